@@ -7,9 +7,9 @@ use offlens_model::Options;
 use offlens_readers::{Parser, read};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(profile) = read(0, "log", bytes) else { return };
+    let Ok(profile) = read("log", bytes) else { return };
 
-    let mut parser = Parser::new(0, "log");
+    let mut parser = Parser::new("log");
     let (first, second) = bytes.split_at(bytes.len() / 3);
     if let Ok(chunked) = parser.feed(first).and_then(|()| parser.feed(second)).and_then(|()| parser.finish()) {
         assert!(chunked == profile, "chunking changed the profile, or it holds a NaN");

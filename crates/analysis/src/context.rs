@@ -42,7 +42,7 @@ fn samples_of(run: &Run) -> Vec<Sample> {
         let before = samples.len();
         // A runtime times the call, which for an asynchronous copy is not the copy.
         let profiled = process.sections.iter().filter(|section| !section.scope.runtime);
-        let rows = profiled.flat_map(|section| &section.transfers);
+        let rows = profiled.flat_map(|section| &section.gpu.transfers);
         rows.for_each(|row| samples.extend(row_samples(row)));
         if samples.len() == before && process.sections.len() > 1 {
             samples.extend(Direction::BOTH.into_iter().filter_map(|direction| {

@@ -15,7 +15,7 @@ pub struct Overlap {
 
 impl Overlap {
     pub fn of(process: &Process) -> Self {
-        let spans = process.timed.map_or(&[][..], |section| &section.timeline.spans);
+        let spans = process.timed.map_or(&[][..], |section| &section.order.timeline.spans);
         let mut busy: Vec<[f64; 2]> = spans
             .iter()
             .filter(|span| matches!(span.event, Event::Launch(_)))
@@ -52,7 +52,7 @@ fn may_be_hidden(process: &Process) -> f64 {
 /// `busy` are the intervals during which a kernel ran, in order and apart. The copies may be in a table of their own.
 fn hidden_share(process: &Process, busy: &[[f64; 2]]) -> Option<f64> {
     let (mut all, mut hidden) = (0.0, 0.0);
-    let spans = process.sections.iter().flat_map(|section| &section.timeline.spans);
+    let spans = process.sections.iter().flat_map(|section| &section.order.timeline.spans);
     for copy in spans.filter(|span| matches!(span.event, Event::Copy(_))) {
         let end = copy.start + copy.seconds;
         let during =

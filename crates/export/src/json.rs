@@ -81,16 +81,16 @@ impl From<&Report> for PublicReport {
 fn findings(findings: &[Finding]) -> Vec<PublicFinding> {
     let location = |at: &Location| PublicLocation { file: at.file.as_deref().map(String::from), line: at.line };
     let finding = |finding: &Finding| PublicFinding {
-        rule: finding.rule.clone(),
+        rule: finding.rule.to_string(),
         severity: finding.severity.word().into(),
         location: finding.location.as_ref().map(location),
         saving_seconds: finding.saving.as_ref().map(|saving| saving.seconds),
         title: finding.title.clone(),
         detail: finding.detail.join("\n\n"),
         condition: finding.condition.clone(),
-        fix: finding.fix.clone(),
+        fix: finding.advice.clone(),
         evidence: (finding.evidence.iter())
-            .map(|line| PublicEvidence { input: line.at.input, line: line.at.line, text: line.text.to_string() })
+            .map(|line| PublicEvidence { input: line.at.input, line: line.at.number, text: line.text.to_string() })
             .collect(),
     };
     findings.iter().map(finding).collect()

@@ -8,7 +8,7 @@ const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os
 
 /// `pages` describe the rules; those that did not fire are left out.
 pub fn report(report: &Report, pages: &[RulePage]) -> String {
-    let fired = pages.iter().filter(|page| report.findings.iter().any(|finding| finding.rule == page.id));
+    let fired = pages.iter().filter(|page| report.findings.iter().any(|finding| finding.rule.as_str() == page.id));
     let rules = list(fired.map(rule).collect());
     let results = list(report.findings.iter().map(|finding| result(finding, report)).collect());
     let driver = format!(r#"{{"name":"offlens","version":"{}","rules":{rules}}}"#, env!("CARGO_PKG_VERSION"));
@@ -39,9 +39,9 @@ fn rule(page: &RulePage) -> String {
 fn result(finding: &Finding, report: &Report) -> String {
     let saving = finding.saving.as_ref().map(|saving| format!("Saves {}.", units::seconds_range(saving.seconds)));
     let title = format!("{}.", finding.title.trim_end_matches('.'));
-    let sentences = [&title].into_iter().chain(&finding.detail).chain(&finding.condition).chain([&finding.fix]);
+    let sentences = [&title].into_iter().chain(&finding.detail).chain(&finding.condition).chain([&finding.advice]);
     let text = sentences.chain(&saving).map(String::as_str).collect::<Vec<_>>().join(" ");
-    let (rule, level, message) = (quoted(&finding.rule), finding.severity.word(), message(&text));
+    let (rule, level, message) = (quoted(finding.rule.as_str()), finding.severity.word(), message(&text));
     let location = place(finding, report).map_or(String::new(), |(path, line)| {
         let (uri, line) = (uri(path), line.max(1));
         format!(r#"{{"physicalLocation":{{"artifactLocation":{{"uri":"{uri}"}},"region":{{"startLine":{line}}}}}}}"#)
@@ -51,7 +51,7 @@ fn result(finding: &Finding, report: &Report) -> String {
 
 /// The line of a source file among the inputs, else of the file that the log names, else of the log.
 fn place<'a>(finding: &'a Finding, report: &'a Report) -> Option<(&'a str, u64)> {
-    let in_input = |at: Position| Some((&*report.inputs.get(at.input as usize)?.name, at.line));
+    let in_input = |at: Position| Some((&*report.inputs.get(at.input as usize)?.name, at.number));
     let named = finding.location.as_ref().and_then(|at| Some((at.file.as_deref()?, at.line.into())));
     let is_named = |(path, _): &(&str, u64)| {
         finding.location.as_ref().and_then(Location::file_name).is_none_or(|file| path.rsplit('/').next() == Some(file))

@@ -30,7 +30,7 @@ fn finding(finding: &Finding) -> Row {
     let number = |value: Option<f64>| value.map_or(Cell::Unknown, Cell::Number);
     let (location, saving) = (finding.location.as_ref(), finding.saving.as_ref().map(|saving| saving.seconds));
     let cells = vec![
-        text(Some(&finding.rule)),
+        text(Some(finding.rule.as_str())),
         text(Some(finding.severity.word())),
         text(location.and_then(|at| at.file.as_deref())),
         number(location.map(|at| at.line.into())),
@@ -39,7 +39,7 @@ fn finding(finding: &Finding) -> Row {
         number(saving.map(|seconds| seconds.high)),
         text(Some(&finding.title)),
         text(finding.condition.as_deref()),
-        text(Some(&finding.fix)),
+        text(Some(&finding.advice)),
     ];
     Row { cells, ..Row::default() }
 }
@@ -49,7 +49,7 @@ pub fn unread(report: &Report) -> Table {
     let count = Some(Unit::Count);
     let rows = report.inputs.iter().flat_map(|input| {
         input.not_understood.iter().map(|stretch| {
-            let [line, lines] = [stretch.first.at.line, stretch.lines].map(|number| Cell::Number(number as f64));
+            let [line, lines] = [stretch.first.at.number, stretch.lines].map(|number| Cell::Number(number as f64));
             let cells =
                 vec![Cell::Text(input.name.to_string()), line, lines, Cell::Text(stretch.first.text.to_string())];
             Row { cells, ..Row::default() }

@@ -56,7 +56,7 @@ pub struct Passed {
 impl Passed {
     pub fn add(&mut self, line: &Line) {
         if self.count == 0 {
-            self.first = line.at.line;
+            self.first = line.at.number;
         }
         self.count += 1;
     }

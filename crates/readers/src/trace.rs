@@ -32,7 +32,7 @@ impl Trace {
     pub fn claim(&mut self, line: &Line, claim: Claim) -> Claim {
         let section = &mut self.recorder.section;
         if claim != Claim::NotMine {
-            if section.first.line == 0 {
+            if section.first.number == 0 {
                 section.first = line.at;
             }
             section.last = line.at;
@@ -78,7 +78,7 @@ impl Trace {
             error.ranks.extend(tasks.take(FAILED_RANKS.saturating_sub(error.ranks.len())));
             return Claim::Read;
         }
-        if section.first.line == 0 {
+        if section.first.number == 0 {
             return Claim::NotMine;
         }
         let seconds = elapsed(line.trimmed()).filter(|_| !self.ended);
@@ -94,8 +94,10 @@ impl Trace {
     }
 
     /// Emits the section, unless it shows nothing.
-    pub fn emit(self, title: &str, toolchain: Option<Toolchain>, out: &mut Output) {
-        emit(Section { toolchain, ..self.recorder.finish() }, title, out);
+    pub fn emit(self, kind: SectionKind, title: &str, toolchain: Option<Toolchain>, out: &mut Output) {
+        let mut section = self.recorder.finish();
+        section.platform.toolchain = toolchain;
+        emit(section, kind, title, out);
     }
 }
 
@@ -105,16 +107,24 @@ pub fn site_at(names: &mut Names, text: &str) -> Option<Site> {
     Some(Site { file: Some(names.id(file)), line })
 }
 
-pub fn emit(mut section: Section, title: &str, out: &mut Output) {
-    let Section { kernels, transfers, allocations, calls, errors, scope, device, .. } = &section;
+pub fn emit(mut section: Section, kind: SectionKind, title: &str, out: &mut Output) {
+    let Section {
+        gpu: GpuActivity { kernels, transfers, allocations, .. },
+        host: HostActivity { calls, .. },
+        errors,
+        scope,
+        platform: Platform { device, .. },
+        ..
+    } = &section;
     let listed = kernels.len() + transfers.len() + allocations.len() + calls.len() + errors.len();
     if listed == 0 && !scope.copies && !scope.incomplete && device.name.is_none() {
         return;
     }
     let places = kernels.iter().map(|kernel| &kernel.location).chain(transfers.iter().map(|row| &row.location));
     let mut places = places.chain(errors.iter().map(|error| &error.location)).flatten();
-    section.language = places.find_map(|place| language_of(place.file.as_deref()?)).or(section.language);
-    section.title = title.into();
+    section.platform.language =
+        places.find_map(|place| language_of(place.file.as_deref()?)).or(section.platform.language);
+    (section.kind, section.title) = (kind, title.into());
     section.scope.runtime = true;
     out.sections.push(section);
 }

@@ -3,7 +3,7 @@
 use offlens_model::*;
 
 fn read(text: &str) -> Profile {
-    offlens_readers::read(0, "log", text.as_bytes()).unwrap()
+    offlens_readers::read("log", text.as_bytes()).unwrap()
 }
 
 fn fixture(name: &str) -> String {
@@ -16,7 +16,7 @@ fn kernels(text: &str) -> Vec<String> {
         let loops: String = kernel.loops.iter().map(|each| format!("; {} {}", each.line, each.schedule)).collect();
         format!("{}{}{loops}", kernel.location, if kernel.serial { " serial" } else { "" })
     };
-    read(text).sections[0].compiled_kernels.iter().map(describe).collect()
+    read(text).sections[0].compiler.kernels.iter().map(describe).collect()
 }
 
 /// The obstacles and data clauses, each with its line and variables.
@@ -32,7 +32,7 @@ fn remarks(text: &str) -> Vec<String> {
         };
         Some(format!("{} {what} {:?}", remark.location.line, remark.variables).replace('"', ""))
     };
-    read(text).sections[0].remarks.iter().filter_map(describe).collect()
+    read(text).sections[0].compiler.remarks.iter().filter_map(describe).collect()
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn old_releases_announce_their_kernels_and_count_registers() {
     let log = fixture("nvhpc/minfo-2013.txt");
     assert_eq!(kernels(&log), ["line 35; 35 gang, vector(64)", "line 44 serial"]);
     assert_eq!(remarks(&log), ["31 in+out+interior [grid]", "33 Aliasing [src, dst]", "44 LiveOut []"]);
-    let CompiledKernel { registers, local_bytes, .. } = read(&log).sections[0].compiled_kernels[0];
+    let CompiledKernel { registers, local_bytes, .. } = read(&log).sections[0].compiler.kernels[0];
     assert_eq!((registers, local_bytes), (Some(27), Some(16)));
 }
 
@@ -68,7 +68,7 @@ fn device_routines_and_the_hosts_fallback_are_no_kernels() {
     let log = fixture("nvhpc/minfo-openmp-and-routines.txt");
     assert_eq!(kernels(&log), ["pairs.h:40; 40 teams; 42 sequentially"]);
     assert_eq!(remarks(&log), ["40 in+out [speed, mass]"]);
-    assert_eq!(read(&log).sections[0].remarks.last().unwrap().location.to_string(), "forces.cpp:71");
+    assert_eq!(read(&log).sections[0].compiler.remarks.last().unwrap().location.to_string(), "forces.cpp:71");
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn cray_messages_give_regions_and_their_loops() {
     let levels =
         |kernel: &CompiledKernel| (kernel.location.line, kernel.loops[0].across_blocks, kernel.loops[0].across_threads);
     assert_eq!(
-        read(&log).sections[0].compiled_kernels.iter().map(levels).collect::<Vec<_>>(),
+        read(&log).sections[0].compiler.kernels.iter().map(levels).collect::<Vec<_>>(),
         [(24, true, true), (51, false, true)]
     );
     assert_eq!(remarks(&log), ["24 in [depth]", "24 in+out [height]"]);
@@ -87,21 +87,21 @@ fn cray_messages_give_regions_and_their_loops() {
 fn pasted_source_runs_from_its_first_comment_to_its_last_statement() {
     let Profile { sources, inputs, .. } = read(&fixture("nvhpc/minfo-with-source.txt"));
     let [SourceFile { first, lines, language, .. }] = &sources[..] else { panic!("{sources:?}") };
-    assert_eq!((first.line, lines.len(), *language), (2, 17, Some(Language::Fortran)));
+    assert_eq!((first.number, lines.len(), *language), (2, 17, Some(Language::Fortran)));
     let of_kind = |kind| (1..).zip(lines).filter(|(_, line)| line.kind == kind).map(|(at, _)| at).collect::<Vec<u32>>();
     assert_eq!(
         [Statement::Loop, Statement::Directive, Statement::EndDirective].map(of_kind),
         [vec![8, 11, 12], vec![7, 10], vec![9, 16]]
     );
     let unread: Vec<_> =
-        inputs[0].not_understood.iter().map(|stretch| (stretch.first.at.line, stretch.lines)).collect();
+        inputs[0].not_understood.iter().map(|stretch| (stretch.first.at.number, stretch.lines)).collect();
     assert_eq!(unread, [(1, 1), (31, 3)]);
 }
 
 #[test]
 fn a_source_file_keeps_its_name_and_line_numbers() {
     let text = "\n/* Licence\n   text */\n#include <math.h>\n\nvoid\nscale(int n,\n      float *x)\n{\n#pragma omp target \\\n  map(x[:n])\n  for (int i = 0; i < n; i++)\n    x[i] *= 2;\n}\n";
-    let source = &offlens_readers::read(0, "src/scale.c", text.as_bytes()).unwrap().sources[0];
+    let source = &offlens_readers::read("src/scale.c", text.as_bytes()).unwrap().sources[0];
     assert_eq!(
         (source.name.as_deref(), source.language, source.lines.len()),
         (Some("src/scale.c"), Some(Language::C), 14)

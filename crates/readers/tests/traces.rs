@@ -7,7 +7,7 @@ fn fixture(name: &str) -> String {
 }
 
 fn sections(text: &str) -> Vec<Section> {
-    offlens_readers::read(0, "log", text.as_bytes()).unwrap().sections
+    offlens_readers::read("log", text.as_bytes()).unwrap().sections
 }
 
 fn section(text: &str) -> Section {
@@ -20,7 +20,7 @@ fn line(location: &Option<Location>) -> u32 {
 }
 
 fn copies(section: &Section) -> Vec<(Direction, &str, u32, Cause, u64, u64)> {
-    let rows = section.transfers.iter();
+    let rows = section.gpu.transfers.iter();
     rows.map(|row| {
         (
             row.direction,
@@ -36,8 +36,9 @@ fn copies(section: &Section) -> Vec<(Direction, &str, u32, Cause, u64, u64)> {
 
 /// The lines of each copy and its successor, whether a kernel ran between, and how often.
 fn successions(section: &Section) -> Vec<(u32, u32, bool, u64)> {
-    let line = |index: u32| line(&section.transfers[index as usize].location);
+    let line = |index: u32| line(&section.gpu.transfers[index as usize].location);
     section
+        .order
         .successions
         .iter()
         .map(|pair| (line(pair.from), line(pair.to), pair.kernel_between, pair.tally.count))
@@ -67,9 +68,12 @@ fn cray_items_give_names_causes_and_lifetimes() {
         ]
     );
     assert!(successions(&trace).contains(&(30, 32, false, 2)));
-    assert_eq!((trace.allocations[1].repeated.count, trace.allocations[1].frees), (1, 2));
-    assert_eq!((trace.kernels[0].mapped_bytes, trace.peak_device_bytes), (Some(8_000_000), Some(8_000_000)));
-    assert_eq!((trace.wall_seconds, trace.language, trace.notes.len()), (Some(62.5), Some(Language::Fortran), 0));
+    assert_eq!((trace.gpu.allocations[1].repeated.count, trace.gpu.allocations[1].frees), (1, 2));
+    assert_eq!((trace.gpu.kernels[0].mapped_bytes, trace.gpu.peak_device_bytes), (Some(8_000_000), Some(8_000_000)));
+    assert_eq!(
+        (trace.wall_seconds, trace.platform.language, trace.notes.len()),
+        (Some(62.5), Some(Language::Fortran), 0)
+    );
 }
 
 #[test]
@@ -79,14 +83,17 @@ fn cray_level_3_counts_what_happened_and_not_what_was_asked() {
         copies(&trace),
         [(ToDevice, "reef%coral", 12, Implicit, 1, 8192), (ToHost, "reef%coral", 18, Implicit, 1, 8192)]
     );
-    assert!(trace.successions[0].by_address);
-    assert_eq!(trace.allocations[0].frees, 1);
-    let Kernel { shape, resources, mapped_bytes, .. } = &trace.kernels[0];
+    assert!(trace.order.successions[0].by_address);
+    assert_eq!(trace.gpu.allocations[0].frees, 1);
+    let Kernel { shape, resources, mapped_bytes, .. } = &trace.gpu.kernels[0];
     assert_eq!(
         (*shape, resources.registers, *mapped_bytes),
         (Some(Shape { blocks: 4, threads: 256 }), Some(41), Some(8704))
     );
-    assert_eq!((trace.device.architecture.as_deref(), trace.device.compute_units), (Some("gfx942"), Some(228)));
+    assert_eq!(
+        (trace.platform.device.architecture.as_deref(), trace.platform.device.compute_units),
+        (Some("gfx942"), Some(228))
+    );
 }
 
 #[test]
@@ -95,13 +102,13 @@ fn cray_runs_in_a_row_are_apart_and_mixed_ranks_are_marked() {
     assert_eq!(sections(&run.repeat(2)).iter().map(|run| run.scope.interleaved).collect::<Vec<_>>(), [false, false]);
     let mixed = section(&run.lines().skip(4).map(|line| format!("{line}\n{line}\n")).collect::<String>());
     assert_eq!((mixed.scope.interleaved, mixed.scope.incomplete, mixed.notes.len()), (true, false, 0));
-    assert_eq!(mixed.transfers.iter().map(|row| row.count).sum::<u64>(), 20);
+    assert_eq!(mixed.gpu.transfers.iter().map(|row| row.count).sum::<u64>(), 20);
 }
 
 #[test]
 fn cray_end_lines_outrank_items_that_contradict_them() {
     let trace = section(&fixture("cray/level2.txt").replace("(to acc 2000000 bytes", "(to acc 1000000 bytes"));
-    assert_eq!(trace.declared_bytes, Some([20_000_000, 18_000_016]));
+    assert_eq!(trace.gpu.declared_bytes, Some([20_000_000, 18_000_016]));
     assert!(trace.notes[0].text.contains("contradicts itself"));
 }
 
@@ -149,8 +156,8 @@ fn nvhpc_pieces_of_one_array_are_no_repetition() {
     ];
     assert_eq!(copies(&trace), expected);
     assert_eq!(successions(&trace), [(30, 30, true, 1)]);
-    assert_eq!(trace.kernels[0].shape, Some(Shape { blocks: 640, threads: 128 }));
-    assert_eq!(trace.kernels[0].location.as_ref().unwrap().file.as_deref(), Some("/home/a b/wave.f90"));
+    assert_eq!(trace.gpu.kernels[0].shape, Some(Shape { blocks: 640, threads: 128 }));
+    assert_eq!(trace.gpu.kernels[0].location.as_ref().unwrap().file.as_deref(), Some("/home/a b/wave.f90"));
 }
 
 #[test]
@@ -167,6 +174,7 @@ fn nvhpc_timing_reads_the_same_when_flattened_into_one_line() {
             ]
         );
         let kernels = report
+            .gpu
             .kernels
             .iter()
             .map(|kernel| (kernel.routine.as_deref().unwrap(), kernel.reduction, kernel.time.unwrap().seconds));
@@ -201,8 +209,12 @@ fn an_openmp_launch_counts_once_whichever_lines_report_it_in_whatever_order() {
         let mut lines: Vec<&str> = log.lines().filter(|line| !dropped(line)).collect();
         lines.sort_by_key(|line| lump && line.starts_with("DEVID"));
         let trace = section(&lines.join("\n"));
-        assert_eq!(trace.kernels.iter().map(|kernel| kernel.launches).collect::<Vec<_>>(), [2], "{kept:04b} {lump}");
-        assert_eq!(trace.transfers.iter().map(|row| row.count).sum::<u64>(), 4);
+        assert_eq!(
+            trace.gpu.kernels.iter().map(|kernel| kernel.launches).collect::<Vec<_>>(),
+            [2],
+            "{kept:04b} {lump}"
+        );
+        assert_eq!(trace.gpu.transfers.iter().map(|row| row.count).sum::<u64>(), 4);
     }
 }
 
@@ -219,7 +231,7 @@ fn an_openmp_array_is_followed_by_address_even_where_the_runtime_swaps_the_two()
 #[test]
 fn a_kernel_trace_keeps_the_worst_of_each_resource() {
     let Resources { scratch_bytes, vector_spills, occupancy, .. } =
-        section(&fixture("omptarget/kernel-trace.txt")).kernels[0].resources;
+        section(&fixture("omptarget/kernel-trace.txt")).gpu.kernels[0].resources;
     assert_eq!((scratch_bytes, vector_spills, occupancy), (Some(2048), Some(17), Some(0.25)));
 }
 
@@ -264,5 +276,8 @@ fn a_prompt_or_a_start_up_line_parts_two_runs() {
 fn nvhpc_timing_counts_the_runtimes_own_copies_at_no_source_line() {
     let own = "(unknown)\n  (unknown)  NVIDIA  devicenum=0\n    time(us): 40\n    0: upload reached 4 times\n        0: data copyin transfers: 4\n             device time(us): total=40 max=10 min=10 avg=10\n";
     let report = section(&(fixture("nvhpc/timing.txt") + own));
-    assert_eq!((report.transfers[3].count, &report.transfers[3].location, report.scope.incomplete), (4, &None, false));
+    assert_eq!(
+        (report.gpu.transfers[3].count, &report.gpu.transfers[3].location, report.scope.incomplete),
+        (4, &None, false)
+    );
 }

@@ -51,7 +51,7 @@ impl Logs {
     }
 
     pub fn begin(&mut self, name: String) {
-        self.reading = Some((Parser::new(self.profile.inputs.len() as u32, &name), name));
+        self.reading = Some((Parser::new(&name), name));
     }
 
     pub fn feed(&mut self, chunk: &[u8]) -> Result<(), JsError> {
@@ -118,7 +118,7 @@ impl Logs {
 impl Logs {
     fn append(&mut self, profile: Profile) {
         self.starts.push([self.profile.inputs.len(), self.profile.sections.len(), self.profile.sources.len()]);
-        self.profile.append(profile);
+        self.profile = std::mem::take(&mut self.profile).merge(profile);
     }
 
     /// The options of the saved analysis, but for those that the caller names.

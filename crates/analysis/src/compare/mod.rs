@@ -60,9 +60,8 @@ fn figures(totals: &[Totals; 2]) -> impl Iterator<Item = Change> {
 fn caveats(reports: &[Report; 2], runs: &[Context; 2]) -> Vec<Prose> {
     let mut caveats = Vec::new();
     let [first, second] = reports;
-    let [before, after] = runs
-        .each_ref()
-        .map(|cx| cx.run.profile.sections.iter().map(|section| section.title.as_str()).collect::<FxHashSet<_>>());
+    let [before, after] =
+        runs.each_ref().map(|cx| cx.run.profile.sections.iter().map(|section| &section.kind).collect::<FxHashSet<_>>());
     if before != after {
         let text = "The runs were not logged with the same tools, so a finding may come or go with the log and not with the program.";
         caveats.push(text.into());

@@ -117,8 +117,8 @@ impl<'c, 'a> Case<'c, 'a> {
     }
 
     pub fn add(&mut self, finding: Finding, stake: f64) {
-        let nth = self.drafts.iter().filter(|draft| draft.finding.rule == self.rule).count() + 1;
-        let mut finding = Finding { id: format!("{}-{nth}", self.rule), rule: self.rule.into(), ..finding };
+        let nth = self.drafts.iter().filter(|draft| draft.finding.rule.as_str() == self.rule).count() + 1;
+        let mut finding = Finding { id: format!("{}-{nth}", self.rule), rule: RuleId::new(self.rule), ..finding };
         if self.rule != "serial-kernel" {
             compiler::add_schedule(&self.cx.run, &mut finding);
         }
@@ -130,7 +130,8 @@ impl<'c, 'a> Case<'c, 'a> {
     pub fn reported(&self, rule: Option<&str>, kernel: &Kernel) -> bool {
         let subject = Subject::Kernel(kernel.label.clone());
         let mut findings = self.drafts.iter().map(|draft| &draft.finding);
-        findings.any(|finding| rule.is_none_or(|rule| finding.rule == rule) && finding.subjects.contains(&subject))
+        findings
+            .any(|finding| rule.is_none_or(|rule| finding.rule.as_str() == rule) && finding.subjects.contains(&subject))
     }
 
     pub fn has_story(&self) -> bool {
@@ -154,7 +155,7 @@ impl<'c, 'a> Case<'c, 'a> {
             finding.detail.push(format!("This is about {} of the data region's saving.", units::seconds(stake)));
         }
         (finding.part_of, finding.snippet) = (Some(lead.finding.id.clone()), None);
-        finding.fix = "The same data region cures this.".into();
+        finding.advice = "The same data region cures this.".into();
         self.add(finding, stake);
     }
 }

@@ -26,7 +26,7 @@ pub enum Agreement {
 
 impl<'a> Account<'a> {
     pub fn new(section: &'a Section) -> Self {
-        let api = section.calls.iter().filter(|call| call.layer == Layer::Api);
+        let api = section.host.calls.iter().filter(|call| call.layer == Layer::Api);
         Self {
             section,
             launches: launches(section),
@@ -48,7 +48,7 @@ impl<'a> Account<'a> {
         let checks = [self.launches_agree(other), self.copies_agree(other, 0), self.copies_agree(other, 1), walls];
         let api = self.api_seconds.zip(other.api_seconds).map(|(a, b)| close(a, b, 1e-3));
         match checks.into_iter().flatten().reduce(|a, b| a && b).or(api) {
-            None if own.title == theirs.title && own.scope.runtime => Agreement::Different,
+            None if own.kind == theirs.kind && own.scope.runtime => Agreement::Different,
             None => Agreement::Complementary,
             Some(true) if self.adds_to(other) || self.is_timed_like(other) => Agreement::Same,
             Some(_) => Agreement::Different,
@@ -58,7 +58,7 @@ impl<'a> Account<'a> {
     /// Counters that the hardware cannot take together come from one run of the program each.
     fn is_another_pass_of(&self, other: &Self) -> bool {
         let counted = |account: &Self| {
-            let Kernel { counters: c, resources, .. } = account.section.kernels.first()?;
+            let Kernel { counters: c, resources, .. } = account.section.gpu.kernels.first()?;
             let counts = [c.fp64, c.fp32, c.fp16, c.dram_read_bytes, c.dram_written_bytes];
             let shares = [c.memory_share, c.compute_share, resources.occupancy];
             Some((counts.map(|count| count.is_some()), shares.map(|share| share.is_some())))
@@ -76,7 +76,7 @@ impl<'a> Account<'a> {
     fn adds_to(&self, other: &Self) -> bool {
         let knows = |account: &Self| account.flows.map(|flow| (flow.bytes > Some(0), flow.seconds > Some(0.0)));
         let (own, theirs) = (self.section, other.section);
-        own.title != theirs.title
+        own.kind != theirs.kind
             || knows(self) != knows(other)
             || (own.process.pid.is_some() && own.process.pid == theirs.process.pid)
     }
@@ -98,7 +98,7 @@ impl<'a> Account<'a> {
     fn launches_agree(&self, other: &Self) -> Option<bool> {
         let (own, theirs) = self.launches.zip(other.launches)?;
         let timed_alike = self.times_agree(other, self.kernel_seconds, other.kernel_seconds);
-        Some(own == theirs && timed_alike && may_be_one_program(&self.section.kernels, &other.section.kernels))
+        Some(own == theirs && timed_alike && may_be_one_program(&self.section.gpu.kernels, &other.section.gpu.kernels))
     }
 
     fn copies_agree(&self, other: &Self, way: usize) -> Option<bool> {
@@ -116,7 +116,7 @@ impl<'a> Account<'a> {
 
     /// Whether `extra` of this account's copies, taken to be its least, are too small to matter.
     fn can_spare(&self, way: usize, extra: u64) -> bool {
-        let rows = self.section.transfers.iter().filter(|row| row.direction == Direction::BOTH[way]);
+        let rows = self.section.gpu.transfers.iter().filter(|row| row.direction == Direction::BOTH[way]);
         let timed = self.flows[way].seconds.is_some();
         let least = |row: &Transfer| match row.time {
             Some(time) => time.min.unwrap_or(time.seconds / row.count.max(1) as f64),
@@ -134,7 +134,7 @@ fn close(a: f64, b: f64, tolerance: f64) -> bool {
     (a - b).abs() <= tolerance * a.max(b)
 }
 
-fn may_be_one_process(one: &offlens_model::Process, other: &offlens_model::Process) -> bool {
+fn may_be_one_process(one: &offlens_model::ProcessIdentity, other: &offlens_model::ProcessIdentity) -> bool {
     one.rank.zip(other.rank).is_none_or(|(a, b)| a == b) && one.pid.zip(other.pid).is_none_or(|(a, b)| a == b)
 }
 

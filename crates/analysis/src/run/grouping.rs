@@ -32,22 +32,29 @@ pub fn group(sections: &[Section]) -> Grouped<'_> {
 }
 
 fn shows_a_process(section: &Section) -> bool {
-    let Section { kernels, transfers, allocations, calls, tree, errors, scope, .. } = section;
+    let Section {
+        gpu: GpuActivity { kernels, transfers, allocations, .. },
+        host: HostActivity { calls, tree, .. },
+        errors,
+        scope,
+        ..
+    } = section;
     let listed = kernels.len() + transfers.len() + allocations.len() + calls.len() + tree.len() + errors.len();
     listed > 0
         || scope.launches
         || scope.copies
-        || section.paging.is_some()
-        || section.fills.is_some()
-        || (section.wall_seconds.is_some() && section.loops.is_empty())
+        || section.gpu.paging.is_some()
+        || section.gpu.fills.is_some()
+        || (section.wall_seconds.is_some() && section.host.loops.is_empty())
 }
 
 /// Each section joins the latest group with which it agrees, else the latest that it completes.
 fn join(sections: &[Section]) -> Vec<Vec<Account<'_>>> {
-    let labelled =
-        |title: &str| sections.iter().filter(|other| other.process.rank.is_some() && other.title == title).count();
+    let labelled = |kind: &SectionKind| {
+        sections.iter().filter(|other| other.process.rank.is_some() && other.kind == *kind).count()
+    };
     let many_ranks =
-        sections.iter().find(|section| section.process.rank.is_some()).is_some_and(|first| labelled(&first.title) > 1);
+        sections.iter().find(|section| section.process.rank.is_some()).is_some_and(|first| labelled(&first.kind) > 1);
     let mut groups: Vec<Vec<Account>> = Vec::new();
     let mut groups_of_rank: FxHashMap<Option<u32>, Vec<usize>> = FxHashMap::default();
     let reach = (COMPARISONS / sections.len().max(1)).max(16);
@@ -69,7 +76,7 @@ fn join(sections: &[Section]) -> Vec<Vec<Account<'_>>> {
 
 /// Which kinds of log a process is known from.
 fn shares_a_kind(one: &Process, other: &Process) -> bool {
-    one.sections.iter().any(|own| other.sections.iter().any(|theirs| own.title == theirs.title))
+    one.sections.iter().any(|own| other.sections.iter().any(|theirs| own.kind == theirs.kind))
 }
 
 fn events(process: &Process) -> u64 {

@@ -41,11 +41,13 @@ impl<'a> Run<'a> {
         let sections = &profile.sections;
         let grouping::Grouped { mut processes, mut set_aside, mut caveats } = grouping::group(sections);
         make_labels_unique(processes.iter_mut().chain(&mut set_aside));
-        let loop_tables: Vec<&Section> =
-            sections.iter().filter(|section| !section.loops.is_empty() && !is_outdone(section, sections)).collect();
+        let loop_tables: Vec<&Section> = sections
+            .iter()
+            .filter(|section| !section.host.loops.is_empty() && !is_outdone(section, sections))
+            .collect();
         if loop_tables.len() > 1 {
             let text = "There are several loop tables. Their shares do not add up, so only the first is analysed.";
-            caveats.push(Caveat { text: text.into(), evidence: Some(loop_tables[1].loops[0].evidence.clone()) });
+            caveats.push(Caveat { text: text.into(), evidence: Some(loop_tables[1].host.loops[0].evidence.clone()) });
         }
         let longest_tree = processes
             .iter()
@@ -57,14 +59,18 @@ impl<'a> Run<'a> {
             transfers: totals::sum_transfers(&processes),
             calls: totals::sum_calls(&processes),
             tree: longest_tree.map_or(&[], |process| process.tree),
-            compiled_kernels: sections.iter().flat_map(|section| &section.compiled_kernels).collect(),
-            remarks: sections.iter().flat_map(|section| &section.remarks).collect(),
-            loops: loop_tables.first().map_or(&[], |section| &section.loops),
-            functions: sections.iter().map(|section| &section.functions[..]).find(|all| !all.is_empty()).unwrap_or(&[]),
+            compiled_kernels: sections.iter().flat_map(|section| &section.compiler.kernels).collect(),
+            remarks: sections.iter().flat_map(|section| &section.compiler.remarks).collect(),
+            loops: loop_tables.first().map_or(&[], |section| &section.host.loops),
+            functions: sections
+                .iter()
+                .map(|section| &section.host.functions[..])
+                .find(|all| !all.is_empty())
+                .unwrap_or(&[]),
             device: device_hint(sections),
             language: language(profile),
             programming_model: programming_model(profile),
-            toolchain: sections.iter().find_map(|section| section.toolchain),
+            toolchain: sections.iter().find_map(|section| section.platform.toolchain),
             processes,
             set_aside,
             caveats,
@@ -101,8 +107,8 @@ impl<'a> Run<'a> {
 
 /// A table of loops without speedups adds nothing to one that has them.
 pub fn is_outdone(section: &Section, all: &[Section]) -> bool {
-    let has_speedups = |section: &Section| section.loops.iter().any(|row| row.speedup_fully_vectorized.is_some());
-    !section.loops.is_empty() && !has_speedups(section) && all.iter().take(1000).any(has_speedups)
+    let has_speedups = |section: &Section| section.host.loops.iter().any(|row| row.speedup_fully_vectorized.is_some());
+    !section.host.loops.is_empty() && !has_speedups(section) && all.iter().take(1000).any(has_speedups)
 }
 
 /// Kernels are distinct by full name, else by place and reduction flag.
@@ -134,7 +140,7 @@ fn make_labels_unique<'p, 'a: 'p>(processes: impl Iterator<Item = &'p mut Proces
 }
 
 fn device_hint(sections: &[Section]) -> DeviceHint {
-    let hints = || sections.iter().map(|section| &section.device);
+    let hints = || sections.iter().map(|section| &section.platform.device);
     DeviceHint {
         vendor: hints().find_map(|hint| hint.vendor),
         name: hints().find_map(|hint| hint.name.clone()),
@@ -146,12 +152,17 @@ fn device_hint(sections: &[Section]) -> DeviceHint {
 
 fn language(profile: &Profile) -> Option<Language> {
     let of_source = profile.sources.iter().find_map(|source| source.language);
-    of_source.or_else(|| profile.sections.iter().find_map(|section| section.language))
+    of_source.or_else(|| profile.sections.iter().find_map(|section| section.platform.language))
 }
 
 /// A profiler sees CUDA or HIP under every model, so any other answer outranks those two.
 fn programming_model(profile: &Profile) -> Option<ProgrammingModel> {
     let native = |model: &ProgrammingModel| matches!(model, ProgrammingModel::Cuda | ProgrammingModel::Hip);
     let of_sources = profile.sources.iter().filter_map(|source| source.programming_model);
-    profile.sections.iter().filter_map(|section| section.programming_model).chain(of_sources).min_by_key(native)
+    profile
+        .sections
+        .iter()
+        .filter_map(|section| section.platform.programming_model)
+        .chain(of_sources)
+        .min_by_key(native)
 }

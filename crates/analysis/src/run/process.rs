@@ -15,11 +15,11 @@ pub struct Flow {
 
 impl Flow {
     pub fn of(section: &Section, direction: Direction) -> Self {
-        let rows = || section.transfers.iter().filter(move |row| row.direction == direction);
-        let declared = section.declared_bytes.map(|bytes| bytes[direction as usize]);
+        let rows = || section.gpu.transfers.iter().filter(move |row| row.direction == direction);
+        let declared = section.gpu.declared_bytes.map(|bytes| bytes[direction as usize]);
         if rows().next().is_none() {
             let none = section.scope.copies;
-            let timed = section.transfers.iter().any(|row| row.time.is_some()) || !section.scope.runtime;
+            let timed = section.gpu.transfers.iter().any(|row| row.time.is_some()) || !section.scope.runtime;
             let seconds = (none && timed).then_some(0.0);
             return Self { count: none.then_some(0), bytes: declared.or(none.then_some(0)), seconds, matched: none };
         }
@@ -50,7 +50,7 @@ impl Flow {
 
 #[derive(Default)]
 pub struct Process<'a> {
-    pub identity: offlens_model::Process,
+    pub identity: offlens_model::ProcessIdentity,
     pub sections: Vec<&'a Section>,
     pub scope: Scope,
     /// From the section that knows most of order and place, with times from a profiler's.
@@ -77,17 +77,17 @@ pub struct Process<'a> {
 }
 
 pub(super) fn launches(section: &Section) -> Option<u64> {
-    let sum = section.kernels.iter().map(|kernel| kernel.launches).reduce(u64::saturating_add);
+    let sum = section.gpu.kernels.iter().map(|kernel| kernel.launches).reduce(u64::saturating_add);
     sum.or(section.scope.launches.then_some(0))
 }
 
 pub(super) fn kernel_seconds(section: &Section) -> Option<f64> {
-    section.kernels.iter().filter_map(|kernel| Some(kernel.time?.seconds)).reduce(|a, b| a + b)
+    section.gpu.kernels.iter().filter_map(|kernel| Some(kernel.time?.seconds)).reduce(|a, b| a + b)
 }
 
 /// Higher for a section that says more of where and in what order things happened.
 fn detail(section: &Section) -> (bool, bool, bool) {
-    (!section.scope.replayed, section.scope.runtime, !section.sequence.steps.is_empty())
+    (!section.scope.replayed, section.scope.runtime, !section.order.sequence.steps.is_empty())
 }
 
 impl<'a> Process<'a> {
@@ -95,38 +95,39 @@ impl<'a> Process<'a> {
     pub(super) fn new(mut sections: Vec<&'a Section>) -> Self {
         sections.sort_by_key(|section| std::cmp::Reverse(detail(section)));
         let all = || sections.iter().copied();
-        let with_kernels = all().find(|section| !section.kernels.is_empty());
-        let with_copies = all().find(|section| section.transfers.iter().any(|row| row.direction != Direction::Other));
+        let with_kernels = all().find(|section| !section.gpu.kernels.is_empty());
+        let with_copies =
+            all().find(|section| section.gpu.transfers.iter().any(|row| row.direction != Direction::Other));
         let lists = [with_kernels, with_copies].into_iter().flatten();
-        let ordered = all().find(|section| !section.sequence.steps.is_empty()).filter(|&ordered| {
+        let ordered = all().find(|section| !section.order.sequence.steps.is_empty()).filter(|&ordered| {
             !ordered.scope.interleaved && lists.clone().all(|section| std::ptr::eq(section, ordered))
         });
         let mut process = Self {
             identity: identity(&sections),
             scope: scope(&sections),
-            kernels: with_kernels.map_or_else(Vec::new, |section| section.kernels.clone()),
+            kernels: with_kernels.map_or_else(Vec::new, |section| section.gpu.kernels.clone()),
             launches: all().filter_map(launches).max(),
             transfers: transfers(with_copies.or(ordered), &sections),
             flows: Direction::BOTH
                 .map(|way| all().map(|section| Flow::of(section, way)).reduce(Flow::join).unwrap_or_default()),
-            sequence: ordered.map(|section| &section.sequence),
-            successions: ordered.map_or(&[], |section| &section.successions),
-            allocations: ordered.or(all().next()).map_or(&[], |section| &section.allocations),
-            peak_device_bytes: ordered.and_then(|section| section.peak_device_bytes),
+            sequence: ordered.map(|section| &section.order.sequence),
+            successions: ordered.map_or(&[], |section| &section.order.successions),
+            allocations: ordered.or(all().next()).map_or(&[], |section| &section.gpu.allocations),
+            peak_device_bytes: ordered.and_then(|section| section.gpu.peak_device_bytes),
             timed: all()
-                .filter(|section| !section.timeline.spans.is_empty())
-                .max_by_key(|section| section.kernels.len()),
+                .filter(|section| !section.order.timeline.spans.is_empty())
+                .max_by_key(|section| section.gpu.kernels.len()),
             calls: calls(&sections),
-            fills: all().find_map(|section| section.fills.as_ref()),
-            paging: all().find_map(|section| section.paging.as_ref()),
-            tree: all().map(|section| &section.tree[..]).find(|tree| !tree.is_empty()).unwrap_or(&[]),
+            fills: all().find_map(|section| section.gpu.fills.as_ref()),
+            paging: all().find_map(|section| section.gpu.paging.as_ref()),
+            tree: all().map(|section| &section.host.tree[..]).find(|tree| !tree.is_empty()).unwrap_or(&[]),
             wall_seconds: all().find_map(|section| section.wall_seconds),
             kernel_seconds: all().find_map(kernel_seconds),
             sections: Vec::new(),
         };
         for section in all().skip(1) {
-            process.learn_kernels(&section.kernels, true);
-            process.learn_transfers(&section.transfers);
+            process.learn_kernels(&section.gpu.kernels, true);
+            process.learn_transfers(&section.gpu.transfers);
         }
         process.infer_causes();
         if process.launches == Some(0) && !process.scope.runtime && !process.scope.incomplete {
@@ -248,12 +249,14 @@ fn learn_counters(kernel: &Kernel, other: &Kernel) -> Counters {
     }
 }
 
-fn identity(sections: &[&Section]) -> offlens_model::Process {
+fn identity(sections: &[&Section]) -> offlens_model::ProcessIdentity {
     let all = || sections.iter().map(|section| &section.process);
-    offlens_model::Process {
+    offlens_model::ProcessIdentity {
         rank: all().find_map(|process| process.rank),
         pid: all().find_map(|process| process.pid),
         command: all().find_map(|process| process.command.clone()),
+        host: all().find_map(|process| process.host.clone()),
+        input: all().next().map_or(0, |process| process.input),
         merged: all().find_map(|process| process.merged),
     }
 }
@@ -273,11 +276,11 @@ fn scope(sections: &[&Section]) -> Scope {
 
 /// The copies of one section, and after them those within the device if only another has any.
 fn transfers(chosen: Option<&Section>, sections: &[&Section]) -> Vec<Transfer> {
-    let mut rows = chosen.map_or_else(Vec::new, |section| section.transfers.clone());
+    let mut rows = chosen.map_or_else(Vec::new, |section| section.gpu.transfers.clone());
     let within = |row: &&Transfer| row.direction == Direction::Other;
     let has_some = |rows: &[Transfer]| rows.iter().any(|row| within(&row));
-    if let Some(other) = sections.iter().find(|section| has_some(&section.transfers)).filter(|_| !has_some(&rows)) {
-        rows.extend(other.transfers.iter().filter(within).cloned());
+    if let Some(other) = sections.iter().find(|section| has_some(&section.gpu.transfers)).filter(|_| !has_some(&rows)) {
+        rows.extend(other.gpu.transfers.iter().filter(within).cloned());
     }
     rows
 }
@@ -285,8 +288,8 @@ fn transfers(chosen: Option<&Section>, sections: &[&Section]) -> Vec<Transfer> {
 /// Each layer of host calls from the first section that has it.
 fn calls<'a>(sections: &[&'a Section]) -> Vec<&'a HostCall> {
     let of_layer = |layer| {
-        let has_it = sections.iter().find(|section| section.calls.iter().any(|call| call.layer == layer));
-        has_it.into_iter().flat_map(|section| &section.calls).filter(move |call| call.layer == layer)
+        let has_it = sections.iter().find(|section| section.host.calls.iter().any(|call| call.layer == layer));
+        has_it.into_iter().flat_map(|section| &section.host.calls).filter(move |call| call.layer == layer)
     };
     [Layer::Api, Layer::Construct, Layer::Range, Layer::System].into_iter().flat_map(of_layer).collect()
 }

@@ -87,7 +87,7 @@ impl<'a> Alignment<'a> {
     pub fn position(&self, location: &Location) -> Option<Position> {
         let (source, index) = self.locate(location)?;
         let first = self.sources[source].first;
-        Some(Position { line: first.line.saturating_add(index as u64), ..first })
+        Some(Position { number: first.number.saturating_add(index as u64), ..first })
     }
 
     fn fit(&self, source: usize) -> Option<&Fit> {
@@ -176,7 +176,7 @@ fn anchors_by_file(run: &Run) -> Vec<(Option<Name>, Vec<Anchor>)> {
     }
     run.remarks.iter().for_each(|remark| add(&remark.location, remark.location.line, expected_at(remark)));
     let sections = || run.profile.sections.iter();
-    for place in sections().flat_map(|section| &section.kernels).filter_map(|kernel| kernel.location.as_ref()) {
+    for place in sections().flat_map(|section| &section.gpu.kernels).filter_map(|kernel| kernel.location.as_ref()) {
         add(place, place.line, Expect::Construct);
     }
     let copies = run.transfers.iter().map(|row| &row.location);

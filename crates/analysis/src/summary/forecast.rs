@@ -39,8 +39,10 @@ pub fn forecast(cx: &Context, found: &Diagnosis) -> Result<Option<Forecast>, Ana
     }
     let left = |resource| (1.0 - gone.get(&resource).unwrap_or(&0.0)).max(0.0);
     let mut assumptions: Vec<Prose> = Vec::new();
-    let pinned_already =
-        found.findings.iter().any(|finding| finding.rule == "slow-link" && !what_if.unfixed.contains(&finding.id));
+    let pinned_already = found
+        .findings
+        .iter()
+        .any(|finding| finding.rule.as_str() == "slow-link" && !what_if.unfixed.contains(&finding.id));
     let mut gained = copies_gain(cx, found, target.as_ref(), what_if.pin_memory && !pinned_already, &left);
     if let Some(target) = &target {
         gained = gained + kernels_gain(cx, found, target, &left, &mut assumptions);

@@ -11,9 +11,10 @@ pub fn recognised(profile: &Profile) -> Vec<Recognised> {
     let mut found: Vec<Recognised> = Vec::new();
     for section in &profile.sections {
         let of_input = found.iter_mut().rev().take_while(|seen| seen.first.input == section.first.input);
-        match of_input.into_iter().find(|seen| seen.title == section.title) {
+        match of_input.into_iter().find(|seen| seen.kind.as_ref() == Some(&section.kind)) {
             Some(seen) => (seen.last, seen.processes) = (seen.last.max(section.last), seen.processes + 1),
             None => found.push(Recognised {
+                kind: Some(section.kind.clone()),
                 title: section.title.clone(),
                 first: section.first,
                 last: section.last,
@@ -23,10 +24,10 @@ pub fn recognised(profile: &Profile) -> Vec<Recognised> {
     }
     found.extend(profile.sources.iter().map(|source| {
         let last = Position {
-            line: source.first.line.saturating_add((source.lines.len() as u64).saturating_sub(1)),
+            number: source.first.number.saturating_add((source.lines.len() as u64).saturating_sub(1)),
             ..source.first
         };
-        Recognised { title: "source code".into(), first: source.first, last, processes: 1 }
+        Recognised { kind: None, title: "source code".into(), first: source.first, last, processes: 1 }
     }));
     found
 }
@@ -44,7 +45,7 @@ pub fn caveats(profile: &Profile) -> Vec<Caveat> {
     let dropped = profile
         .sections
         .iter()
-        .any(|section| section.sequence.dropped > 0 || !section.timeline.density.bins.is_empty());
+        .any(|section| section.order.sequence.dropped > 0 || !section.order.timeline.density.bins.is_empty());
     if dropped {
         let text = "The log has more events than are kept one by one, so the timeline shows the later ones in less \
                     detail or not at all. The totals are exact.";
@@ -53,7 +54,7 @@ pub fn caveats(profile: &Profile) -> Vec<Caveat> {
     if profile
         .sections
         .iter()
-        .flat_map(|section| &section.transfers)
+        .flat_map(|section| &section.gpu.transfers)
         .any(|row| row.bytes.is_none() && row.time.is_none())
     {
         caveats.push(Caveat {

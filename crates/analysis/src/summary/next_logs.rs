@@ -15,7 +15,7 @@ pub fn next_logs(cx: &Context, found: &Diagnosis) -> Vec<NextLog> {
     let timed = run.kernels.iter().any(|kernel| kernel.time.is_some()) && !found.process.scope.replayed;
     let named = run.transfers.iter().any(|row| row.array.is_some());
     let counted = run.kernels.iter().any(|kernel| kernel.counters != Counters::default());
-    let fired = |rule: &str| found.findings.iter().any(|finding| finding.rule == rule);
+    let fired = |rule: &str| found.findings.iter().any(|finding| finding.rule.as_str() == rule);
     let failed = fired("runtime-error");
     let calls_only = !on_gpu && run.calls.iter().any(|call| matches!(call.layer, Layer::Api | Layer::System));
     let trace = match (run.toolchain, run.programming_model) {

@@ -176,7 +176,7 @@ fn outlook(cx: &Context, found: &Diagnosis) -> Prose {
 }
 
 fn no_fault(cx: &Context, found: &Diagnosis) -> &'static str {
-    if found.findings.iter().any(|finding| finding.rule == "transfer-bound") {
+    if found.findings.iter().any(|finding| finding.rule.as_str() == "transfer-bound") {
         "The log cannot show whether a copy is avoidable; if none is, more work on the GPU between them would help."
     } else if !cx.run.loops.is_empty() && cx.run.loops.iter().all(|row| row.vectorized.is_none()) {
         "Without the columns on vectorisation, the table cannot say what to gain."

@@ -62,8 +62,8 @@ fn unroll(steps: &[Step], spans: &mut &[Span], place: &mut usize, sums: &mut [[f
 /// places beyond those events share what is left of their kind's time.
 pub(super) fn of(scene: &Scene, account: &Account, sequence: &Sequence, places: &[Placed]) -> Vec<(f64, bool)> {
     let mut sums = vec![[0.0; 2]; places.len()];
-    if let Some(section) = account.process.timed.filter(|section| std::ptr::eq(&section.sequence, sequence)) {
-        unroll(&sequence.steps, &mut &section.timeline.spans[..], &mut 0, &mut sums);
+    if let Some(section) = account.process.timed.filter(|section| std::ptr::eq(&section.order.sequence, sequence)) {
+        unroll(&sequence.steps, &mut &section.order.timeline.spans[..], &mut 0, &mut sums);
     }
     let mut left = FxHashMap::<Event, [f64; 2]>::default();
     for (place, [timed, seconds]) in places.iter().zip(&sums) {

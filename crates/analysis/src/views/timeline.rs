@@ -31,8 +31,9 @@ fn kind(activity: Activity) -> usize {
 }
 
 fn on_the_clock(scene: &Scene, section: &Section) -> Chart {
-    let TimedEvents { spans, density, extent } = &section.timeline;
-    let lists = Lists::new(&section.kernels, &section.transfers, &section.allocations, &section.successions);
+    let TimedEvents { spans, density, extent } = &section.order.timeline;
+    let lists =
+        Lists::new(&section.gpu.kernels, &section.gpu.transfers, &section.gpu.allocations, &section.order.successions);
     let [start, end] = extent.unwrap_or_default();
     let mut spans: Vec<&Span> = spans.iter().collect();
     largest_first(&mut spans, |span| -span.start);
@@ -65,7 +66,7 @@ fn on_the_clock(scene: &Scene, section: &Section) -> Chart {
         busy_shares(density, [start, drawn_to], &mut all, &mut sketch);
         caption += &format!(
             " After {}, bars show the busy share of each {}.",
-            units::counted(section.timeline.spans.len() as u64, "event", "events"),
+            units::counted(section.order.timeline.spans.len() as u64, "event", "events"),
             units::seconds(density.bin_seconds),
         );
     }

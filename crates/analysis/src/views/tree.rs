@@ -79,10 +79,10 @@ fn activity(kind: NodeKind) -> Activity {
 pub(super) fn add(scene: &Scene, views: &mut Views) {
     let nodes = scene.cx.run.tree;
     let sections = &scene.cx.run.profile.sections;
-    let Some(section) = sections.iter().find(|it| !nodes.is_empty() && std::ptr::eq(&it.tree[..], nodes)) else {
+    let Some(section) = sections.iter().find(|it| !nodes.is_empty() && std::ptr::eq(&it.host.tree[..], nodes)) else {
         return;
     };
-    let forest = Forest { scene, nodes, kernels: &section.kernels, times: times(nodes) };
+    let forest = Forest { scene, nodes, kernels: &section.gpu.kernels, times: times(nodes) };
     let top_down = |seconds: fn(&Times) -> f64| -> Vec<Branch> {
         let branch = |node| Branch {
             parent: parent(nodes, node),

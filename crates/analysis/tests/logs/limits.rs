@@ -9,7 +9,7 @@ use crate::{damage::gzip, read, totals};
 const LAUNCH: &str = "ACC: Execute kernel k from a.f90:1\n";
 
 fn message(bytes: impl AsRef<[u8]>) -> String {
-    match offlens_readers::read(0, "log", bytes.as_ref()) {
+    match offlens_readers::read("log", bytes.as_ref()) {
         Ok(profile) => analyze(&profile, &Options::default()).expect_err("a refusal").to_string(),
         Err(error) => error.to_string(),
     }
@@ -17,7 +17,7 @@ fn message(bytes: impl AsRef<[u8]>) -> String {
 
 /// Feeds numbered lines until the parser refuses them, which it must do before the `most`.
 fn refusal(most: usize, line: impl Fn(usize) -> String) -> String {
-    let mut parser = Parser::new(0, "log");
+    let mut parser = Parser::new("log");
     (0..most).find_map(|at| parser.feed(line(at).as_bytes()).err()).expect("a refusal").to_string()
 }
 
@@ -40,7 +40,7 @@ fn a_binary_profile_gets_the_command_that_makes_text() {
 fn random_bytes_are_called_binary_and_are_not_read_to_the_end() {
     let noise: Vec<u8> = (0..100_000u64).map(|at| (at.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8).collect();
     assert!(message(&noise).contains("binary data"));
-    let mut parser = Parser::new(0, "log");
+    let mut parser = Parser::new("log");
     parser.feed(&noise).unwrap();
     assert!(!parser.wants_more());
 }

@@ -33,11 +33,11 @@ fn fixtures() -> Vec<Fixture> {
 }
 
 fn read(bytes: impl AsRef<[u8]>) -> Profile {
-    offlens_readers::read(0, "log", bytes.as_ref()).unwrap()
+    offlens_readers::read("log", bytes.as_ref()).unwrap()
 }
 
 fn read_in_chunks<'a>(chunks: impl IntoIterator<Item = &'a [u8]>) -> Profile {
-    let mut parser = Parser::new(0, "log");
+    let mut parser = Parser::new("log");
     chunks.into_iter().for_each(|chunk| parser.feed(chunk).unwrap());
     parser.finish().unwrap()
 }
@@ -49,7 +49,7 @@ fn totals(profile: &Profile) -> Totals {
 fn describe(profile: &Profile) -> String {
     let mut text = String::new();
     for section in &profile.sections {
-        writeln!(text, "{}, lines {} to {}", section.title, section.first.line, section.last.line).unwrap();
+        writeln!(text, "{}, lines {} to {}", section.title, section.first.number, section.last.number).unwrap();
     }
     let input = &profile.inputs[0];
     let (read, noise, other) = (input.lines_read, input.lines_noise, input.lines_not_understood);
@@ -92,9 +92,9 @@ fn the_size_of_the_chunks_changes_nothing() {
 fn evidence_and_the_index_point_at_their_lines() {
     let text = fixtures().iter().map(|fixture| fixture.text.replace('\n', "\r\n")).collect::<String>().repeat(3);
     let (profile, lines) = (read(&text), text.split('\n').collect::<Vec<_>>());
-    let kernels = profile.sections.iter().flat_map(|section| &section.kernels).map(|kernel| kernel.evidence.at);
+    let kernels = profile.sections.iter().flat_map(|section| &section.gpu.kernels).map(|kernel| kernel.evidence.at);
     assert!(profile.inputs[0].index.len() > 1);
     for at in kernels.chain(profile.inputs[0].index.iter().copied()) {
-        assert_eq!(text[at.offset as usize..].split('\n').next(), Some(lines[at.line as usize - 1]));
+        assert_eq!(text[at.offset as usize..].split('\n').next(), Some(lines[at.number as usize - 1]));
     }
 }

@@ -15,8 +15,8 @@ fn text(name: &str) -> String {
 
 fn files(names: &[&str]) -> Profile {
     let mut profile = Profile::default();
-    for (index, name) in (0..).zip(names) {
-        profile.append(offlens_readers::read(index, name, text(name).as_bytes()).unwrap());
+    for name in names {
+        profile = profile.merge(offlens_readers::read(name, text(name).as_bytes()).unwrap());
     }
     profile
 }

@@ -88,7 +88,7 @@ fn a_long_trace_keeps_its_time_in_both_timelines() {
 #[test]
 fn a_finding_quotes_the_statement_of_its_line_in_a_shortened_source() {
     let report = report(include_str!("../../../../fixtures/views/short-source.txt")).unwrap();
-    let finding = report.findings.iter().find(|finding| finding.rule == "carried-dependence").unwrap();
+    let finding = report.findings.iter().find(|finding| finding.rule.as_str() == "carried-dependence").unwrap();
     assert_eq!(finding.location.as_ref().map(|location| location.line), Some(15));
     assert_eq!(finding.statement.as_deref(), Some("do j = 1, 800"));
     assert!(report.caveats.iter().any(|caveat| caveat.text.contains("2 lines short")));

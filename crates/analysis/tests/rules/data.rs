@@ -146,7 +146,7 @@ fn copies_hidden_behind_a_kernel_save_nothing() {
 fn a_slow_link_gets_its_likely_cause() {
     let cause = |memory, up, down| {
         let report = report(timed_copies(&[(UPLOAD, memory, up), (DOWNLOAD, memory, down)], (0.5, 0.01)));
-        report.findings.iter().find(|finding| finding.rule == "slow-link").map(text).unwrap_or_default()
+        report.findings.iter().find(|finding| finding.rule.as_str() == "slow-link").map(text).unwrap_or_default()
     };
     assert!(cause("Pageable", 4.8, 4.6).contains("host memory is pageable"));
     assert!(cause("Pageable", 4.8, 1.7).contains("never touched"));

@@ -27,7 +27,7 @@ fn fixture(path: &str) -> Vec<u8> {
 }
 
 fn report_with(log: impl AsRef<[u8]>, options: &Options) -> Report {
-    let profile = offlens_readers::read(0, "log", log.as_ref()).unwrap();
+    let profile = offlens_readers::read("log", log.as_ref()).unwrap();
     offlens_analysis::analyze(&profile, options).unwrap()
 }
 
@@ -40,23 +40,28 @@ fn on(device: &str) -> Options {
 }
 
 fn rules(report: &Report) -> Vec<&str> {
-    report.findings.iter().map(|finding| &*finding.rule).collect()
+    report.findings.iter().map(|finding| finding.rule.as_str()).collect()
 }
 
 fn warnings(report: &Report) -> Vec<&str> {
-    report.findings.iter().filter(|finding| finding.severity > Severity::Note).map(|finding| &*finding.rule).collect()
+    report
+        .findings
+        .iter()
+        .filter(|finding| finding.severity > Severity::Note)
+        .map(|finding| finding.rule.as_str())
+        .collect()
 }
 
 #[track_caller]
 fn finding<'r>(report: &'r Report, rule: &str) -> &'r Finding {
-    let found = report.findings.iter().find(|finding| finding.rule == rule);
+    let found = report.findings.iter().find(|finding| finding.rule.as_str() == rule);
     found.unwrap_or_else(|| panic!("no {rule} among {:?}", rules(report)))
 }
 
 /// All that a finding says, with plain spaces.
 fn text(finding: &Finding) -> String {
     let optional = [&finding.condition, &finding.snippet].into_iter().flatten();
-    let all = [&finding.title].into_iter().chain(&finding.detail).chain([&finding.fix]).chain(optional);
+    let all = [&finding.title].into_iter().chain(&finding.detail).chain([&finding.advice]).chain(optional);
     all.cloned().collect::<Vec<_>>().join("\n").replace('\u{a0}', " ")
 }
 

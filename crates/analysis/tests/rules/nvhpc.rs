@@ -64,7 +64,7 @@ fn an_array_in_pieces_is_one_array() {
 #[test]
 fn counted_lines_are_refused_and_not_read_as_one() {
     let log = format!("   4200 upload CUDA data  {AT} variable=depth bytes=800\n");
-    let profile = offlens_readers::read(0, "log", log.as_bytes()).unwrap();
+    let profile = offlens_readers::read("log", log.as_bytes()).unwrap();
     let refusal = offlens_analysis::analyze(&profile, &Options::default()).unwrap_err().0;
     assert!(refusal.contains("`uniq -c`"), "{refusal}");
 }

@@ -41,7 +41,8 @@ fn a_profile_without_kernels_says_so() {
 fn a_long_copy_call_that_waited_for_kernels_is_no_stall() {
     let api = [("cudaMemcpy", 10, 0.1, 0.99), even("cuCtxCreate", 1, 0.2)];
     let report = report(nvprof(1, &[even("step(double*)", 10, 0.1), even(DOWNLOAD, 10, 1e-3)], &api));
-    let one_offs: Vec<&Finding> = report.findings.iter().filter(|finding| finding.rule == "one-off-cost").collect();
+    let one_offs: Vec<&Finding> =
+        report.findings.iter().filter(|finding| finding.rule.as_str() == "one-off-cost").collect();
     assert_eq!(one_offs.len(), 1);
     assert_says(one_offs[0], &["200 ms in `cuCtxCreate`"]);
 }

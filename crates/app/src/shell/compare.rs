@@ -111,7 +111,7 @@ fn fate(title: &str, findings: &[Finding]) -> El {
     let mut list = el("ul");
     for finding in findings {
         let place = finding.location.as_ref().map(|location| span("place", &location.to_string()));
-        list.push(phrase(el("li").attr("data-rule", &finding.rule), &finding.title).text(" ").maybe(place));
+        list.push(phrase(el("li").attr("data-rule", finding.rule.as_str()), &finding.title).text(" ").maybe(place));
     }
     labelled(&format!("{title}: {}", units::count(findings.len() as u64))).attr("data-fate", title).child(list)
 }

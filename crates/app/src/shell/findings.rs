@@ -27,7 +27,8 @@ fn parts_of<'a>(report: &'a Report, whole: &'a Finding) -> impl Iterator<Item = 
 
 fn mentions(finding: &Finding, search: &str) -> bool {
     let place = finding.location.as_ref().map(ToString::to_string);
-    let mut texts = [&finding.title, &finding.rule, &finding.fix].into_iter().chain(&finding.detail).chain(&place);
+    let rule = finding.rule.to_string();
+    let mut texts = [&finding.title, &rule, &finding.advice].into_iter().chain(&finding.detail).chain(&place);
     texts.any(|text| text.to_ascii_lowercase().contains(search))
 }
 
@@ -66,7 +67,7 @@ impl App {
             span("facts", "")
                 .child(span("severity", finding.severity.word()))
                 .maybe(place)
-                .child(phrase(span("gist", ""), &finding.fix)),
+                .child(phrase(span("gist", ""), &finding.advice)),
         );
         let id = finding.id.clone();
         let summary = el("summary").child(headline).maybe(finding.saving.as_ref().map(saving));
@@ -77,7 +78,7 @@ impl App {
         });
         el("details")
             .class(&format!("finding {}{}", finding.severity.word(), if marked { " marked" } else { "" }))
-            .attr("data-rule", &finding.rule)
+            .attr("data-rule", finding.rule.as_str())
             .attr_if(open || self.unfolded, "open", "")
             .child(self.clicking(summary, move |app| app.select(Some(Subject::Finding(id.clone())))))
             .child(div("finding-body").child(story(finding)).child(self.grounds(report, finding)).maybe(nested))
@@ -97,7 +98,7 @@ impl App {
             let chip = chip.attr("aria-pressed", if pressed { "true" } else { "false" });
             links.push(phrase(chip.attr("title", "Select it in every view"), &subject_name(report, subject)));
         }
-        let rule = finding.rule.clone();
+        let rule = finding.rule.to_string();
         links.push(self.button("link rule", &format!("About {rule}"), move |app| app.explain(Some(rule.clone()))));
         div("grounds")
             .maybe(statement)
@@ -112,9 +113,9 @@ fn story(finding: &Finding) -> El {
     let fix = div("fix")
         .child(el("h3").text("Fix"))
         .maybe(finding.condition.as_ref().map(|condition| prose("condition", condition)))
-        .child(prose("", &finding.fix))
+        .child(prose("", &finding.advice))
         .maybe(finding.snippet.as_deref().map(code_block));
-    detail.maybe((!finding.fix.is_empty()).then_some(fix))
+    detail.maybe((!finding.advice.is_empty()).then_some(fix))
 }
 
 fn saving(saving: &Saving) -> El {

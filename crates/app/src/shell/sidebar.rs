@@ -36,7 +36,7 @@ impl App {
             let input = report.inputs.get(first.input as usize).filter(|_| report.inputs.len() > 1);
             let ranks =
                 if found.processes > 1 { format!(", {} ranks", units::count(found.processes)) } else { "".into() };
-            let lines = format!("lines {}–{}", units::count(first.line), units::count(found.last.line));
+            let lines = format!("lines {}–{}", units::count(first.number), units::count(found.last.number));
             let open = self.button("link", &lines, move |app| app.act(Action::OpenEvidence(first)));
             let title =
                 span("", &found.title).text(&ranks).maybe(input.map(|input| span("muted", " in ").text(&input.name)));

@@ -123,7 +123,7 @@ impl App {
         let at = evidence.at;
         let inputs = self.analysis.as_ref().map_or(&[][..], |analysis| &analysis.report.inputs);
         let input = inputs.get(at.input as usize).map_or("", |input| &input.name);
-        let line = units::count(at.line);
+        let line = units::count(at.number);
         self.button("evidence", "", move |app| app.act(Action::OpenEvidence(at)))
             .attr("title", &format!("Open line {line} of {input}"))
             .child(span("at", &line))

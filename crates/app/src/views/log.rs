@@ -74,7 +74,7 @@ impl Component for Log {
     fn create(cx: &Context<Self>) -> Self {
         let mut this = Self { base: 1, top: 1, ..Self::default() };
         if let Some(at) = cx.props().at {
-            this.go(at.input, at.line);
+            this.go(at.input, at.number);
         }
         this.fetch(cx);
         this
@@ -189,12 +189,12 @@ impl Log {
     /// Asks for lines by way of the nearest indexed line before them.
     fn request(&self, cx: &Context<Self>, first: u64, searching: bool) -> Option<Request> {
         let index = &self.source(cx)?.index;
-        let start = Position { input: self.input, line: 1, offset: 0 };
-        let from = index[..index.partition_point(|known| known.line <= first)].last().copied().unwrap_or(start);
+        let start = Position { input: self.input, number: 1, ..Position::default() };
+        let from = index[..index.partition_point(|known| known.number <= first)].last().copied().unwrap_or(start);
         let request = Request { input: self.input, first, searching };
         cx.props().shared.on.emit(Action::FetchLines(LineRequest {
             from,
-            skip: first - from.line,
+            skip: first - from.number,
             count: if searching { SEARCHED } else { FETCHED } as u32,
             reply: cx.link().callback(move |lines| Message::Arrived(request, lines)),
         }));
@@ -217,18 +217,19 @@ impl Log {
 
     fn kept_lines(&self, cx: &Context<Self>, input: &Input) -> El {
         let (kept, mut sheet) = (&cx.props().report.views.excerpts, div("sheet"));
-        let start = |line: u64| kept.partition_point(|it| (it.at.input, it.at.line) < (self.input, line));
+        let start = |line: u64| kept.partition_point(|it| (it.at.input, it.at.number) < (self.input, line));
         let first = start(self.target.unwrap_or(0)).saturating_sub(KEPT_SHOWN / 2).max(start(0));
         for excerpt in kept[first..].iter().take(KEPT_SHOWN).take_while(|it| it.at.input == self.input) {
-            sheet.push(self.line(cx, input, excerpt.at.line, &excerpt.text));
+            sheet.push(self.line(cx, input, excerpt.at.number, &excerpt.text));
         }
         sheet
     }
 
     fn line(&self, cx: &Context<Self>, input: &Input, number: u64, text: &str) -> El {
         let sections = || cx.props().report.recognised.iter().filter(|section| section.first.input == self.input);
-        let unread = |it: &offlens_model::Stretch| (it.first.at.line..it.first.at.line + it.lines).contains(&number);
-        let inside = sections().any(|it| (it.first.line..=it.last.line).contains(&number));
+        let unread =
+            |it: &offlens_model::Stretch| (it.first.at.number..it.first.at.number + it.lines).contains(&number);
+        let inside = sections().any(|it| (it.first.number..=it.last.number).contains(&number));
         let (class, meaning) = match (input.not_understood.iter().any(unread), inside) {
             (true, _) => ("line unread", "Not understood"),
             (_, true) => ("line read", "In a section that was read"),
@@ -238,7 +239,7 @@ impl Log {
             .attr_if(self.target == Some(number), "aria-current", "true")
             .child(span("line-number", &number.to_string()).attr("title", meaning))
             .child(el(if cx.props().shared.finds(text) { "mark" } else { "code" }).text(text));
-        sections().filter(|it| it.first.line == number).for_each(|section| line.push(span("tag", &section.title)));
+        sections().filter(|it| it.first.number == number).for_each(|section| line.push(span("tag", &section.title)));
         line
     }
 
@@ -283,13 +284,13 @@ impl Log {
             contents.push(button(text, move || link.send_message(Message::Go(input, line))).class(class));
         };
         for section in report.recognised.iter().filter(|section| section.first.input == self.input) {
-            let [first, last] = [section.first.line, section.last.line].map(units::count);
-            add("read", &format!("{}, lines {first} to {last}", section.title), self.input, section.first.line);
+            let [first, last] = [section.first.number, section.last.number].map(units::count);
+            add("read", &format!("{}, lines {first} to {last}", section.title), self.input, section.first.number);
         }
         let stretches = self.source(cx).map_or(&[][..], |input| &input.not_understood);
-        let next = stretches.iter().find(|it| Some(it.first.at.line) > self.target).or(stretches.first());
+        let next = stretches.iter().find(|it| Some(it.first.at.number) > self.target).or(stretches.first());
         if let Some(next) = next {
-            add("unread", "Next lines not understood", self.input, next.first.at.line);
+            add("unread", "Next lines not understood", self.input, next.first.at.number);
         }
         for (at, input) in (0..).zip(&report.inputs).filter(|(at, _)| *at != self.input) {
             add("", &input.name, at, 1);

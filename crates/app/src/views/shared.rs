@@ -81,7 +81,7 @@ impl Shared {
 
     pub fn evidence_button(&self, at: Position) -> El {
         let on = self.on.clone();
-        button(&format!("Log line {}", units::count(at.line)), move || on.emit(Action::OpenEvidence(at)))
+        button(&format!("Log line {}", units::count(at.number)), move || on.emit(Action::OpenEvidence(at)))
     }
 }
 

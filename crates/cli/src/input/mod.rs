@@ -64,8 +64,8 @@ fn read_run(sources: Vec<Source>) -> Result<(Profile, Options)> {
     }
     let open = |source| read_whole(source, limits::SAVED_BYTES as u64, |bytes| Ok(saved::open(bytes)?));
     let (mut profile, options) = analyses.pop().map(open).transpose()?.unwrap_or_default();
-    for more in read_logs(logs, profile.inputs.len() as u32)? {
-        profile.append(more);
+    for more in read_logs(logs)? {
+        profile = profile.merge(more);
     }
     Ok((profile, options))
 }
@@ -82,16 +82,16 @@ fn read_whole<T>(source: Source, limit: u64, interpret: fn(&[u8]) -> Result<T>) 
     read().context(name)
 }
 
-/// The profiles in the order of `logs`, numbered from `first`.
-fn read_logs(logs: Vec<Source>, first: u32) -> Result<Vec<Profile>> {
+/// The profiles in the order of `logs`.
+fn read_logs(logs: Vec<Source>) -> Result<Vec<Profile>> {
     let progress = progress_bar(logs.iter().map(|log| log.bytes).sum());
     let threads = thread::available_parallelism().map_or(1, usize::from).min(logs.len());
     let mut results: Vec<Option<Result<Profile>>> = logs.iter().map(|_| None).collect();
-    let queue = Mutex::new(logs.into_iter().zip(first..).zip(&mut results));
+    let queue = Mutex::new(logs.into_iter().zip(&mut results));
     let next = || queue.lock().ok()?.next();
     let work = || {
-        while let Some(((log, index), result)) = next() {
-            if result.insert(read_log(log, index, &progress)).is_err() {
+        while let Some((log, result)) = next() {
+            if result.insert(read_log(log, &progress)).is_err() {
                 while next().is_some() {}
             }
         }
@@ -105,9 +105,9 @@ fn read_logs(logs: Vec<Source>, first: u32) -> Result<Vec<Profile>> {
 }
 
 /// A folder holds more than logs, so a file found in one may be unreadable without ending the analysis.
-fn read_log(log: Source, index: u32, progress: &ProgressBar) -> Result<Profile> {
+fn read_log(log: Source, progress: &ProgressBar) -> Result<Profile> {
     let (name, named) = (log.name.clone(), log.named);
-    match parse(log, index, progress) {
+    match parse(log, progress) {
         Err(error) if !named && error.is::<ReadError>() => {
             progress.suspend(|| output::remark("skipped", &format!("{name}: {error}")));
             let text = "A file of the folder could not be read, and is in no figure.".into();
@@ -119,8 +119,8 @@ fn read_log(log: Source, index: u32, progress: &ProgressBar) -> Result<Profile> 
     }
 }
 
-fn parse(log: Source, index: u32, progress: &ProgressBar) -> Result<Profile> {
-    let mut parser = Parser::new(index, &log.name);
+fn parse(log: Source, progress: &ProgressBar) -> Result<Profile> {
+    let mut parser = Parser::new(&log.name);
     let large = log.bytes >= Some(QUICK_BYTES);
     chunks::each(log.open()?, large, |chunk| {
         parser.feed(chunk)?;

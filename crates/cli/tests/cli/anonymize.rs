@@ -18,15 +18,15 @@ fn planted(log: &str, profile: &Profile) -> String {
     let mut names: Vec<&str> = Vec::new();
     for section in &profile.sections {
         names.extend(section.process.command.as_deref());
-        for kernel in &section.kernels {
+        for kernel in &section.gpu.kernels {
             names.push(kernel.routine.as_ref().unwrap_or(&kernel.label));
             names.extend(kernel.location.as_ref().and_then(|at| at.file.as_deref()));
         }
-        names.extend(section.transfers.iter().filter_map(|row| row.array.as_deref()));
+        names.extend(section.gpu.transfers.iter().filter_map(|row| row.array.as_deref()));
         names.extend(section.errors.iter().filter_map(|error| error.variable.as_deref()));
-        names.extend(section.remarks.iter().filter_map(|remark| remark.routine.as_deref()));
-        names.extend(section.loops.iter().filter_map(|row| row.function.as_deref()));
-        names.extend(section.functions.iter().map(|row| &*row.name));
+        names.extend(section.compiler.remarks.iter().filter_map(|remark| remark.routine.as_deref()));
+        names.extend(section.host.loops.iter().filter_map(|row| row.function.as_deref()));
+        names.extend(section.host.functions.iter().map(|row| &*row.name));
     }
     let words: BTreeSet<&str> = names.iter().flat_map(|name| name.split(|c| !in_word(c))).collect();
     let plant = |piece: &str| match piece.trim_end_matches(|c| !in_word(c)) {

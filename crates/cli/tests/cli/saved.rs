@@ -72,8 +72,8 @@ fn every_version_opens_whole() {
 #[ignore = "writes to fixtures/saved/"]
 fn write_the_newest_version() {
     let mut profile = Profile::default();
-    for (index, (name, log)) in fixtures().iter().enumerate() {
-        profile.append(offlens_readers::read(index as u32, name, log.as_bytes()).unwrap());
+    for (name, log) in &fixtures() {
+        profile = profile.merge(offlens_readers::read(name, log.as_bytes()).unwrap());
     }
     let sweep = fs::read_to_string(fixture_path("sweeps/h100.csv")).unwrap();
     let options = Options {

@@ -136,7 +136,7 @@ pub fn fixture_path(name: &str) -> PathBuf {
 }
 
 pub fn read(name: &str, log: &str) -> Profile {
-    offlens_readers::read(0, name, log.as_bytes()).unwrap()
+    offlens_readers::read(name, log.as_bytes()).unwrap()
 }
 
 pub fn report(profile: &Profile) -> Report {
@@ -149,7 +149,7 @@ pub fn fixtures() -> Vec<(String, String)> {
     let files = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     let logs: Vec<_> = files
         .filter_map(|path| Some((path.strip_prefix(&root).ok()?.to_str()?.to_owned(), fs::read_to_string(&path).ok()?)))
-        .filter(|(name, log)| offlens_readers::read(0, name, log.as_bytes()).is_ok_and(|p| !p.sections.is_empty()))
+        .filter(|(name, log)| offlens_readers::read(name, log.as_bytes()).is_ok_and(|p| !p.sections.is_empty()))
         .collect();
     assert!(logs.len() >= offlens_readers::FORMATS.len().max(1));
     logs

@@ -23,7 +23,7 @@ pub(crate) fn without_excerpts(profile: &Profile, options: &Options) -> Result<(
     let aliases = Aliases::of(profile, options);
     kept.extend(aliases.given.keys());
     for section in &profile.sections {
-        kept.extend(section.remarks.iter().map(|remark| &remark.text));
+        kept.extend(section.compiler.remarks.iter().map(|remark| &remark.text));
         kept.extend(section.errors.iter().map(|error| &error.message));
     }
     let (mut profile, options) = rename(profile, options, &|name| kept.contains(name).then(|| name.clone()))?;
@@ -69,26 +69,26 @@ impl Aliases {
 
     /// What ran, on which device.
     fn activity(&mut self, section: &Section) {
-        self.set_allowed(section.device.name.as_ref(), allowed::device);
-        self.set_allowed(section.device.architecture.as_ref(), allowed::device);
-        for kernel in &section.kernels {
+        self.set_allowed(section.platform.device.name.as_ref(), allowed::device);
+        self.set_allowed(section.platform.device.architecture.as_ref(), allowed::device);
+        for kernel in &section.gpu.kernels {
             self.labelled("kernel", &kernel.label, kernel.name.as_ref());
             self.all("routine", &mut kernel.routine.iter());
             self.all("array", &mut kernel.arrays.iter());
             self.location(kernel.location.as_ref());
         }
-        let copied = section.transfers.iter().map(|transfer| (&transfer.array, &transfer.location));
-        let allocated = section.allocations.iter().map(|allocation| (&allocation.array, &allocation.location));
+        let copied = section.gpu.transfers.iter().map(|transfer| (&transfer.array, &transfer.location));
+        let allocated = section.gpu.allocations.iter().map(|allocation| (&allocation.array, &allocation.location));
         let failed = section.errors.iter().map(|error| (&error.variable, &error.location));
         for (array, location) in copied.chain(allocated).chain(failed) {
             self.all("array", &mut array.iter());
             self.location(location.as_ref());
         }
-        for call in &section.calls {
+        for call in &section.host.calls {
             self.call(if call.layer == Layer::Range { "region" } else { "call" }, &call.name, None);
             self.location(call.location.as_ref());
         }
-        for node in &section.tree {
+        for node in &section.host.tree {
             let kind = if matches!(node.kind, NodeKind::Kernel(_)) { "kernel" } else { "region" };
             self.call(kind, &node.label, Some(&node.name));
         }
@@ -97,22 +97,22 @@ impl Aliases {
     /// What the program is made of.
     fn program(&mut self, section: &Section) {
         self.all("command", &mut section.process.command.iter());
-        for kernel in &section.compiled_kernels {
+        for kernel in &section.compiler.kernels {
             self.location(Some(&kernel.location));
             self.all("routine", &mut kernel.routine.iter());
             kernel.loops.iter().for_each(|one| self.set_allowed(Some(&one.schedule), allowed::schedule));
         }
-        for remark in &section.remarks {
+        for remark in &section.compiler.remarks {
             self.location(Some(&remark.location));
             self.all("routine", &mut remark.routine.iter());
             self.all("array", &mut remark.variables.iter());
         }
-        for one in &section.loops {
+        for one in &section.host.loops {
             self.location(one.location.as_ref());
             self.all("routine", &mut one.function.iter());
             self.all("module", &mut one.module.iter());
         }
-        for function in &section.functions {
+        for function in &section.host.functions {
             self.all("routine", &mut [&function.name].into_iter());
             self.all("module", &mut function.module.iter());
         }

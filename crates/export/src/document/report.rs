@@ -72,7 +72,7 @@ pub(super) fn card(number: String, finding: &Finding, body: Vec<Block>) -> Block
         finding.location.as_ref().map(|at| if at.file.is_some() { code(&at.to_string()) } else { at.to_string() });
     let place = place.filter(|place| !(place.starts_with('`') && finding.title.contains(place)));
     let facts: Vec<Prose> =
-        [place, finding.saving.as_ref().map(saving), Some(finding.rule.clone())].into_iter().flatten().collect();
+        [place, finding.saving.as_ref().map(saving), Some(finding.rule.to_string())].into_iter().flatten().collect();
     Block::Card { number, severity: finding.severity, title: finding.title.clone(), facts: facts.join(" · "), body }
 }
 
@@ -88,8 +88,8 @@ fn explanation(finding: &Finding, inputs: &[Input]) -> Vec<Block> {
     }
     body.extend(finding.detail.iter().map(|text| Block::Text("", text.clone())));
     body.extend(finding.condition.iter().map(|text| Block::Text("Condition", text.clone())));
-    if !finding.fix.is_empty() {
-        body.push(Block::Text("Fix", finding.fix.clone()));
+    if !finding.advice.is_empty() {
+        body.push(Block::Text("Fix", finding.advice.clone()));
     }
     body.extend(finding.snippet.iter().map(|snippet| Block::Code(snippet.clone())));
     let assumption = finding.saving.iter().map(|saving| &saving.assumption).filter(|text| !text.is_empty());
@@ -108,7 +108,7 @@ fn excerpt<'a>(lines: impl Iterator<Item = (String, &'a str)>) -> Option<Block> 
 fn place(at: Position, inputs: &[Input]) -> String {
     let name =
         inputs.get(at.input as usize).filter(|_| inputs.len() > 1).and_then(|input| input.name.rsplit('/').next());
-    format!("{}:{}", name.unwrap_or("log"), at.line)
+    format!("{}:{}", name.unwrap_or("log"), at.number)
 }
 
 fn forecast(forecast: &Forecast) -> Vec<Block> {
@@ -152,7 +152,7 @@ fn input_account(report: &Report, index: usize, input: &Input) -> Prose {
     let found = report.recognised.iter().filter(|section| section.first.input as usize == index).map(|section| {
         let processes =
             if section.processes > 1 { format!(", {} processes", section.processes) } else { String::new() };
-        match (section.first.line, section.last.line) {
+        match (section.first.number, section.last.number) {
             (first, last) if first == last => format!("{} (line {first}{processes})", section.title),
             (first, last) => format!("{} (lines {first} to {last}{processes})", section.title),
         }

@@ -53,13 +53,13 @@ pub fn profile(profile: &Profile) -> Checked {
 }
 
 fn section(section: &Section) -> Checked {
-    steps(&section.sequence.steps, section)?;
-    section.timeline.spans.iter().try_for_each(|span| event(span.event, section))?;
-    let mut linked = section.successions.iter().flat_map(|succession| [succession.from, succession.to]);
+    steps(&section.order.sequence.steps, section)?;
+    section.order.timeline.spans.iter().try_for_each(|span| event(span.event, section))?;
+    let mut linked = section.order.successions.iter().flat_map(|succession| [succession.from, succession.to]);
     linked.try_for_each(|index| event(Event::Copy(index), section))?;
-    let mut bins = section.transfers.iter().flat_map(|transfer| &transfer.sizes);
+    let mut bins = section.gpu.transfers.iter().flat_map(|transfer| &transfer.sizes);
     require(bins.all(|bin| bin.class <= 64 && bin.count > 0), "a size class is impossible")?;
-    let (density, extent) = (&section.timeline.density, section.timeline.extent);
+    let (density, extent) = (&section.order.timeline.density, section.order.timeline.extent);
     require(density.bins.is_empty() || density.bin_seconds > 0.0, "the timeline has no scale")?;
     require(extent.is_none_or(|[first, last]| first <= last), "the timeline ends before it starts")?;
     tree(section)
@@ -78,9 +78,9 @@ fn steps(sequence: &[Step], section: &Section) -> Checked {
 
 fn event(event: Event, section: &Section) -> Checked {
     let (index, count) = match event {
-        Event::Copy(index) => (index, section.transfers.len()),
-        Event::Launch(index) => (index, section.kernels.len()),
-        Event::Allocate(index) | Event::Free(index) => (index, section.allocations.len()),
+        Event::Copy(index) => (index, section.gpu.transfers.len()),
+        Event::Launch(index) => (index, section.gpu.kernels.len()),
+        Event::Allocate(index) | Event::Free(index) => (index, section.gpu.allocations.len()),
         Event::Wait | Event::Fill => return Ok(()),
     };
     require((index as usize) < count, "an event names a copy, kernel or allocation that is not there")
@@ -88,7 +88,7 @@ fn event(event: Event, section: &Section) -> Checked {
 
 fn tree(section: &Section) -> Checked {
     let mut depths: Vec<usize> = Vec::new();
-    for node in &section.tree {
+    for node in &section.host.tree {
         let depth = match node.parent {
             Some(parent) => depths.get(parent as usize).ok_or("a timer comes before its parent")? + 1,
             None => 0,

@@ -4,6 +4,21 @@ use serde::{Deserialize, Serialize};
 
 use super::{Evidence, Location, Name};
 
+/// What ran on the GPU, and what was moved to it and from it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GpuActivity {
+    pub kernels: Vec<Kernel>,
+    pub transfers: Vec<Transfer>,
+    /// The log's own byte totals, up and down, where they outrank the sum of `transfers`.
+    pub declared_bytes: Option<[u64; 2]>,
+    pub allocations: Vec<Allocation>,
+    pub peak_device_bytes: Option<u64>,
+    /// Fills of device memory.
+    pub fills: Option<Work>,
+    pub paging: Option<Paging>,
+}
+
 /// The time of one or more calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Timing {

@@ -6,6 +6,13 @@ use super::{Evidence, Language, Location, Name, Position, ProgrammingModel};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+pub struct CompilerFeedback {
+    pub kernels: Vec<CompiledKernel>,
+    pub remarks: Vec<Remark>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct CompiledKernel {
     pub location: Location,
     pub routine: Option<Name>,
@@ -92,11 +99,14 @@ pub enum Obstacle {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SourceFile {
+    /// The full path as it was given, for a whole file.
     pub name: Option<Name>,
     pub language: Option<Language>,
     pub programming_model: Option<ProgrammingModel>,
     pub first: Position,
     pub lines: Vec<SourceLine>,
+    /// A whole file as it was on disk, which is what the byte ranges of an edit refer to. A paste has none.
+    pub exact_bytes: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

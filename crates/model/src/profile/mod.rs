@@ -6,7 +6,10 @@ mod activity;
 mod compiler;
 mod cpu;
 mod fault;
+mod identity;
+mod merge;
 mod order;
+mod platform;
 mod section;
 mod tree;
 
@@ -14,7 +17,9 @@ pub use activity::*;
 pub use compiler::*;
 pub use cpu::*;
 pub use fault::*;
+pub use identity::*;
 pub use order::*;
+pub use platform::*;
 pub use section::*;
 use serde::{Deserialize, Serialize};
 pub use tree::*;
@@ -28,15 +33,6 @@ pub struct Profile {
     /// In the order of their first lines.
     pub sections: Vec<Section>,
     pub sources: Vec<SourceFile>,
-}
-
-impl Profile {
-    /// Adds the profile of the inputs that follow this one's.
-    pub fn append(&mut self, mut other: Self) {
-        self.inputs.append(&mut other.inputs);
-        self.sections.append(&mut other.sections);
-        self.sources.append(&mut other.sources);
-    }
 }
 
 /// One file or paste, and what became of each of its lines.
@@ -53,6 +49,8 @@ pub struct Input {
     pub not_understood: Vec<Stretch>,
     /// Positions of evenly spaced lines, to find any line without reading from the start.
     pub index: Vec<Position>,
+    /// The tables that were read, where the input is a database.
+    pub tables: Vec<Name>,
     /// What was seen but not read, such as a binary profile or another tool's report.
     pub notes: Vec<Note>,
 }
@@ -70,15 +68,40 @@ pub struct Stretch {
     pub lines: u64,
 }
 
-/// The start of a log line: which input, its number from 1, and its byte offset.
+/// Where something stands in an input: a line of text, a row of a database, or an event of a trace file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
+    /// Indexes [`Profile::inputs`].
     pub input: u32,
-    pub line: u64,
+    pub kind: PositionKind,
+    /// The number of the line or the event, counted from 1, or the id of the row.
+    pub number: u64,
+    /// The byte at which a line starts. Rows and events leave it at zero.
     pub offset: u64,
 }
 
-/// A log line that backs a figure. The text is cut to a limit, and empty once anonymised.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum PositionKind {
+    #[default]
+    Line,
+    /// `table` indexes [`Input::tables`].
+    Row {
+        table: u16,
+    },
+    Event,
+}
+
+impl PositionKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Line => "line",
+            Self::Row { .. } => "row",
+            Self::Event => "event",
+        }
+    }
+}
+
+/// A line, row or event that backs a figure. The text is cut to a limit, and empty once anonymised.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     pub at: Position,

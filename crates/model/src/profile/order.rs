@@ -4,6 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{Evidence, Tally};
 
+/// In what order things happened. All of it refers by index to the lists of the section's
+/// [`GpuActivity`](super::GpuActivity).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct EventOrder {
+    pub sequence: Sequence,
+    pub successions: Vec<Succession>,
+    pub timeline: TimedEvents,
+}
+
 /// Something that happened, as an index into the section's list of its kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Event {

@@ -2,57 +2,40 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::*;
+use super::{
+    CompilerFeedback, CpuFunction, CpuLoop, EventOrder, GpuActivity, HostCall, Note, Platform, Position,
+    ProcessIdentity, RuntimeError, SectionKind, TreeNode,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Section {
-    /// What to call this kind of log, such as "nvprof summary". For display only.
+    pub kind: SectionKind,
+    /// What to call this kind of log, such as "nvprof summary". It is shown, and decides nothing.
     pub title: String,
     pub first: Position,
     pub last: Position,
-    pub process: Process,
+    pub process: ProcessIdentity,
     pub scope: Scope,
-    pub device: DeviceHint,
-    pub language: Option<Language>,
-    pub programming_model: Option<ProgrammingModel>,
-    pub toolchain: Option<Toolchain>,
+    pub platform: Platform,
     pub wall_seconds: Option<f64>,
-    pub notes: Vec<Note>,
-
-    pub kernels: Vec<Kernel>,
-    pub transfers: Vec<Transfer>,
-    /// The log's own byte totals, up and down, where they outrank the sum of `transfers`.
-    pub declared_bytes: Option<[u64; 2]>,
-    pub successions: Vec<Succession>,
-    pub allocations: Vec<Allocation>,
-    pub peak_device_bytes: Option<u64>,
-    /// Fills of device memory.
-    pub fills: Option<Work>,
-    pub paging: Option<Paging>,
-    pub calls: Vec<HostCall>,
-    pub sequence: Sequence,
-    pub timeline: TimedEvents,
+    pub gpu: GpuActivity,
+    pub order: EventOrder,
+    pub host: HostActivity,
+    pub compiler: CompilerFeedback,
     pub errors: Vec<RuntimeError>,
-
-    /// Parents come before their children.
-    pub tree: Vec<TreeNode>,
-    pub compiled_kernels: Vec<CompiledKernel>,
-    pub remarks: Vec<Remark>,
-    pub loops: Vec<CpuLoop>,
-    pub functions: Vec<CpuFunction>,
+    pub notes: Vec<Note>,
 }
 
-/// Whose activity a section shows.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// Where the CPU spent its time.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Process {
-    pub rank: Option<u32>,
-    pub pid: Option<u64>,
-    pub command: Option<Name>,
-    /// The number of processes, where the section covers several. Its lists are then sums over them,
-    /// while its tree and wall time are those of one, or means.
-    pub merged: Option<u32>,
+pub struct HostActivity {
+    pub calls: Vec<HostCall>,
+    /// Parents come before their children.
+    pub tree: Vec<TreeNode>,
+    pub loops: Vec<CpuLoop>,
+    pub functions: Vec<CpuFunction>,
 }
 
 /// What a section would have shown had it happened: only then is an absence a zero.
@@ -71,49 +54,4 @@ pub struct Scope {
     pub incomplete: bool,
     /// Several processes wrote it without labels: sums hold, order does not.
     pub interleaved: bool,
-}
-
-/// What the log says of the GPU.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct DeviceHint {
-    pub vendor: Option<Vendor>,
-    /// As printed, so possibly cut short.
-    pub name: Option<Name>,
-    /// A compute capability ("9.0") or a gfx id ("gfx90a").
-    pub architecture: Option<Name>,
-    pub compute_units: Option<u32>,
-    pub memory_bytes: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Vendor {
-    Nvidia,
-    Amd,
-    Intel,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Language {
-    Fortran,
-    /// C or C++.
-    C,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ProgrammingModel {
-    OpenAcc,
-    OpenMp,
-    StdPar,
-    Cuda,
-    Hip,
-    Kokkos,
-}
-
-/// Whose compiler and offload runtime the program uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Toolchain {
-    Cray,
-    Nvhpc,
-    Llvm,
 }

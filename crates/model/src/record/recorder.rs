@@ -54,7 +54,7 @@ impl Recorder {
         let CopyRecord { direction, array, site, cause, memory, bundled, time, occurrence } = copy;
         let known = [bundled, array.bytes.is_some(), time.is_some()];
         let key = TransferKey { array: array.name, site, direction, cause, memory, known };
-        let index = self.transfers.row(names, &mut self.section.transfers, key, || Transfer {
+        let index = self.transfers.row(names, &mut self.section.gpu.transfers, key, || Transfer {
             direction,
             array: array.name.map(|id| names.get(id)),
             location: site.map(|site| site.location(names)),
@@ -65,7 +65,7 @@ impl Recorder {
             ..Transfer::default()
         });
         self.last_copy = Some((index, None));
-        let transfer = &mut self.section.transfers[index as usize];
+        let transfer = &mut self.section.gpu.transfers[index as usize];
         transfer.count = transfer.count.saturating_add(occurrence.count());
         Timing::accumulate(&mut transfer.time, time);
         if let Some(bytes) = array.bytes {
@@ -78,7 +78,7 @@ impl Recorder {
             }
         }
         self.happened(Event::Copy(index), occurrence, time);
-        &mut self.section.transfers[index as usize]
+        &mut self.section.gpu.transfers[index as usize]
     }
 
     /// Links a copy to the previous one of its array.
@@ -89,7 +89,7 @@ impl Recorder {
         let (from, to) = (previous.transfer, crossing.transfer);
         let (kernel_between, by_address) = (previous.launches != crossing.launches, array.address.is_some());
         let key = (from, to, [kernel_between, freed_between, by_address]);
-        let index = self.successions.row(names, &mut self.section.successions, key, || Succession {
+        let index = self.successions.row(names, &mut self.section.order.successions, key, || Succession {
             from,
             to,
             kernel_between,
@@ -98,20 +98,20 @@ impl Recorder {
             evidence: cite.evidence(),
             ..Succession::default()
         });
-        self.section.successions[index as usize].tally.add(1, bytes);
+        self.section.order.successions[index as usize].tally.add(1, bytes);
         self.last_copy = Some((to, Some(index)));
     }
 
     /// A further piece of an array that the runtime sends in pieces: a copy, but no repetition.
     pub fn next_piece(&mut self, bytes: u64) {
         let Some((index, succession)) = self.last_copy else { return };
-        let transfer = &mut self.section.transfers[index as usize];
+        let transfer = &mut self.section.gpu.transfers[index as usize];
         transfer.count = transfer.count.saturating_add(1);
         transfer.continuing = transfer.continuing.saturating_add(1);
         transfer.bytes = transfer.bytes.map(|sum| sum.saturating_add(bytes));
         add_size(&mut transfer.sizes, bytes, 0.0);
         if let Some(succession) = succession {
-            self.section.successions[succession as usize].tally.add(0, bytes);
+            self.section.order.successions[succession as usize].tally.add(0, bytes);
         }
         self.sequence.push(Event::Copy(index));
     }
@@ -121,7 +121,7 @@ impl Recorder {
         let LaunchRecord { name, site, reduction, shape, time, occurrence } = launch;
         let key = name.map_or(KernelKey::Placed(site, reduction), KernelKey::Named);
         let mapped: &[ArrayRef] = if self.mapped_at == site { &self.mapped } else { &[] };
-        let index = self.kernels.row(names, &mut self.section.kernels, key, || Kernel {
+        let index = self.kernels.row(names, &mut self.section.gpu.kernels, key, || Kernel {
             name: name.map(|id| names.get(id)),
             location: site.map(|site| site.location(names)),
             reduction,
@@ -133,7 +133,7 @@ impl Recorder {
         self.mapped.clear();
         self.launches = self.launches.wrapping_add(1);
         self.happened(Event::Launch(index), occurrence, time);
-        let kernel = &mut self.section.kernels[index as usize];
+        let kernel = &mut self.section.gpu.kernels[index as usize];
         kernel.launches = kernel.launches.saturating_add(occurrence.count());
         Timing::accumulate(&mut kernel.time, time);
         if shape.map(Shape::all_threads) > kernel.shape.map(Shape::all_threads) {
@@ -162,7 +162,7 @@ impl Recorder {
             return self.sequence.push(Event::Launch(index));
         }
         self.launch(names, cite, LaunchRecord { name: Some(name), site, shape, ..LaunchRecord::default() });
-        self.untimed.resize(self.section.kernels.len(), [0; 2]);
+        self.untimed.resize(self.section.gpu.kernels.len(), [0; 2]);
         if let Some(index) = self.kernels.find(KernelKey::Named(name)) {
             self.untimed[index as usize][1] = threads;
         }
@@ -174,10 +174,10 @@ impl Recorder {
         let row = self.kernels.get(KernelKey::Named(name)).or_else(|| {
             let row = self.kernels.keys.iter().take(SEARCHED_KERNELS).position(at_line)?;
             self.kernels.rekey(row as u32, KernelKey::Named(name));
-            self.section.kernels[row].name = Some(names.get(name));
+            self.section.gpu.kernels[row].name = Some(names.get(name));
             Some(row as u32)
         })?;
-        self.section.kernels.get_mut(row as usize)
+        self.section.gpu.kernels.get_mut(row as usize)
     }
 
     /// Starts the list of arrays that the construct at `site` maps.
@@ -196,13 +196,13 @@ impl Recorder {
     }
 
     pub fn allocate(&mut self, names: &Names, cite: &Cite, array: ArrayRef, site: Option<Site>) {
-        let index = self.allocations.row(names, &mut self.section.allocations, (array.name, site), || Allocation {
+        let index = self.allocations.row(names, &mut self.section.gpu.allocations, (array.name, site), || Allocation {
             array: array.name.map(|id| names.get(id)),
             location: site.map(|site| site.location(names)),
             evidence: cite.evidence(),
             ..Allocation::default()
         });
-        let (allocation, bytes) = (&mut self.section.allocations[index as usize], array.bytes.unwrap_or(0));
+        let (allocation, bytes) = (&mut self.section.gpu.allocations[index as usize], array.bytes.unwrap_or(0));
         allocation.all.add(1, bytes);
         if let Some(state) = self.arrays.state(array) {
             if std::mem::take(&mut state.was_freed) {
@@ -215,7 +215,7 @@ impl Recorder {
             }
         }
         self.device_bytes = self.device_bytes.saturating_add(bytes);
-        self.section.peak_device_bytes = self.section.peak_device_bytes.max(Some(self.device_bytes));
+        self.section.gpu.peak_device_bytes = self.section.gpu.peak_device_bytes.max(Some(self.device_bytes));
         self.sequence.push(Event::Allocate(index));
     }
 
@@ -225,7 +225,7 @@ impl Recorder {
         let Some(state) = self.arrays.state(array) else { return };
         if let Some(last) = state.crossing.filter(|last| last.launches == self.launches && !state.freed_since_crossing)
         {
-            let transfer = &mut self.section.transfers[last.transfer as usize];
+            let transfer = &mut self.section.gpu.transfers[last.transfer as usize];
             if transfer.direction == Direction::ToDevice {
                 transfer.unused.add(1, bytes);
             }
@@ -236,7 +236,7 @@ impl Recorder {
                 Some(left) => state.namesakes = left,
                 None => state.allocation = None,
             }
-            self.section.allocations[index as usize].frees += 1;
+            self.section.gpu.allocations[index as usize].frees += 1;
             self.sequence.push(Event::Free(index));
         }
     }
@@ -247,7 +247,7 @@ impl Recorder {
     }
 
     pub fn fill(&mut self, cite: &Cite, time: Option<Timing>, occurrence: Occurrence) {
-        let fills = self.section.fills.get_or_insert_with(|| Work { evidence: cite.evidence(), ..Work::default() });
+        let fills = self.section.gpu.fills.get_or_insert_with(|| Work { evidence: cite.evidence(), ..Work::default() });
         fills.count = fills.count.saturating_add(occurrence.count());
         Timing::accumulate(&mut fills.time, time);
         self.happened(Event::Fill, occurrence, time);
@@ -261,7 +261,10 @@ impl Recorder {
 
     fn happened(&mut self, event: Event, occurrence: Occurrence, time: Option<Timing>) {
         if let (Occurrence::At { start, stream }, Some(time)) = (occurrence, time) {
-            self.section.timeline.push(Span { event, start, seconds: time.seconds, stream }, &self.section.transfers);
+            self.section
+                .order
+                .timeline
+                .push(Span { event, start, seconds: time.seconds, stream }, &self.section.gpu.transfers);
         }
         if !matches!(occurrence, Occurrence::Summed(_)) {
             self.sequence.push(event);
@@ -269,8 +272,8 @@ impl Recorder {
     }
 
     pub fn finish(mut self) -> Section {
-        self.section.sequence = self.sequence.finish();
-        for (kernel, [launches, _]) in self.section.kernels.iter_mut().zip(self.untimed) {
+        self.section.order.sequence = self.sequence.finish();
+        for (kernel, [launches, _]) in self.section.gpu.kernels.iter_mut().zip(self.untimed) {
             kernel.launches = kernel.launches.saturating_add(launches);
         }
         self.section

@@ -1,24 +1,29 @@
 //! One thing to fix.
 
+use std::{borrow::Cow, fmt};
+
 use serde::{Deserialize, Serialize};
 
-use super::{Basis, Prose};
+use super::{Basis, Fix, Prose};
 use crate::{Evidence, Language, Location, Name, Position, Range};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     /// The rule and a number: unique in a report, and free of log text.
     pub id: String,
-    pub rule: String,
+    pub rule: RuleId,
     pub severity: Severity,
     pub title: Prose,
     /// Paragraphs: what the log shows and why it matters.
     pub detail: Vec<Prose>,
     /// What must be true for the fix to be right, where the log cannot prove it. Begins with "If".
     pub condition: Option<Prose>,
-    pub fix: Prose,
-    /// The fix as code, in the user's language and programming model. May quote the log.
+    /// What to change.
+    pub advice: Prose,
+    /// The advice as code, in the user's language and programming model. May quote the log.
     pub snippet: Option<String>,
+    /// The advice as edits to the user's source files.
+    pub fix: Option<Fix>,
     pub location: Option<Location>,
     /// The source line at `location`, where the source is given and known to match.
     pub statement: Option<Name>,
@@ -30,6 +35,26 @@ pub struct Finding {
     pub evidence: Vec<Evidence>,
     /// The id of the finding with the same cause, whose fix cures this one too. Shown under it.
     pub part_of: Option<String>,
+}
+
+/// The public id of a rule, such as "round-trip". Each rule's file declares its own.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct RuleId(Cow<'static, str>);
+
+impl RuleId {
+    pub const fn new(id: &'static str) -> Self {
+        Self(Cow::Borrowed(id))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for RuleId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

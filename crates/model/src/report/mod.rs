@@ -3,15 +3,17 @@
 //! These types are internal and never stored. The public JSON is a projection of them.
 
 mod finding;
+mod fix;
 mod prose;
 mod table;
 
 pub use finding::*;
+pub use fix::*;
 pub use prose::*;
 use serde::{Deserialize, Serialize};
 pub use table::*;
 
-use crate::{Evidence, Input, Position, Range, Unit, views::Views};
+use crate::{Evidence, Input, Position, Range, SectionKind, Unit, views::Views};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
@@ -147,6 +149,8 @@ pub struct HardwareUsed {
 /// Sections of one kind in one input.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recognised {
+    /// `None` for source text.
+    pub kind: Option<SectionKind>,
     pub title: String,
     pub first: Position,
     pub last: Position,

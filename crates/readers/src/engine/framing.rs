@@ -21,8 +21,8 @@ pub struct Framer {
 }
 
 impl Framer {
-    pub fn new(index: u32, name: &str) -> Self {
-        let router = Router::new(index, name);
+    pub fn new(name: &str) -> Self {
+        let router = Router::new(name);
         Self { router, head: Vec::new(), binary: None, partial: Vec::new(), partial_bytes: 0, cleaned: String::new() }
     }
 

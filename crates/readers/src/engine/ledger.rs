@@ -15,8 +15,8 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(index: u32, name: &str) -> Self {
-        let at = Position { input: index, line: 1, offset: 0 };
+    pub fn new(name: &str) -> Self {
+        let at = Position { number: 1, ..Position::default() };
         Self { input: Input { name: name.into(), index: vec![at], ..Input::default() }, at, spacing: 1024 }
     }
 
@@ -28,8 +28,8 @@ impl Ledger {
             Claim::Noise => self.input.lines_noise += 1,
             Claim::NotMine | Claim::NotUnderstood => self.not_understood(text),
         }
-        let spaced = self.at.line & (self.spacing - 1) == 0;
-        self.at.line += 1;
+        let spaced = self.at.number & (self.spacing - 1) == 0;
+        self.at.number += 1;
         self.at.offset += length;
         if spaced {
             self.index();
@@ -40,7 +40,7 @@ impl Ledger {
     fn not_understood(&mut self, text: &str) {
         self.input.lines_not_understood += 1;
         let (stretches, at) = (&mut self.input.not_understood, self.at);
-        if let Some(last) = stretches.last_mut().filter(|last| last.first.at.line + last.lines == at.line) {
+        if let Some(last) = stretches.last_mut().filter(|last| last.first.at.number + last.lines == at.number) {
             last.lines += 1;
         } else if stretches.len() < limits::STRETCHES {
             stretches.push(Stretch { first: Cite { at, text }.evidence(), lines: 1 });
@@ -53,9 +53,9 @@ impl Ledger {
         self.input.lines_not_understood -= count;
         self.input.lines_read += count;
         let stretches = &mut self.input.not_understood;
-        stretches.truncate(stretches.partition_point(|stretch| stretch.first.at.line < first));
+        stretches.truncate(stretches.partition_point(|stretch| stretch.first.at.number < first));
         if let Some(last) = stretches.last_mut() {
-            last.lines = last.lines.min(first - last.first.at.line);
+            last.lines = last.lines.min(first - last.first.at.number);
         }
     }
 
@@ -64,7 +64,7 @@ impl Ledger {
         self.input.index.push(self.at);
         if self.input.index.len() > INDEX_ENTRIES {
             self.spacing *= 2;
-            self.input.index.retain(|entry| (entry.line - 1) % self.spacing == 0);
+            self.input.index.retain(|entry| (entry.number - 1) % self.spacing == 0);
         }
     }
 }

@@ -28,7 +28,7 @@ impl fmt::Display for ReadError {
 
 impl std::error::Error for ReadError {}
 
-/// Reads one file or paste, plain or gzipped. The profiles of several are joined by [`Profile::append`].
+/// Reads one file or paste, plain or gzipped. The profiles of several are joined by [`Profile::merge`].
 pub struct Parser {
     framer: Framer,
     packing: Packing,
@@ -42,9 +42,8 @@ enum Packing {
 }
 
 impl Parser {
-    /// `index` is the input's place among those of the analysis.
-    pub fn new(index: u32, name: &str) -> Self {
-        Self { framer: Framer::new(index, name), packing: Packing::Unknown(None) }
+    pub fn new(name: &str) -> Self {
+        Self { framer: Framer::new(name), packing: Packing::Unknown(None) }
     }
 
     pub fn feed(&mut self, chunk: &[u8]) -> Result<(), ReadError> {
@@ -83,8 +82,8 @@ impl Parser {
 }
 
 /// Reads an input that is all in memory.
-pub fn read(index: u32, name: &str, bytes: &[u8]) -> Result<Profile, ReadError> {
-    let mut parser = Parser::new(index, name);
+pub fn read(name: &str, bytes: &[u8]) -> Result<Profile, ReadError> {
+    let mut parser = Parser::new(name);
     parser.feed(bytes)?;
     parser.finish()
 }

@@ -33,8 +33,8 @@ pub struct Router {
 }
 
 impl Router {
-    pub fn new(index: u32, name: &str) -> Self {
-        let (ledger, lanes) = (Ledger::new(index, name), vec![Default::default()]);
+    pub fn new(name: &str) -> Self {
+        let (ledger, lanes) = (Ledger::new(name), vec![Default::default()]);
         Self {
             ledger,
             out: Output::default(),
@@ -67,7 +67,7 @@ impl Router {
     #[inline(always)]
     fn book(&mut self, claim: Claim, text: &str, length: u64) -> Result<(), ReadError> {
         self.ledger.book(claim, text, length);
-        if self.ledger.at.line.is_multiple_of(CHECK_EVERY) || length > CHECK_EVERY { self.check() } else { Ok(()) }
+        if self.ledger.at.number.is_multiple_of(CHECK_EVERY) || length > CHECK_EVERY { self.check() } else { Ok(()) }
     }
 
     fn route(&mut self, text: &str) -> Claim {
@@ -141,7 +141,7 @@ impl Router {
         let Some((_, limit, what)) = counts.into_iter().find(|(count, limit, _)| count > limit) else { return Ok(()) };
         Err(ReadError(format!(
             "By line {} the log has more than the limit of {} {what}. Analyse a part of it, such as a few ranks.",
-            units::count(self.ledger.at.line - 1),
+            units::count(self.ledger.at.number - 1),
             units::count(limit as u64)
         )))
     }
@@ -170,7 +170,7 @@ impl Router {
             source.name = Some(input.name.clone());
         }
         // Sorting the keys alone spares the download a sort for so large a type.
-        let mut order: Vec<(u64, usize)> = sections.iter().map(|section| section.first.line).zip(0..).collect();
+        let mut order: Vec<(u64, usize)> = sections.iter().map(|section| section.first.number).zip(0..).collect();
         order.sort_unstable();
         let mut sections: Vec<_> = sections.into_iter().map(Some).collect();
         let mut sections: Vec<_> = order.into_iter().filter_map(|(_, at)| sections[at].take()).collect();

@@ -51,7 +51,7 @@ struct Faults {
 impl Reader for Faults {
     fn read(&mut self, line: &Line, _: &mut Output) -> Claim {
         if let Some(fault) = parse(line) {
-            self.trace.recorder.section.device.vendor = Some(Vendor::Amd);
+            self.trace.recorder.section.platform.device.vendor = Some(Vendor::Amd);
             self.trace.error(RuntimeError { location: self.culprit.take(), ..fault });
         } else if let Some(location) = culprit(line) {
             self.culprit = Some(location);
@@ -62,6 +62,11 @@ impl Reader for Faults {
     }
 
     fn finish(self: Box<Self>, out: &mut Output) {
-        self.trace.emit(FORMAT.name, None, out);
+        self.trace.emit(
+            offlens_model::SectionKind::new("gpu-driver", offlens_model::Content::Errors),
+            FORMAT.name,
+            None,
+            out,
+        );
     }
 }

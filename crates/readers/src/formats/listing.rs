@@ -16,19 +16,19 @@ pub struct Listing {
 impl Listing {
     pub fn remark(&mut self, remark: Remark, names: &Names) {
         let section = &mut self.section;
-        if section.remarks.is_empty() {
+        if section.compiler.remarks.is_empty() {
             section.first = remark.evidence.at;
         }
         section.last = remark.evidence.at;
-        section.language = section.language.or_else(|| language_of(remark.location.file.as_deref()?));
+        section.platform.language = section.platform.language.or_else(|| language_of(remark.location.file.as_deref()?));
         if self.said.insert((remark.location.clone(), remark.routine.clone(), remark.text.clone())) {
             names.count_row();
-            section.remarks.push(remark);
+            section.compiler.remarks.push(remark);
         }
     }
 
     pub fn kernel(&mut self, kernel: CompiledKernel) {
-        let kernels = &mut self.section.compiled_kernels;
+        let kernels = &mut self.section.compiler.kernels;
         let place = (kernel.location.clone(), kernel.routine.clone());
         if self
             .kernels
@@ -40,9 +40,10 @@ impl Listing {
         }
     }
 
-    pub fn emit(mut self, title: &str, toolchain: Toolchain, out: &mut Output) {
-        if !self.section.remarks.is_empty() {
-            (self.section.title, self.section.toolchain) = (title.into(), Some(toolchain));
+    pub fn emit(mut self, kind: SectionKind, title: &str, toolchain: Toolchain, out: &mut Output) {
+        if !self.section.compiler.remarks.is_empty() {
+            (self.section.title, self.section.platform.toolchain) = (title.into(), Some(toolchain));
+            self.section.kind = kind;
             self.section.scope.compilation = true;
             out.sections.push(self.section);
         }

@@ -39,9 +39,9 @@ pub fn routine(symbol: &str) -> String {
 pub fn label_kernels(sections: &mut [Section]) {
     let mut unlabelled: Vec<&mut Kernel> = Vec::new();
     for section in sections {
-        let without_label: Vec<bool> = section.kernels.iter().map(|kernel| kernel.label.is_empty()).collect();
+        let without_label: Vec<bool> = section.gpu.kernels.iter().map(|kernel| kernel.label.is_empty()).collect();
         complete(section);
-        let kernels = section.kernels.iter_mut().zip(without_label);
+        let kernels = section.gpu.kernels.iter_mut().zip(without_label);
         unlabelled.extend(kernels.filter_map(|(kernel, wanted)| wanted.then_some(kernel)));
     }
     let labels = tell_apart(&unlabelled);
@@ -54,7 +54,7 @@ pub fn label_kernels(sections: &mut [Section]) {
 
 fn complete(section: &mut Section) {
     let (mut generated, mut hand_written) = (false, false);
-    for kernel in &mut section.kernels {
+    for kernel in &mut section.gpu.kernels {
         let found = kernel.name.as_deref().and_then(encoded::decode);
         if let Some(name) = kernel.name.as_deref().filter(|_| found.is_none()).and_then(demangle) {
             kernel.name = Some(name.as_str().into());
@@ -64,10 +64,10 @@ fn complete(section: &mut Section) {
         }
         let name = kernel.name.as_deref().unwrap_or("");
         let kokkos = name.contains("Kokkos::").then_some(ProgrammingModel::Kokkos);
-        section.programming_model =
-            section.programming_model.or(found.as_ref().and_then(|found| found.model)).or(kokkos);
-        section.language = section.language.or(found.as_ref().and_then(|found| found.language));
-        section.toolchain = section.toolchain.or(found.as_ref().and_then(|found| found.toolchain));
+        section.platform.programming_model =
+            section.platform.programming_model.or(found.as_ref().and_then(|found| found.model)).or(kokkos);
+        section.platform.language = section.platform.language.or(found.as_ref().and_then(|found| found.language));
+        section.platform.toolchain = section.platform.toolchain.or(found.as_ref().and_then(|found| found.toolchain));
         (generated, hand_written) = (generated || found.is_some(), hand_written || name.contains('('));
         if let Some(found) = &found {
             let file = found.file.as_deref().map(Name::from);
@@ -81,11 +81,12 @@ fn complete(section: &mut Section) {
         }
     }
     if hand_written && !generated && !section.scope.runtime {
-        section.programming_model = section.programming_model.or(match section.device.vendor {
-            Some(Vendor::Nvidia) => Some(ProgrammingModel::Cuda),
-            Some(Vendor::Amd) => Some(ProgrammingModel::Hip),
-            _ => None,
-        });
+        section.platform.programming_model =
+            section.platform.programming_model.or(match section.platform.device.vendor {
+                Some(Vendor::Nvidia) => Some(ProgrammingModel::Cuda),
+                Some(Vendor::Amd) => Some(ProgrammingModel::Hip),
+                _ => None,
+            });
     }
 }
 
@@ -144,9 +145,10 @@ mod tests {
 
     fn labelled(names: &[&str]) -> Vec<Kernel> {
         let kernels = names.iter().map(|&name| Kernel { name: Some(name.into()), ..Kernel::default() }).collect();
-        let mut sections = [Section { kernels, ..Section::default() }];
+        let mut sections =
+            [Section { gpu: offlens_model::GpuActivity { kernels, ..Default::default() }, ..Section::default() }];
         label_kernels(&mut sections);
-        std::mem::take(&mut sections[0].kernels)
+        std::mem::take(&mut sections[0].gpu.kernels)
     }
 
     #[test]

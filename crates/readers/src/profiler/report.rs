@@ -29,10 +29,12 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(title: &str, vendor: Option<Vendor>, cite: &Cite) -> Self {
+    pub fn new(kind: offlens_model::SectionKind, title: &str, vendor: Option<Vendor>, cite: &Cite) -> Self {
         let mut recorder = Recorder::default();
         let section = &mut recorder.section;
-        (section.title, section.first, section.last, section.device.vendor) = (title.into(), cite.at, cite.at, vendor);
+        section.kind = kind;
+        (section.title, section.first, section.last, section.platform.device.vendor) =
+            (title.into(), cite.at, cite.at, vendor);
         Self {
             recorder,
             calls: FxHashMap::default(),
@@ -80,7 +82,7 @@ impl Report {
 
     /// Takes `Tesla V100 (0)`, with or without the device's number.
     pub fn name_device(&mut self, names: &mut Names, device: Option<&str>) {
-        if let (name @ None, Some(device)) = (&mut self.section().device.name, device) {
+        if let (name @ None, Some(device)) = (&mut self.section().platform.device.name, device) {
             let numbered = device.strip_suffix(')').and_then(|device| device.rsplit_once(" ("));
             *name = Some(names.name(numbered.map_or(device, |(name, _)| name)));
         }
@@ -94,7 +96,7 @@ impl Report {
     }
 
     pub fn paging(&mut self, cite: &Cite) -> &mut Paging {
-        self.section().paging.get_or_insert_with(|| Paging { evidence: cite.evidence(), ..Paging::default() })
+        self.section().gpu.paging.get_or_insert_with(|| Paging { evidence: cite.evidence(), ..Paging::default() })
     }
 
     pub fn count_faults(&mut self, cite: &Cite, activity: Activity, count: u64, seconds: Option<f64>) {
@@ -113,8 +115,8 @@ impl Report {
     /// Adds host time.
     pub fn call(&mut self, names: &mut Names, cite: &Cite, name: &str, call: Call, count: u64, time: Timing) {
         let (id, section) = (names.id(name), &mut self.recorder.section);
-        let index = *self.calls.entry((id, call.layer)).or_insert(section.calls.len());
-        if let Some(known) = section.calls.get_mut(index) {
+        let index = *self.calls.entry((id, call.layer)).or_insert(section.host.calls.len());
+        if let Some(known) = section.host.calls.get_mut(index) {
             known.count = known.count.saturating_add(count);
             return known.time.add(time);
         }
@@ -122,11 +124,11 @@ impl Report {
         let location = (call.layer == Layer::Construct).then(|| place(names, name)).flatten();
         if location.is_some() || name.starts_with("OpenACC ") {
             let model = if name.starts_with("omp_") { ProgrammingModel::OpenMp } else { ProgrammingModel::OpenAcc };
-            section.programming_model.get_or_insert(model);
-            section.language = section.language.or(location.as_ref().and_then(language));
+            section.platform.programming_model.get_or_insert(model);
+            section.platform.language = section.platform.language.or(location.as_ref().and_then(language));
         }
         let Call { layer, kind } = call;
-        section.calls.push(HostCall {
+        section.host.calls.push(HostCall {
             name: names.get(id),
             layer,
             kind,
@@ -141,6 +143,7 @@ impl Report {
     pub fn has_link_copies(&self) -> bool {
         self.recorder
             .section
+            .gpu
             .transfers
             .iter()
             .any(|row| row.direction != Direction::Other && row.cause != Cause::Migration)
@@ -154,17 +157,11 @@ impl Report {
             (section.scope.launches, section.scope.copies) = (false, false);
         }
         let Section {
-            kernels,
-            transfers,
-            calls,
-            tree,
-            loops,
-            functions,
-            fills,
-            paging,
-            wall_seconds,
+            gpu: offlens_model::GpuActivity { kernels, transfers, fills, paging, .. },
+            host: offlens_model::HostActivity { calls, tree, loops, functions },
+            platform: offlens_model::Platform { device, .. },
             scope,
-            device,
+            wall_seconds,
             ..
         } = &section;
         let listed = kernels.len() + transfers.len() + calls.len() + tree.len() + loops.len() + functions.len();

@@ -121,7 +121,7 @@ impl Report {
             Activity::Nothing => {}
             Activity::Cut => return None,
         }
-        if self.section().device.name.is_none() {
+        if self.section().platform.device.name.is_none() {
             self.name_device(names, row.text(Field::Device));
         }
         Some(())

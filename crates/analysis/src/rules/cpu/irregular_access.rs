@@ -82,9 +82,10 @@ pub fn check(case: &mut Case) {
              little."
                 .into(),
         ],
-        fix: "For a stride, make the contiguous index the innermost loop, or store each component in an array of its \
+        advice:
+            "For a stride, make the contiguous index the innermost loop, or store each component in an array of its \
               own. For an index array, renumber or sort so that neighbours lie together."
-            .into(),
+                .into(),
         ..about_loops(loops, &found)
     };
     case.add(finding, coverage / 4.0);

@@ -76,7 +76,7 @@ pub fn check(case: &mut Case) {
             ),
             sampled,
         ],
-        fix: if named.is_empty() {
+        advice: if named.is_empty() {
             "Add the Functions table of the same report, and profile a longer run."
         } else {
             "Look at those functions before you tune any loop."

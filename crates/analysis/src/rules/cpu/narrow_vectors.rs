@@ -81,7 +81,7 @@ pub fn check(case: &mut Case) {
             bound,
         ],
         condition: Some("If the loops are long enough for wider vectors, and do not wait for memory.".into()),
-        fix: if everywhere {
+        advice: if everywhere {
             "Check the target flag first: build with `-march=native` (GCC, Clang) or `-xHost` (Intel), and add \
              `-mprefer-vector-width=512` or `-qopt-zmm-usage=high` on a 512-bit processor."
                 .into()

@@ -89,7 +89,7 @@ pub fn check(case: &mut Case) {
                  above 1% of the time."
                     .into(),
             ],
-            fix: "Nothing to fix on this evidence. A longer run would show a real imbalance.".into(),
+            advice: "Nothing to fix on this evidence. A longer run would show a real imbalance.".into(),
             ..about_loops(loops, &found)
         }
     } else {
@@ -103,7 +103,7 @@ pub fn check(case: &mut Case) {
             ),
             detail: vec![detail],
             condition: Some("If the other threads wait meanwhile.".into()),
-            fix: "Use a dynamic schedule, or collapse loops so that there are many more iterations than threads. \
+            advice: "Use a dynamic schedule, or collapse loops so that there are many more iterations than threads. \
                   Across MPI ranks, even out the decomposition."
                 .into(),
             saving: case.saving(

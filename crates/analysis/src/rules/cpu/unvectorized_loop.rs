@@ -101,7 +101,7 @@ pub fn check(case: &mut Case) {
             },
         ],
         condition: Some("If the loops can be vectorised, and do not wait for memory.".into()),
-        fix: "Read the compiler's remarks on these lines. Replace branches by selects, inline calls, and add `omp \
+        advice: "Read the compiler's remarks on these lines. Replace branches by selects, inline calls, and add `omp \
               simd`, with a `reduction` clause where there is one."
             .into(),
         snippet: case

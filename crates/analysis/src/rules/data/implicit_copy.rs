@@ -118,7 +118,7 @@ pub fn check<'a>(case: &mut Case<'_, 'a>) {
             ),
             edges,
         ],
-        fix: "If the kernels run repeatedly, name the whole arrays in a data region outside that loop; a scratch \
+        advice: "If the kernels run repeatedly, name the whole arrays in a data region outside that loop; a scratch \
               array needs no copy at all. With `default(present)` on the kernels, a forgotten array becomes an error \
               instead of a copy."
             .into(),

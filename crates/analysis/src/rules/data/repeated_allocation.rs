@@ -118,7 +118,7 @@ fn traced(case: &mut Case) {
             if names.len() > 3 { format!(" The costliest are {}.", words::names(&names)) } else { String::new() }
         )],
         condition: Some("If the host array lives through the whole loop, and the device has room to keep it.".into()),
-        fix: if case.has_story() {
+        advice: if case.has_story() {
             fix
         } else {
             "Allocate once: put a data region around the loop, or keep the array on the device from start to end. A \
@@ -170,7 +170,7 @@ fn profiled(case: &mut Case) {
             seconds(freeing)
         )],
         condition: Some("If these calls are made inside the loop, and not while setting up.".into()),
-        fix: fix.into(),
+        advice: fix.into(),
         saving: case.saving(
             with_frees(allocating, freeing),
             "The measured allocations and frees. A free also waits for kernels, so only part of its time counts.",

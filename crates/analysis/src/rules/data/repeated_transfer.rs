@@ -93,7 +93,7 @@ fn remapped(case: &mut Case, way: Direction) {
     } else {
         format!("A data region is missing: {}", finding.title)
     };
-    case.add_to_story(Finding { title, fix, snippet, ..finding });
+    case.add_to_story(Finding { title, advice: fix, snippet, ..finding });
 }
 
 fn updated(case: &mut Case, way: Direction) {
@@ -128,7 +128,7 @@ fn updated(case: &mut Case, way: Direction) {
     let finding = Finding {
         title: sentence(&finding.title),
         severity: warning_if(costly || found.most() < IN_LOOP),
-        fix: fix.into(),
+        advice: fix.into(),
         snippet: case.dialect.update(&found.names(), way == ToDevice, when),
         ..finding
     };
@@ -230,7 +230,7 @@ fn by_site(case: &mut Case) {
                 .into(),
         ],
         condition: Some(condition.into()),
-        fix: fix.into(),
+        advice: fix.into(),
         saving: case.copy_saving(Range { low: 0.0, ..cost }, "All but the first round of each line"),
         ..about_copies(process, &rows)
     };

@@ -70,7 +70,7 @@ pub fn check(case: &mut Case) {
         case.add_to_story(Finding {
             title: format!("A data region is missing: {}", finding.title),
             location: found.home().map_or(found.0[0].to.clone(), |_| found.sites()).into_iter().min(),
-            fix,
+            advice: fix,
             snippet,
             ..finding
         });
@@ -83,7 +83,7 @@ pub fn check(case: &mut Case) {
         let fix = "Leave the data on the device. If the host only reads it, keep the download and drop the upload. If \
                    the host resets it, do that in a kernel."
             .into();
-        case.add(Finding { title: sentence(&finding.title), fix, ..finding }, 0.0);
+        case.add(Finding { title: sentence(&finding.title), advice: fix, ..finding }, 0.0);
     }
     exchange_through_buffers(case);
 }
@@ -126,7 +126,7 @@ fn exchange(case: &Case, found: &Repeats) -> Finding {
     Finding {
         title: sentence(&finding.title),
         condition: Some(IF_EXCHANGE.into()),
-        fix: FIX_EXCHANGE.into(),
+        advice: FIX_EXCHANGE.into(),
         snippet: case.dialect.gpu_aware_mpi(&found.names()),
         ..finding
     }
@@ -169,7 +169,7 @@ fn exchange_through_buffers(case: &mut Case) {
             EXCHANGE.into(),
         ],
         condition: Some(IF_EXCHANGE.into()),
-        fix: FIX_EXCHANGE.into(),
+        advice: FIX_EXCHANGE.into(),
         snippet: case.dialect.gpu_aware_mpi(&distinct(down.iter().take(2).chain(up.iter().take(2)).cloned())),
         saving: case.copy_saving(cost, "The downloads and the uploads of these buffers"),
         ..about_copies(process, &rows)

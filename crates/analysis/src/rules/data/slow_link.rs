@@ -130,7 +130,7 @@ pub fn check(case: &mut Case) {
         title: format!("The link is slow: {}", words::list(&rates)),
         detail: vec![each(&|way| against(case, way)).join(" "), cause.into()],
         condition: Some(if cure.is_some() { IF_PINNED } else { "If the link can run at its usual rate." }.into()),
-        fix: cure.unwrap_or_else(|| CHECK_THE_LINK.into()),
+        advice: cure.unwrap_or_else(|| CHECK_THE_LINK.into()),
         saving: case.saving(saved, assumption),
         ..about_copies(process, &slow.iter().map(|large| large.row).collect::<Vec<_>>())
     };

@@ -165,7 +165,7 @@ fn describe(case: &Case, rows: &[Small], ordered: bool) -> Finding {
             seconds(cost / copies)
         )],
         condition: Some("If the copies between two kernels can travel together.".into()),
-        fix: fix.into(),
+        advice: fix.into(),
         snippet,
         ..about_copies(process, &indices)
     }

@@ -98,7 +98,7 @@ pub fn check(case: &mut Case) {
              offload runtime's trace does."
                 .into()
         }),
-        fix: if explained {
+        advice: if explained {
             "Start with the other findings about copies, and leave the kernels for later.".into()
         } else {
             "Keep the arrays on the device across kernels: copy them once before the loop, and back only what the host \

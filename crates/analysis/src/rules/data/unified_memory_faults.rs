@@ -123,7 +123,7 @@ pub fn check(case: &mut Case) {
             "If it is known beforehand which arrays {} needs.",
             if only_down { "the host" } else { "each kernel" }
         )),
-        fix: fix(case, only_down),
+        advice: fix(case, only_down),
         saving: case.saving(
             saved,
             "The time of the faults or of the migrations, whichever is longer, less one bulk copy of the same bytes.",

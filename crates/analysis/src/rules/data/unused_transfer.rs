@@ -80,7 +80,7 @@ fn freed_unused(case: &mut Case) {
         ),
         detail: vec![format!("{moved} go up{} and leave the device with no launch in between.", at(&sites, None))],
         condition: Some(CONDITION.into()),
-        fix: format!("{FIX} If only the space is needed, allocate without copying."),
+        advice: format!("{FIX} If only the space is needed, allocate without copying."),
         snippet: case.dialect.data_region(&Clauses { neither: names, ..Clauses::default() }),
         saving: case.copy_saving(cost, "The uploads that no kernel follows"),
         ..about_copies(process, &rows)
@@ -109,7 +109,7 @@ fn straight_back(case: &mut Case) {
         )),
         detail: vec![found.describe(&describe)],
         condition: Some(CONDITION.into()),
-        fix: FIX.into(),
+        advice: FIX.into(),
         saving: case.copy_saving(found.seconds(), "The upload and the download"),
         ..finding
     };

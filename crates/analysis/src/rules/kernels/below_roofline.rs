@@ -86,7 +86,7 @@ pub fn check(case: &mut Case) {
                 clues.into_iter().flatten().collect::<Vec<_>>().join(" "),
             ],
             condition: Some("If what it waits for can be removed.".into()),
-            fix: if share < 0.02 {
+            advice: if share < 0.02 {
                 "This far below the roofs, threads wait for one another. Look for atomics on one address, and reduce \
                  within each block first; then check that the launch has enough threads."
                     .into()

@@ -128,7 +128,7 @@ fn read_afterwards(remarks: &[&Remark]) -> Finding {
              scalar between threads, which gives wrong results."
                 .into(),
         ],
-        fix: "If the later line does not need the loop's value, give it a variable of its own or make the scalar \
+        advice: "If the later line does not need the loop's value, give it a variable of its own or make the scalar \
               `private`. If it does, use a `reduction`."
             .into(),
         ..about(remarks)
@@ -151,7 +151,7 @@ fn not_offloaded(remarks: &[&Remark], offloading: bool) -> Finding {
              routine."
                 .into(),
         ],
-        fix: explain(remarks).map_or_else(String::new, |(_, cure)| cure),
+        advice: explain(remarks).map_or_else(String::new, |(_, cure)| cure),
         ..about(remarks)
     }
 }
@@ -174,7 +174,7 @@ fn one_block(found: &[(&Remark, &CompiledKernel)]) -> Finding {
                 schedules(found[0].1)
             ),
         ],
-        fix: explain(&remarks).map_or_else(String::new, |(_, cure)| cure),
+        advice: explain(&remarks).map_or_else(String::new, |(_, cure)| cure),
         ..about(&remarks)
     }
 }
@@ -202,7 +202,7 @@ fn harmless(found: &[(&Remark, &CompiledKernel)]) -> Finding {
                 if sum { ", which is normal for a sum" } else { "" }
             ),
         ],
-        fix: if sum {
+        advice: if sum {
             "Nothing, as long as the parallel loops fill the GPU. If they are short and this loop is a sum, add into a \
              scalar with a `reduction` clause."
                 .into()

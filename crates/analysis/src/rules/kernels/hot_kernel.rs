@@ -138,7 +138,7 @@ pub fn check(case: &mut Case) {
             ),
             waiting(case),
         ],
-        fix: advice
+        advice: advice
             .iter()
             .filter(|(bound, _)| bounds.contains(bound))
             .map(|&(_, text)| text)

@@ -88,7 +88,7 @@ pub fn check(case: &mut Case) {
             found.iter().take(NAMED).map(describe).collect::<Vec<_>>().join(" "),
             "The log does not say how often that memory is touched, so no saving is given.".into(),
         ],
-        fix: FIX.into(),
+        advice: FIX.into(),
         ..about_kernels(process, &found)
     };
     case.add(finding, found.iter().map(|&index| kernel_seconds(&process.kernels[index])).sum::<f64>() / 2.0);
@@ -110,7 +110,7 @@ fn compiled(case: &mut Case) {
             "Each thread keeps up to {} outside its registers: spilled values or private arrays.",
             bytes(most as f64)
         )],
-        fix: FIX.into(),
+        advice: FIX.into(),
         location: sites.first().cloned(),
         evidence: found.iter().map(|kernel| kernel.evidence.clone()).collect(),
         ..Finding::default()

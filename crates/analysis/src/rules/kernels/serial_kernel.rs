@@ -85,7 +85,7 @@ pub fn check(case: &mut Case) {
         ),
         detail: vec![launched.iter().take(NAMED).map(describe).collect::<Vec<_>>().join(" ")],
         condition: Some(CONDITION.into()),
-        fix: "Spread the loop over blocks and threads. Where a compiler chose the schedule, its feedback says what \
+        advice: "Spread the loop over blocks and threads. Where a compiler chose the schedule, its feedback says what \
               stopped it."
             .into(),
         snippet: case.dialect.parallel_loop(""),
@@ -134,7 +134,7 @@ fn compiled(case: &mut Case, launched: &mut Vec<usize>) {
                 more,
             ],
             condition: Some(CONDITION.into()),
-            fix: cure,
+            advice: cure,
             location: Some(kernel.location.clone()),
             saving: case.saving(saved, ASSUMPTION),
             ..about_kernels(process, &timed)

@@ -94,9 +94,10 @@ fn report(case: &mut Case, index: usize, fast: &[usize], usual: f64) {
             rate(data / usual)
         )],
         condition: Some("If they do the same work.".into()),
-        fix: "Write the slow loop like the fast one. Compare their loop order and how their arrays are declared and \
+        advice:
+            "Write the slow loop like the fast one. Compare their loop order and how their arrays are declared and \
               passed, and read the compiler's remarks on both."
-            .into(),
+                .into(),
         saving: case.saving(saved, "The measured difference, over all launches of the slow kernel."),
         ..about_kernels(process, &[&[index], fast].concat())
     };

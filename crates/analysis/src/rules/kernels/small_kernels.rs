@@ -116,7 +116,7 @@ fn launched(case: &mut Case) {
             },
         ],
         condition: Some(CONDITION.into()),
-        fix: fix(case),
+        advice: fix(case),
         saving: case.saving(
             overhead * if exposed { Range::new(0.25, 0.5, 0.9) } else { Range::new(0.0, 0.25, 0.9) },
             "The host's time for these launches, if a quarter to nine tenths of them went.",
@@ -204,7 +204,7 @@ fn dispatched(case: &mut Case) {
             },
         ],
         condition: Some(CONDITION.into()),
-        fix: fix(case),
+        advice: fix(case),
         saving: case.saving(
             Range::new(if fenced { 0.25 } else { 0.5 }, 1.0, 1.0) * spared,
             "The measured idle time around these launches, if each kernel ran once a step. Part of it is the \

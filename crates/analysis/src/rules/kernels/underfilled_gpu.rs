@@ -134,9 +134,10 @@ fn launched(case: &mut Case) {
         condition: Some(
             "If the kernel holds enough independent iterations, and nothing else uses the GPU meanwhile.".into(),
         ),
-        fix: "Give it more parallel work: collapse nested loops, spread them over blocks as well as threads, drop a \
+        advice:
+            "Give it more parallel work: collapse nested loops, spread them over blocks as well as threads, drop a \
               fixed number of blocks, or handle several small problems in one launch."
-            .into(),
+                .into(),
         snippet: case.dialect.parallel_loop("collapse(2)"),
         saving: case.saving(
             saved,
@@ -188,7 +189,7 @@ fn compiled(case: &mut Case) {
                 agree(found.len(), "runs", "run")
             ),
             detail: vec![why.into()],
-            fix: "Spread the loops over both blocks and threads.".into(),
+            advice: "Spread the loops over both blocks and threads.".into(),
             snippet: case.dialect.parallel_loop(""),
             location: sites.first().cloned(),
             evidence: found.iter().map(|kernel| kernel.evidence.clone()).collect(),

@@ -39,10 +39,10 @@ pub fn first_distinct<T: PartialEq>(items: impl IntoIterator<Item = T>, limit: u
 }
 
 pub fn tidy(finding: &mut Finding) {
-    let cited = finding.evidence.drain(..).filter(|evidence| evidence.at.line > 0);
+    let cited = finding.evidence.drain(..).filter(|evidence| evidence.at.number > 0);
     finding.evidence = first_distinct(cited, EVIDENCE);
     crate::order::largest_first(&mut finding.evidence, |cited| {
-        -(f64::from(cited.at.input) * 1e13 + cited.at.line as f64)
+        -(f64::from(cited.at.input) * 1e13 + cited.at.number as f64)
     });
     finding.location = finding.location.take().filter(|location| location.line > 0);
     let site = finding.location.clone().map(Subject::Site);

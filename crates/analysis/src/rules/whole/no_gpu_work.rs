@@ -39,10 +39,12 @@ pub fn check(case: &mut Case) {
         return case.add(finding, f64::MAX);
     }
     let sections = || run.profile.sections.iter();
-    if sections().any(|section| !section.errors.is_empty() || !section.kernels.is_empty() || section.scope.incomplete) {
+    if sections()
+        .any(|section| !section.errors.is_empty() || !section.gpu.kernels.is_empty() || section.scope.incomplete)
+    {
         return;
     }
-    let launched = |section: &Section| section.calls.iter().any(|call| call.kind == CallKind::Launch);
+    let launched = |section: &Section| section.host.calls.iter().any(|call| call.kind == CallKind::Launch);
     if run.processes.iter().any(|process| process.launches == Some(0)) && !sections().any(launched) {
         let copies = run.transfers.first();
         let finding = Finding {
@@ -57,10 +59,11 @@ pub fn check(case: &mut Case) {
                 }
                 .into(),
             ],
-            fix: "If it should launch any, check that the program was compiled for the GPU, that the job has one, and \
+            advice:
+                "If it should launch any, check that the program was compiled for the GPU, that the job has one, and \
                   that the tool watched the program rather than its launcher. With `OMP_TARGET_OFFLOAD=MANDATORY`, \
                   OpenMP stops instead of falling back to the host."
-                .into(),
+                    .into(),
             evidence: copies.map(|row| row.evidence.clone()).into_iter().collect(),
             ..Finding::default()
         };
@@ -74,9 +77,10 @@ pub fn check(case: &mut Case) {
                 "The feedback names no kernel. That is right for a file that only manages data or runs on the host."
                     .into(),
             ],
-            fix: "If it should hold kernels, compile with `-acc=gpu`, `-mp=gpu` or `-stdpar=gpu` (NVHPC), or load the \
+            advice:
+                "If it should hold kernels, compile with `-acc=gpu`, `-mp=gpu` or `-stdpar=gpu` (NVHPC), or load the \
                   accelerator's module (Cray), and check the spelling of the directives."
-                .into(),
+                    .into(),
             evidence: run
                 .remarks
                 .iter()
@@ -112,7 +116,7 @@ fn failed_build(run: &Run) -> Option<Finding> {
         severity: Severity::Warning,
         title: format!("The compiler stopped with an error{}", at(location.as_slice(), None)),
         detail: vec![format!("It says {}.", code(&failure.text)), cause],
-        fix,
+        advice: fix,
         location,
         evidence: run.build_failures().chain(causes).map(|remark| remark.evidence.clone()).collect(),
         ..Finding::default()

@@ -84,7 +84,7 @@ pub fn check(case: &mut Case) {
                     "The time is in {}. {why}",
                     words::names(&calls.iter().map(|call| call.name.clone()).collect::<Vec<_>>())
                 )],
-                fix: fix.into(),
+                advice: fix.into(),
                 evidence: calls.iter().map(|call| call.evidence.clone()).collect(),
                 ..Finding::default()
             };
@@ -109,7 +109,7 @@ fn startup(calls: &[&HostCall]) -> Finding {
              is.",
             words::list(&each)
         )],
-        fix: "Nothing to fix. Start the GPU before your own timers, so that they leave this out.".into(),
+        advice: "Nothing to fix. Start the GPU before your own timers, so that they leave this out.".into(),
         evidence: calls.iter().map(|call| call.evidence.clone()).collect(),
         ..Finding::default()
     }
@@ -138,9 +138,10 @@ fn single_calls(found: &[Stall], spent: f64, may_be_startup: bool) -> Finding {
             _ => format!("{} cost {}", several(found.len(), "single stall", "single stalls"), seconds(spent)),
         },
         detail: vec![found.iter().take(NAMED).map(describe).collect::<Vec<_>>().join(" "), why],
-        fix: "Do not tune these calls: their totals mislead. Time a longer run, or leave out the first step, and see \
+        advice:
+            "Do not tune these calls: their totals mislead. Time a longer run, or leave out the first step, and see \
               whether the cost stays the same."
-            .into(),
+                .into(),
         subjects: found.iter().filter_map(|stall| Some(Subject::Node(stall.node? as u32))).collect(),
         evidence: found.iter().map(|stall| stall.evidence.clone()).collect(),
         ..Finding::default()

@@ -76,9 +76,10 @@ pub fn check(case: &mut Case) {
             write(least)
         )],
         condition: Some("If these are the ranks of one job, and the work can be spread evenly.".into()),
-        fix: "Compare the ranks' kernels. More launches or bytes point to the decomposition, or to extra duties such \
+        advice:
+            "Compare the ranks' kernels. More launches or bytes point to the decomposition, or to extra duties such \
               as output. The same launches in more time point to a shared GPU or a bad binding."
-            .into(),
+                .into(),
         saving: case.saving(
             Range::new(0.2, 0.8, 1.0) * excess,
             "The slowest rank's GPU time over the mean, after the other fixes.",
@@ -117,7 +118,7 @@ fn in_tree(case: &mut Case) {
             seconds(mean + excess),
             seconds(mean)
         )],
-        fix: "Check how the work of this kernel is divided, and that each rank has a GPU of its own.".into(),
+        advice: "Check how the work of this kernel is divided, and that each rank has a GPU of its own.".into(),
         subjects: vec![Subject::Node(at as u32)],
         evidence: vec![node.evidence.clone()],
         ..Finding::default()

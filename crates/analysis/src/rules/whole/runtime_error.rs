@@ -81,7 +81,7 @@ fn decode(case: &Case, section: &Section, error: &RuntimeError) -> Finding {
     let said = |title: String, detail: String, fix: &str| Finding {
         title,
         detail: vec![detail],
-        fix: fix.into(),
+        advice: fix.into(),
         ..Finding::default()
     };
     match error.kind {
@@ -127,7 +127,7 @@ fn decode(case: &Case, section: &Section, error: &RuntimeError) -> Finding {
         ErrorKind::IllegalAddress => illegal_address(section, error),
         ErrorKind::OutOfMemory => said(
             format!("The device ran out of memory{site}"),
-            section.peak_device_bytes.map_or_else(
+            section.gpu.peak_device_bytes.map_or_else(
                 || "An allocation on the device failed.".into(),
                 |peak| format!("The trace shows up to {} mapped by this process.", units::bytes(peak as f64)),
             ),
@@ -174,7 +174,7 @@ fn decode(case: &Case, section: &Section, error: &RuntimeError) -> Finding {
 }
 
 fn history(section: &Section, error: &RuntimeError) -> Prose {
-    let own = || section.allocations.iter().filter(|row| row.array.is_some() && row.array == error.variable);
+    let own = || section.gpu.allocations.iter().filter(|row| row.array.is_some() && row.array == error.variable);
     match own().find(|row| row.frees >= row.all.count) {
         Some(row) => {
             format!("The trace shows it mapped{} and freed again before this point.", at(row.location.as_slice(), None))
@@ -182,7 +182,7 @@ fn history(section: &Section, error: &RuntimeError) -> Prose {
         None if own().next().is_some() => "An array of that name is mapped, so this one has another address: it may \
                                            have been reallocated, or be a temporary copy."
             .into(),
-        None if section.allocations.is_empty() || section.scope.incomplete => {
+        None if section.gpu.allocations.is_empty() || section.scope.incomplete => {
             "A whole trace would show whether it was never mapped or had been freed.".into()
         }
         None => "The trace shows no mapping under that name.".into(),
@@ -206,7 +206,7 @@ fn overlap(error: &RuntimeError) -> Prose {
 
 fn illegal_address(section: &Section, error: &RuntimeError) -> Finding {
     let empty: Vec<&Allocation> =
-        section.allocations.iter().filter(|row| row.all.bytes == 0 && row.array.is_some()).collect();
+        section.gpu.allocations.iter().filter(|row| row.all.bytes == 0 && row.array.is_some()).collect();
     let names = distinct(empty.iter().filter_map(|row| row.array.clone()));
     let title = format!("A kernel touched memory that is not on the device{}", at(error.location.as_slice(), None));
     if names.is_empty() {
@@ -218,7 +218,7 @@ fn illegal_address(section: &Section, error: &RuntimeError) -> Finding {
                  reported."
                     .into(),
             ],
-            fix: "Run with `CUDA_LAUNCH_BLOCKING=1` or `AMD_SERIALIZE_KERNEL=3` and the runtime's trace: the last \
+            advice: "Run with `CUDA_LAUNCH_BLOCKING=1` or `AMD_SERIALIZE_KERNEL=3` and the runtime's trace: the last \
                   launch is the culprit. Check its bounds on the host, and that all it points to is mapped."
                 .into(),
             ..Finding::default()
@@ -234,7 +234,7 @@ fn illegal_address(section: &Section, error: &RuntimeError) -> Finding {
             agree(names.len(), "was", "were"),
             at(location.as_slice(), None)
         )],
-        fix: format!("Give the length in the clause, as in {}.", code(&format!("{}[0:n]", names[0]))),
+        advice: format!("Give the length in the clause, as in {}.", code(&format!("{}[0:n]", names[0]))),
         location,
         evidence: empty.iter().map(|row| row.evidence.clone()).collect(),
         subjects: names.into_iter().map(Subject::Array).collect(),

@@ -77,7 +77,7 @@ fn in_tree(case: &mut Case) {
             seconds(rest),
             seconds(whole)
         )],
-        fix: fix(case),
+        advice: fix(case),
         subjects: vec![Subject::Node(root as u32)],
         evidence: vec![tree[root].evidence.clone()],
         ..Finding::default()
@@ -87,7 +87,7 @@ fn in_tree(case: &mut Case) {
 
 fn outside_the_gpu(case: &mut Case) {
     let process = case.process;
-    let span = process.timed.and_then(|section| section.timeline.extent).map(|[start, end]| end - start);
+    let span = process.timed.and_then(|section| section.order.timeline.extent).map(|[start, end]| end - start);
     let (Some(whole), Some(_)) = (case.costs.wall.or(span), process.kernel_seconds.filter(|&seconds| seconds > 0.0))
     else {
         return;
@@ -99,7 +99,7 @@ fn outside_the_gpu(case: &mut Case) {
     }
     let of = if case.costs.wall.is_some() { "the run" } else { "the time from the first to the last event" };
     let staged = process.scope.runtime
-        && case.drafts.iter().any(|draft| ["repeated-transfer", "round-trip"].contains(&&*draft.finding.rule));
+        && case.drafts.iter().any(|draft| ["repeated-transfer", "round-trip"].contains(&draft.finding.rule.as_str()));
     let first = if staged {
         "Remove the repeated copies first: the runtime passes each through a buffer on the host, which its time leaves \
          out. "
@@ -119,7 +119,7 @@ fn outside_the_gpu(case: &mut Case) {
             seconds(idle),
             factor(speedup_from(busy / whole))
         )],
-        fix: format!("{first}{}", fix(case)),
+        advice: format!("{first}{}", fix(case)),
         evidence: kernels_where(process, &|_| true)
             .first()
             .map(|&at| process.kernels[at].evidence.clone())
@@ -145,7 +145,8 @@ fn long_waits(case: &mut Case) {
     let finding = Finding {
         title: format!("The host waits {} for {} of GPU work", seconds(waited), seconds(busy)),
         detail: vec![format!("The work in this log cannot explain that. {causes}")],
-        fix: "Time the run without the profiler, on a GPU of its own. If the waits remain, look at a timeline.".into(),
+        advice: "Time the run without the profiler, on a GPU of its own. If the waits remain, look at a timeline."
+            .into(),
         evidence: waits.iter().map(|call| call.evidence.clone()).collect(),
         ..Finding::default()
     };

@@ -72,7 +72,7 @@ impl Screen {
             if let Some((seconds, at)) = elapsed {
                 self.finish(out);
                 self.report(&Cite { at, ..cite }).section().wall_seconds = Some(seconds);
-                out.adopted = Passed { first: at.line, count: (at.line + 1 == line.at.line).into() };
+                out.adopted = Passed { first: at.number, count: (at.number + 1 == line.at.number).into() };
             }
             let figure = text.rsplit(": ").next().unwrap_or("");
             let merged = whole(figure).and_then(|ranks| ranks.try_into().ok()).filter(|_| label.starts_with("Total"));
@@ -98,7 +98,14 @@ impl Screen {
     }
 
     fn report(&mut self, cite: &Cite) -> &mut Report {
-        self.report.get_or_insert_with(|| Report::new("APEX summary", None, cite))
+        self.report.get_or_insert_with(|| {
+            Report::new(
+                offlens_model::SectionKind::new("apex", offlens_model::Content::Summary),
+                "APEX summary",
+                None,
+                cite,
+            )
+        })
     }
 
     fn row(&mut self, line: &Line, names: &Names) -> Claim {
@@ -128,12 +135,12 @@ impl Screen {
             let nested = has_runtime && !row.name.starts_with("cuda") && row.name.starts_with("cu");
             list(row, nested, &mut report, &mut out.names);
         }
-        for transfer in &mut report.section().transfers {
+        for transfer in &mut report.section().gpu.transfers {
             let of_its_kind = copied.iter().filter(|(kind, _)| *kind == (transfer.direction, transfer.cause));
             transfer.bytes = of_its_kind.map(|&(_, bytes)| bytes).reduce(u64::saturating_add);
         }
         let section = report.section();
-        let on_device = !section.kernels.is_empty() || !section.transfers.is_empty();
+        let on_device = !section.gpu.kernels.is_empty() || !section.gpu.transfers.is_empty();
         (section.scope.launches, section.scope.copies) = (on_device, on_device);
         report.finish(out);
     }

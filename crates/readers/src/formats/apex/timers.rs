@@ -66,10 +66,10 @@ impl<'a> Timer<'a> {
     pub fn list(&self, row: &Summed, nested: bool, report: &mut Report, names: &mut Names) {
         let section = report.section();
         if self.name.starts_with("Kokkos") {
-            section.programming_model = Some(ProgrammingModel::Kokkos);
+            section.platform.programming_model = Some(ProgrammingModel::Kokkos);
         }
         if self.call.is_some_and(|call| call.layer == Layer::Api) {
-            section.device.vendor = Some(if self.name.contains("hip") { Vendor::Amd } else { Vendor::Nvidia });
+            section.platform.device.vendor = Some(if self.name.contains("hip") { Vendor::Amd } else { Vendor::Nvidia });
         }
         if self.kind.on_device() {
             report.summed(names, row);

@@ -43,7 +43,12 @@ pub struct Tree {
 
 impl Tree {
     pub fn new(cite: &Cite, prints_remainders: bool) -> Self {
-        let report = Report::new("APEX task tree", None, cite);
+        let report = Report::new(
+            offlens_model::SectionKind::new("apex", offlens_model::Content::TaskTree),
+            "APEX task tree",
+            None,
+            cite,
+        );
         Self {
             report,
             ancestors: Vec::new(),
@@ -88,12 +93,12 @@ impl Tree {
         let passed_on = if kind == NodeKind::Dispatch { timer.is_labelled.then(|| label.clone()) } else { above };
         self.ancestors.push(Ancestor {
             depth: node.depth,
-            index: section.tree.len() as u32,
+            index: section.host.tree.len() as u32,
             in_call: in_call || is_api,
             label: passed_on,
         });
         let &Node { calls, time, slowest_rank_seconds, .. } = node;
-        section.tree.push(TreeNode {
+        section.host.tree.push(TreeNode {
             parent,
             name: names.name(node.name),
             label,
@@ -107,7 +112,7 @@ impl Tree {
 
     /// The index of the kernel that was listed just now. It takes the label of its first dispatch.
     fn kernel(&mut self, name: Name, label: Option<&Name>) -> u32 {
-        let kernels = &mut self.report.section().kernels;
+        let kernels = &mut self.report.section().gpu.kernels;
         let index = *self.kernels.entry(name).or_insert(kernels.len().saturating_sub(1) as u32);
         if let Some((kernel, label)) =
             kernels.get_mut(index as usize).filter(|kernel| kernel.label.is_empty()).zip(label)
@@ -126,16 +131,16 @@ impl Tree {
 
     pub fn finish(mut self, out: &mut Output) {
         let section = self.report.section();
-        let children = || section.tree.iter().filter(|node| node.parent == Some(0));
+        let children = || section.host.tree.iter().filter(|node| node.parent == Some(0));
         let listed: f64 = children().filter_map(|node| Some(node.time?.seconds)).sum();
         // A timer that never stopped hides its parent's Remainder, and so does having no children.
         let can_tell = children().next().is_some() && children().all(|node| node.time.is_some());
         let rounding = 0.0005 * (children().count() + 2) as f64;
         let missing =
             section.wall_seconds.zip(self.remainder).map(|(wall, remainder)| wall * 0.99 - listed - remainder);
-        let on_device = section.tree.iter().any(|node| node.kind.on_device());
+        let on_device = section.host.tree.iter().any(|node| node.kind.on_device());
         (section.scope.launches, section.scope.copies) = (on_device, on_device);
-        if section.tree.first().is_some_and(|first| first.kind != NodeKind::Root) {
+        if section.host.tree.first().is_some_and(|first| first.kind != NodeKind::Root) {
             self.report.incomplete(NO_ROOT, None);
         } else if can_tell && missing > Some(rounding) {
             self.report.incomplete(CUT, None);

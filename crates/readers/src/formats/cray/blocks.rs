@@ -137,10 +137,10 @@ impl Blocks {
         let scope = &mut section.scope;
         scope.interleaved = mixed;
         scope.incomplete = cut || !self.unlisted.is_empty();
-        scope.launches = !section.kernels.is_empty() || (totalled && !scope.incomplete);
+        scope.launches = !section.gpu.kernels.is_empty() || (totalled && !scope.incomplete);
         scope.copies = totalled || (from_start && scope.launches && !cut);
         add(&mut self.declared, self.unclosed);
-        section.declared_bytes = totalled.then_some(self.declared);
+        section.gpu.declared_bytes = totalled.then_some(self.declared);
 
         let mut note = |text: &str, evidence| section.notes.push(Note { text: text.into(), evidence });
         if cut {

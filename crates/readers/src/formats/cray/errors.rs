@@ -58,7 +58,7 @@ impl Cray {
         (error.requested, error.present) = (ranges.next(), ranges.next());
         if matches!(error.kind, ErrorKind::NotPresent | ErrorKind::PartlyPresent | ErrorKind::AlreadyPresent) {
             if quoted.is_some_and(|(name, _)| name.ends_with(":)")) {
-                self.trace.recorder.section.language = Some(Language::Fortran);
+                self.trace.recorder.section.platform.language = Some(Language::Fortran);
             }
             error.variable = quoted.map(|(name, _)| names.name(without_bounds(name)));
         }

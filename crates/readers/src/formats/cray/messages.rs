@@ -105,7 +105,12 @@ impl Reader for Messages {
     fn finish(mut self: Box<Self>, out: &mut Output) {
         self.end_message(&mut out.names);
         self.end_region();
-        self.listing.emit(FORMAT.name, Toolchain::Cray, out);
+        self.listing.emit(
+            offlens_model::SectionKind::new("cray", offlens_model::Content::CompilerFeedback),
+            FORMAT.name,
+            Toolchain::Cray,
+            out,
+        );
     }
 }
 

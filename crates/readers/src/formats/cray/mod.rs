@@ -171,11 +171,11 @@ impl Cray {
     fn banner(&mut self, text: &str, line: &Line, out: &mut Output) -> Option<Claim> {
         if let Some(kind) = ["Initialize ", "Version "].iter().position(|start| text.starts_with(start)) {
             self.start_up(kind, out);
-            self.trace.recorder.section.device.vendor =
+            self.trace.recorder.section.platform.device.vendor =
                 by_phrase(line.text, &[("CUDA", Vendor::Nvidia), ("HIP", Vendor::Amd)]);
             return Some(Claim::Read);
         }
-        let device = &mut self.trace.recorder.section.device;
+        let device = &mut self.trace.recorder.section.platform.device;
         if let Some(name) = text.strip_prefix("Device Name: ").or_else(|| text.strip_prefix("Device name ")) {
             device.name = Some(out.names.name(name));
         } else if let Some(architecture) = text.strip_prefix("AMD GCN arch name: ") {
@@ -196,7 +196,7 @@ impl Cray {
     /// A start after some work is the next run. A second start before any, or amid a block, is another rank.
     fn start_up(&mut self, kind: usize, out: &mut Output) {
         let section = &mut self.trace.recorder.section;
-        let worked = self.blocks.any() || !section.kernels.is_empty();
+        let worked = self.blocks.any() || !section.gpu.kernels.is_empty();
         if worked && self.blocks.at_rest() && !section.scope.interleaved {
             self.end_run(out);
         } else if self.started[kind] {
@@ -220,6 +220,11 @@ impl Cray {
         self.end_item(&Line { text: "", at: self.trace.recorder.section.last }, &out.names);
         let Self { mut trace, blocks, started, .. } = std::mem::take(self);
         blocks.settle(&mut trace, &out.names, started != [false; 2]);
-        trace.emit(FORMAT.name, Some(Toolchain::Cray), out);
+        trace.emit(
+            offlens_model::SectionKind::new("cray", offlens_model::Content::Trace),
+            FORMAT.name,
+            Some(Toolchain::Cray),
+            out,
+        );
     }
 }

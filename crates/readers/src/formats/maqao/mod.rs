@@ -105,7 +105,13 @@ impl Reader for Maqao {
 impl Maqao {
     fn begin_table(&mut self, table: Table, line: &Line) {
         let (cite, of_loops) = (line.cite(), table.has(Field::Id));
-        let mut report = Report::new(if of_loops { "MAQAO loops" } else { "MAQAO functions" }, None, &cite);
+        let content = if of_loops { offlens_model::Content::Loops } else { offlens_model::Content::Functions };
+        let mut report = Report::new(
+            offlens_model::SectionKind::new("maqao", content),
+            if of_loops { "MAQAO loops" } else { "MAQAO functions" },
+            None,
+            &cite,
+        );
         let notes = [
             (NO_SPEEDUPS, of_loops && !table.has(Field::SpeedupFull) && !table.has(Field::SpeedupArithmetic)),
             (INNERMOST_ONLY, of_loops && std::mem::take(&mut self.innermost_only)),
@@ -120,11 +126,13 @@ impl Maqao {
         let (cite, section) = (line.cite(), report.section());
         let read = match table.read(line.text) {
             Found::Row(row) if row.table.has(Field::Id) => {
-                rows::cpu_loop(&row, &cite, &mut out.names).map(|row| section.loops.push(row))
+                rows::cpu_loop(&row, &cite, &mut out.names).map(|row| section.host.loops.push(row))
             }
             // An unfolded loop is counted in its function.
             Found::Row(row) if rows::function_name(&row).starts_with("Loop ") => return Claim::Noise,
-            Found::Row(row) => rows::cpu_function(&row, &cite, &mut out.names).map(|row| section.functions.push(row)),
+            Found::Row(row) => {
+                rows::cpu_function(&row, &cite, &mut out.names).map(|row| section.host.functions.push(row))
+            }
             Found::Damaged => None,
             Found::Decoration => return Claim::Noise,
             Found::Other => return Claim::NotMine,

@@ -36,7 +36,12 @@ impl Launches {
 
     pub fn report(&mut self, cite: &Cite) -> &mut Report {
         self.processes.of(self.pid, || {
-            let mut report = Report::new("Nsight Compute report", Some(Vendor::Nvidia), cite);
+            let mut report = Report::new(
+                offlens_model::SectionKind::new("ncu", offlens_model::Content::Counters),
+                "Nsight Compute report",
+                Some(Vendor::Nvidia),
+                cite,
+            );
             let section = report.section();
             (section.process.pid, section.process.command, section.scope.replayed) =
                 (self.pid, self.command.clone(), true);
@@ -50,7 +55,7 @@ impl Launches {
         let report = self.report(&Cite { at: launch.evidence.at, text: "" });
         report.measured(names, &launch);
         report.section().last = last;
-        let hint = &mut report.section().device;
+        let hint = &mut report.section().platform.device;
         (hint.architecture, hint.name) = (hint.architecture.take().or(architecture), hint.name.take().or(device));
         hint.compute_units = hint.compute_units.or(metrics.get(Metric::Multiprocessors).map(|count| count as u32));
         hint.memory_bytes = hint.memory_bytes.or(metrics.get(Metric::DeviceMemory).map(|bytes| bytes as u64));

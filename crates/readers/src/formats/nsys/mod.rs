@@ -6,6 +6,7 @@
 mod summary;
 mod tables;
 
+use offlens_model::{Content, SectionKind};
 use offlens_model::{Layer, Vendor};
 use summary::{Subject, Summary};
 
@@ -224,8 +225,9 @@ impl Reports {
 
     fn summary(&mut self, line: &Line) -> &mut Summary {
         let mixed = usize::from(self.subject == Some(Subject::Mixed));
-        let title = ["Nsight Systems summary", "Nsight Systems GPU summary"][mixed];
-        self.summaries[mixed].get_or_insert_with(|| Summary::new(title, &line.cite()))
+        let (content, title) =
+            [(Content::Summary, "Nsight Systems summary"), (Content::GpuSummary, "Nsight Systems GPU summary")][mixed];
+        self.summaries[mixed].get_or_insert_with(|| Summary::new(content, title, &line.cite()))
     }
 
     fn of(&mut self, kind: Kind, line: &Line) -> &mut Report {
@@ -234,8 +236,12 @@ impl Reports {
         }
         self.trace.get_or_insert_with(|| {
             let on_device = kind == Kind::Trace;
-            let title = if on_device { "Nsight Systems trace" } else { "Nsight Systems API trace" };
-            let mut report = Report::new(title, Some(Vendor::Nvidia), &line.cite());
+            let (content, title) = if on_device {
+                (Content::Trace, "Nsight Systems trace")
+            } else {
+                (Content::ApiTrace, "Nsight Systems API trace")
+            };
+            let mut report = Report::new(SectionKind::new("nsys", content), title, Some(Vendor::Nvidia), &line.cite());
             let scope = &mut report.section().scope;
             (scope.launches, scope.copies) = (on_device, on_device);
             report

@@ -4,6 +4,7 @@ use offlens_model::{
     CallKind, Cause, Direction, Layer, Names, Vendor,
     record::{ArrayRef, Cite, CopyRecord, Occurrence},
 };
+use offlens_model::{Content, SectionKind};
 use rustc_hash::FxHashMap;
 
 use crate::{
@@ -63,8 +64,8 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn new(title: &str, cite: &Cite) -> Self {
-        let report = Report::new(title, Some(Vendor::Nvidia), cite);
+    pub fn new(content: Content, title: &str, cite: &Cite) -> Self {
+        let report = Report::new(SectionKind::new("nsys", content), title, Some(Vendor::Nvidia), cite);
         Self {
             report,
             listed: Vec::new(),
@@ -133,7 +134,7 @@ impl Summary {
         if !self.report.section().scope.copies {
             self.add_migrations(&out.names);
         }
-        let launched = self.report.section().calls.iter().any(|call| call.kind == CallKind::Launch);
+        let launched = self.report.section().host.calls.iter().any(|call| call.kind == CallKind::Launch);
         if self.no_kernels && launched {
             self.report.incomplete(UNRECORDED, None);
         }
@@ -143,7 +144,9 @@ impl Summary {
 
     /// The tables of copies hold the migrations too, so these totals count only without them.
     fn add_migrations(&mut self, names: &Names) {
-        let Some(totals) = self.report.section().paging.as_ref().map(|paging| paging.evidence.clone()) else { return };
+        let Some(totals) = self.report.section().gpu.paging.as_ref().map(|paging| paging.evidence.clone()) else {
+            return;
+        };
         for (direction, bytes) in Direction::BOTH.into_iter().zip(self.migrated).filter(|(_, bytes)| *bytes > Some(0)) {
             let (array, occurrence) = (ArrayRef { bytes, ..ArrayRef::default() }, Occurrence::Summed(1));
             let copy = CopyRecord {

@@ -93,8 +93,13 @@ impl Reader for Errors {
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
         self.open.take().into_iter().for_each(|error| self.trace.error(error));
-        self.trace.recorder.section.device.vendor = Some(Vendor::Nvidia);
-        self.trace.emit(FORMAT.name, Some(Toolchain::Nvhpc), out);
+        self.trace.recorder.section.platform.device.vendor = Some(Vendor::Nvidia);
+        self.trace.emit(
+            offlens_model::SectionKind::new("nvhpc", offlens_model::Content::Errors),
+            FORMAT.name,
+            Some(Toolchain::Nvhpc),
+            out,
+        );
     }
 }
 

@@ -120,7 +120,12 @@ impl Reader for Feedback {
     fn finish(mut self: Box<Self>, out: &mut Output) {
         self.finish_wrapped(None, out);
         self.end_routine();
-        self.listing.emit(FORMAT.name, Toolchain::Nvhpc, out);
+        self.listing.emit(
+            offlens_model::SectionKind::new("nvhpc", offlens_model::Content::CompilerFeedback),
+            FORMAT.name,
+            Toolchain::Nvhpc,
+            out,
+        );
     }
 }
 
@@ -134,7 +139,7 @@ impl Feedback {
                 (Location { file: file.map(|file| out.names.name(file)), line: number }, line.cite().evidence());
             let (kind, text) = (RemarkKind::Failure, evidence.text.clone());
             self.listing.remark(Remark { location, kind, text, evidence, ..Remark::default() }, &out.names);
-            self.next_line = line.at.line + 1;
+            self.next_line = line.at.number + 1;
             return Claim::Read;
         }
         let entry = numbered(text);
@@ -145,7 +150,7 @@ impl Feedback {
             return Claim::Read;
         }
         let aligned = self.routine.open.iter().any(|entry| entry.column == column && column >= 8);
-        let worded = body.starts_with(char::is_alphabetic) && follows && line.at.line == self.next_line && aligned;
+        let worded = body.starts_with(char::is_alphabetic) && follows && line.at.number == self.next_line && aligned;
         if !(worded || (known && (entry.is_some() || follows))) {
             self.after_message = follows && text.is_empty();
             self.other_line(line);
@@ -154,7 +159,7 @@ impl Feedback {
         if let Some((_, number)) = entry {
             self.begin_entry(column, number, line, out);
         }
-        (self.after_message, self.next_line) = (true, line.at.line + 1);
+        (self.after_message, self.next_line) = (true, line.at.number + 1);
         if message::is_unfinished(body) {
             self.unfinished = Some((body.into(), column, line.at));
         } else {
@@ -165,7 +170,7 @@ impl Feedback {
 
     fn other_line(&mut self, line: &Line) {
         let text = line.trimmed();
-        if line.at.line != self.next_line {
+        if line.at.number != self.next_line {
             self.passed = Passed::default();
         }
         if is_command(text) {
@@ -181,7 +186,7 @@ impl Feedback {
             return;
         }
         self.passed.add(line);
-        self.next_line = line.at.line + 1;
+        self.next_line = line.at.number + 1;
     }
 
     /// Reads a wrapped message, with its `rest` if that has come. Returns whether it had.
@@ -197,7 +202,7 @@ impl Feedback {
 
     fn begin_entry(&mut self, column: usize, number: u32, line: &Line, out: &mut Output) {
         let passed = std::mem::take(&mut self.passed);
-        if line.at.line == self.next_line {
+        if line.at.number == self.next_line {
             out.adopted = passed;
         }
         if self.heading.is_some() || self.next_file.is_some() {
@@ -231,9 +236,10 @@ impl Feedback {
         };
         self.routine.learn(message, text, entry, &location, line, &mut out.names);
         let section = &mut self.listing.section;
-        section.programming_model = section.programming_model.or_else(|| message::programming_model(text));
+        section.platform.programming_model =
+            section.platform.programming_model.or_else(|| message::programming_model(text));
         let languages = [("!$", Language::Fortran), ("#", Language::C), ("std::", Language::C)];
-        section.language = section.language.or_else(|| by_phrase(text, &languages));
+        section.platform.language = section.platform.language.or_else(|| by_phrase(text, &languages));
         let variables = message::variables(text, kind).map(|name| out.names.name(name)).collect();
         let (routine, other_lines, text) =
             (self.routine.name.clone(), message::other_lines(text), out.names.name(text));

@@ -153,10 +153,15 @@ impl Notify {
         self.finish_wrapped(None, out);
         let mut trace = std::mem::take(self).trace;
         let section = &mut trace.recorder.section;
-        section.scope.copies = !section.transfers.is_empty();
-        section.scope.launches = !section.kernels.is_empty();
-        section.device.vendor = Some(Vendor::Nvidia);
-        trace.emit(FORMAT.name, Some(Toolchain::Nvhpc), out);
+        section.scope.copies = !section.gpu.transfers.is_empty();
+        section.scope.launches = !section.gpu.kernels.is_empty();
+        section.platform.device.vendor = Some(Vendor::Nvidia);
+        trace.emit(
+            offlens_model::SectionKind::new("nvhpc", offlens_model::Content::Trace),
+            FORMAT.name,
+            Some(Toolchain::Nvhpc),
+            out,
+        );
     }
 
     /// Records the event that is held, with its `rest` if that has come. Returns whether it had.
@@ -193,9 +198,9 @@ impl Notify {
                 let launch =
                     LaunchRecord { name: fields.kernel.map(|name| names.id(name)), site, shape, ..Default::default() };
                 if launch.name.is_some() {
-                    recorder.section.programming_model = Some(ProgrammingModel::OpenMp);
+                    recorder.section.platform.programming_model = Some(ProgrammingModel::OpenMp);
                 }
-                recorder.section.programming_model.get_or_insert(ProgrammingModel::OpenAcc);
+                recorder.section.platform.programming_model.get_or_insert(ProgrammingModel::OpenAcc);
                 let kernel = recorder.launch(names, &line.cite(), launch);
                 if kernel.routine.is_none() {
                     kernel.routine = fields.function.map(|function| names.name(function));

@@ -244,7 +244,7 @@ impl Report {
             let Some(time) = seconds.filter(|&seconds| seconds > 0.0).map(Timing::total) else { continue };
             let (location, evidence) = (Some(row.site.location(names)), line.cite().evidence());
             let call = HostCall { name: name.into(), layer, kind, location, count: row.count, time, evidence };
-            self.trace.recorder.section.calls.push(call);
+            self.trace.recorder.section.host.calls.push(call);
             names.count_row();
         }
     }
@@ -315,15 +315,15 @@ impl Report {
         self.end_region(&out.names);
         let Self { mut trace, data_regions, stated, listed, .. } = std::mem::take(self);
         let section = &mut trace.recorder.section;
-        section.device.vendor = Some(Vendor::Nvidia);
+        section.platform.device.vendor = Some(Vendor::Nvidia);
         section.scope.incomplete |= stated > 0.0 && (stated - listed).abs() > 0.01 * stated + 10e-6;
-        section.scope.launches = !section.kernels.is_empty() || (section.scope.copies && !section.scope.incomplete);
+        section.scope.launches = !section.gpu.kernels.is_empty() || (section.scope.copies && !section.scope.incomplete);
         section.scope.copies &= !section.scope.incomplete;
         let unseen =
-            data_regions && section.scope.copies && section.transfers.is_empty() && !section.kernels.is_empty();
+            data_regions && section.scope.copies && section.gpu.transfers.is_empty() && !section.gpu.kernels.is_empty();
         if section.scope.interleaved {
-            section.kernels.iter_mut().for_each(|kernel| kernel.time = None);
-            section.transfers.iter_mut().for_each(|transfer| transfer.time = None);
+            section.gpu.kernels.iter_mut().for_each(|kernel| kernel.time = None);
+            section.gpu.transfers.iter_mut().for_each(|transfer| transfer.time = None);
             trace.note(
                 "The timing reports of several ranks are mixed, so a time belongs to no row in particular. Only the \
                  counts are used.",
@@ -342,6 +342,11 @@ impl Report {
                 None,
             );
         }
-        trace.emit(FORMAT.name, Some(Toolchain::Nvhpc), out);
+        trace.emit(
+            offlens_model::SectionKind::new("nvhpc", offlens_model::Content::Summary),
+            FORMAT.name,
+            Some(Toolchain::Nvhpc),
+            out,
+        );
     }
 }

@@ -4,6 +4,7 @@ use offlens_model::{
     Cause, Direction, Evidence, Layer, Name, NameId, Timing, Vendor,
     record::{ArrayRef, Cite, CopyRecord, Occurrence},
 };
+use offlens_model::{Content, SectionKind};
 use rustc_hash::FxHashMap;
 
 use super::metrics::{self, Metrics};
@@ -31,7 +32,8 @@ impl Kind {
     }
 }
 
-const TITLES: [&str; 3] = ["nvprof summary", "nvprof trace", "nvprof metrics"];
+const TITLES: [(Content, &str); 3] =
+    [(Content::Summary, "nvprof summary"), (Content::Trace, "nvprof trace"), (Content::Counters, "nvprof metrics")];
 
 /// The rows of a summary that share one 100%.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -99,7 +101,9 @@ impl Reports {
 
     pub fn of(&mut self, kind: Kind, line: &Line) -> &mut Report {
         self.open[kind.report()].get_or_insert_with(|| {
-            let mut report = Report::new(TITLES[kind.report()], Some(Vendor::Nvidia), &line.cite());
+            let (content, title) = TITLES[kind.report()];
+            let mut report =
+                Report::new(SectionKind::new("nvprof", content), title, Some(Vendor::Nvidia), &line.cite());
             report.section().scope.replayed = kind == Kind::Metrics;
             report
         })

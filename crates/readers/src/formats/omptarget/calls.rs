@@ -66,7 +66,7 @@ impl Calls {
             CallKind::Wait => self.0.wait(),
             _ => {}
         }
-        let (calls, time) = (&mut self.0.section.calls, Timing::single(call.seconds));
+        let (calls, time) = (&mut self.0.section.host.calls, Timing::single(call.seconds));
         if let Some(known) = calls.iter_mut().find(|known| *known.name == *call.function) {
             known.count += 1;
             known.time.add(time);
@@ -79,22 +79,22 @@ impl Calls {
     /// Adds the times to the section of the other lines, and the copies and launches that it lacks.
     pub fn complete(self, mut section: Section) -> Section {
         let own = self.0.finish();
-        if own.calls.is_empty() {
+        if own.host.calls.is_empty() {
             return section;
         }
-        if section.kernels.is_empty() && section.transfers.is_empty() && section.allocations.is_empty() {
-            section.sequence = own.sequence;
-        } else if section.transfers.is_empty() && !own.transfers.is_empty() {
+        if section.gpu.kernels.is_empty() && section.gpu.transfers.is_empty() && section.gpu.allocations.is_empty() {
+            section.order.sequence = own.order.sequence;
+        } else if section.gpu.transfers.is_empty() && !own.gpu.transfers.is_empty() {
             // The order of the launches alone would say that nothing is copied between them.
-            section.sequence = Sequence::default();
+            section.order.sequence = Sequence::default();
         }
-        if section.transfers.is_empty() {
-            (section.transfers, section.successions) = (own.transfers, own.successions);
+        if section.gpu.transfers.is_empty() {
+            (section.gpu.transfers, section.order.successions) = (own.gpu.transfers, own.order.successions);
         }
-        if section.kernels.is_empty() {
-            section.kernels = own.kernels;
+        if section.gpu.kernels.is_empty() {
+            section.gpu.kernels = own.gpu.kernels;
         }
-        section.device.vendor = Some(Vendor::Amd);
-        Section { calls: own.calls, ..section }
+        section.platform.device.vendor = Some(Vendor::Amd);
+        Section { host: own.host, ..section }
     }
 }

@@ -82,7 +82,7 @@ impl Omptarget {
         let name = after(text, " n:")?;
         let shape = after(text, "teamsXthrds:")
             .and_then(|rest| Some(Shape { blocks: value(rest, "(")?, threads: value(rest, "X")? }));
-        self.trace.recorder.section.device.vendor = Some(Vendor::Amd);
+        self.trace.recorder.section.platform.device.vendor = Some(Vendor::Amd);
         let Some(Kernel { resources, .. }) =
             self.launch(Witness::KernelTrace, Launch::new(name, shape, names), line, names)
         else {
@@ -103,7 +103,7 @@ impl Omptarget {
     /// `#Args: 3 ... LDS Usage: 9784B #SGPRs/VGPRs: 106/54 #SGPR/VGPR Spills: 38/0 Tripcount: 102400`
     pub(super) fn launch_figures(&mut self, text: &str, names: &Names) {
         let recorder = &mut self.trace.recorder;
-        recorder.section.device.vendor = Some(Vendor::Amd);
+        recorder.section.platform.device.vendor = Some(Vendor::Amd);
         let kernel = self.launches.latest.and_then(|name| recorder.kernel_named(names, name, None));
         let Some(Kernel { resources, .. }) = kernel else { return };
         let second = |key| small_value(after(text, key)?, "/");

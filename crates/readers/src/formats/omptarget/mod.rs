@@ -94,7 +94,7 @@ impl Omptarget {
     /// Whether this line is the next run's. NVIDIA's plugin says so as it starts.
     #[inline]
     fn is_over(&self, text: &str) -> bool {
-        let Section { scope, kernels, .. } = &self.trace.recorder.section;
+        let Section { scope, gpu: offlens_model::GpuActivity { kernels, .. }, .. } = &self.trace.recorder.section;
         let starts = text.starts_with("CUDA device 0 info: The primary context");
         let between_constructs = self.arguments_due.is_none_or(|due| due == 0);
         (self.trace.has_ended() && is_own(text))
@@ -106,16 +106,22 @@ impl Omptarget {
         self.failure.end(&mut self.trace, self.site.map(|site| site.location(&out.names)));
         let Self { calls, trace, .. } = std::mem::take(self);
         let mut section = calls.complete(trace.recorder.finish());
-        section.scope.copies = !section.transfers.is_empty();
-        section.scope.launches = !section.kernels.is_empty();
-        (section.programming_model, section.toolchain) = (Some(ProgrammingModel::OpenMp), Some(Toolchain::Llvm));
-        trace::emit(section, FORMAT.name, out);
+        section.scope.copies = !section.gpu.transfers.is_empty();
+        section.scope.launches = !section.gpu.kernels.is_empty();
+        (section.platform.programming_model, section.platform.toolchain) =
+            (Some(ProgrammingModel::OpenMp), Some(Toolchain::Llvm));
+        trace::emit(
+            section,
+            offlens_model::SectionKind::new("omptarget", offlens_model::Content::Trace),
+            FORMAT.name,
+            out,
+        );
     }
 
     #[inline]
     fn info(&mut self, event: Event, device: u64, line: &Line, names: &Names) -> Claim {
         if matches!(event, Event::Launch(_) | Event::Noise) && line.trimmed().starts_with("CUDA") {
-            self.trace.recorder.section.device.vendor = Some(Vendor::Nvidia);
+            self.trace.recorder.section.platform.device.vendor = Some(Vendor::Nvidia);
         }
         match event {
             Event::Construct { site, cause, arguments, kernel } => {

@@ -8,6 +8,7 @@ mod stats;
 mod tables;
 
 use counters::{Counter, Dispatch};
+use offlens_model::{Content, SectionKind};
 use offlens_model::{Layer, Timing, Vendor, record::Cite};
 use rustc_hash::FxHashMap;
 use stats::{Stats, Subject};
@@ -43,13 +44,13 @@ enum Kind {
     Agents,
 }
 
-const TITLES: [&str; 6] = [
-    "rocprof statistics",
-    "rocprof kernel trace",
-    "rocprof counters",
-    "rocprof copy trace",
-    "rocprof API trace",
-    "rocprof agents",
+const TITLES: [(Content, &str); 6] = [
+    (Content::Summary, "rocprof statistics"),
+    (Content::KernelTrace, "rocprof kernel trace"),
+    (Content::Counters, "rocprof counters"),
+    (Content::CopyTrace, "rocprof copy trace"),
+    (Content::ApiTrace, "rocprof API trace"),
+    (Content::Devices, "rocprof agents"),
 ];
 
 const TABLES: [(Kind, &Schema); 5] = [
@@ -150,8 +151,12 @@ impl Reports {
         self.processes.of(pid, || {
             // rocpd may print these beside their sum, which must not be added to them.
             let by_process = self.kind == Kind::Stats && pid.is_some();
-            let title = if by_process { "rocprof statistics by process" } else { TITLES[self.kind as usize] };
-            let mut report = Report::new(title, Some(Vendor::Amd), cite);
+            let (content, title) = if by_process {
+                (Content::SummaryByProcess, "rocprof statistics by process")
+            } else {
+                TITLES[self.kind as usize]
+            };
+            let mut report = Report::new(SectionKind::new("rocprof", content), title, Some(Vendor::Amd), cite);
             let section = report.section();
             (section.process.pid, section.scope.replayed) = (pid, self.kind == Kind::Counters);
             report
@@ -229,7 +234,7 @@ impl Reports {
     }
 
     fn agent_row(&mut self, row: &Row, cite: &Cite, out: &mut Output) -> Option<()> {
-        let device = &mut self.of(None, cite).section().device;
+        let device = &mut self.of(None, cite).section().platform.device;
         if row.text(Field::Kind)? == "GPU" && device.architecture.is_none() {
             let [name, architecture] =
                 [Field::Device, Field::Architecture].map(|field| row.text(field).map(|text| out.names.name(text)));

@@ -49,7 +49,7 @@ impl Held {
         let mut numbering = Numbering::starting_at(line.text);
         let code = numbering.as_mut().map_or(Some(line.text), |numbering| numbering.code(line.text))?;
         // Blank lines at the top of a file count towards its line numbers.
-        let top = code.is_empty() && (line.at.line == 1 || matches!(line.trimmed(), "1" | "1."));
+        let top = code.is_empty() && (line.at.number == 1 || matches!(line.trimmed(), "1" | "1."));
         let file = (top || syntax::may_begin(code)).then(|| SourceFile { first: line.at, ..SourceFile::default() })?;
         Some((Box::new(Self { file, numbering, ..Self::default() }), code))
     }
@@ -60,7 +60,7 @@ impl Held {
         (self.file.lines.len() < room && line.text.len() < LINE_BYTES).then_some(())?;
         match &mut self.numbering {
             Some(numbering) => numbering.code(line.text),
-            None => (line.at.line == self.last_line + 1 && !line.trimmed().starts_with("```")).then_some(line.text),
+            None => (line.at.number == self.last_line + 1 && !line.trimmed().starts_with("```")).then_some(line.text),
         }
     }
 
@@ -85,7 +85,7 @@ impl SourceText {
             (self.0, code) = Held::begin(line).unzip();
         }
         let Some((held, code)) = self.0.as_mut().zip(code) else { return Claim::NotMine };
-        held.last_line = line.at.line;
+        held.last_line = line.at.number;
         let (look, kind) = held.syntax.look(code);
         held.aliens = if look == Look::Alien { held.aliens + 1 } else { held.aliens * u32::from(look != Look::Code) };
         if held.numbering.is_none()

@@ -1,0 +1,68 @@
+//! What kind of account a section is, and of which process. These two decide which sections are joined.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Name;
+
+/// Which tool wrote a section, and what the section holds.
+///
+/// A tool writes one section of a kind for each process. So two sections of one kind are usually two ranks or two
+/// runs, while sections of different kinds may describe the same process.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SectionKind {
+    pub tool: ToolId,
+    pub content: Content,
+}
+
+impl SectionKind {
+    pub const fn new(tool: &'static str, content: Content) -> Self {
+        Self { tool: ToolId(Cow::Borrowed(tool)), content }
+    }
+}
+
+/// A short id that a reader gives its tool, such as "nsys". Saved analyses hold it, so it never changes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ToolId(pub Cow<'static, str>);
+
+/// Tells apart the reports that one tool can write of one process.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Content {
+    /// Sums over the whole run.
+    #[default]
+    Summary,
+    /// Sums with kernels and copies in one table, from a tool that can also list them apart.
+    GpuSummary,
+    /// Sums for each process, from a tool that can also sum over all of them.
+    SummaryByProcess,
+    /// Events one by one.
+    Trace,
+    KernelTrace,
+    CopyTrace,
+    ApiTrace,
+    Counters,
+    /// A list of the machine's devices.
+    Devices,
+    Errors,
+    CompilerFeedback,
+    TaskTree,
+    Loops,
+    Functions,
+}
+
+/// Whose activity a section shows.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ProcessIdentity {
+    pub rank: Option<u32>,
+    /// The node that the process ran on. A process id is unique only on one host.
+    pub host: Option<Name>,
+    pub pid: Option<u64>,
+    /// The file that tells of the process, as an index into [`Profile::inputs`](super::Profile::inputs).
+    pub input: u32,
+    pub command: Option<Name>,
+    /// The number of processes, where the section covers several. Its lists are then sums over them,
+    /// while its tree and wall time are those of one, or means.
+    pub merged: Option<u32>,
+}

@@ -1,0 +1,65 @@
+//! Puts the profiles of several inputs together.
+
+use super::{Evidence, Input, Note, Position, Profile, Section};
+
+impl Profile {
+    /// This profile followed by `later`, whose inputs are numbered after this one's.
+    ///
+    /// Merging is associative, and the empty profile changes nothing. So files can be read on separate threads or
+    /// nodes and merged in any grouping. Sections stay apart here: the analysis decides which describe one process.
+    /// The time is in proportion to the size of `later`.
+    #[must_use]
+    pub fn merge(mut self, mut later: Self) -> Self {
+        later.shift_inputs(self.inputs.len() as u32);
+        self.inputs.append(&mut later.inputs);
+        self.sections.append(&mut later.sections);
+        self.sources.append(&mut later.sources);
+        self
+    }
+
+    /// Adds `shift` to every reference to an input.
+    fn shift_inputs(&mut self, shift: u32) {
+        if shift == 0 {
+            return;
+        }
+        for input in &mut self.inputs {
+            positions_of_input(input).for_each(|position| position.input += shift);
+        }
+        for section in &mut self.sections {
+            section.process.input += shift;
+            positions_of_section(section).for_each(|position| position.input += shift);
+        }
+        for source in &mut self.sources {
+            source.first.input += shift;
+        }
+    }
+}
+
+fn evidence_of_notes(notes: &mut [Note]) -> impl Iterator<Item = &mut Evidence> {
+    notes.iter_mut().filter_map(|note| note.evidence.as_mut())
+}
+
+fn positions_of_input(input: &mut Input) -> impl Iterator<Item = &mut Position> {
+    let stretches = input.not_understood.iter_mut().map(|stretch| &mut stretch.first);
+    let evidence = stretches.chain(evidence_of_notes(&mut input.notes));
+    evidence.map(|evidence| &mut evidence.at).chain(&mut input.index)
+}
+
+fn positions_of_section(section: &mut Section) -> impl Iterator<Item = &mut Position> {
+    let Section { first, last, gpu, order, host, compiler, errors, notes, .. } = section;
+    let evidence = evidence_of_notes(notes)
+        .chain(gpu.kernels.iter_mut().map(|row| &mut row.evidence))
+        .chain(gpu.transfers.iter_mut().map(|row| &mut row.evidence))
+        .chain(gpu.allocations.iter_mut().map(|row| &mut row.evidence))
+        .chain(gpu.fills.iter_mut().map(|row| &mut row.evidence))
+        .chain(gpu.paging.iter_mut().map(|row| &mut row.evidence))
+        .chain(order.successions.iter_mut().map(|row| &mut row.evidence))
+        .chain(host.calls.iter_mut().map(|row| &mut row.evidence))
+        .chain(host.tree.iter_mut().map(|row| &mut row.evidence))
+        .chain(host.loops.iter_mut().map(|row| &mut row.evidence))
+        .chain(host.functions.iter_mut().map(|row| &mut row.evidence))
+        .chain(compiler.kernels.iter_mut().map(|row| &mut row.evidence))
+        .chain(compiler.remarks.iter_mut().map(|row| &mut row.evidence))
+        .chain(errors.iter_mut().map(|row| &mut row.evidence));
+    evidence.map(|evidence| &mut evidence.at).chain([first, last])
+}

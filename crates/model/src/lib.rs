@@ -11,7 +11,7 @@ pub mod units;
 pub mod views;
 
 pub use comparison::*;
-pub use name::{Name, NameId, Names, name_table};
+pub use name::{Name, NameId, Names};
 pub use options::*;
 pub use profile::*;
 pub use report::*;

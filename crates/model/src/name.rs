@@ -3,11 +3,11 @@
 use std::{cell::Cell, fmt, ops::Deref, sync::Arc};
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
 
 /// A string from the log. Everything a log says is a `Name`; a `String` in a profile is our own
 /// wording and never quotes the log. Anonymising rests on that split.
-#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Name(Arc<str>);
 
 impl Deref for Name {
@@ -32,24 +32,6 @@ impl fmt::Display for Name {
 impl fmt::Debug for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
-    }
-}
-
-impl Serialize for Name {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match name_table::index(self) {
-            Some(index) => serializer.serialize_u32(index),
-            None => serializer.serialize_str(self),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Name {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if !name_table::is_reading() {
-            return Ok(Self(String::deserialize(deserializer)?.into()));
-        }
-        name_table::get(u32::deserialize(deserializer)?).ok_or_else(|| de::Error::custom("no such name"))
     }
 }
 
@@ -103,44 +85,5 @@ impl Names {
 
     pub fn rows(&self) -> usize {
         self.rows.get()
-    }
-}
-
-/// Scopes in which a [`Name`] is serialised as an index into one table. Outside them it is a string.
-pub mod name_table {
-    use std::cell::RefCell;
-
-    use super::{Name, Names};
-
-    thread_local! {
-        static WRITING: RefCell<Option<Names>> = const { RefCell::new(None) };
-        static READING: RefCell<Option<Vec<Name>>> = const { RefCell::new(None) };
-    }
-
-    /// Runs `serialize`, and returns with its result the table of the names that it met.
-    pub fn write<T>(serialize: impl FnOnce() -> T) -> (T, Vec<Name>) {
-        let outer = WRITING.replace(Some(Names::default()));
-        let result = serialize();
-        (result, WRITING.replace(outer).unwrap_or_default().names)
-    }
-
-    /// Runs `deserialize` with `table` to look names up in.
-    pub fn read<T>(table: Vec<Name>, deserialize: impl FnOnce() -> T) -> T {
-        let outer = READING.replace(Some(table));
-        let result = deserialize();
-        READING.set(outer);
-        result
-    }
-
-    pub(super) fn index(name: &Name) -> Option<u32> {
-        WRITING.with_borrow_mut(|table| Some(table.as_mut()?.id(name).0))
-    }
-
-    pub(super) fn is_reading() -> bool {
-        READING.with_borrow(Option::is_some)
-    }
-
-    pub(super) fn get(index: u32) -> Option<Name> {
-        READING.with_borrow(|table| table.as_ref()?.get(index as usize).cloned())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use offlens_export::{anonymize, saved};
-use offlens_model::{Options, Profile, Report, UserPoint, name_table};
+use offlens_model::{Options, Profile, Report, SourceFile, UserPoint};
 
 use crate::support::*;
 
@@ -39,9 +39,7 @@ fn planted(log: &str, profile: &Profile) -> String {
 
 /// The profile with the mark in every string that came from the log.
 fn marked(profile: &Profile) -> Profile {
-    let (json, names) = name_table::write(|| serde_json::to_string(profile).unwrap());
-    let names = names.iter().map(|name| format!("{MARK}{name}").as_str().into()).collect();
-    name_table::read(names, || serde_json::from_str(&json).unwrap())
+    saved::replace_names(profile, &Options::default(), |name| format!("{MARK}{name}").as_str().into()).unwrap().0
 }
 
 /// All that can leave: the exports, the page's report with its views, the file and the link.
@@ -98,4 +96,16 @@ fn the_option_covers_the_report_and_the_saved_file_with_the_same_aliases() {
         assert_eq!(text.lines().chain([&*file]).find(|line| line.contains(word)), None, "{word}");
     }
     assert_eq!(shell.out("analyze out.offlens"), text);
+}
+
+#[test]
+fn a_host_and_the_bytes_of_a_source_file_do_not_survive() {
+    let mut profile = read("job.out", &wasteful());
+    profile.sections[0].process.host = Some("zqxnode".into());
+    profile.sources.push(SourceFile { exact_bytes: Some(b"zqx = 1\r\n".into()), ..SourceFile::default() });
+    let (anonymous, _) = anonymize(&profile, &Options::default()).unwrap();
+    assert_eq!(anonymous.sections[0].process.host.as_deref(), Some("host_1"));
+    assert_eq!(anonymous.sources[0].exact_bytes, None);
+    let (linked, _) = saved::from_link(&saved::to_link(&profile, &Options::default()).unwrap()).unwrap();
+    assert_eq!(linked.sources[0].exact_bytes, None);
 }

@@ -22,10 +22,9 @@ fn awkward_reports() -> impl Iterator<Item = Report> {
     let logs = [wasteful(), summary(&[("flux", 90.0, 5000), ("halo", 1.0, 1)])];
     logs.into_iter().flat_map(|log| {
         let profile = read("job.out", &log);
-        let (json, names) = offlens_model::name_table::write(|| serde_json::to_string(&profile).unwrap());
         AWKWARD.map(|text| {
-            let names = names.iter().map(|_| text.into()).collect();
-            report(&offlens_model::name_table::read(names, || serde_json::from_str(&json).unwrap()))
+            let replaced = offlens_export::saved::replace_names(&profile, &Default::default(), |_| text.into());
+            report(&replaced.unwrap().0)
         })
     })
 }

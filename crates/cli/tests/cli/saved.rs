@@ -3,14 +3,18 @@
 use std::fs;
 
 use offlens_export::saved::{from_link, open, save, to_link};
-use offlens_model::*;
+use offlens_model::{
+    CustomFigures, HardwareChoice, Options, Position, PositionKind, Profile, SourceFile, UserPoint, WhatIf, limits,
+};
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::support::{
+    ARRAY_BYTES, Shell, every_export, fixture_path, fixtures, gunzip, gzip, healthy, read, report, wasteful,
+};
 
 /// Each format version that was ever released has its file and its link in `fixtures/saved/`, never to change.
-const VERSIONS: [u32; 1] = [1];
+const VERSIONS: [u32; 2] = [1, 2];
 
 fn saved_json(log: &str) -> String {
     gunzip(&save(&read("job.out", log), &Options::default()).unwrap())
@@ -31,22 +35,64 @@ fn every_fixture_reopens_as_it_was() {
     }
 }
 
-/// Whether all that `stored` holds is in `opened`, where names are strings and no longer indexes.
-fn assert_kept(stored: &Value, opened: &Value, names: &Value, path: &str) {
-    match (stored, opened) {
+#[test]
+fn exact_bytes_hosts_rows_and_events_reopen_as_they_were() {
+    let mut profile = read("job.out", &wasteful());
+    profile.inputs[0].tables = vec!["KERNELS".into()];
+    let section = &mut profile.sections[0];
+    section.process.host = Some("node7".into());
+    section.first = Position { kind: PositionKind::Row { table: 0 }, number: 12, ..Position::default() };
+    section.last = Position { kind: PositionKind::Event, number: 40, ..Position::default() };
+    let exact_bytes = Some(b"\xef\xbb\xbf! caf\xe9 \r\n\tend".into());
+    profile.sources.push(SourceFile { exact_bytes, ..SourceFile::default() });
+    assert_eq!(open(&save(&profile, &Options::default()).unwrap()).unwrap().0, profile);
+}
+
+/// The keys under which a number is an index into the table of names.
+const NAME_KEYS: &str = "architecture array arrays command file function host label message module name routine \
+                         schedule tables text variable variables";
+
+/// The JSON of a saved file, with each index into the table of names replaced by the name.
+fn with_names_spelt_out(file: &[u8]) -> Value {
+    fn spell_out(value: &mut Value, holds_names: bool, names: &Value) {
+        match value {
+            Value::Number(index) if holds_names => *value = names[index.as_u64().unwrap() as usize].clone(),
+            Value::Array(items) => items.iter_mut().for_each(|item| spell_out(item, holds_names, names)),
+            Value::Object(fields) => {
+                for (key, field) in fields {
+                    spell_out(field, NAME_KEYS.split(' ').any(|known| known == key), names);
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut json: Value = serde_json::from_str(&gunzip(file)).unwrap();
+    let names = json.as_object_mut().unwrap().remove("names").unwrap();
+    spell_out(&mut json, false, &names);
+    json
+}
+
+/// Where the newest format holds a field that version 1 had directly in a section.
+fn moved_field<'v>(section: &'v Value, key: &str) -> Option<&'v Value> {
+    if key == "compiled_kernels" {
+        return section.pointer("/compiler/kernels");
+    }
+    ["platform", "gpu", "order", "host", "compiler"].iter().find_map(|group| section.get(group)?.get(key))
+}
+
+/// Asserts that every value of `stored` is in `resaved` too.
+fn assert_kept(stored: &Value, resaved: &Value, path: &str) {
+    match (stored, resaved) {
         (Value::Object(fields), _) => {
             for (key, value) in fields {
                 let path = format!("{path}.{key}");
-                assert_kept(value, opened.get(key).expect(&path), names, &path);
+                assert_kept(value, resaved.get(key).or_else(|| moved_field(resaved, key)).expect(&path), &path);
             }
         }
         (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
-            old.iter().zip(new).for_each(|(old, new)| assert_kept(old, new, names, path));
+            old.iter().zip(new).for_each(|(old, new)| assert_kept(old, new, path));
         }
-        (Value::Number(index), Value::String(_)) => {
-            assert_eq!(&names[index.as_u64().unwrap() as usize], opened, "{path}")
-        }
-        _ => assert_eq!(stored, opened, "{path}"),
+        _ => assert_eq!(stored, resaved, "{path}"),
     }
 }
 
@@ -55,15 +101,28 @@ fn every_version_opens_whole() {
     assert!(saved_json(&healthy()).starts_with(&format!(r#"{{"offlens_analysis":{},"#, VERSIONS.last().unwrap())));
     for version in VERSIONS {
         let file = fs::read(fixture_path(&format!("saved/v{version}.offlens"))).unwrap();
-        let (stored, (profile, options)): (Value, _) =
-            (serde_json::from_str(&gunzip(&file)).unwrap(), open(&file).unwrap());
+        let (profile, options) = open(&file).unwrap();
+        let stored = with_names_spelt_out(&file);
+        let resaved = with_names_spelt_out(&save(&profile, &options).unwrap());
         assert_eq!(stored["offlens_analysis"], version);
-        assert_kept(&stored["profile"], &json!(profile), &stored["names"], "profile");
-        assert_kept(&stored["options"], &json!(options), &stored["names"], "options");
+        assert_kept(&stored["profile"], &resaved["profile"], "profile");
+        assert_kept(&stored["options"], &resaved["options"], "options");
         assert!(!offlens_analysis::analyze(&profile, &options).unwrap().findings.is_empty());
 
         let link = fs::read_to_string(fixture_path(&format!("saved/v{version}.link"))).unwrap();
         assert_eq!(report(&from_link(&link).unwrap().0).totals.bytes_to_device, Some(20 * ARRAY_BYTES));
+    }
+}
+
+#[test]
+fn sections_of_every_version_get_the_kind_and_the_file_that_a_reader_gives_them_today() {
+    let fresh: Vec<_> = fixtures().iter().flat_map(|(name, log)| read(name, log).sections).collect();
+    for version in VERSIONS {
+        let (profile, _) = open(&fs::read(fixture_path(&format!("saved/v{version}.offlens"))).unwrap()).unwrap();
+        for section in &profile.sections {
+            let same_title = fresh.iter().find(|other| other.title == section.title).expect(&section.title);
+            assert_eq!((&section.kind, section.process.input), (&same_title.kind, section.first.input));
+        }
     }
 }
 
@@ -117,13 +176,16 @@ fn a_damaged_or_newer_file_is_refused_with_the_cause() {
     let (json, shell) = (saved_json(&wasteful()), Shell::with(&[]));
     let many = format!(r#""sections":[{}"#, "{},".repeat(500_000));
     for (from, to, cause) in [
-        (r#""offlens_analysis":1"#, r#""offlens_analysis":2"#, "a newer offlens"),
+        (r#""offlens_analysis":2"#, r#""offlens_analysis":3"#, "a newer offlens"),
         (r#"{"Launch":0}"#, r#"{"Launch":9}"#, "is not there"),
         (r#""label":"#, r#""label":99"#, "a value of the wrong kind"),
         (r#""first":{"input":0"#, r#""first":{"input":7"#, "belongs to no input"),
         (r#""wall_seconds":null"#, r#""wall_seconds":-1"#, "negative"),
         (r#""wall_seconds":null"#, r#""wall_seconds":1e308"#, "beyond all measure"),
-        (r#""sections":["#, &many, "over 500,000 sections"),
+        // Empty sections would take hundreds of times more memory than text, so the first one is refused.
+        (r#""sections":["#, &many, "a field is missing"),
+        (r#""sections":["#, r#""sections":[[],"#, "a field is missing"),
+        (r#""sections":["#, r#""sections":[,"#, "not valid JSON"),
     ] {
         assert!(json.contains(from), "{from}");
         shell.write("a.offlens", &gzip(json.replace(from, to).as_bytes()));
@@ -132,6 +194,12 @@ fn a_damaged_or_newer_file_is_refused_with_the_cause() {
     let whole = gzip(json.as_bytes());
     shell.write("a.offlens", &whole[..whole.len() - 20]);
     shell.refuses("analyze a.offlens", "cut short");
+}
+
+#[test]
+fn a_figure_that_could_not_be_opened_is_not_saved() {
+    let options = Options { wall_seconds: Some(f64::NAN), ..Options::default() };
+    assert!(save(&read("job.out", &healthy()), &options).unwrap_err().0.contains("cannot be saved: a figure"));
 }
 
 #[test]
@@ -162,7 +230,8 @@ fn no_changed_number_makes_the_analysis_panic() {
         let mut stored = file.get(&files).clone();
         let mut places = numbers(&mut stored["profile"]);
         changes.into_iter().for_each(|(at, value)| **at.get_mut(&mut places) = value);
-        let text = format!(r#"{{"offlens_analysis":1,"names":{},"profile":{},"options":{{}}}}"#, stored["names"], stored["profile"]);
+        let [version, names, profile, options] = ["offlens_analysis", "names", "profile", "options"].map(|key| &stored[key]);
+        let text = format!(r#"{{"offlens_analysis":{version},"names":{names},"profile":{profile},"options":{options}}}"#);
         if let Ok((profile, options)) = open(&gzip(text.as_bytes())) {
             let exports = offlens_analysis::analyze(&profile, &options).map(|report| every_export(&report));
             prop_assert!(text.contains("NaN") || !exports.is_ok_and(|text| text.contains("NaN")));

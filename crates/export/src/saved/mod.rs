@@ -1,9 +1,12 @@
 //! The saved analysis: a [`Profile`] and its [`Options`] as gzipped JSON, in a file or in a link.
 //!
-//! `{"offlens_analysis": VERSION, "names": [...], "profile": ..., "options": ...}`, where every string
-//! from the log is an index into `names`. Each version that was ever written must stay readable.
+//! `schema` declares the newest format, apart from the model, so that the model is free to change. A file of an older
+//! format is migrated to it. After that, `validate` checks that its parts fit each other.
 
+mod convert;
+mod schema;
 mod validate;
+mod version_1;
 
 use std::{
     fmt,
@@ -12,15 +15,18 @@ use std::{
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
-use offlens_model::{Name, Options, Profile, limits, name_table, units};
-use serde::{Deserialize, Serialize};
+use offlens_model::{Name, Options, Profile, limits, units};
+use serde::{Deserialize, de::DeserializeOwned};
 
+use self::{
+    convert::{Damage, IMPOSSIBLE_FIGURE, WRONG_VALUE},
+    schema::{SavedAnalysis, VERSION},
+    version_1::AnalysisV1,
+};
 use crate::anonymize::without_excerpts;
 
-const VERSION: u32 = 1;
+/// How the JSON of every version begins.
 const START: &str = r#"{"offlens_analysis":"#;
-const TOO_LARGE: &str = "unpacked, it is larger than the limit of 512 MiB";
-const _: () = assert!(limits::SAVED_BYTES == 512 << 20);
 
 /// Why an analysis cannot be opened or shared, as a sentence for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,48 +40,42 @@ impl fmt::Display for SavedError {
 
 impl std::error::Error for SavedError {}
 
-fn damaged(what: &str) -> SavedError {
+fn damaged(what: Damage) -> SavedError {
     SavedError(format!("This saved analysis is damaged: {what}."))
 }
 
-#[derive(Serialize)]
-struct Borrowed<'a> {
-    profile: &'a Profile,
-    options: &'a Options,
+fn too_large(action: &str) -> SavedError {
+    let limit = limits::SAVED_BYTES >> 20;
+    SavedError(format!("This analysis cannot be {action}: unpacked, it is larger than the limit of {limit} MiB."))
 }
 
-#[derive(Deserialize)]
-struct Body {
-    profile: Profile,
-    options: Options,
-}
-
-#[derive(Deserialize)]
-struct Head {
-    names: Vec<String>,
-}
-
-/// The JSON of an analysis, and apart from it every string that came from the log.
-pub(crate) fn split(profile: &Profile, options: &Options) -> (Vec<u8>, Vec<Name>) {
-    name_table::write(|| serde_json::to_vec(&Borrowed { profile, options }).unwrap_or_default())
-}
-
-pub(crate) fn join(json: &[u8], names: Vec<Name>) -> Result<(Profile, Options), SavedError> {
-    let body: Body = name_table::read(names, || serde_json::from_slice(json))
-        .map_err(|_| damaged("a field is missing or holds a value of the wrong kind"))?;
-    Ok((body.profile, body.options))
+/// The analysis with each text from the log replaced by what `replacement` gives for it.
+///
+/// It goes through the saved form, whose table of names holds all such text, so no field can be overlooked. The exact
+/// bytes of source files cannot be reworded, and are dropped.
+pub fn replace_names(
+    profile: &Profile,
+    options: &Options,
+    replacement: impl Fn(&Name) -> Name,
+) -> Result<(Profile, Options), SavedError> {
+    let mut saved = SavedAnalysis::new(profile, options);
+    saved.names = saved.names.iter().map(replacement).collect();
+    for source in &mut saved.profile.sources {
+        source.exact_bytes = None;
+    }
+    saved.to_model().map_err(damaged)
 }
 
 /// The bytes of the file. One that could not be opened again is refused.
 pub fn save(profile: &Profile, options: &Options) -> Result<Vec<u8>, SavedError> {
-    let (body, names) = split(profile, options);
-    let head = format!(r#"{START}{VERSION},"names":{},"#, serde_json::to_string(&names).unwrap_or_default());
-    let fits = if head.len() + body.len() <= limits::SAVED_BYTES { validate::text(&body) } else { Err(TOO_LARGE) };
-    fits.map_err(|what| SavedError(format!("This analysis cannot be saved: {what}.")))?;
+    // Of all that the schema holds, only a figure can refuse to be written.
+    let json = serde_json::to_vec(&SavedAnalysis::new(profile, options))
+        .map_err(|_| SavedError(format!("This analysis cannot be saved: {IMPOSSIBLE_FIGURE}.")))?;
+    if json.len() > limits::SAVED_BYTES {
+        return Err(too_large("saved"));
+    }
     let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
-    // Writing to memory cannot fail.
-    let written = gzip.write_all(head.as_bytes()).and_then(|()| gzip.write_all(body.get(1..).unwrap_or_default()));
-    Ok(written.and_then(|()| gzip.finish()).unwrap_or_default())
+    Ok(gzip.write_all(&json).and_then(|()| gzip.finish()).expect("writing to memory cannot fail"))
 }
 
 /// Whether a file that starts with these bytes is a saved analysis. A kilobyte is enough to tell.
@@ -85,31 +85,46 @@ pub fn is_saved(start: &[u8]) -> bool {
 }
 
 pub fn open(file: &[u8]) -> Result<(Profile, Options), SavedError> {
+    let json = unpack(file)?;
+    let saved = match parse::<FormatVersion>(&json)?.offlens_analysis {
+        0 => return Err(damaged("it has no version")),
+        1 => parse::<AnalysisV1>(&json)?.migrate(),
+        VERSION => parse::<SavedAnalysis>(&json)?,
+        newer => {
+            return Err(SavedError(format!(
+                "This analysis was saved by a newer offlens, in format {newer}. This one reads up to format \
+                 {VERSION}: update it."
+            )));
+        }
+    };
+    let (profile, options) = saved.to_model().map_err(damaged)?;
+    validate::check_profile(&profile).map_err(damaged)?;
+    Ok((profile, options))
+}
+
+/// The one field that every version has.
+#[derive(Deserialize)]
+struct FormatVersion {
+    offlens_analysis: u32,
+}
+
+fn unpack(file: &[u8]) -> Result<Vec<u8>, SavedError> {
     let mut json = Vec::new();
     let unpacked = GzDecoder::new(file).take(limits::SAVED_BYTES as u64 + 1).read_to_end(&mut json);
     unpacked.map_err(|_| damaged("it is cut short or was changed"))?;
     if json.len() > limits::SAVED_BYTES {
-        return Err(SavedError(format!("This saved analysis cannot be opened: {TOO_LARGE}.")));
+        return Err(too_large("opened"));
     }
-    check_version(&json)?;
-    validate::text(&json).map_err(damaged)?;
-    let head: Head =
-        serde_json::from_slice(&json).map_err(|_| damaged("it is not valid JSON with a table of names"))?;
-    let (profile, options) = join(&json, head.names.iter().map(|name| name.as_str().into()).collect())?;
-    validate::profile(&profile).map_err(damaged)?;
-    Ok((profile, options))
+    if !json.starts_with(START.as_bytes()) {
+        return Err(SavedError("This is no saved analysis.".into()));
+    }
+    Ok(json)
 }
 
-fn check_version(json: &[u8]) -> Result<(), SavedError> {
-    let rest = json.strip_prefix(START.as_bytes()).ok_or_else(|| SavedError("This is no saved analysis.".into()))?;
-    let digits = rest.split(|&byte| byte == b',').next().and_then(|digits| str::from_utf8(digits).ok());
-    match digits.and_then(|digits| digits.trim().parse().ok()) {
-        Some(1..=VERSION) => Ok(()),
-        Some(0) | None => Err(damaged("it has no version")),
-        Some(newer) => Err(SavedError(format!(
-            "This analysis was saved by a newer offlens, in format {newer}. This one reads up to format {VERSION}: update it."
-        ))),
-    }
+/// The parser's own message is left out, because it can quote the file.
+fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, SavedError> {
+    serde_json::from_slice(json)
+        .map_err(|error| damaged(if error.is_data() { WRONG_VALUE } else { "it is not valid JSON" }))
 }
 
 /// Text for a URL's fragment. It holds names and figures, but no line of the log or of the source.

@@ -1,0 +1,230 @@
+//! Kernels, copies and calls, and the order in which they happened.
+
+use super::input::{SavedEvidence, SavedLocation};
+use crate::saved::convert::{Amount, NameIndex, PointInTime, saved_enum, saved_struct};
+
+saved_struct! {
+    SavedGpuActivity for GpuActivity {
+        kernels: Vec<SavedKernel>,
+        transfers: Vec<SavedTransfer>,
+        declared_bytes: Option<[u64; 2]>,
+        allocations: Vec<SavedAllocation>,
+        peak_device_bytes: Option<u64>,
+        fills: Option<SavedWork>,
+        paging: Option<SavedPaging>,
+    }
+
+    SavedTiming for Timing {
+        seconds: Amount,
+        min: Option<Amount>,
+        max: Option<Amount>,
+    }
+
+    SavedKernel for Kernel {
+        name: Option<NameIndex>,
+        label: NameIndex,
+        routine: Option<NameIndex>,
+        location: Option<SavedLocation>,
+        reduction: bool,
+        launches: u64,
+        time: Option<SavedTiming>,
+        timed_on_host: bool,
+        shape: Option<SavedShape>,
+        arrays: Vec<NameIndex>,
+        mapped_bytes: Option<u64>,
+        resources: SavedResources,
+        counters: SavedCounters,
+        evidence: SavedEvidence,
+    }
+
+    SavedShape for Shape {
+        blocks: u64,
+        threads: u64,
+    }
+
+    SavedResources for Resources {
+        registers: Option<u32>,
+        shared_bytes: Option<u64>,
+        scratch_bytes: Option<u64>,
+        vector_spills: Option<u32>,
+        scalar_spills: Option<u32>,
+        occupancy: Option<Amount>,
+        trip_count: Option<u64>,
+        requested_blocks: Option<u64>,
+    }
+
+    SavedCounters for Counters {
+        fp64: Option<Amount>,
+        fp32: Option<Amount>,
+        fp16: Option<Amount>,
+        dram_bytes: Option<Amount>,
+        dram_read_bytes: Option<Amount>,
+        dram_written_bytes: Option<Amount>,
+        dram_share: Option<Amount>,
+        memory_share: Option<Amount>,
+        compute_share: Option<Amount>,
+        peak_dram: Option<Amount>,
+        peak_fp64: Option<Amount>,
+        peak_fp32: Option<Amount>,
+    }
+
+    SavedTransfer for Transfer {
+        direction: SavedDirection,
+        array: Option<NameIndex>,
+        location: Option<SavedLocation>,
+        cause: SavedCause,
+        memory: Option<SavedHostMemory>,
+        count: u64,
+        continuing: u64,
+        bundled: bool,
+        bytes: Option<u64>,
+        time: Option<SavedTiming>,
+        sizes: Vec<SavedSizeBin>,
+        unused: SavedTally,
+        evidence: SavedEvidence,
+    }
+
+    SavedSizeBin for SizeBin {
+        class: u8,
+        count: u64,
+        bytes: u64,
+        seconds: Amount,
+    }
+
+    SavedTally for Tally {
+        count: u64,
+        bytes: u64,
+    }
+
+    SavedAllocation for Allocation {
+        array: Option<NameIndex>,
+        location: Option<SavedLocation>,
+        all: SavedTally,
+        repeated: SavedTally,
+        frees: u64,
+        evidence: SavedEvidence,
+    }
+
+    SavedWork for Work {
+        count: u64,
+        time: Option<SavedTiming>,
+        evidence: SavedEvidence,
+    }
+
+    SavedPaging for Paging {
+        gpu_fault_groups: Option<u64>,
+        gpu_fault_seconds: Option<Amount>,
+        cpu_faults: Option<u64>,
+        thrashes: Option<u64>,
+        evidence: SavedEvidence,
+    }
+
+    SavedHostCall for HostCall {
+        name: NameIndex,
+        layer: SavedLayer,
+        kind: SavedCallKind,
+        location: Option<SavedLocation>,
+        count: u64,
+        time: SavedTiming,
+        evidence: SavedEvidence,
+    }
+
+    SavedEventOrder for EventOrder {
+        sequence: SavedSequence,
+        successions: Vec<SavedSuccession>,
+        timeline: SavedTimedEvents,
+    }
+
+    SavedSequence for Sequence {
+        steps: Vec<SavedStep>,
+        dropped: u64,
+    }
+
+    SavedSuccession for Succession {
+        from: u32,
+        to: u32,
+        kernel_between: bool,
+        freed_between: bool,
+        by_address: bool,
+        tally: SavedTally,
+        evidence: SavedEvidence,
+    }
+
+    SavedTimedEvents for TimedEvents {
+        spans: Vec<SavedSpan>,
+        density: SavedDensity,
+        extent: Option<[PointInTime; 2]>,
+    }
+
+    SavedSpan for Span {
+        event: SavedEvent,
+        start: PointInTime,
+        seconds: Amount,
+        stream: u32,
+    }
+
+    SavedDensity for Density {
+        start: PointInTime,
+        bin_seconds: Amount,
+        bins: Vec<[Amount; 4]>,
+    }
+}
+
+saved_enum! {
+    SavedDirection for Direction {
+        ToDevice,
+        ToHost,
+        Other,
+    }
+
+    SavedHostMemory for HostMemory {
+        Pinned,
+        Pageable,
+    }
+
+    SavedCause for Cause {
+        Unknown,
+        Mapping,
+        Implicit,
+        Update,
+        Bookkeeping,
+        Migration,
+    }
+
+    SavedLayer for Layer {
+        Api,
+        Construct,
+        Range,
+        System,
+    }
+
+    SavedCallKind for CallKind {
+        Startup,
+        Shutdown,
+        Setup,
+        Allocate,
+        Free,
+        Pin,
+        Copy(direction: Option<SavedDirection>),
+        AsyncCopy(direction: Option<SavedDirection>),
+        Prefetch,
+        Fill,
+        Launch,
+        Wait,
+        Other,
+    }
+
+    SavedEvent for Event {
+        Copy(index: u32),
+        Launch(index: u32),
+        Allocate(index: u32),
+        Free(index: u32),
+        Wait,
+        Fill,
+    }
+
+    SavedStep for Step {
+        Once(event: SavedEvent),
+        Repeat { times: u64, body: Vec<SavedStep> },
+    }
+}

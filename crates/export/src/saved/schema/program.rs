@@ -1,0 +1,177 @@
+//! Timers, sampled loops, compiler feedback and the program's source.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use offlens_model::Name;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    gpu::{SavedCallKind, SavedDirection, SavedTiming},
+    input::{SavedEvidence, SavedLocation, SavedPosition},
+    section::{SavedLanguage, SavedProgrammingModel},
+};
+use crate::saved::convert::{Amount, Damage, NameIndex, NameTable, SavedForm, WRONG_VALUE, saved_enum, saved_struct};
+
+saved_struct! {
+    SavedTreeNode for TreeNode {
+        parent: Option<u32>,
+        name: NameIndex,
+        label: NameIndex,
+        kind: SavedNodeKind,
+        calls: u64,
+        time: Option<SavedTiming>,
+        slowest_rank_seconds: Option<Amount>,
+        evidence: SavedEvidence,
+    }
+
+    SavedCpuLoop for CpuLoop {
+        id: u64,
+        module: Option<NameIndex>,
+        function: Option<NameIndex>,
+        location: Option<SavedLocation>,
+        last_line: Option<u32>,
+        innermost: Option<bool>,
+        coverage: Amount,
+        seconds: Option<Amount>,
+        slowest_thread_seconds: Option<Amount>,
+        slowest_thread_share: Option<Amount>,
+        threads: Option<u64>,
+        vectorized: Option<Amount>,
+        vector_width_used: Option<Amount>,
+        speedup_no_scalar_integer: Option<Amount>,
+        speedup_fp_vectorized: Option<Amount>,
+        speedup_fully_vectorized: Option<Amount>,
+        imbalance: Option<Amount>,
+        strides: Option<SavedStrides>,
+        evidence: SavedEvidence,
+    }
+
+    SavedStrides for Strides {
+        fixed: Amount,
+        unit: Amount,
+        constant: Amount,
+        unknown: Amount,
+        indirect: Amount,
+    }
+
+    SavedCpuFunction for CpuFunction {
+        name: NameIndex,
+        module: Option<NameIndex>,
+        coverage: Amount,
+        seconds: Option<Amount>,
+        evidence: SavedEvidence,
+    }
+
+    SavedCompilerFeedback for CompilerFeedback {
+        kernels: Vec<SavedCompiledKernel>,
+        remarks: Vec<SavedRemark>,
+    }
+
+    SavedCompiledKernel for CompiledKernel {
+        location: SavedLocation,
+        routine: Option<NameIndex>,
+        loops: Vec<SavedScheduledLoop>,
+        serial: bool,
+        registers: Option<u32>,
+        local_bytes: Option<u64>,
+        evidence: SavedEvidence,
+    }
+
+    SavedScheduledLoop for ScheduledLoop {
+        line: u32,
+        schedule: NameIndex,
+        across_blocks: bool,
+        across_threads: bool,
+    }
+
+    SavedRemark for Remark {
+        location: SavedLocation,
+        routine: Option<NameIndex>,
+        kind: SavedRemarkKind,
+        variables: Vec<NameIndex>,
+        other_lines: Vec<u32>,
+        text: NameIndex,
+        evidence: SavedEvidence,
+    }
+
+    SavedDataClause for DataClause {
+        to_device: bool,
+        to_host: bool,
+        implicit: bool,
+        always: bool,
+        array: bool,
+        interior: u32,
+    }
+
+    SavedSourceFile for SourceFile {
+        name: Option<NameIndex>,
+        language: Option<SavedLanguage>,
+        programming_model: Option<SavedProgrammingModel>,
+        first: SavedPosition,
+        lines: Vec<SavedSourceLine>,
+        exact_bytes: Option<Base64Bytes>,
+    }
+
+    SavedSourceLine for SourceLine {
+        text: NameIndex,
+        kind: SavedStatement,
+    }
+}
+
+saved_enum! {
+    SavedNodeKind for NodeKind {
+        Root,
+        Region,
+        Dispatch,
+        DeepCopy,
+        Call(kind: SavedCallKind),
+        Kernel(index: u32),
+        DeviceCopy(direction: SavedDirection),
+        DeviceFill,
+        DeviceIdle,
+    }
+
+    SavedRemarkKind for RemarkKind {
+        Data(clause: SavedDataClause),
+        Obstacle(obstacle: SavedObstacle),
+        Parallelizable,
+        Schedule,
+        Kernel,
+        Vectorized,
+        NotVectorized,
+        Failure,
+        Other,
+    }
+
+    SavedObstacle for Obstacle {
+        Aliasing,
+        NeedsPrivate,
+        LiveOut,
+        ScalarDependence,
+        ArrayDependence,
+        Call,
+        UnknownSize,
+        Unsupported,
+    }
+
+    SavedStatement for Statement {
+        Blank,
+        Loop,
+        Directive,
+        EndDirective,
+        Other,
+    }
+}
+
+/// Bytes that need not be valid UTF-8.
+#[derive(Serialize, Deserialize)]
+pub struct Base64Bytes(String);
+
+impl SavedForm<Vec<u8>> for Base64Bytes {
+    fn from_model(bytes: &Vec<u8>, _: &mut NameTable) -> Self {
+        Self(BASE64_STANDARD.encode(bytes))
+    }
+
+    fn to_model(&self, _: &[Name]) -> Result<Vec<u8>, Damage> {
+        BASE64_STANDARD.decode(&self.0).map_err(|_| WRONG_VALUE)
+    }
+}

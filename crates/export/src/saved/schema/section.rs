@@ -1,0 +1,162 @@
+//! A section: whose account it is, what it covers, and the errors in it.
+
+use offlens_model::{Name, ToolId};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    gpu::{SavedEventOrder, SavedGpuActivity, SavedHostCall},
+    input::{SavedEvidence, SavedLocation, SavedNote, SavedPosition},
+    program::{SavedCompilerFeedback, SavedCpuFunction, SavedCpuLoop, SavedTreeNode},
+};
+use crate::saved::convert::{Amount, Damage, NameIndex, NameTable, SavedForm, saved_enum, saved_struct};
+
+saved_struct! {
+    SavedSection for Section {
+        kind: SavedSectionKind,
+        title: String,
+        first: SavedPosition,
+        last: SavedPosition,
+        process: SavedProcessIdentity,
+        scope: SavedScope,
+        platform: SavedPlatform,
+        wall_seconds: Option<Amount>,
+        gpu: SavedGpuActivity,
+        order: SavedEventOrder,
+        host: SavedHostActivity,
+        compiler: SavedCompilerFeedback,
+        errors: Vec<SavedRuntimeError>,
+        notes: Vec<SavedNote>,
+    }
+
+    SavedHostActivity for HostActivity {
+        calls: Vec<SavedHostCall>,
+        tree: Vec<SavedTreeNode>,
+        loops: Vec<SavedCpuLoop>,
+        functions: Vec<SavedCpuFunction>,
+    }
+
+    SavedScope for Scope {
+        copies: bool,
+        launches: bool,
+        compilation: bool,
+        runtime: bool,
+        replayed: bool,
+        incomplete: bool,
+        interleaved: bool,
+    }
+
+    SavedSectionKind for SectionKind {
+        tool: SavedToolId,
+        content: SavedContent,
+    }
+
+    SavedProcessIdentity for ProcessIdentity {
+        rank: Option<u32>,
+        host: Option<NameIndex>,
+        pid: Option<u64>,
+        #[serde(default)]
+        input: u32,
+        command: Option<NameIndex>,
+        merged: Option<u32>,
+    }
+
+    SavedPlatform for Platform {
+        device: SavedDeviceHint,
+        language: Option<SavedLanguage>,
+        programming_model: Option<SavedProgrammingModel>,
+        toolchain: Option<SavedToolchain>,
+    }
+
+    SavedDeviceHint for DeviceHint {
+        vendor: Option<SavedVendor>,
+        name: Option<NameIndex>,
+        architecture: Option<NameIndex>,
+        compute_units: Option<u32>,
+        memory_bytes: Option<u64>,
+    }
+
+    SavedRuntimeError for RuntimeError {
+        kind: SavedErrorKind,
+        variable: Option<NameIndex>,
+        location: Option<SavedLocation>,
+        requested: Option<[u64; 2]>,
+        present: Option<[u64; 2]>,
+        message: NameIndex,
+        count: u64,
+        ranks: Vec<u32>,
+        evidence: SavedEvidence,
+    }
+}
+
+saved_enum! {
+    SavedContent for Content {
+        Summary,
+        GpuSummary,
+        SummaryByProcess,
+        Trace,
+        KernelTrace,
+        CopyTrace,
+        ApiTrace,
+        Counters,
+        Devices,
+        Errors,
+        CompilerFeedback,
+        TaskTree,
+        Loops,
+        Functions,
+    }
+
+    SavedVendor for Vendor {
+        Nvidia,
+        Amd,
+        Intel,
+    }
+
+    SavedLanguage for Language {
+        Fortran,
+        C,
+    }
+
+    SavedProgrammingModel for ProgrammingModel {
+        OpenAcc,
+        OpenMp,
+        StdPar,
+        Cuda,
+        Hip,
+        Kokkos,
+    }
+
+    SavedToolchain for Toolchain {
+        Cray,
+        Nvhpc,
+        Llvm,
+    }
+
+    SavedErrorKind for ErrorKind {
+        NotPresent,
+        PartlyPresent,
+        AlreadyPresent,
+        NotContiguous,
+        IllegalAddress,
+        Misaligned,
+        OutOfMemory,
+        LaunchTooLarge,
+        NoUnifiedMemory,
+        NoDevice,
+        NoCode,
+        Other,
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedToolId(pub String);
+
+impl SavedForm<ToolId> for SavedToolId {
+    fn from_model(tool: &ToolId, _: &mut NameTable) -> Self {
+        Self(tool.0.to_string())
+    }
+
+    fn to_model(&self, _: &[Name]) -> Result<ToolId, Damage> {
+        Ok(ToolId(self.0.clone().into()))
+    }
+}

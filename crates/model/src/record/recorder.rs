@@ -1,14 +1,18 @@
 //! Folds one process's records into sums.
 
 use super::{
-    arrays::{Arrays, Crossing},
-    index::Index,
-    sequence::Folder,
-    *,
+    ArrayRef, Cite, CopyRecord, LaunchRecord, Occurrence, Site,
+    arrays::{ArrayHistories, LinkCopy},
+    index::RowIndex,
+    sequence::SequenceBuilder,
 };
-use crate::{Allocation, Event, Kernel, Section, SizeBin, Span, Succession, Transfer, Work};
+use crate::{
+    Allocation, Cause, Direction, Event, HostMemory, Kernel, NameId, Names, Section, Shape, SizeBin, Span, Succession,
+    Timing, Transfer, Work, limits,
+};
 
-/// Kernels searched for one that has no name yet.
+/// How many kernels are searched for one that has no name yet. Judged: more than real programs have, and it keeps a
+/// log of endless new names from taking quadratic time.
 const SEARCHED_KERNELS: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -18,8 +22,35 @@ struct TransferKey {
     direction: Direction,
     cause: Cause,
     memory: Option<HostMemory>,
-    /// Bundled, sized, timed: a row's sums cover all of its copies or none.
-    known: [bool; 3],
+    bundled: bool,
+    // Copies with and without a size or a time get separate rows, so that each sum covers all copies of its row.
+    has_size: bool,
+    has_time: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct SuccessionKey {
+    from: u32,
+    to: u32,
+    kernel_between: bool,
+    freed_between: bool,
+    by_address: bool,
+}
+
+/// What [`Recorder::untimed_launch`] keeps of a kernel, apart from the kernel's row.
+#[derive(Clone, Copy, Default)]
+struct UntimedLaunches {
+    /// Launches that the row does not hold yet.
+    pending: u64,
+    /// The threads of the largest launch that the row has seen.
+    most_threads: u64,
+}
+
+#[derive(Clone, Copy)]
+struct LastCopy {
+    transfer: u32,
+    /// The succession that this copy ended.
+    succession: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,28 +64,28 @@ enum KernelKey {
 pub struct Recorder {
     /// Readers fill in directly what needs no folding.
     pub section: Section,
-    transfers: Index<TransferKey>,
-    kernels: Index<KernelKey>,
-    allocations: Index<(Option<NameId>, Option<Site>)>,
-    successions: Index<(u32, u32, [bool; 3])>,
-    arrays: Arrays,
-    sequence: Folder,
+    transfers: RowIndex<TransferKey>,
+    kernels: RowIndex<KernelKey>,
+    allocations: RowIndex<(Option<NameId>, Option<Site>)>,
+    successions: RowIndex<SuccessionKey>,
+    arrays: ArrayHistories,
+    sequence: SequenceBuilder,
     launches: u64,
-    /// Per kernel: launches that its row does not hold yet, and the threads of its largest.
-    untimed: Vec<[u64; 2]>,
+    /// One for each kernel.
+    untimed: Vec<UntimedLaunches>,
     device_bytes: u64,
+    /// The arrays that the current construct maps, and the site of that construct.
     mapped: Vec<ArrayRef>,
     mapped_at: Option<Site>,
-    /// The transfer of the latest copy, and the succession that the copy ended.
-    last_copy: Option<(u32, Option<u32>)>,
+    last_copy: Option<LastCopy>,
 }
 
 impl Recorder {
     pub fn copy(&mut self, names: &Names, cite: &Cite, copy: CopyRecord) -> &mut Transfer {
         let CopyRecord { direction, array, site, cause, memory, bundled, time, occurrence } = copy;
-        let known = [bundled, array.bytes.is_some(), time.is_some()];
-        let key = TransferKey { array: array.name, site, direction, cause, memory, known };
-        let index = self.transfers.row(names, &mut self.section.gpu.transfers, key, || Transfer {
+        let (has_size, has_time) = (array.bytes.is_some(), time.is_some());
+        let key = TransferKey { array: array.name, site, direction, cause, memory, bundled, has_size, has_time };
+        let index = self.transfers.get_or_add(names, &mut self.section.gpu.transfers, key, || Transfer {
             direction,
             array: array.name.map(|id| names.get(id)),
             location: site.map(|site| site.location(names)),
@@ -64,7 +95,7 @@ impl Recorder {
             evidence: cite.evidence(),
             ..Transfer::default()
         });
-        self.last_copy = Some((index, None));
+        self.last_copy = Some(LastCopy { transfer: index, succession: None });
         let transfer = &mut self.section.gpu.transfers[index as usize];
         transfer.count = transfer.count.saturating_add(occurrence.count());
         Timing::accumulate(&mut transfer.time, time);
@@ -73,23 +104,25 @@ impl Recorder {
             if !matches!(occurrence, Occurrence::Summed(_)) {
                 add_size(&mut transfer.sizes, bytes, time.map_or(0.0, |time| time.seconds));
                 if direction != Direction::Other && !matches!(cause, Cause::Bookkeeping | Cause::Migration) {
-                    self.follow(names, cite, array, Crossing { transfer: index, launches: self.launches }, bytes);
+                    let link_copy = LinkCopy { transfer: index, launches_before: self.launches };
+                    self.record_succession(names, cite, array, link_copy, bytes);
                 }
             }
         }
-        self.happened(Event::Copy(index), occurrence, time);
+        self.record_order(Event::Copy(index), occurrence, time);
         &mut self.section.gpu.transfers[index as usize]
     }
 
     /// Links a copy to the previous one of its array.
-    fn follow(&mut self, names: &Names, cite: &Cite, array: ArrayRef, crossing: Crossing, bytes: u64) {
-        let Some(state) = self.arrays.state(array) else { return };
-        let freed_between = std::mem::take(&mut state.freed_since_crossing);
-        let Some(previous) = state.crossing.replace(crossing) else { return };
-        let (from, to) = (previous.transfer, crossing.transfer);
-        let (kernel_between, by_address) = (previous.launches != crossing.launches, array.address.is_some());
-        let key = (from, to, [kernel_between, freed_between, by_address]);
-        let index = self.successions.row(names, &mut self.section.order.successions, key, || Succession {
+    fn record_succession(&mut self, names: &Names, cite: &Cite, array: ArrayRef, copy: LinkCopy, bytes: u64) {
+        let Some(history) = self.arrays.of(array) else { return };
+        let freed_between = std::mem::take(&mut history.freed_since_last_copy);
+        let Some(previous) = history.last_copy.replace(copy) else { return };
+        let (from, to) = (previous.transfer, copy.transfer);
+        let kernel_between = previous.launches_before != copy.launches_before;
+        let by_address = array.address.is_some();
+        let key = SuccessionKey { from, to, kernel_between, freed_between, by_address };
+        let index = self.successions.get_or_add(names, &mut self.section.order.successions, key, || Succession {
             from,
             to,
             kernel_between,
@@ -99,12 +132,12 @@ impl Recorder {
             ..Succession::default()
         });
         self.section.order.successions[index as usize].tally.add(1, bytes);
-        self.last_copy = Some((to, Some(index)));
+        self.last_copy = Some(LastCopy { transfer: to, succession: Some(index) });
     }
 
-    /// A further piece of an array that the runtime sends in pieces: a copy, but no repetition.
+    /// Records a further piece of an array that the runtime sends in pieces. It counts as a copy, but not as a repetition.
     pub fn next_piece(&mut self, bytes: u64) {
-        let Some((index, succession)) = self.last_copy else { return };
+        let Some(LastCopy { transfer: index, succession }) = self.last_copy else { return };
         let transfer = &mut self.section.gpu.transfers[index as usize];
         transfer.count = transfer.count.saturating_add(1);
         transfer.continuing = transfer.continuing.saturating_add(1);
@@ -121,18 +154,18 @@ impl Recorder {
         let LaunchRecord { name, site, reduction, shape, time, occurrence } = launch;
         let key = name.map_or(KernelKey::Placed(site, reduction), KernelKey::Named);
         let mapped: &[ArrayRef] = if self.mapped_at == site { &self.mapped } else { &[] };
-        let index = self.kernels.row(names, &mut self.section.gpu.kernels, key, || Kernel {
+        let index = self.kernels.get_or_add(names, &mut self.section.gpu.kernels, key, || Kernel {
             name: name.map(|id| names.get(id)),
             location: site.map(|site| site.location(names)),
             reduction,
             arrays: mapped.iter().filter_map(|array| Some(names.get(array.name?))).collect(),
-            mapped_bytes: mapped.iter().map(|array| array.bytes).reduce(|a, b| Some(a?.saturating_add(b?))).flatten(),
+            mapped_bytes: total_bytes(mapped),
             evidence: cite.evidence(),
             ..Kernel::default()
         });
         self.mapped.clear();
         self.launches = self.launches.wrapping_add(1);
-        self.happened(Event::Launch(index), occurrence, time);
+        self.record_order(Event::Launch(index), occurrence, time);
         let kernel = &mut self.section.gpu.kernels[index as usize];
         kernel.launches = kernel.launches.saturating_add(occurrence.count());
         Timing::accumulate(&mut kernel.time, time);
@@ -142,8 +175,8 @@ impl Recorder {
         kernel
     }
 
-    /// As `launch`, for a trace with nothing more to add. A kernel's row is large, and with many ranks out of the cache,
-    /// so this leaves it alone until the end.
+    /// Like `launch`, for a trace that says nothing more of the kernel. A kernel's row is large, and with many ranks it is
+    /// rarely in the processor's cache. So the launches are counted apart, and added to the row at the end.
     #[inline]
     pub fn untimed_launch(
         &mut self,
@@ -154,17 +187,20 @@ impl Recorder {
         shape: Option<Shape>,
     ) {
         let threads = shape.map_or(0, Shape::all_threads);
-        if let Some(index) = self.kernels.find(KernelKey::Named(name))
-            && let Some([launches, _]) = self.untimed.get_mut(index as usize).filter(|[_, most]| threads <= *most)
+        if let Some(index) = self.kernels.get_next(KernelKey::Named(name))
+            && let Some(untimed) = self.untimed.get_mut(index as usize)
+            && threads <= untimed.most_threads
         {
-            (*launches, self.launches) = (*launches + 1, self.launches.wrapping_add(1));
+            untimed.pending += 1;
+            self.launches = self.launches.wrapping_add(1);
             self.mapped.clear();
-            return self.sequence.push(Event::Launch(index));
+            self.sequence.push(Event::Launch(index));
+            return;
         }
         self.launch(names, cite, LaunchRecord { name: Some(name), site, shape, ..LaunchRecord::default() });
-        self.untimed.resize(self.section.gpu.kernels.len(), [0; 2]);
-        if let Some(index) = self.kernels.find(KernelKey::Named(name)) {
-            self.untimed[index as usize][1] = threads;
+        self.untimed.resize(self.section.gpu.kernels.len(), UntimedLaunches::default());
+        if let Some(index) = self.kernels.get_next(KernelKey::Named(name)) {
+            self.untimed[index as usize].most_threads = threads;
         }
     }
 
@@ -173,7 +209,7 @@ impl Recorder {
         let at_line = |key: &KernelKey| matches!(key, KernelKey::Placed(site, _) if site.map(|site| site.line) == line);
         let row = self.kernels.get(KernelKey::Named(name)).or_else(|| {
             let row = self.kernels.keys.iter().take(SEARCHED_KERNELS).position(at_line)?;
-            self.kernels.rekey(row as u32, KernelKey::Named(name));
+            self.kernels.change_key(row as u32, KernelKey::Named(name));
             self.section.gpu.kernels[row].name = Some(names.get(name));
             Some(row as u32)
         })?;
@@ -196,22 +232,24 @@ impl Recorder {
     }
 
     pub fn allocate(&mut self, names: &Names, cite: &Cite, array: ArrayRef, site: Option<Site>) {
-        let index = self.allocations.row(names, &mut self.section.gpu.allocations, (array.name, site), || Allocation {
-            array: array.name.map(|id| names.get(id)),
-            location: site.map(|site| site.location(names)),
-            evidence: cite.evidence(),
-            ..Allocation::default()
-        });
-        let (allocation, bytes) = (&mut self.section.gpu.allocations[index as usize], array.bytes.unwrap_or(0));
+        let index =
+            self.allocations.get_or_add(names, &mut self.section.gpu.allocations, (array.name, site), || Allocation {
+                array: array.name.map(|id| names.get(id)),
+                location: site.map(|site| site.location(names)),
+                evidence: cite.evidence(),
+                ..Allocation::default()
+            });
+        let allocation = &mut self.section.gpu.allocations[index as usize];
+        let bytes = array.bytes.unwrap_or(0);
         allocation.all.add(1, bytes);
-        if let Some(state) = self.arrays.state(array) {
-            if std::mem::take(&mut state.was_freed) {
+        if let Some(history) = self.arrays.of(array) {
+            if std::mem::take(&mut history.freed_since_last_allocation) {
                 allocation.repeated.add(1, bytes);
             }
-            // What is allocated while its namesake is still there is another array, with no past.
-            if state.allocation.replace(index).is_some() {
-                state.crossing = None;
-                state.namesakes += 1;
+            // An array of this name and size is still on the device. So this is another array, and it has no history.
+            if history.allocation.replace(index).is_some() {
+                history.last_copy = None;
+                history.namesakes += 1;
             }
         }
         self.device_bytes = self.device_bytes.saturating_add(bytes);
@@ -222,19 +260,22 @@ impl Recorder {
     pub fn free(&mut self, array: ArrayRef) {
         let bytes = array.bytes.unwrap_or(0);
         self.device_bytes = self.device_bytes.saturating_sub(bytes);
-        let Some(state) = self.arrays.state(array) else { return };
-        if let Some(last) = state.crossing.filter(|last| last.launches == self.launches && !state.freed_since_crossing)
+        let Some(history) = self.arrays.of(array) else { return };
+        if let Some(last) = history.last_copy
+            && last.launches_before == self.launches
+            && !history.freed_since_last_copy
         {
             let transfer = &mut self.section.gpu.transfers[last.transfer as usize];
             if transfer.direction == Direction::ToDevice {
                 transfer.unused.add(1, bytes);
             }
         }
-        (state.was_freed, state.freed_since_crossing) = (true, true);
-        if let Some(index) = state.allocation {
-            match state.namesakes.checked_sub(1) {
-                Some(left) => state.namesakes = left,
-                None => state.allocation = None,
+        history.freed_since_last_allocation = true;
+        history.freed_since_last_copy = true;
+        if let Some(index) = history.allocation {
+            match history.namesakes.checked_sub(1) {
+                Some(left) => history.namesakes = left,
+                None => history.allocation = None,
             }
             self.section.gpu.allocations[index as usize].frees += 1;
             self.sequence.push(Event::Free(index));
@@ -250,21 +291,19 @@ impl Recorder {
         let fills = self.section.gpu.fills.get_or_insert_with(|| Work { evidence: cite.evidence(), ..Work::default() });
         fills.count = fills.count.saturating_add(occurrence.count());
         Timing::accumulate(&mut fills.time, time);
-        self.happened(Event::Fill, occurrence, time);
+        self.record_order(Event::Fill, occurrence, time);
     }
 
-    /// Another run of the program begins: its arrays have no past.
+    /// Another run of the program begins, so the history of the arrays is forgotten.
     pub fn restart(&mut self) {
-        self.arrays = Arrays::default();
+        self.arrays = ArrayHistories::default();
         self.device_bytes = 0;
     }
 
-    fn happened(&mut self, event: Event, occurrence: Occurrence, time: Option<Timing>) {
+    fn record_order(&mut self, event: Event, occurrence: Occurrence, time: Option<Timing>) {
         if let (Occurrence::At { start, stream }, Some(time)) = (occurrence, time) {
-            self.section
-                .order
-                .timeline
-                .push(Span { event, start, seconds: time.seconds, stream }, &self.section.gpu.transfers);
+            let span = Span { event, start, seconds: time.seconds, stream };
+            self.section.order.timeline.push(span, &self.section.gpu.transfers);
         }
         if !matches!(occurrence, Occurrence::Summed(_)) {
             self.sequence.push(event);
@@ -273,11 +312,19 @@ impl Recorder {
 
     pub fn finish(mut self) -> Section {
         self.section.order.sequence = self.sequence.finish();
-        for (kernel, [launches, _]) in self.section.gpu.kernels.iter_mut().zip(self.untimed) {
-            kernel.launches = kernel.launches.saturating_add(launches);
+        for (kernel, untimed) in self.section.gpu.kernels.iter_mut().zip(self.untimed) {
+            kernel.launches = kernel.launches.saturating_add(untimed.pending);
         }
         self.section
     }
+}
+
+/// Returns `None` where there is no array, or where a size is unknown.
+fn total_bytes(arrays: &[ArrayRef]) -> Option<u64> {
+    if arrays.is_empty() {
+        return None;
+    }
+    arrays.iter().try_fold(0, |sum: u64, array| Some(sum.saturating_add(array.bytes?)))
 }
 
 fn add_size(bins: &mut Vec<SizeBin>, bytes: u64, seconds: f64) {

@@ -1,42 +1,62 @@
-//! Folds repetitions out of a stream of events as they arrive, loops within loops too.
+//! Builds a [`Sequence`] from events as they arrive, and turns what repeats into loops, also loops inside loops.
 //!
-//! After each event the tail of the sequence is compared with the body of a loop that ends just
-//! before it, and with the stretch before it. Both comparisons have few candidates, so the cost per
-//! event does not grow with the length of a time step.
+//! The sequence so far is a list of steps. Each step is one event or a loop. A new event is appended as a step, and
+//! then the end of the list is shortened in two ways, again and again until neither applies:
+//!
+//! 1. **A loop goes on.** If the steps after a loop equal its body, they are removed and the loop counts one more round:
+//!    `(a b)x2 a b` becomes `(a b)x3`.
+//! 2. **A loop begins.** If the list ends with the same stretch twice, both are replaced by a loop of two rounds:
+//!    `a b a b` becomes `(a b)x2`.
+//!
+//! Neither searches the list. For the first, a loop is filed under the length that the list has when its body has come
+//! round once more, so only the loops filed under the present length are compared. For the second, the steps that end
+//! in the same event form a chain, and the first stretch can end only at a step of the last step's chain. So the cost of
+//! an event does not grow with the length of a time step.
+//!
+//! In a long run nearly every event is the next one of the loop at the end of the list. Such an event is only counted.
+//! If the program leaves the loop in the middle of a round, the counted events are appended after all.
 
 use crate::{Event, Sequence, Step, limits};
 
-/// How many earlier occurrences of an event are tried as the end of a previous period.
-const CANDIDATES: usize = 8;
-const NONE: u32 = u32::MAX;
+/// How many earlier steps are tried as the end of a loop's first round. Judged: a time step nearly always has an event
+/// that occurs in it only a few times, and its loop is found when that event comes round.
+const CANDIDATE_PERIODS: usize = 8;
 
 #[derive(Default)]
-pub struct Folder {
+pub struct SequenceBuilder {
     steps: Vec<Step>,
-    links: Vec<Link>,
-    /// By event key: the latest step that ends in that event.
-    latest: Vec<u32>,
-    /// By length of `steps`: the loop whose body would then have come round once more.
-    due: Vec<u32>,
-    /// Steps, with those inside loops.
-    weight: usize,
-    dropped: u64,
-    /// Events that have repeated the start of the last step's body, and are not in `steps` yet.
-    followed: usize,
+    /// One for each of `steps`.
+    links: Vec<StepLinks>,
+    /// For each [`event_number`]: the latest step that ends in that event.
+    latest_step_ending_in: Vec<Option<u32>>,
+    /// For each length of `steps`: the latest loop whose body has come round once more at that length.
+    latest_loop_due_at: Vec<Option<u32>>,
+    /// The number of steps, with those inside loops.
+    size: usize,
+    dropped_events: u64,
+    /// How many events have repeated the start of the last step's body. They are not in `steps` yet.
+    events_into_round: usize,
 }
 
-/// A step's place in the chain of steps that end in the same event.
+/// A step's place in the two chains, which is also what it takes to remove the step from them again.
 #[derive(Clone, Copy)]
-struct Link {
-    key: u32,
-    earlier: u32,
-    /// For a loop: the length at which it is due, and the earlier loop that is due then too.
-    due: Option<(u32, u32)>,
-    /// The step itself and all inside it.
-    weight: u32,
+struct StepLinks {
+    /// The [`event_number`] of the event that the step ends in.
+    last_event: u32,
+    earlier_with_same_last_event: Option<u32>,
+    due: Option<DueLoop>,
+    /// The step itself and all steps inside it.
+    size: u32,
 }
 
-fn key(event: Event) -> u32 {
+#[derive(Clone, Copy)]
+struct DueLoop {
+    at_length: u32,
+    earlier_due_at_same_length: Option<u32>,
+}
+
+/// Numbers the events densely, so that they can index a list.
+fn event_number(event: Event) -> u32 {
     match event {
         Event::Wait => 0,
         Event::Fill => 1,
@@ -47,124 +67,144 @@ fn key(event: Event) -> u32 {
     }
 }
 
-/// As `==`, without a call for each single event.
+/// The same as `==`. The derived comparison is recursive, so it would cost a call for each single event.
 #[inline]
-fn same(one: &[Step], other: &[Step]) -> bool {
-    let alike = |pair| match pair {
+fn are_same_steps(one: &[Step], other: &[Step]) -> bool {
+    let is_same = |pair| match pair {
         (&Step::Once(one), &Step::Once(other)) => one == other,
         (one, other) => one == other,
     };
-    one.len() == other.len() && one.iter().zip(other).all(alike)
+    one.len() == other.len() && one.iter().zip(other).all(is_same)
 }
 
-fn slot(table: &mut Vec<u32>, at: usize) -> &mut u32 {
-    if table.len() <= at {
-        table.resize(at + 1, NONE);
+/// Makes `step` the latest of the chain `chains[chain]`, and returns the step that was the latest before.
+fn push_on_chain(chains: &mut Vec<Option<u32>>, chain: usize, step: u32) -> Option<u32> {
+    if chains.len() <= chain {
+        chains.resize(chain + 1, None);
     }
-    &mut table[at]
+    chains[chain].replace(step)
 }
 
-impl Folder {
-    /// Most events are the next of the loop that is running, and need only be counted.
+impl SequenceBuilder {
     #[inline]
     pub fn push(&mut self, event: Event) {
-        if let Some(Step::Repeat { times, body }) = self.steps.last_mut().filter(|_| self.dropped == 0)
-            && matches!(body.get(self.followed), Some(&Step::Once(next)) if next == event)
+        if self.dropped_events == 0
+            && let Some(Step::Repeat { times, body }) = self.steps.last_mut()
+            && matches!(body.get(self.events_into_round), Some(&Step::Once(next)) if next == event)
         {
-            self.followed += 1;
-            if self.followed == body.len() {
-                (*times, self.followed) = (*times + 1, 0);
-                self.fold();
+            self.events_into_round += 1;
+            if self.events_into_round == body.len() {
+                *times += 1;
+                self.events_into_round = 0;
+                self.shorten();
             }
             return;
         }
-        self.leave_loop();
-        self.add(event);
+        self.append_unfinished_round();
+        self.append_event(event);
     }
 
-    fn leave_loop(&mut self) {
-        let (followed @ 1.., Some(Step::Repeat { body, .. })) = (std::mem::take(&mut self.followed), self.steps.last())
-        else {
-            return;
-        };
-        let events =
-            body[..followed].iter().filter_map(|step| if let Step::Once(event) = step { Some(*event) } else { None });
-        events.collect::<Vec<_>>().into_iter().for_each(|event| self.add(event));
+    pub fn finish(mut self) -> Sequence {
+        self.append_unfinished_round();
+        Sequence { steps: self.steps, dropped: self.dropped_events }
     }
 
-    fn fold(&mut self) {
-        while self.extend_loop() || self.open_loop() {}
-    }
-
-    fn add(&mut self, event: Event) {
-        if self.weight >= limits::SEQUENCE_STEPS {
-            self.dropped += 1;
+    fn append_unfinished_round(&mut self) {
+        let count = std::mem::take(&mut self.events_into_round);
+        if count == 0 {
             return;
         }
-        self.append(Step::Once(event), key(event), None, 1);
-        self.fold();
+        let Some(Step::Repeat { body, .. }) = self.steps.last() else { return };
+        let mut events = Vec::with_capacity(count);
+        for step in &body[..count] {
+            if let Step::Once(event) = step {
+                events.push(*event);
+            }
+        }
+        for event in events {
+            self.append_event(event);
+        }
     }
 
-    fn append(&mut self, step: Step, key: u32, due: Option<usize>, weight: u32) {
-        let at = self.steps.len() as u32;
-        let earlier = std::mem::replace(slot(&mut self.latest, key as usize), at);
-        let due = due.map(|length| (length as u32, std::mem::replace(slot(&mut self.due, length), at)));
-        self.links.push(Link { key, earlier, due, weight });
-        self.weight += weight as usize;
+    fn append_event(&mut self, event: Event) {
+        if self.size >= limits::SEQUENCE_STEPS {
+            self.dropped_events += 1;
+            return;
+        }
+        self.append_step(Step::Once(event), event_number(event), 1);
+        self.shorten();
+    }
+
+    fn shorten(&mut self) {
+        while self.continue_loop() || self.begin_loop() {}
+    }
+
+    fn append_step(&mut self, step: Step, last_event: u32, size: u32) {
+        let index = self.steps.len() as u32;
+        let earlier_with_same_last_event = push_on_chain(&mut self.latest_step_ending_in, last_event as usize, index);
+        let due = match &step {
+            Step::Once(_) => None,
+            Step::Repeat { body, .. } => {
+                let at_length = index + 1 + body.len() as u32;
+                let earlier_due_at_same_length = push_on_chain(&mut self.latest_loop_due_at, at_length as usize, index);
+                Some(DueLoop { at_length, earlier_due_at_same_length })
+            }
+        };
+        self.links.push(StepLinks { last_event, earlier_with_same_last_event, due, size });
+        self.size += size as usize;
         self.steps.push(step);
     }
 
+    /// Removes the steps from `length` on, from the chains too.
     fn truncate(&mut self, length: usize) {
-        for link in self.links.drain(length..).rev() {
-            self.latest[link.key as usize] = link.earlier;
-            if let Some((length, earlier)) = link.due {
-                self.due[length as usize] = earlier;
+        for links in self.links.drain(length..).rev() {
+            self.latest_step_ending_in[links.last_event as usize] = links.earlier_with_same_last_event;
+            if let Some(due) = links.due {
+                self.latest_loop_due_at[due.at_length as usize] = due.earlier_due_at_same_length;
             }
-            self.weight -= link.weight as usize;
+            self.size -= links.size as usize;
         }
         self.steps.truncate(length);
     }
 
-    fn extend_loop(&mut self) -> bool {
-        let mut at = self.due.get(self.steps.len()).copied().unwrap_or(NONE);
-        while at != NONE {
-            let (head, tail) = self.steps.split_at_mut(at as usize + 1);
-            if let Some(Step::Repeat { times, body }) = head.last_mut()
-                && same(body, tail)
+    /// Returns whether the list ended with one more round of a loop.
+    fn continue_loop(&mut self) -> bool {
+        let mut candidate = self.latest_loop_due_at.get(self.steps.len()).copied().flatten();
+        while let Some(index) = candidate {
+            let index = index as usize;
+            let (up_to_loop, after_loop) = self.steps.split_at_mut(index + 1);
+            if let Some(Step::Repeat { times, body }) = up_to_loop.last_mut()
+                && are_same_steps(body, after_loop)
             {
                 *times += 1;
-                self.truncate(at as usize + 1);
+                self.truncate(index + 1);
                 return true;
             }
-            at = self.links[at as usize].due.map_or(NONE, |(_, earlier)| earlier);
+            candidate = self.links[index].due.and_then(|due| due.earlier_due_at_same_length);
         }
         false
     }
 
-    fn open_loop(&mut self) -> bool {
+    /// Returns whether the list ended with the same stretch twice.
+    fn begin_loop(&mut self) -> bool {
         let length = self.steps.len();
-        let Link { key, mut earlier, .. } = self.links[length - 1];
-        for _ in 0..CANDIDATES {
-            let middle = earlier as usize + usize::from(earlier != NONE);
-            if earlier == NONE || length - middle > middle {
-                return false;
-            }
-            let period = length - middle;
-            if same(&self.steps[middle - period..middle], &self.steps[middle..]) {
-                let body = self.steps.split_off(middle);
-                let inside: u32 = self.links[middle..].iter().map(|link| link.weight).sum();
-                self.truncate(middle - period);
-                self.append(Step::Repeat { times: 2, body }, key, Some(middle + 1), inside + 1);
+        let last = self.links[length - 1];
+        let mut candidate = last.earlier_with_same_last_event;
+        for _ in 0..CANDIDATE_PERIODS {
+            let Some(end_of_first_round) = candidate else { return false };
+            let second_round = end_of_first_round as usize + 1;
+            let period = length - second_round;
+            let Some(first_round) = second_round.checked_sub(period) else { return false };
+            if are_same_steps(&self.steps[first_round..second_round], &self.steps[second_round..]) {
+                let body = self.steps.split_off(second_round);
+                let size_of_body: u32 = self.links[second_round..].iter().map(|links| links.size).sum();
+                self.truncate(first_round);
+                self.append_step(Step::Repeat { times: 2, body }, last.last_event, size_of_body + 1);
                 return true;
             }
-            earlier = self.links[earlier as usize].earlier;
+            candidate = self.links[end_of_first_round as usize].earlier_with_same_last_event;
         }
         false
-    }
-
-    pub fn finish(mut self) -> Sequence {
-        self.leave_loop();
-        Sequence { steps: self.steps, dropped: self.dropped }
     }
 }
 
@@ -173,9 +213,9 @@ mod tests {
     use super::*;
 
     fn fold(kernels: impl IntoIterator<Item = u32>) -> Vec<Step> {
-        let mut folder = Folder::default();
-        kernels.into_iter().for_each(|kernel| folder.push(Event::Launch(kernel)));
-        folder.finish().steps
+        let mut builder = SequenceBuilder::default();
+        kernels.into_iter().for_each(|kernel| builder.push(Event::Launch(kernel)));
+        builder.finish().steps
     }
 
     fn unfold(steps: &[Step]) -> Vec<u32> {
@@ -198,10 +238,10 @@ mod tests {
 
     #[test]
     fn steps_inside_loops_count_towards_the_limit() {
-        let mut folder = Folder::default();
+        let mut builder = SequenceBuilder::default();
         let loops = (0..100).flat_map(|at| [at * 1000..at * 1000 + 1000, at * 1000..at * 1000 + 1000]);
-        loops.flatten().for_each(|kernel| folder.push(Event::Launch(kernel)));
-        let Sequence { steps, dropped } = folder.finish();
+        loops.flatten().for_each(|kernel| builder.push(Event::Launch(kernel)));
+        let Sequence { steps, dropped } = builder.finish();
         assert_eq!(unfold(&steps).len() as u64 + dropped, 200_000);
         assert!(dropped > 150_000);
     }

@@ -1,6 +1,7 @@
 //! Units, records, the [`Profile`] and the [`Report`]. This crate knows no log format.
 
 mod comparison;
+mod language;
 pub mod limits;
 mod name;
 mod options;

@@ -1,9 +1,9 @@
 //! A log line as readers see it.
 
-use offlens_model::{Position, record::Cite};
+use offlens_model::{Evidence, Position, record::Cite};
 
 /// One line without its ending, colour codes, rank and time prefixes, and trailing blanks.
-/// Indentation is kept, since some formats nest by it; no reader may assume that it starts at zero.
+/// Indentation is kept, since some formats nest by it. No reader may assume that it starts at zero.
 #[derive(Clone, Copy, Debug)]
 pub struct Line<'a> {
     pub text: &'a str,
@@ -11,11 +11,23 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
+    /// The text without its indentation.
     pub fn trimmed(&self) -> &'a str {
         self.text.trim_ascii_start()
     }
 
+    /// The line as a recorder takes it. This copies nothing.
     pub fn cite(&self) -> Cite<'a> {
         Cite { at: self.at, text: self.text }
     }
+
+    /// An excerpt to keep. This allocates, so it is not for every line of a trace.
+    pub fn evidence(&self) -> Evidence {
+        self.cite().evidence()
+    }
+}
+
+/// Cites a line of which only the excerpt was kept.
+pub fn cite_evidence(evidence: &Evidence) -> Cite<'_> {
+    Cite { at: evidence.at, text: &evidence.text }
 }

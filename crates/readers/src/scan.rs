@@ -1,53 +1,102 @@
-//! Small parsers that the readers of traces and compiler feedback share. Most run on every line
-//! of a gigabyte, so they work on bytes.
+//! Small parsers that the readers share. Many run on every line of a gigabyte, so they work on bytes.
 
 use nom::IResult;
 
-/// Failure says nothing more than that the line has another shape.
+/// The rest of the text and the parsed value. A failure says only that the text has another shape.
 pub type Parsed<'a, T> = IResult<&'a str, T, ()>;
 
+const NO_MATCH: nom::Err<()> = nom::Err::Error(());
+
 #[inline]
-fn digits(text: &str, radix: u32) -> Parsed<'_, u64> {
-    let (mut value, mut length) = (0u64, 0);
+fn digits_in_radix(text: &str, radix: u32) -> Parsed<'_, u64> {
+    let mut value: u64 = 0;
+    let mut length = 0;
     for digit in text.bytes().map_while(|byte| char::from(byte).to_digit(radix)) {
-        let next = value.checked_mul(radix.into()).and_then(|value| value.checked_add(digit.into()));
-        value = next.ok_or(nom::Err::Error(()))?;
+        value = value.checked_mul(radix.into()).ok_or(NO_MATCH)?;
+        value = value.checked_add(digit.into()).ok_or(NO_MATCH)?;
         length += 1;
     }
-    if length == 0 { Err(nom::Err::Error(())) } else { Ok((&text[length..], value)) }
+    if length == 0 {
+        return Err(NO_MATCH);
+    }
+    Ok((&text[length..], value))
 }
 
-/// A decimal number that fits 64 bits.
+/// Parses a decimal number that fits 64 bits.
 #[inline]
-pub fn number(text: &str) -> Parsed<'_, u64> {
-    digits(text, 10)
+pub fn decimal_u64(text: &str) -> Parsed<'_, u64> {
+    digits_in_radix(text, 10)
 }
 
-/// A decimal number that fits 32 bits.
+/// Parses a decimal number that fits 32 bits.
 #[inline]
-pub fn small(text: &str) -> Parsed<'_, u32> {
-    let (rest, value) = number(text)?;
-    Ok((rest, value.try_into().map_err(|_| nom::Err::Error(()))?))
+pub fn decimal_u32(text: &str) -> Parsed<'_, u32> {
+    let (rest, value) = decimal_u64(text)?;
+    Ok((rest, value.try_into().map_err(|_| NO_MATCH)?))
 }
 
-/// An address, with or without `0x`.
-pub fn hex(text: &str) -> Parsed<'_, u64> {
-    digits(text.strip_prefix("0x").unwrap_or(text), 16)
+/// Parses a hexadecimal address, with or without `0x`.
+pub fn hex_address(text: &str) -> Parsed<'_, u64> {
+    digits_in_radix(text.strip_prefix("0x").unwrap_or(text), 16)
 }
 
-/// Where `needle` first occurs. For lines this short it beats `str::find`, which prepares a table first.
+/// The number that the text begins with, whatever follows it.
+#[inline]
+pub fn leading_u64(text: &str) -> Option<u64> {
+    decimal_u64(text).ok().map(|(_, value)| value)
+}
+
+pub fn leading_u32(text: &str) -> Option<u32> {
+    leading_u64(text)?.try_into().ok()
+}
+
+pub fn leading_address(text: &str) -> Option<u64> {
+    hex_address(text).ok().map(|(_, address)| address)
+}
+
+/// The number that follows the first `key` and any blanks.
+pub fn u64_after(text: &str, key: &str) -> Option<u64> {
+    leading_u64(after(text, key)?.trim_ascii_start())
+}
+
+pub fn u32_after(text: &str, key: &str) -> Option<u32> {
+    leading_u32(after(text, key)?.trim_ascii_start())
+}
+
+pub fn address_after(text: &str, key: &str) -> Option<u64> {
+    leading_address(after(text, key)?.trim_ascii_start())
+}
+
+#[inline]
+pub fn count_leading_digits(text: &str) -> usize {
+    text.bytes().take_while(u8::is_ascii_digit).count()
+}
+
+#[inline]
+pub fn starts_with_digit(text: &str) -> bool {
+    text.as_bytes().first().is_some_and(u8::is_ascii_digit)
+}
+
+#[inline]
+pub fn ends_with_digit(text: &str) -> bool {
+    text.as_bytes().last().is_some_and(u8::is_ascii_digit)
+}
+
+/// Where `needle` first occurs. For short lines this beats `str::find`, which prepares a table first.
 #[inline]
 fn find(text: &str, needle: &str) -> Option<usize> {
-    let (text, needle) = (text.as_bytes(), needle.as_bytes());
-    text.windows(needle.len()).position(|window| window[0] == needle[0] && window == needle)
+    let needle = needle.as_bytes();
+    text.as_bytes().windows(needle.len()).position(|window| window[0] == needle[0] && window == needle)
 }
 
-/// What stands before the first `marker`, and what after.
+/// What stands before the first `marker`, and what stands after it.
 #[inline]
 pub fn around<'a>(text: &'a str, marker: &str) -> Option<(&'a str, &'a str)> {
-    find(text, marker).map(|at| (&text[..at], &text[at + marker.len()..]))
+    let at = find(text, marker)?;
+    Some((&text[..at], &text[at + marker.len()..]))
 }
 
+/// What stands after the first `marker`.
 #[inline]
 pub fn after<'a>(text: &'a str, marker: &str) -> Option<&'a str> {
     around(text, marker).map(|(_, rest)| rest)
@@ -59,21 +108,24 @@ pub fn before<'a>(text: &'a str, marker: &str) -> &'a str {
     around(text, marker).map_or(text, |(start, _)| start)
 }
 
-pub fn has(text: &str, needle: &str) -> bool {
+/// The text up to whichever of the `markers` comes first, or all of it.
+pub fn before_any<'a>(mut text: &'a str, markers: &[&str]) -> &'a str {
+    for marker in markers {
+        text = before(text, marker);
+    }
+    text
+}
+
+pub fn contains(text: &str, needle: &str) -> bool {
     find(text, needle).is_some()
 }
 
-/// The number that follows `key` and any blanks.
-pub fn value(text: &str, key: &str) -> Option<u64> {
-    Some(number(after(text, key)?.trim_ascii_start()).ok()?.1)
-}
-
-pub fn small_value(text: &str, key: &str) -> Option<u32> {
-    value(text, key)?.try_into().ok()
-}
-
-pub fn address(text: &str, key: &str) -> Option<u64> {
-    Some(hex(after(text, key)?.trim_ascii_start()).ok()?.1)
+/// Whether the text holds `word` in any case. The word must be given in lower case.
+pub fn contains_in_any_case(text: &str, word: &str) -> bool {
+    let text = text.as_bytes();
+    let word = word.as_bytes();
+    let mut candidates = memchr::memchr2_iter(word[0], word[0].to_ascii_uppercase(), text);
+    candidates.any(|at| text.get(at..at + word.len()).is_some_and(|found| found.eq_ignore_ascii_case(word)))
 }
 
 pub fn starts_with_any(text: &str, starts: &[&str]) -> bool {
@@ -81,47 +133,48 @@ pub fn starts_with_any(text: &str, starts: &[&str]) -> bool {
 }
 
 /// The meaning of the first phrase of `table` that the text holds.
-pub fn by_phrase<T: Copy>(text: &str, table: &[(&str, T)]) -> Option<T> {
-    table.iter().find(|(phrase, _)| has(text, phrase)).map(|&(_, meaning)| meaning)
+pub fn meaning_of_phrase<T: Copy>(text: &str, table: &[(&str, T)]) -> Option<T> {
+    table.iter().find(|(phrase, _)| contains(text, phrase)).map(|&(_, meaning)| meaning)
 }
 
-/// The two parts of a text that ends in `separator` and a number.
+/// Splits a text that ends in `separator` and a number into what stands before them, and the number.
 #[inline]
-pub fn number_at_end(text: &str, separator: char) -> Option<(&str, u64)> {
-    let (start, digits) = text.split_at(text.len() - text.bytes().rev().take_while(u8::is_ascii_digit).count());
-    Some((start.strip_suffix(separator)?, number(digits).ok()?.1))
+pub fn split_final_number(text: &str, separator: char) -> Option<(&str, u64)> {
+    let digit_count = text.bytes().rev().take_while(u8::is_ascii_digit).count();
+    let (start, digits) = text.split_at(text.len() - digit_count);
+    Some((start.strip_suffix(separator)?, leading_u64(digits)?))
 }
 
-/// `file:line`, where the file may hold colons of its own.
-pub fn place(text: &str) -> Option<(&str, u32)> {
-    let (file, line) = number_at_end(text, ':')?;
-    Some((file, line.try_into().ok()?))
-}
-
-/// The size of a grid or block, as in `400`, `8x1022` or `[400,1,1]`. Of a range, `1-20`, its end.
-pub fn extent(text: &str) -> Option<u64> {
-    let sides = text.trim_matches(['<', '>', '[', ']', '(', ')', ' ']).split(['x', ',']);
-    let mut sides = sides.map(|side| number(after(side, "-").unwrap_or(side).trim_ascii()).ok());
-    sides.try_fold(1u64, |product, side| Some(product.saturating_mul(side?.1)))
+/// The size of a grid or block, as in `400`, `8x1022` or `[400,1,1]`. A range such as `1-20` counts as its end.
+pub fn grid_size(text: &str) -> Option<u64> {
+    let mut size: u64 = 1;
+    for side in text.trim_matches(['<', '>', '[', ']', '(', ')', ' ']).split(['x', ',']) {
+        let largest = after(side, "-").unwrap_or(side);
+        size = size.saturating_mul(leading_u64(largest.trim_ascii())?);
+    }
+    Some(size)
 }
 
 /// An array's name without its section: `a(2)%x(1:n,:)` is `a(2)%x`, and `b[:n][:m]` is `b`.
 #[inline]
 pub fn without_bounds(mut name: &str) -> &str {
-    while let Some(open) = last_group(name).filter(|&open| open > 0 && name.as_bytes()[open..].contains(&b':')) {
-        name = &name[..open];
+    while let Some(opening) = start_of_final_brackets(name)
+        && opening > 0
+        && name.as_bytes()[opening..].contains(&b':')
+    {
+        name = &name[..opening];
     }
     name
 }
 
 /// Where the bracket opens that closes at the end of the text.
-fn last_group(text: &str) -> Option<usize> {
+fn start_of_final_brackets(text: &str) -> Option<usize> {
     let mut depth = 0;
     for (at, byte) in text.bytes().enumerate().rev() {
         match byte {
             b')' | b']' => depth += 1,
-            b'(' | b'[' if depth == 1 => return Some(at),
             _ if depth == 0 => return None,
+            b'(' | b'[' if depth == 1 => return Some(at),
             b'(' | b'[' => depth -= 1,
             _ => {}
         }
@@ -142,12 +195,12 @@ mod tests {
     #[test]
     fn a_grid_is_the_product_of_its_sides() {
         let grids = ["400", "[8x1022]", "<<<20,3,1>>>", "[1-33]", "[2-8x10]", "many"];
-        assert_eq!(grids.map(extent), [Some(400), Some(8176), Some(60), Some(33), Some(80), None]);
+        assert_eq!(grids.map(grid_size), [Some(400), Some(8176), Some(60), Some(33), Some(80), None]);
     }
 
     #[test]
     fn a_number_past_64_bits_is_no_number() {
-        assert_eq!(number("18446744073709551615 bytes"), Ok((" bytes", u64::MAX)));
-        assert!(number("18446744073709551616").is_err());
+        assert_eq!(decimal_u64("18446744073709551615 bytes"), Ok((" bytes", u64::MAX)));
+        assert!(decimal_u64("18446744073709551616").is_err());
     }
 }

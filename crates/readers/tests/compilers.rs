@@ -1,6 +1,6 @@
 //! What the readers of compiler feedback and source text put into the model.
 
-use offlens_model::*;
+use offlens_model::{CompiledKernel, DataClause, Language, Profile, Remark, RemarkKind, SourceFile, Statement};
 
 fn read(text: &str) -> Profile {
     offlens_readers::read("log", text.as_bytes()).unwrap()

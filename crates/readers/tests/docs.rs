@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use offlens_readers::{FORMATS, Format};
+use offlens_readers::{FORMATS, LogFormat};
 
 const HEAD: &str = "\
 <!-- Written from crates/readers/src/formats by: UPDATE_DOCS=1 cargo test -p offlens-readers --test docs -->
@@ -17,20 +17,16 @@ and a profiler knows times.
 |---|---|---|---|---|
 ";
 
-const TAIL: &str = "
+const UNITS_HEAD: &str = "
 ## Units
 
 Every size is converted to bytes, and offlens writes 1 GB for 10^9 bytes.
 
 | Tool | Its sizes | Its grids |
 |---|---|---|
-| nvprof | KB, MB and GB are powers of 1024, so its `12.0GB/s` is 12.9 GB/s here. The first releases used 1000, which \
-                    a trace shows by its rates | blocks |
-| Nsight Systems | KiB up to 2020, then MB of 10^6 bytes with three decimals. Its throughput is too low for long \
-                    copies, so rates come from size and time | blocks |
-| Nsight Compute | Kbyte, Mbyte and Gbyte are powers of 1000 | blocks |
-| rocprof | `FETCH_SIZE` and `WRITE_SIZE` are KiB. Memory traffic needs both, from one pass or two | work-items |
+";
 
+const TAIL: &str = "
 ## Tables as they arrive
 
 A profiler's table is read by its header. Its columns may come in any order, as aligned or re-spaced text, Markdown,
@@ -65,16 +61,23 @@ takes its label from APEX's tree, or else the name of its functor or of the func
 `__amd_rocclr_*` and `__pgi_uacc_cuda_fill*` are the runtime's own copies and fills, and do not count as kernels.
 ";
 
-fn row(format: &Format) -> String {
+fn row(format: &LogFormat) -> String {
     let commands: Vec<String> = format.command.lines().map(|command| format!("`{command}`")).collect();
     let cells = [format.name, &commands.join("<br>"), format.versions, format.tells, format.cannot_tell];
     format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
 }
 
+fn units_row(format: &LogFormat) -> Option<String> {
+    let units = format.units.as_ref()?;
+    Some(format!("| {} | {} | {} |\n", units.tool, units.sizes, units.grids))
+}
+
 #[test]
 fn the_page_on_formats_is_current() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/formats.md");
-    let page = [HEAD, &FORMATS.iter().map(row).collect::<String>(), TAIL].concat();
+    let formats: String = FORMATS.iter().map(row).collect();
+    let units: String = FORMATS.iter().filter_map(units_row).collect();
+    let page = [HEAD, &formats, UNITS_HEAD, &units, TAIL].concat();
     if env::var_os("UPDATE_DOCS").is_some() {
         fs::write(path, &page).unwrap();
     }

@@ -1,6 +1,9 @@
 //! What the readers of profilers put into the model, beyond the totals, and what they say of damage.
 
-use offlens_model::{CallKind::*, Direction::*, *};
+use offlens_model::{
+    CallKind, Cause, Direction, GpuActivity, HostActivity, HostMemory, Kernel, Language, Layer, Location, NodeKind,
+    Profile, ProgrammingModel, Section, Shape, Timing, limits,
+};
 
 fn fixture(name: &str) -> String {
     std::fs::read_to_string(format!("{}/../../fixtures/logs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -51,7 +54,7 @@ fn a_trace_gives_shapes_host_memory_and_times() {
         let pinned = &trace.gpu.transfers[1];
         assert_eq!(
             (pinned.direction, pinned.memory, pinned.count, pinned.bytes),
-            (ToHost, Some(HostMemory::Pinned), 3, Some(24)),
+            (Direction::ToHost, Some(HostMemory::Pinned), 3, Some(24)),
             "{name}"
         );
         assert_eq!(trace.gpu.transfers[0].memory, Some(HostMemory::Pageable), "{name}");
@@ -74,16 +77,16 @@ fn each_layer_of_host_calls_is_kept_apart() {
             ("step", Layer::Range, CallKind::Other, 3),
             ("poll", Layer::System, CallKind::Other, 2),
             ("ioctl", Layer::System, CallKind::Other, 40),
-            ("cudaMalloc", Layer::Api, Allocate, 2),
+            ("cudaMalloc", Layer::Api, CallKind::Allocate, 2),
         ];
         assert_eq!(calls(&section(name))[..4], expected, "{name}");
     }
     assert_eq!(
         calls(&section("nsys/api-trace.txt")),
-        [("cudaMalloc", Layer::Api, Allocate, 1), ("cudaMemcpy", Layer::Api, Copy(None), 2)]
+        [("cudaMalloc", Layer::Api, CallKind::Allocate, 1), ("cudaMemcpy", Layer::Api, CallKind::Copy(None), 2)]
     );
-    assert_eq!(calls(&section("rocprof/hip_api_trace.csv"))[1], ("hipMemcpy", Layer::Api, Copy(None), 2));
-    assert_eq!(calls(&section("rocprof/summary.txt"))[4], ("hsa_queue_create", Layer::Construct, Startup, 1));
+    assert_eq!(calls(&section("rocprof/hip_api_trace.csv"))[1], ("hipMemcpy", Layer::Api, CallKind::Copy(None), 2));
+    assert_eq!(calls(&section("rocprof/summary.txt"))[4], ("hsa_queue_create", Layer::Construct, CallKind::Startup, 1));
 }
 
 #[test]
@@ -129,7 +132,7 @@ fn unified_memory_gives_migrations_and_faults() {
     assert_eq!(section("nvprof/unified-memory.txt").gpu.paging.unwrap().thrashes, Some(5));
     let trace = section("nvprof/trace-unified-memory.txt");
     assert_eq!((trace.gpu.kernels.len(), trace.gpu.transfers[0].bytes), (1, Some(65536)));
-    assert_eq!(calls(&trace), [("cudaLaunchKernel", Layer::Api, Launch, 1)]);
+    assert_eq!(calls(&trace), [("cudaLaunchKernel", Layer::Api, CallKind::Launch, 1)]);
     assert_eq!(trace.gpu.paging.unwrap().gpu_fault_seconds, Some(0.0004));
 }
 
@@ -261,7 +264,10 @@ fn the_screen_summary_takes_bytes_from_counters_and_digits_from_shares() {
     assert_near(screen.gpu.kernels[1].time.map(|time| time.seconds), 0.000_76);
     assert_eq!(
         calls(&screen),
-        [("cudaMalloc", Layer::Api, Allocate, 2), ("cuDevicePrimaryCtxRetain", Layer::Construct, Startup, 1)]
+        [
+            ("cudaMalloc", Layer::Api, CallKind::Allocate, 2),
+            ("cuDevicePrimaryCtxRetain", Layer::Construct, CallKind::Startup, 1)
+        ]
     );
     let launches: Vec<_> = section("apex/screen-2.6.txt").gpu.kernels.iter().map(|kernel| kernel.launches).collect();
     assert_eq!(launches, [200, 1_050_000]);

@@ -1,6 +1,6 @@
 //! Versions of tools that print the usual shape with another meaning, and pages that reshape a log.
 
-use offlens_model::*;
+use offlens_model::{CallKind, Layer, Section, Shape};
 
 #[track_caller]
 fn section(text: &str) -> Section {

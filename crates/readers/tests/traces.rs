@@ -1,6 +1,6 @@
 //! What the readers of runtime traces put into the model, beyond the totals.
 
-use offlens_model::{Cause::*, Direction::*, *};
+use offlens_model::{Cause, Direction, ErrorKind, Kernel, Language, Location, Resources, Section, Shape};
 
 fn fixture(name: &str) -> String {
     std::fs::read_to_string(format!("{}/../../fixtures/logs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -59,12 +59,12 @@ fn cray_items_give_names_causes_and_lifetimes() {
     assert_eq!(
         copies(&trace),
         [
-            (ToDevice, "height", 21, Mapping, 1, 6_000_000),
-            (ToDevice, "grid(1)%depth", 24, Mapping, 2, 4_000_000),
-            (ToHost, "", 29, Bookkeeping, 2, 16),
-            (ToHost, "height", 30, Update, 2, 12_000_000),
-            (ToDevice, "height", 32, Update, 2, 12_000_000),
-            (ToHost, "height", 35, Mapping, 1, 6_000_000),
+            (Direction::ToDevice, "height", 21, Cause::Mapping, 1, 6_000_000),
+            (Direction::ToDevice, "grid(1)%depth", 24, Cause::Mapping, 2, 4_000_000),
+            (Direction::ToHost, "", 29, Cause::Bookkeeping, 2, 16),
+            (Direction::ToHost, "height", 30, Cause::Update, 2, 12_000_000),
+            (Direction::ToDevice, "height", 32, Cause::Update, 2, 12_000_000),
+            (Direction::ToHost, "height", 35, Cause::Mapping, 1, 6_000_000),
         ]
     );
     assert!(successions(&trace).contains(&(30, 32, false, 2)));
@@ -81,7 +81,10 @@ fn cray_level_3_counts_what_happened_and_not_what_was_asked() {
     let trace = section(&fixture("cray/level3.txt"));
     assert_eq!(
         copies(&trace),
-        [(ToDevice, "reef%coral", 12, Implicit, 1, 8192), (ToHost, "reef%coral", 18, Implicit, 1, 8192)]
+        [
+            (Direction::ToDevice, "reef%coral", 12, Cause::Implicit, 1, 8192),
+            (Direction::ToHost, "reef%coral", 18, Cause::Implicit, 1, 8192)
+        ]
     );
     assert!(trace.order.successions[0].by_address);
     assert_eq!(trace.gpu.allocations[0].frees, 1);
@@ -129,30 +132,32 @@ fn arrays_that_share_a_name_and_size_are_no_repetition() {
 
 #[test]
 fn cray_errors_name_the_users_array_and_line() {
-    use ErrorKind::*;
     let trace = section(&fixture("cray/errors.txt"));
     let expected = [
-        (NotPresent, "flux", 212),
-        (PartlyPresent, "salt", 88),
-        (AlreadyPresent, "mask", 31),
-        (NotContiguous, "", 57),
-        (NoUnifiedMemory, "", 0),
+        (ErrorKind::NotPresent, "flux", 212),
+        (ErrorKind::PartlyPresent, "salt", 88),
+        (ErrorKind::AlreadyPresent, "mask", 31),
+        (ErrorKind::NotContiguous, "", 57),
+        (ErrorKind::NoUnifiedMemory, "", 0),
     ];
     assert_eq!(errors(&trace), expected);
     assert_eq!(
         (trace.errors[1].requested, trace.errors[1].present),
         (Some([0x51200, 0x59200]), Some([0x51000, 0x59000]))
     );
-    assert_eq!(errors(&section(&fixture("cray/fault-after-empty-map.txt"))), [(IllegalAddress, "image", 17)]);
+    assert_eq!(
+        errors(&section(&fixture("cray/fault-after-empty-map.txt"))),
+        [(ErrorKind::IllegalAddress, "image", 17)]
+    );
 }
 
 #[test]
 fn nvhpc_pieces_of_one_array_are_no_repetition() {
     let trace = section(&fixture("nvhpc/notify.txt"));
     let expected = [
-        (ToDevice, "descriptor", 30, Bookkeeping, 1, 128),
-        (ToDevice, "u", 30, Unknown, 6, 67_110_864),
-        (ToHost, "self%v", 35, Unknown, 1, 5_000_000_000),
+        (Direction::ToDevice, "descriptor", 30, Cause::Bookkeeping, 1, 128),
+        (Direction::ToDevice, "u", 30, Cause::Unknown, 6, 67_110_864),
+        (Direction::ToHost, "self%v", 35, Cause::Unknown, 1, 5_000_000_000),
     ];
     assert_eq!(copies(&trace), expected);
     assert_eq!(successions(&trace), [(30, 30, true, 1)]);
@@ -168,9 +173,9 @@ fn nvhpc_timing_reads_the_same_when_flattened_into_one_line() {
         assert_eq!(
             copies(&report),
             [
-                (ToDevice, "", 18, Bookkeeping, 500, 0),
-                (ToHost, "", 27, Update, 100, 0),
-                (ToDevice, "", 60, Mapping, 2, 0)
+                (Direction::ToDevice, "", 18, Cause::Bookkeeping, 500, 0),
+                (Direction::ToHost, "", 27, Cause::Update, 100, 0),
+                (Direction::ToDevice, "", 60, Cause::Mapping, 2, 0)
             ]
         );
         let kernels = report
@@ -189,11 +194,15 @@ fn nvhpc_timing_reads_the_same_when_flattened_into_one_line() {
 
 #[test]
 fn nvhpc_errors_gather_their_place_from_the_lines_around() {
-    use ErrorKind::*;
     let trace = section(&fixture("nvhpc/errors.txt"));
     assert_eq!(
         errors(&trace),
-        [(PartlyPresent, "rho", 44), (NotPresent, "vel", 0), (IllegalAddress, "", 83), (OutOfMemory, "", 0)]
+        [
+            (ErrorKind::PartlyPresent, "rho", 44),
+            (ErrorKind::NotPresent, "vel", 0),
+            (ErrorKind::IllegalAddress, "", 83),
+            (ErrorKind::OutOfMemory, "", 0)
+        ]
     );
     assert_eq!((trace.errors[0].requested, trace.errors[0].present), (Some([0x5000, 0x7000]), Some([0x5000, 0x6000])));
     assert_eq!(sections("FATAL ERROR: data in input.nml is missing\nCUDA error: out of memory\n"), []);
@@ -223,7 +232,10 @@ fn an_openmp_array_is_followed_by_address_even_where_the_runtime_swaps_the_two()
     let trace = section(&fixture("omptarget/every-kind-of-line.txt"));
     assert_eq!(
         copies(&trace),
-        [(ToDevice, "dye", 22, Implicit, 2, 491_520), (ToHost, "dye", 22, Implicit, 2, 491_520)]
+        [
+            (Direction::ToDevice, "dye", 22, Cause::Implicit, 2, 491_520),
+            (Direction::ToHost, "dye", 22, Cause::Implicit, 2, 491_520)
+        ]
     );
     assert_eq!(successions(&trace), [(22, 22, true, 2), (22, 22, false, 1)]);
 }

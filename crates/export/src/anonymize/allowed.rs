@@ -1,6 +1,7 @@
 //! The only words of a log that outlive anonymising: those of vendors, standards and languages.
 
-const EXTENSIONS: &str = ".c .cc .cpp .cxx .cu .cuh .h .hip .hpp .f .f03 .f08 .f90 .f95 .for .ftn .cuf";
+use offlens_model::Language;
+
 const SCHEDULE_WORDS: &str = "auto block blockidx blocks cache collapse collapsed distribute gang grid num_gangs \
     parallel schedule seq sequential simd static team teams thread threadidx threads tile vector warp worker x y z";
 const BRANDS: &str = "gtx nvl quadro radeon super ti titan v x xp";
@@ -20,7 +21,7 @@ fn listed(list: &str, word: &str) -> bool {
 
 /// With its dot; nothing where it is not that of a source file.
 pub fn extension(file: &str) -> &str {
-    file.rfind('.').map(|dot| &file[dot..]).filter(|extension| listed(EXTENSIONS, extension)).unwrap_or("")
+    file.rfind('.').map(|dot| &file[dot..]).filter(|extension| Language::of_file(extension).is_some()).unwrap_or("")
 }
 
 /// `text` with the letters of each word that `keep` refuses crossed out.

@@ -1,14 +1,16 @@
-//! From bytes to readers: `gzip` -> `framing` -> `prefix` -> `dispatch`, with a `ledger` of every line.
+//! From bytes to readers: `gzip` -> `framing` -> `router` -> `prefix` -> `lanes` -> `dispatch`.
 
+mod accounting;
 mod binary;
+mod cleaning;
+mod detection;
 mod dispatch;
-mod foreign;
 mod framing;
 mod gzip;
-mod ledger;
+mod lanes;
+mod line_starts;
 mod prefix;
 mod router;
-mod strangers;
 
 use std::fmt;
 

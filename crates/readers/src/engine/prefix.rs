@@ -1,4 +1,4 @@
-//! What launchers, pipes and mail programs put before a line: quoting, times and rank labels.
+//! Strips what launchers, pipes and mail programs put before a line: quoting, times and rank labels.
 
 use nom::{
     Parser,
@@ -9,170 +9,219 @@ use nom::{
     sequence::{delimited, preceded, terminated},
 };
 
+use super::line_starts::LineStarts;
 use crate::{
-    formats::{cray, ncu, nvhpc},
-    scan::{Parsed, small, starts_with_any},
+    format::OwnsLabel,
+    formats::FORMATS,
+    scan::{Parsed, count_leading_digits, decimal_u32},
 };
 
-/// How the lines of runtimes begin.
-const STARTS: [&str; 8] = [
-    "ACC: ",
-    "Libomptarget ",
-    "omptarget ",
-    "\"PluginInterface\" ",
-    "upload CUDA ",
-    "download CUDA ",
-    "launch CUDA ",
-    "DEVID:",
-];
+/// Judged: no job has ten million ranks, so a longer number is a table's cell or a time.
+const MAX_RANK_DIGITS: usize = 7;
+/// Judged: seconds since boot or since 1970 have at least this many digits before the point and after it. A number in
+/// the first column of a table has fewer.
+const MIN_TIME_STAMP_WHOLE_DIGITS: usize = 6;
+const MIN_TIME_STAMP_FRACTION_DIGITS: usize = 4;
 
-/// The line without its prefixes, and the rank that the innermost label names.
-#[inline]
-pub fn strip(text: &str) -> (&str, Option<u32>) {
-    // The two shapes that come by the gigabyte.
-    let (text, rank) = match text.as_bytes() {
-        [b'A', ..] => (text, None),
-        _ => srun(text.trim_ascii_start()).map_or((text, None), |(rest, rank)| (rest, Some(rank))),
-    };
-    match text.as_bytes() {
-        [b'A', b'C', b'C', b':', ..] => (text, cray::label(&text[4..]).map(|(_, rank)| rank).or(rank)),
-        _ => strip_any(text, rank),
+/// A line without its prefixes, and what they said.
+#[derive(Debug, PartialEq)]
+pub struct StrippedLine<'a> {
+    pub text: &'a str,
+    /// The rank of the innermost label.
+    pub rank: Option<u32>,
+    pub host: Option<&'a str>,
+}
+
+impl<'a> StrippedLine<'a> {
+    fn unlabelled(text: &'a str) -> Self {
+        Self { text, rank: None, host: None }
+    }
+
+    fn labelled(text: &'a str, rank: u32) -> Self {
+        Self { text, rank: Some(rank), host: None }
     }
 }
 
-#[inline(never)]
-fn strip_any(mut text: &str, mut rank: Option<u32>) -> (&str, Option<u32>) {
-    loop {
-        let start = text.trim_ascii_start();
-        let labelled = |(rest, rank)| (rest, Some(rank));
-        let found = match start.as_bytes() {
-            [b'A', b'C', b'C', b':', ..] => return (text, cray::label(&start[4..]).map(|(_, rank)| rank).or(rank)),
-            [b'>', ..] => blank(start.trim_start_matches('>')).ok().map(|(rest, ())| (rest, None)),
-            [b'0'..=b'9', ..] => match start.bytes().find(|byte| !byte.is_ascii_digit()) {
-                Some(b':' | b'.' | b'-') => srun(start).map(labelled).or_else(|| Some((time(start)?, None))),
-                _ => None,
-            },
-            [b'[', ..] if ncu::process(start).is_some() => None,
-            [b'[', ..] => bracketed(start).map(labelled).or_else(|| Some((bracketed_time(start)?, None))),
-            [b'A'..=b'S', _, _, b' ', b' ' | b'0'..=b'3', b'0'..=b'9', b' ', ..] => {
-                dated(start).map(|rest| (rest, None))
+/// Holds the [`LineHints`](crate::format::LineHints) of the few formats that have any on labels.
+pub struct PrefixStripper {
+    rank_finders: Vec<fn(&str) -> Option<u32>>,
+    label_owners: Vec<OwnsLabel>,
+}
+
+impl PrefixStripper {
+    pub fn for_all_formats() -> Self {
+        Self {
+            rank_finders: FORMATS.iter().filter_map(|format| format.line_hints.rank_inside_line).collect(),
+            label_owners: FORMATS.iter().filter_map(|format| format.line_hints.owns_label).collect(),
+        }
+    }
+
+    /// Strips any number of prefixes. The indentation after the last one stays.
+    #[inline(always)]
+    pub fn strip<'a>(&self, text: &'a str, line_starts: &LineStarts) -> StrippedLine<'a> {
+        let mut line = StrippedLine::unlabelled(text);
+        let mut trimmed = text.trim_ascii_start();
+        while let Some(inner) = self.strip_one(trimmed, line_starts) {
+            line = StrippedLine { text: inner.text, rank: inner.rank.or(line.rank), host: inner.host.or(line.host) };
+            trimmed = line.text.trim_ascii_start();
+        }
+        for find_rank in &self.rank_finders {
+            if let Some(rank) = find_rank(trimmed) {
+                line.rank = Some(rank);
             }
-            [b'n', b'i', b'd', b'0'..=b'9', ..] | [b'x', b'0'..=b'9', ..] => after_host(start).map(labelled),
+        }
+        line
+    }
+
+    /// This runs on every line, so the first bytes choose the only parsers that can succeed.
+    #[inline(always)]
+    fn strip_one<'a>(&self, text: &'a str, line_starts: &LineStarts) -> Option<StrippedLine<'a>> {
+        match text.as_bytes() {
+            [b'0'..=b'9', ..] => match self.unless_owned(text, after_numeric_label(text)) {
+                Some(labelled) => Some(labelled),
+                None => after_time(text, line_starts).map(StrippedLine::unlabelled),
+            },
+            [b'[', ..] => match self.unless_owned(text, after_bracketed_label(text)) {
+                Some(labelled) => Some(labelled),
+                None => after_bracketed_time(text).map(StrippedLine::unlabelled),
+            },
+            [b'>', ..] => after_quote_marks(text).map(StrippedLine::unlabelled),
+            // A month and a day: `Mar 01 ` or `Mar  1 `.
+            [b'A'..=b'S', _, _, b' ', b' ' | b'0'..=b'3', b'0'..=b'9', b' ', ..] => {
+                after_month_day_and_time(text).map(StrippedLine::unlabelled)
+            }
+            // The nodes of Cray machines are called `nid001234` or `x3005c0s7b0n0`.
+            [b'n', b'i', b'd', b'0'..=b'9', ..] | [b'x', b'0'..=b'9', ..] => {
+                self.unless_owned(text, after_host_and_label(text))
+            }
             _ => None,
-        };
-        let Some((rest, label)) = found else { return (text, rank) };
-        (text, rank) = (rest, label.or(rank));
+        }
+    }
+
+    /// Drops a label that a format knows to be part of its own line.
+    #[inline(always)]
+    fn unless_owned<'a>(&self, with_label: &str, stripped: Option<StrippedLine<'a>>) -> Option<StrippedLine<'a>> {
+        stripped.filter(|stripped| !self.label_owners.iter().any(|owns_label| owns_label(with_label, stripped.text)))
     }
 }
 
-/// One blank, which a line that is otherwise empty has lost.
-fn blank(text: &str) -> Parsed<'_, ()> {
+/// The blank that ends a prefix. A line that is otherwise empty has lost it.
+fn final_blank(text: &str) -> Parsed<'_, ()> {
     alt((tag(" "), eof)).map(drop).parse(text)
 }
 
-/// `12: `, from `srun --label`, flux, jsrun and ctest.
-#[inline]
-fn srun(text: &str) -> Option<(&str, u32)> {
-    // Seven digits cannot overflow, and a longer number is a table's cell or a time.
-    let (mut rank, mut length) = (0, 0);
-    for digit in text.bytes().take(7).take_while(u8::is_ascii_digit) {
-        (rank, length) = (rank * 10 + u32::from(digit - b'0'), length + 1);
+/// `>> `, from a mail program.
+fn after_quote_marks(text: &str) -> Option<&str> {
+    let (rest, ()) = final_blank(text.trim_start_matches('>')).ok()?;
+    Some(rest)
+}
+
+/// `12: `, from `srun --label`, flux, jsrun and ctest. Such lines come by the gigabyte, so this works on bytes.
+#[inline(always)]
+fn after_numeric_label(text: &str) -> Option<StrippedLine<'_>> {
+    let mut rank = 0;
+    let mut digits = 0;
+    for digit in text.bytes().take(MAX_RANK_DIGITS).take_while(u8::is_ascii_digit) {
+        rank = rank * 10 + u32::from(digit - b'0');
+        digits += 1;
     }
-    let rest = match text.as_bytes()[length..] {
-        [b':', b' ', ..] if length > 0 => &text[length + 2..],
-        [b':'] if length > 0 => "",
-        _ => return None,
-    };
-    (!nvhpc::timing::is_entry(rest)).then_some((rest, rank))
+    if digits == 0 {
+        return None;
+    }
+    match text.as_bytes()[digits..] {
+        [b':', b' ', ..] => Some(StrippedLine::labelled(&text[digits + ": ".len()..], rank)),
+        [b':'] => Some(StrippedLine::labelled("", rank)),
+        _ => None,
+    }
 }
 
 /// `nid001234 12: `, from PALS on Cray nodes.
-fn after_host(text: &str) -> Option<(&str, u32)> {
-    srun(text.split_once(' ')?.1)
+fn after_host_and_label(text: &str) -> Option<StrippedLine<'_>> {
+    let (host, rest) = text.split_once(' ')?;
+    Some(StrippedLine { host: Some(host), ..after_numeric_label(rest)? })
 }
 
 /// `[1,12]<stderr>:` and `[job@1,12]<stdout>: ` from Open MPI, `[12] ` from MPICH, `[rank12]: ` from torchrun.
-fn bracketed(text: &str) -> Option<(&str, u32)> {
-    let job = (char('['), take_while1(|char| !matches!(char, ',' | ']' | ' ')), char(','));
+///
+/// Open MPI's name of the job holds a host, but that is where `mpirun` runs, and not where the rank does.
+fn after_bracketed_label(text: &str) -> Option<StrippedLine<'_>> {
+    let job = (char('['), take_while1(|letter| !matches!(letter, ',' | ']' | ' ')), char(','));
     let stream = (alt((tag("]<stdout>:"), tag("]<stderr>:"))), opt(char(' ')));
-    let open_mpi = delimited(job, small, stream);
-    let plain = delimited(alt((tag("[rank"), tag("["))), small, (char(']'), opt(char(':')), blank));
-    alt((open_mpi, plain)).parse(text).ok()
+    let open_mpi = delimited(job, decimal_u32, stream);
+    let plain = delimited(alt((tag("[rank"), tag("["))), decimal_u32, (char(']'), opt(char(':')), final_blank));
+    let (rest, rank) = alt((open_mpi, plain)).parse(text).ok()?;
+    Some(StrippedLine::labelled(rest, rank))
 }
 
-fn clock(text: &str) -> Parsed<'_, ()> {
+/// `10:15:02`, with or without a fraction and a time zone.
+fn time_of_day(text: &str) -> Parsed<'_, ()> {
     let fraction = (alt((char('.'), char(','))), digit1);
-    let zone = take_while1(|char: char| char.is_ascii_digit() || "Z+-:".contains(char));
+    let zone = take_while1(|letter: char| letter.is_ascii_digit() || "Z+-:".contains(letter));
     (digit1, char(':'), digit1, char(':'), digit1, opt(fraction), opt(zone)).map(drop).parse(text)
 }
 
-fn date_and_clock(text: &str) -> Parsed<'_, ()> {
+fn optional_date_and_time(text: &str) -> Parsed<'_, ()> {
     let date = (digit1, char('-'), digit1, char('-'), digit1, alt((char('T'), char(' '))));
-    preceded(opt(date), clock).parse(text)
+    preceded(opt(date), time_of_day).parse(text)
 }
 
-/// `2025-03-01T10:15:02.5Z `, `10:15:02 `, or seconds since boot or 1970. A table's first column
-/// is padded or has fewer digits.
-fn time(text: &str) -> Option<&str> {
-    let whole = text.bytes().take_while(u8::is_ascii_digit).count();
-    if let Ok((rest, (_, fraction, ()))) = (char('.'), digit1, blank).parse(&text[whole..]) {
-        return ((whole > 5 && fraction.len() > 3) || rest.starts_with("ACC:")).then_some(rest);
+/// `2025-03-01T10:15:02.5Z `, `10:15:02 `, or seconds such as `1719000000.123456 `.
+fn after_time<'a>(text: &'a str, line_starts: &LineStarts) -> Option<&'a str> {
+    let whole_digits = count_leading_digits(text);
+    match text.as_bytes().get(whole_digits)? {
+        b'.' => {
+            let (rest, fraction) = terminated(digit1, final_blank).parse(&text[whole_digits + 1..]).ok()?;
+            let is_long =
+                whole_digits >= MIN_TIME_STAMP_WHOLE_DIGITS && fraction.len() >= MIN_TIME_STAMP_FRACTION_DIGITS;
+            if is_long || line_starts.is_runtime_line(rest) { Some(rest) } else { None }
+        }
+        b':' | b'-' => {
+            let (rest, _) = (optional_date_and_time, opt(char(':')), final_blank).parse(text).ok()?;
+            Some(rest)
+        }
+        _ => None,
     }
-    terminated(date_and_clock, (opt(char(':')), blank)).parse(text).ok().map(|(rest, ())| rest)
 }
 
 /// `[10:15:02] ` or `[   12.345678] `.
-fn bracketed_time(text: &str) -> Option<&str> {
+fn after_bracketed_time(text: &str) -> Option<&str> {
+    let inside = text.strip_prefix('[')?.trim_ascii_start();
     let seconds = (digit1, char('.'), digit1).map(drop);
-    let stamp = (alt((date_and_clock, seconds)), char(']'), blank).parse(text[1..].trim_ascii_start());
-    stamp.ok().map(|(rest, _)| rest)
+    let (rest, _) = (alt((optional_date_and_time, seconds)), char(']'), final_blank).parse(inside).ok()?;
+    Some(rest)
 }
 
-/// `Mar 01 10:15:02 `, from `ts`.
-fn dated(text: &str) -> Option<&str> {
-    terminated(clock, blank).parse(&text[7..]).ok().map(|(rest, ())| rest)
-}
-
-/// A runtime's line after the count that `uniq -c` sets right in seven columns.
-pub fn is_counted(text: &str) -> bool {
-    let rest = text.trim_ascii_start().trim_start_matches(|digit: char| digit.is_ascii_digit());
-    let counted = text.len() - rest.len() >= 7 && text.starts_with(' ') && rest.len() < text.trim_ascii_start().len();
-    counted && rest.strip_prefix(' ').is_some_and(|rest| starts_with_any(rest, &STARTS))
-}
-
-/// Where a runtime's line begins after an unknown prefix, or after output that lacked its line break.
-pub fn embedded(text: &str) -> Option<&str> {
-    if is_counted(text) {
-        return None;
-    }
-    let text = text.trim_ascii_start();
-    let begins = |at: usize| {
-        let rest = &text.as_bytes()[at..];
-        b"ALo\"udlD".contains(&rest[0]) && STARTS.iter().any(|start| rest.starts_with(start.as_bytes()))
-    };
-    (1..text.len()).find(|&at| begins(at)).map(|at| &text[at..])
+/// `Mar 01 10:15:02 `, from `ts`. The caller has matched the month and the day.
+fn after_month_day_and_time(text: &str) -> Option<&str> {
+    let (rest, ()) = terminated(time_of_day, final_blank).parse(&text["Mar 01 ".len()..]).ok()?;
+    Some(rest)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::strip;
+    use super::*;
+
+    fn strip(text: &str) -> StrippedLine<'_> {
+        PrefixStripper::for_all_formats().strip(text, &LineStarts::of_all_formats())
+    }
 
     #[test]
     fn prefixes_stack_and_the_innermost_label_is_the_rank() {
-        for (line, rank) in [
-            ("  12:   x", Some(12)),
-            ("1: 12:   x", Some(12)),
-            ("[1,12]<stderr>:   x", Some(12)),
-            ("[prterun-n1-77@1,12]<stdout>:   x", Some(12)),
-            ("[12]   x", Some(12)),
-            ("nid001234 12:   x", Some(12)),
-            ("> > 1719000000.123456 12:   x", Some(12)),
-            ("2025-03-01T10:15:02.5Z   x", None),
-            ("[2025-03-01 10:15:02,120]   x", None),
-            ("[   12.345678]   x", None),
-            ("Mar  1 10:15:02   x", None),
+        for (line, rank, host) in [
+            ("  12:   x", Some(12), None),
+            ("1: 12:   x", Some(12), None),
+            ("[1,12]<stderr>:   x", Some(12), None),
+            ("[prterun-n1-77@1,12]<stdout>:   x", Some(12), None),
+            ("[12]   x", Some(12), None),
+            ("nid001234 12:   x", Some(12), Some("nid001234")),
+            ("x3005c0s7b0n0 1: 12:   x", Some(12), Some("x3005c0s7b0n0")),
+            ("> > 1719000000.123456 12:   x", Some(12), None),
+            ("2025-03-01T10:15:02.5Z   x", None, None),
+            ("[2025-03-01 10:15:02,120]   x", None, None),
+            ("[   12.345678]   x", None, None),
+            ("Mar  1 10:15:02   x", None, None),
         ] {
-            assert_eq!(strip(line), ("  x", rank), "{line}");
+            assert_eq!(strip(line), StrippedLine { text: "  x", rank, host }, "{line}");
         }
     }
 
@@ -184,8 +233,9 @@ mod tests {
             "  45.3   1234567  cudaMemcpy",
             "245760.000  12  [CUDA memcpy HtoD]",
             "[3/8] Executing 'nvtx_sum' stats report",
+            "[612] wave@127.0.0.1",
         ] {
-            assert_eq!(strip(line), (line, None));
+            assert_eq!(strip(line), StrippedLine::unlabelled(line));
         }
     }
 }

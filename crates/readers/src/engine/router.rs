@@ -1,180 +1,152 @@
-//! Sends each clean line to the readers of its rank, and holds an input to its limits.
+//! Takes the clean lines of one input to their readers, holds the input to its limits, and builds its profile.
 
-use offlens_model::{Input, Note, Profile, limits, record::Cite, units};
-use rustc_hash::FxHashMap;
+use offlens_model::{Input, Language, Note, Profile, limits, units};
 
-use super::{ReadError, dispatch::Dispatcher, foreign, ledger::Ledger, prefix, strangers::Strangers};
+use super::{
+    ReadError, accounting::LineAccounting, detection::FormatDetector, lanes::RankLanes, prefix::PrefixStripper,
+};
 use crate::{
+    formats::note_on_unsupported_output,
     line::Line,
-    reader::{Claim, Output},
-    trace::language_of,
+    names::label_kernels,
+    reader::{LineOutcome, ReaderOutput},
 };
 
-/// A program's own `step: value` lines look like labels too, so only this many labels are
-/// remembered on the mere chance that a log follows.
-const UNPROVEN_RANKS: usize = 2048;
-/// Limits are checked once in this many lines, and after any line of more bytes.
-const CHECK_EVERY: u64 = 1024;
-const NOTES: usize = 50;
-const COUNTED: &str =
+/// Judged: so few short lines cannot take an input far past a limit, and a check this seldom costs nothing.
+const LINES_BETWEEN_LIMIT_CHECKS: u64 = 1024;
+/// Judged: a line longer than this may hold many names, so the limits are checked at once after it.
+const SHORT_LINE_BYTES: u64 = 1024;
+/// Judged: nobody reads more notes on one input.
+const MAX_NOTES: usize = 50;
+
+const COUNTED_BY_UNIQ: &str =
     "Lines that `uniq -c` has counted are not read, since their order is lost. Give the trace itself, of any size.";
 
 pub struct Router {
-    ledger: Ledger,
-    out: Output,
-    strangers: Strangers,
-    /// The first is for lines without a label.
-    lanes: Vec<(Option<u32>, Dispatcher)>,
-    lane_of_rank: FxHashMap<u32, usize>,
-    /// The lane of the line before, which is most often this line's too.
-    lane: usize,
-    /// The sections before this one have been given their rank.
-    ranked: usize,
+    prefixes: PrefixStripper,
+    detector: FormatDetector,
+    lanes: RankLanes,
+    accounting: LineAccounting,
+    out: ReaderOutput,
 }
 
 impl Router {
     pub fn new(name: &str) -> Self {
-        let (ledger, lanes) = (Ledger::new(name), vec![Default::default()]);
         Self {
-            ledger,
-            out: Output::default(),
-            strangers: Strangers::default(),
-            lanes,
-            lane_of_rank: FxHashMap::default(),
-            lane: 0,
-            ranked: 0,
+            prefixes: PrefixStripper::for_all_formats(),
+            detector: FormatDetector::new(),
+            lanes: RankLanes::new(),
+            accounting: LineAccounting::new(name),
+            out: ReaderOutput::default(),
         }
     }
 
+    /// Reads a line that takes `length` bytes of the input, its ending included.
     #[inline]
-    pub fn line(&mut self, text: &str, length: u64) -> Result<(), ReadError> {
-        let claim = self.route(text);
-        self.book(claim, text, length)
+    pub fn read_line(&mut self, text: &str, length: u64) -> Result<(), ReadError> {
+        let outcome = self.route(text);
+        self.count_line(outcome, text, length)
     }
 
-    /// A line with carriage returns in it, as progress bars leave them. Each part is read, and the best claim counts.
-    pub fn overwritten_line(&mut self, text: &str, length: u64) -> Result<(), ReadError> {
-        let worth = |claim: &Claim| (*claim == Claim::Read, *claim != Claim::Noise);
-        let claim = text.split('\r').map(|part| self.route(part)).max_by_key(worth);
-        self.book(claim.unwrap_or(Claim::Noise), text, length)
+    /// Reads a line that may have carriage returns in it, as progress bars leave them. Each part is read on its own.
+    /// The line counts as read if any part was, and as noise only if all parts were.
+    pub fn read_overwritten_line(&mut self, text: &str, length: u64) -> Result<(), ReadError> {
+        let mut outcome = LineOutcome::Noise;
+        for part in text.split('\r') {
+            let outcome_of_part = self.route(part);
+            if outcome != LineOutcome::Read && outcome_of_part != LineOutcome::Noise {
+                outcome = outcome_of_part;
+            }
+        }
+        self.count_line(outcome, text, length)
     }
 
-    pub fn overlong_line(&mut self, start: &str, length: u64) -> Result<(), ReadError> {
-        self.note(format!("A line longer than the limit of {} MiB was skipped.", limits::LINE_BYTES >> 20), start);
-        self.book(Claim::NotUnderstood, start, length)
+    /// Skips a line of which only the `start` was kept.
+    pub fn skip_overlong_line(&mut self, start: &str, length: u64) -> Result<(), ReadError> {
+        let note = format!("A line longer than the limit of {} MiB was skipped.", limits::LINE_BYTES >> 20);
+        self.out.note(&note, &Line { text: start, at: self.accounting.position() });
+        self.count_line(LineOutcome::NotUnderstood, start, length)
     }
 
     #[inline(always)]
-    fn book(&mut self, claim: Claim, text: &str, length: u64) -> Result<(), ReadError> {
-        self.ledger.book(claim, text, length);
-        if self.ledger.at.number.is_multiple_of(CHECK_EVERY) || length > CHECK_EVERY { self.check() } else { Ok(()) }
+    fn count_line(&mut self, outcome: LineOutcome, text: &str, length: u64) -> Result<(), ReadError> {
+        self.accounting.count_line(outcome, text, length);
+        if self.accounting.position().number.is_multiple_of(LINES_BETWEEN_LIMIT_CHECKS) || length > SHORT_LINE_BYTES {
+            return self.enforce_limits();
+        }
+        Ok(())
     }
 
-    fn route(&mut self, text: &str) -> Claim {
-        let (text, rank) = prefix::strip(text.trim_ascii_end());
-        let line = Line { text, at: self.ledger.at };
-        let same = (self.lanes[self.lane].0 == rank).then_some(self.lane);
-        let claim = match same.or_else(|| rank.map_or(Some(0), |rank| self.lane_of_rank.get(&rank).copied())) {
-            Some(lane) => {
-                self.lane = lane;
-                self.lanes[lane].1.read(&line, &mut self.strangers, &mut self.out)
-            }
-            None => self.new_lane(rank.unwrap_or_default(), &line),
-        };
-        if self.out.sections.len() != self.ranked {
-            self.rank_new_sections(rank);
+    fn route(&mut self, text: &str) -> LineOutcome {
+        let stripped = self.prefixes.strip(text.trim_ascii_end(), &self.detector.line_starts);
+        let line = Line { text: stripped.text, at: self.accounting.position() };
+        let outcome = self.lanes.read(&line, &stripped, &mut self.detector, &mut self.out);
+        if self.out.reclaimed_lines.count > 0 {
+            self.accounting.recount_as_read(std::mem::take(&mut self.out.reclaimed_lines));
         }
-        if self.out.adopted.count > 0 {
-            self.ledger.adopt(std::mem::take(&mut self.out.adopted));
+        if outcome == LineOutcome::NotMine {
+            return self.explain_unread_line(&line);
         }
-        if claim == Claim::NotMine { self.unclaimed(&line) } else { claim }
+        outcome
     }
 
+    /// Blank lines and Markdown's fences are noise. Some other lines that no reader wants deserve a note.
     #[inline(never)]
-    fn new_lane(&mut self, rank: u32, line: &Line) -> Claim {
-        let mut dispatcher = Dispatcher::default();
-        let claim = dispatcher.read(line, &mut self.strangers, &mut self.out);
-        if claim != Claim::NotMine || (!dispatcher.is_idle() && self.lanes.len() < UNPROVEN_RANKS) {
-            self.lane_of_rank.insert(rank, self.lanes.len());
-            self.lanes.push((Some(rank), dispatcher));
-        }
-        claim
-    }
-
-    fn rank_new_sections(&mut self, rank: Option<u32>) {
-        for section in self.out.sections.iter_mut().skip(self.ranked) {
-            section.process.rank = section.process.rank.or(rank);
-        }
-        self.ranked = self.out.sections.len();
-    }
-
-    #[inline(never)]
-    fn unclaimed(&mut self, line: &Line) -> Claim {
+    fn explain_unread_line(&mut self, line: &Line) -> LineOutcome {
         let text = line.trimmed();
         if text.is_empty() || text.starts_with("```") || text.starts_with("~~~") {
-            return Claim::Noise;
+            return LineOutcome::Noise;
         }
-        if let Some(remark) = foreign::remark(text) {
-            self.note(remark, text);
-        } else if prefix::is_counted(line.text) {
-            self.note(COUNTED.into(), text);
+        if let Some(note) = note_on_unsupported_output(text) {
+            self.out.note(&note, line);
+        } else if self.detector.line_starts.is_counted_by_uniq(line.text) {
+            self.out.note(COUNTED_BY_UNIQ, line);
         }
-        Claim::NotMine
+        LineOutcome::NotMine
     }
 
-    fn note(&mut self, text: String, line: &str) {
-        if self.out.notes.iter().all(|note| note.text != text) {
-            self.out.notes.push(Note { text, evidence: Some(Cite { at: self.ledger.at, text: line }.evidence()) });
-        }
-    }
-
-    fn check(&mut self) -> Result<(), ReadError> {
-        self.out.notes.truncate(NOTES);
+    fn enforce_limits(&mut self) -> Result<(), ReadError> {
+        self.out.notes.truncate(MAX_NOTES);
         let names = &self.out.names;
-        let counts = [
-            (self.lane_of_rank.len(), limits::RANKS, "ranks"),
-            (self.out.sections.len() + self.out.sources.len(), limits::SECTIONS, "runs and tables"),
-            (names.count(), limits::NAMES, "distinct names"),
-            (names.bytes(), limits::NAME_BYTES, "bytes of distinct names"),
-            (names.rows(), limits::ROWS, "distinct kernels, copies and source lines, counted per rank"),
-        ];
-        let Some((_, limit, what)) = counts.into_iter().find(|(count, limit, _)| count > limit) else { return Ok(()) };
+        self.refuse_above(limits::RANKS, self.lanes.rank_count(), "ranks")?;
+        self.refuse_above(limits::SECTIONS, self.out.sections.len() + self.out.sources.len(), "runs and tables")?;
+        self.refuse_above(limits::NAMES, names.count(), "distinct names")?;
+        self.refuse_above(limits::NAME_BYTES, names.bytes(), "bytes of distinct names")?;
+        self.refuse_above(limits::ROWS, names.rows(), "distinct kernels, copies and source lines, counted per rank")
+    }
+
+    fn refuse_above(&self, limit: usize, count: usize, what_is_counted: &str) -> Result<(), ReadError> {
+        if count <= limit {
+            return Ok(());
+        }
+        let line = units::count(self.accounting.position().number - 1);
+        let limit = units::count(limit as u64);
         Err(ReadError(format!(
-            "By line {} the log has more than the limit of {} {what}. Analyse a part of it, such as a few ranks.",
-            units::count(self.ledger.at.number - 1),
-            units::count(limit as u64)
+            "By line {line} the log has more than the limit of {limit} {what_is_counted}. Analyse a part of it, such as a few ranks."
         )))
     }
 
-    /// The profile of an input that is not text: empty but for the `advice`.
+    /// The profile of an input that is not text. It is empty but for the `advice`.
     pub fn refuse(self, advice: &str) -> Profile {
         let notes = vec![Note { text: advice.into(), evidence: None }];
-        Profile {
-            inputs: vec![Input { name: self.ledger.input.name, notes, ..Input::default() }],
-            ..Profile::default()
-        }
+        let input = Input { name: self.accounting.finish().name, notes, ..Input::default() };
+        Profile { inputs: vec![input], ..Profile::default() }
     }
 
     pub fn finish(mut self) -> Result<Profile, ReadError> {
-        for (rank, dispatcher) in std::mem::take(&mut self.lanes) {
-            dispatcher.finish(&mut self.out);
-            self.rank_new_sections(rank);
-        }
-        self.check()?;
-        let Output { sections, mut sources, notes, .. } = self.out;
-        let input = Input { bytes: self.ledger.at.offset, notes, ..self.ledger.input };
+        self.lanes.finish(&mut self.out);
+        self.enforce_limits()?;
+        let ReaderOutput { mut sections, mut sources, notes, .. } = self.out;
+        let input = Input { notes, ..self.accounting.finish() };
+        // An input that is one source text and nothing else is that source file.
         if let [source] = &mut sources[..]
             && sections.is_empty()
-            && language_of(&input.name).is_some()
+            && Language::of_file(&input.name).is_some()
         {
             source.name = Some(input.name.clone());
         }
-        // Sorting the keys alone spares the download a sort for so large a type.
-        let mut order: Vec<(u64, usize)> = sections.iter().map(|section| section.first.number).zip(0..).collect();
-        order.sort_unstable();
-        let mut sections: Vec<_> = sections.into_iter().map(Some).collect();
-        let mut sections: Vec<_> = order.into_iter().filter_map(|(_, at)| sections[at].take()).collect();
-        crate::names::label_kernels(&mut sections);
+        sections.sort_by_key(|section| section.first.number);
+        label_kernels(&mut sections);
         Ok(Profile { inputs: vec![input], sections, sources })
     }
 }

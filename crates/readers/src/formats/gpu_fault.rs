@@ -2,24 +2,26 @@
 //!
 //! They name no kernel, array or source line; a trace or LLVM's runtime may, before them.
 
-use offlens_model::{ErrorKind, Location, RuntimeError, Vendor};
+use offlens_model::{Content, ErrorKind, Location, RuntimeError, SectionKind, Vendor};
 
-use super::Format;
 use crate::{
+    format::{LineHints, LogFormat},
     line::Line,
-    reader::{Claim, Output, Reader},
-    scan::{by_phrase, small_value, starts_with_any},
-    trace::{Trace, error_on},
+    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    runtime::{RuntimeSection, error_from_line},
+    scan::{meaning_of_phrase, starts_with_any, u32_after},
 };
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     name: "AMD GPU fault",
     command: "./app 2> errors.txt",
     versions: "ROCm 5 to 7",
     tells: "that a kernel touched memory it cannot reach, or ran out of it",
     cannot_tell: "which kernel or array, without a runtime trace before it",
+    units: None,
     opens: |line| parse(line).is_some() || culprit(line).is_some(),
-    reader: || Box::<Faults>::default(),
+    reader_factory: ReaderFactory::of::<Faults>,
+    line_hints: LineHints::NONE,
 };
 
 pub fn parse(line: &Line) -> Option<RuntimeError> {
@@ -33,40 +35,35 @@ pub fn parse(line: &Line) -> Option<RuntimeError> {
     ];
     let text =
         Some(line.trimmed()).filter(|text| starts_with_any(text, &["Memory access fault", ":0:", "OFFLOAD ERROR"]))?;
-    Some(error_on(line, by_phrase(text, KINDS)?))
+    Some(error_from_line(line, meaning_of_phrase(text, KINDS)?))
 }
 
 /// `Kernel 'omp target in main @ 16 (NAME)'`, which LLVM's runtime prints before the fault.
 fn culprit(line: &Line) -> Option<Location> {
-    let line = small_value(line.trimmed().strip_prefix("Kernel 'omp target in ")?, " @ ")?;
+    let line = u32_after(line.trimmed().strip_prefix("Kernel 'omp target in ")?, " @ ")?;
     Some(Location { file: None, line })
 }
 
 #[derive(Default)]
 struct Faults {
-    trace: Trace,
+    trace: RuntimeSection,
     culprit: Option<Location>,
 }
 
 impl Reader for Faults {
-    fn read(&mut self, line: &Line, _: &mut Output) -> Claim {
+    fn read(&mut self, line: &Line, _: &mut ReaderOutput) -> LineOutcome {
         if let Some(fault) = parse(line) {
             self.trace.recorder.section.platform.device.vendor = Some(Vendor::Amd);
-            self.trace.error(RuntimeError { location: self.culprit.take(), ..fault });
+            self.trace.add_error(RuntimeError { location: self.culprit.take(), ..fault });
         } else if let Some(location) = culprit(line) {
             self.culprit = Some(location);
         } else {
-            return self.trace.epilogue(line);
+            return self.trace.read_shell_line(line);
         }
-        self.trace.claim(line, Claim::Read)
+        self.trace.extend_to(line, LineOutcome::Read)
     }
 
-    fn finish(self: Box<Self>, out: &mut Output) {
-        self.trace.emit(
-            offlens_model::SectionKind::new("gpu-driver", offlens_model::Content::Errors),
-            FORMAT.name,
-            None,
-            out,
-        );
+    fn finish(self: Box<Self>, out: &mut ReaderOutput) {
+        self.trace.emit(SectionKind::new("gpu-driver", Content::Errors), FORMAT.name, None, out);
     }
 }

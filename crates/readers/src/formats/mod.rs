@@ -1,34 +1,23 @@
 //! The table of formats. A new format is one module and one row here.
+//!
+//! Where two formats could begin with the same line, the earlier row gets it.
 
 mod apex;
-pub(crate) mod cray;
+mod cray;
 mod gpu_fault;
-mod listing;
 mod maqao;
-pub(crate) mod ncu;
+mod ncu;
 mod nsys;
-pub(crate) mod nvhpc;
+mod nvhpc;
 mod nvprof;
-pub(crate) mod omptarget;
+mod omptarget;
 mod rocprof;
-pub(crate) mod source;
+mod unsupported;
 
-use crate::{line::Line, reader::Reader};
+pub(crate) use self::unsupported::note_on_unsupported_output;
+use crate::format::LogFormat;
 
-/// A family of logs: how to know it, and what `docs/formats.md` and the page say of it.
-pub struct Format {
-    pub name: &'static str,
-    /// The command that produces such a log.
-    pub command: &'static str,
-    pub versions: &'static str,
-    pub tells: &'static str,
-    pub cannot_tell: &'static str,
-    /// Whether a section can begin with this line. Runs on every unclaimed line, so it is cheap.
-    pub(crate) opens: fn(&Line) -> bool,
-    pub(crate) reader: fn() -> Box<dyn Reader>,
-}
-
-pub static FORMATS: &[Format] = &[
+pub static FORMATS: &[LogFormat] = &[
     // Runtimes and compilers.
     cray::FORMAT,
     cray::messages::FORMAT,

@@ -141,12 +141,13 @@ fn split(label: &str, added: &[&str], group: Vec<(&Name, Vec<&str>)>, labels: &m
 
 #[cfg(test)]
 mod tests {
+    use offlens_model::GpuActivity;
+
     use super::*;
 
     fn labelled(names: &[&str]) -> Vec<Kernel> {
         let kernels = names.iter().map(|&name| Kernel { name: Some(name.into()), ..Kernel::default() }).collect();
-        let mut sections =
-            [Section { gpu: offlens_model::GpuActivity { kernels, ..Default::default() }, ..Section::default() }];
+        let mut sections = [Section { gpu: GpuActivity { kernels, ..Default::default() }, ..Section::default() }];
         label_kernels(&mut sections);
         std::mem::take(&mut sections[0].gpu.kernels)
     }

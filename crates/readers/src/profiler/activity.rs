@@ -84,7 +84,7 @@ fn operation(name: &str) -> Activity {
 
 #[cfg(test)]
 mod tests {
-    use super::{Activity::*, *};
+    use super::*;
 
     #[test]
     fn every_tools_upload_is_one() {
@@ -96,19 +96,22 @@ mod tests {
             "MEMORY_COPY_HOST_TO_DEVICE",
             "Memcpy HtoD",
         ] {
-            assert_eq!(activity(name), Copy(Direction::ToDevice, Cause::Unknown), "{name}");
+            assert_eq!(activity(name), Activity::Copy(Direction::ToDevice, Cause::Unknown), "{name}");
         }
         for name in ["[Unified Memory Memcpy DtoH]", "[CUDA memcpy Unified Device-to-Host]", "Unified Memory copy DTOH"]
         {
-            assert_eq!(activity(name), Copy(Direction::ToHost, Cause::Migration), "{name}");
+            assert_eq!(activity(name), Activity::Copy(Direction::ToHost, Cause::Migration), "{name}");
         }
     }
 
     #[test]
     fn a_kernel_may_be_named_like_an_operation_and_the_reverse() {
-        assert_eq!(["CopyHalo(double*)", "CopyToGrid", "memset_kernel"].map(activity), [Kernel; 3]);
-        assert_eq!(["__amd_rocclr_fillBufferAligned", "_9fill_c___pgi_uacc_cuda_fill_44_gpu"].map(activity), [Fill; 2]);
-        assert_eq!(activity("[CUDA memcpy DtoD]"), Copy(Direction::Other, Cause::Unknown));
-        assert_eq!(activity("[CUDA memcpy Ht"), Cut);
+        assert_eq!(["CopyHalo(double*)", "CopyToGrid", "memset_kernel"].map(activity), [Activity::Kernel; 3]);
+        assert_eq!(
+            ["__amd_rocclr_fillBufferAligned", "_9fill_c___pgi_uacc_cuda_fill_44_gpu"].map(activity),
+            [Activity::Fill; 2]
+        );
+        assert_eq!(activity("[CUDA memcpy DtoD]"), Activity::Copy(Direction::Other, Cause::Unknown));
+        assert_eq!(activity("[CUDA memcpy Ht"), Activity::Cut);
     }
 }

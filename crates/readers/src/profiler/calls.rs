@@ -96,22 +96,22 @@ fn copy_direction(function: &str) -> Option<Direction> {
 
 #[cfg(test)]
 mod tests {
-    use super::{CallKind::*, *};
+    use super::*;
 
     #[test]
     fn calls_are_known_by_what_they_do() {
         for (name, layer, kind) in [
-            ("cuDevicePrimaryCtxRetain", Layer::Api, Startup),
-            ("cuMemAllocHost_v2", Layer::Api, Pin),
-            ("cudaMallocManaged", Layer::Api, Allocate),
-            ("cuMemcpyDtoHAsync_v2", Layer::Api, AsyncCopy(Some(Direction::ToHost))),
-            ("hipMemcpyToSymbol", Layer::Api, Copy(Some(Direction::ToDevice))),
-            ("cudaMemcpy", Layer::Api, Copy(None)),
-            ("cudaStreamWaitEvent", Layer::Api, Other),
-            ("__hipPushCallConfiguration", Layer::Api, Other),
-            ("acc_wait@init.f90:37", Layer::Construct, Wait),
-            ("Enqueue Upload@main.c:202", Layer::Construct, AsyncCopy(Some(Direction::ToDevice))),
-            ("hsa_signal_wait_scacquire", Layer::Construct, Wait),
+            ("cuDevicePrimaryCtxRetain", Layer::Api, CallKind::Startup),
+            ("cuMemAllocHost_v2", Layer::Api, CallKind::Pin),
+            ("cudaMallocManaged", Layer::Api, CallKind::Allocate),
+            ("cuMemcpyDtoHAsync_v2", Layer::Api, CallKind::AsyncCopy(Some(Direction::ToHost))),
+            ("hipMemcpyToSymbol", Layer::Api, CallKind::Copy(Some(Direction::ToDevice))),
+            ("cudaMemcpy", Layer::Api, CallKind::Copy(None)),
+            ("cudaStreamWaitEvent", Layer::Api, CallKind::Other),
+            ("__hipPushCallConfiguration", Layer::Api, CallKind::Other),
+            ("acc_wait@init.f90:37", Layer::Construct, CallKind::Wait),
+            ("Enqueue Upload@main.c:202", Layer::Construct, CallKind::AsyncCopy(Some(Direction::ToDevice))),
+            ("hsa_signal_wait_scacquire", Layer::Construct, CallKind::Wait),
         ] {
             assert_eq!(call(name), Some(Call { layer, kind }), "{name}");
         }

@@ -2,10 +2,11 @@
 
 use offlens_model::{
     Counters, Evidence, NameId, Names, Resources, Shape, Timing,
-    record::{Cite, LaunchRecord, Occurrence},
+    record::{LaunchRecord, Occurrence},
 };
 
 use super::{Activity, Report};
+use crate::line::cite_evidence;
 
 /// One launch, or the mean of `count` launches.
 #[derive(Default)]
@@ -31,7 +32,7 @@ impl Report {
             .map(|each| if launch.count == 1 { Timing::single(each) } else { Timing::total(each * count) });
         let (name, occurrence) = (known.map(|(name, _)| name), Occurrence::Summed(launch.count));
         let record = LaunchRecord { name, shape: launch.shape, time, occurrence, ..LaunchRecord::default() };
-        let kernel = self.recorder.launch(names, &Cite { at: launch.evidence.at, text: &launch.evidence.text }, record);
+        let kernel = self.recorder.launch(names, &cite_evidence(&launch.evidence), record);
 
         let by_time = time.zip(kernel.time).filter(|(_, all)| all.seconds > 0.0);
         let weight = by_time.map_or(count / kernel.launches.max(1) as f64, |(own, all)| own.seconds / all.seconds);

@@ -18,19 +18,12 @@ pub use trace::{interval, resources, shape, work_item_shape};
 
 use crate::{
     line::Line,
-    reader::{Claim, Output},
+    reader::{LineOutcome, ReaderOutput},
 };
 
-/// Leaves a remark on the input, once, for what yields no section.
-pub fn remark(out: &mut Output, text: &str, line: &Line) {
-    if out.notes.iter().all(|note| note.text != text) {
-        out.notes.push(offlens_model::Note { text: text.into(), evidence: Some(line.cite().evidence()) });
-    }
-}
-
 /// For a line that is only the left part of a header.
-pub fn cut_header(out: &mut Output, line: &Line) -> Claim {
+pub fn cut_header(out: &mut ReaderOutput, line: &Line) -> LineOutcome {
     let why = "A profiler's table cannot be read: its header lacks a column, as when a narrow window wraps the lines, a column was deleted or two ran together. Send the tool's output to a file and open that.";
-    remark(out, why, line);
-    Claim::NotUnderstood
+    out.note(why, line);
+    LineOutcome::NotUnderstood
 }

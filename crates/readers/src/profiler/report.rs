@@ -1,15 +1,15 @@
 //! One profiler's report on one process, while it is being read.
 
 use offlens_model::{
-    Cause, Direction, HostCall, Language, Layer, Location, NameId, Names, Note, Paging, ProgrammingModel, Section,
-    Timing, Vendor, limits,
+    Cause, Direction, GpuActivity, HostActivity, HostCall, Language, Layer, Location, NameId, Names, Paging, Platform,
+    ProgrammingModel, Section, SectionKind, Timing, Vendor, limits,
     record::{Cite, Recorder},
 };
 use rustc_hash::FxHashMap;
 
 use super::{Activity, Call, activity, recurring::Recurring, summary::Shares};
 use crate::{
-    reader::{Claim, Output},
+    reader::{LineOutcome, ReaderOutput, add_note_once},
     table::Table,
 };
 
@@ -29,7 +29,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(kind: offlens_model::SectionKind, title: &str, vendor: Option<Vendor>, cite: &Cite) -> Self {
+    pub fn new(kind: SectionKind, title: &str, vendor: Option<Vendor>, cite: &Cite) -> Self {
         let mut recorder = Recorder::default();
         let section = &mut recorder.section;
         section.kind = kind;
@@ -50,12 +50,9 @@ impl Report {
         &mut self.recorder.section
     }
 
-    /// Says a thing once.
+    /// Adds a note, once.
     pub fn note(&mut self, text: &str, cite: Option<&Cite>) {
-        let notes = &mut self.section().notes;
-        if notes.iter().all(|note| note.text != text) {
-            notes.push(Note { text: text.into(), evidence: cite.map(Cite::evidence) });
-        }
+        add_note_once(&mut self.section().notes, text, cite);
     }
 
     /// The report lacks something, for this reason.
@@ -65,12 +62,12 @@ impl Report {
     }
 
     /// The claim on a row that was read, or that could not be.
-    pub fn took(&mut self, row: Option<()>, cite: &Cite) -> Claim {
+    pub fn took(&mut self, row: Option<()>, cite: &Cite) -> LineOutcome {
         self.section().last = cite.at;
         if row.is_none() {
             self.incomplete(DAMAGED, Some(cite));
         }
-        row.map_or(Claim::NotUnderstood, |()| Claim::Read)
+        row.map_or(LineOutcome::NotUnderstood, |()| LineOutcome::Read)
     }
 
     pub fn end_table(&mut self, table: &Table) {
@@ -125,7 +122,8 @@ impl Report {
         if location.is_some() || name.starts_with("OpenACC ") {
             let model = if name.starts_with("omp_") { ProgrammingModel::OpenMp } else { ProgrammingModel::OpenAcc };
             section.platform.programming_model.get_or_insert(model);
-            section.platform.language = section.platform.language.or(location.as_ref().and_then(language));
+            let file = location.as_ref().and_then(|location| location.file.as_deref());
+            section.platform.language = section.platform.language.or(file.and_then(Language::of_file));
         }
         let Call { layer, kind } = call;
         section.host.calls.push(HostCall {
@@ -150,16 +148,16 @@ impl Report {
     }
 
     /// A report with nothing in it leaves only its notes.
-    pub fn finish(mut self, out: &mut Output) {
+    pub fn finish(mut self, out: &mut ReaderOutput) {
         self.check_shares();
         let mut section = self.recorder.finish();
         if section.scope.incomplete {
             (section.scope.launches, section.scope.copies) = (false, false);
         }
         let Section {
-            gpu: offlens_model::GpuActivity { kernels, transfers, fills, paging, .. },
-            host: offlens_model::HostActivity { calls, tree, loops, functions },
-            platform: offlens_model::Platform { device, .. },
+            gpu: GpuActivity { kernels, transfers, fills, paging, .. },
+            host: HostActivity { calls, tree, loops, functions },
+            platform: Platform { device, .. },
             scope,
             wall_seconds,
             ..
@@ -184,15 +182,6 @@ fn place(names: &mut Names, event: &str) -> Option<Location> {
     let (file, line) = event.split_once('@')?.1.split(" (").next()?.rsplit_once(':')?;
     file.contains('.').then_some(())?;
     Some(Location { line: line.parse().ok()?, file: Some(names.name(file)) })
-}
-
-fn language(location: &Location) -> Option<Language> {
-    let extension = location.file_name()?.rsplit_once('.')?.1;
-    if extension.starts_with(['f', 'F']) || extension == "cuf" {
-        Some(Language::Fortran)
-    } else {
-        extension.starts_with(['c', 'C', 'h']).then_some(Language::C)
-    }
 }
 
 /// The reports of a table whose rows name their process.

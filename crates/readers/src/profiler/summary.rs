@@ -6,7 +6,10 @@ use offlens_model::{
 };
 
 use super::{Activity, Call, Report, trace::shape};
-use crate::table::{Field, Row};
+use crate::{
+    line::cite_evidence,
+    table::{Field, Row},
+};
 
 const CUT: &str = "The percentages of a table add up to less than 100, so rows are missing or stand among those of another process. Paste the whole table, with one file per process.";
 
@@ -48,7 +51,7 @@ impl Summed {
     }
 
     pub fn cite(&self) -> Cite<'_> {
-        Cite { at: self.evidence.at, text: &self.evidence.text }
+        cite_evidence(&self.evidence)
     }
 }
 

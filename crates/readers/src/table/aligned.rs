@@ -4,6 +4,7 @@
 //! takes as few words as lets the rest of the row fit.
 
 use super::{Cell, find_either, header::Heading, number::group_separator, schema::Form};
+use crate::scan::starts_with_digit;
 
 pub struct Aligned<'a> {
     pub text: &'a str,
@@ -20,10 +21,6 @@ fn is_blank(byte: u8) -> bool {
 /// What tools print where there is no value.
 pub fn is_absent(cell: &str) -> bool {
     matches!(cell, "" | "-" | "None" | "NA" | "N/A" | "n/a" | "-n/a-" | "--n/a--" | "NaN" | "nan" | "-nan" | "inf")
-}
-
-pub fn starts_with_digit(text: &str) -> bool {
-    text.as_bytes().first().is_some_and(u8::is_ascii_digit)
 }
 
 impl Aligned<'_> {

@@ -131,10 +131,3 @@ fn spells(text: &str, title: &str) -> Option<usize> {
     let ends = bytes.get(at).is_none_or(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
     ends.then(|| at + bytes[at..].iter().take_while(|byte| matches!(byte, b')' | b'*')).count())
 }
-
-/// Whether `text` holds the lower-case `word` in any case.
-pub fn mentions(text: &str, word: &str) -> bool {
-    let (text, word) = (text.as_bytes(), word.as_bytes());
-    memchr::memchr2_iter(word[0], word[0].to_ascii_uppercase(), text)
-        .any(|at| text.get(at..at + word.len()).is_some_and(|found| found.eq_ignore_ascii_case(word)))
-}

@@ -14,14 +14,15 @@ mod tests;
 mod times;
 mod unit;
 
-use aligned::{Aligned, starts_with_digit};
-pub use header::mentions;
+use aligned::Aligned;
 use header::{Header, Heading};
 pub use number::{decimal, whole};
 pub use row::{Row, product};
 use schema::Need;
 pub use schema::{Column, Field, Form, Schema, Style, column};
 use unit::Unit;
+
+use crate::scan::{contains_in_any_case, starts_with_digit};
 
 /// After this many other lines in a row, a table has ended.
 const PATIENCE: u32 = 40;
@@ -118,7 +119,7 @@ fn without_bars(line: &str) -> &str {
 impl Schema {
     /// A quick test that every header of this kind passes.
     pub fn is_cued_by(&self, line: &str) -> bool {
-        self.cues.iter().any(|cue| mentions(line, cue))
+        self.cues.iter().any(|cue| contains_in_any_case(line, cue))
     }
 
     /// Whether the line is such a header but for a column, as when a narrow terminal wrapped it.

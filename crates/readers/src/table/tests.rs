@@ -1,13 +1,13 @@
-use super::{Field::*, Form::*, *};
+use super::*;
 
 const SCHEMA: Schema = Schema {
     cues: &["calls"],
     columns: &[
-        column(Share, Decimal, "time%"),
-        column(Seconds, Whole, "totaltime").needed(),
-        column(Count, Whole, "calls").needed(),
-        column(Bytes, Decimal, "size").blank(1),
-        column(Name, Text, "name").needed(),
+        column(Field::Share, Form::Decimal, "time%"),
+        column(Field::Seconds, Form::Whole, "totaltime").needed(),
+        column(Field::Count, Form::Whole, "calls").needed(),
+        column(Field::Bytes, Form::Decimal, "size").blank(1),
+        column(Field::Name, Form::Text, "name").needed(),
     ],
     style: Style::LOCALIZED,
 };
@@ -19,10 +19,10 @@ fn read(text: &str) -> Vec<String> {
     let describe = |line| match table.read(line) {
         Found::Row(row) => Some(format!(
             "{} {} {:?} {}",
-            row.number(Seconds).unwrap(),
-            row.count(Count).unwrap(),
-            row.bytes(Bytes),
-            row.text(Name).unwrap()
+            row.number(Field::Seconds).unwrap(),
+            row.count(Field::Count).unwrap(),
+            row.bytes(Field::Bytes),
+            row.text(Field::Name).unwrap()
         )),
         Found::Damaged => Some("damaged".into()),
         Found::Decoration | Found::Other => None,
@@ -81,7 +81,7 @@ fn stray_output_does_not_end_a_table_but_another_table_does() {
 fn a_comma_that_nothing_explains_is_reported() {
     let mut table = Table::open(&SCHEMA, "Total Time;Calls;Size (MB);Name").unwrap();
     let Found::Row(row) = table.read("1;2;536,871;f") else { panic!("not a row") };
-    assert_eq!(row.bytes(Bytes), Some(536_871_000));
+    assert_eq!(row.bytes(Field::Bytes), Some(536_871_000));
     assert!(table.guessed_a_decimal_comma());
 }
 

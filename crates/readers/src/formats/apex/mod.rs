@@ -14,37 +14,39 @@ use screen::Screen;
 use timers::ROOT;
 use tree::{Node, Tree};
 
-use super::Format;
 use crate::{
+    format::{LineHints, LogFormat},
     line::Line,
-    profiler::{DAMAGED, remark},
-    reader::{Claim, Output, Reader},
-    table::{Field::*, Form::*, Found, Row, Schema, Style, Table, column, uncommented},
+    profiler::DAMAGED,
+    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    table::{Field, Form, Found, Row, Schema, Style, Table, column, uncommented},
 };
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     name: "APEX",
     command: "apex_exec --apex:tasktree --apex:kokkos --apex:hip ./app   # or --apex:cuda; writes apex_tasktree.csv",
     versions: "2015 to 2.7: `tasktree.N.txt`, `apex_tasktree.csv`, `apex-treesummary.py --ascii` and the screen summary. Trees other than that of 2.5 follow APEX's source and are untried on real files",
     tells: "wall time; which region or Kokkos loop caused each kernel, copy and wait; time that no timer covers",
     cannot_tell: "when things happened, or why a kernel is slow. Only the screen summary has sizes of copies, to three digits",
+    units: None,
     opens,
-    reader: || Box::<Apex>::default(),
+    reader_factory: ReaderFactory::of::<Apex>,
+    line_hints: LineHints::NONE,
 };
 
 /// `inclusive time` is a task's lifetime, and is not read.
 const CSV: Schema = Schema {
     cues: &["parent index", "parent_index"],
     columns: &[
-        column(Process, Whole, "processrank").needed(),
-        column(Depth, Whole, "depth").needed(),
-        column(Name, Text, "name").needed(),
-        column(Count, Whole, "calls").needed(),
-        column(Seconds, Decimal, "totaltime").needed(),
-        column(Min, Decimal, "minimumtime"),
-        column(Max, Decimal, "maximumtime"),
-        column(Unused, Decimal, "nodeindex|threads|inclusivetime|meantime|stddevtime"),
-        column(Unused, Word, "parentindex"),
+        column(Field::Process, Form::Whole, "processrank").needed(),
+        column(Field::Depth, Form::Whole, "depth").needed(),
+        column(Field::Name, Form::Text, "name").needed(),
+        column(Field::Count, Form::Whole, "calls").needed(),
+        column(Field::Seconds, Form::Decimal, "totaltime").needed(),
+        column(Field::Min, Form::Decimal, "minimumtime"),
+        column(Field::Max, Form::Decimal, "maximumtime"),
+        column(Field::Unused, Form::Decimal, "nodeindex|threads|inclusivetime|meantime|stddevtime"),
+        column(Field::Unused, Form::Word, "parentindex"),
     ],
     style: Style::PLAIN,
 };
@@ -72,11 +74,11 @@ struct Ranks {
 }
 
 impl Reader for Apex {
-    fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
+    fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         match self.csv.as_mut().map(|table| table.read(line.text)) {
-            Some(Found::Row(row)) if self.ranks.row(&row, line, out).is_some() => return Claim::Read,
+            Some(Found::Row(row)) if self.ranks.row(&row, line, out).is_some() => return LineOutcome::Read,
             Some(Found::Row(_) | Found::Damaged) => return damaged(self.ranks.trees.last_mut(), line, out),
-            Some(Found::Decoration) => return Claim::Noise,
+            Some(Found::Decoration) => return LineOutcome::Noise,
             Some(Found::Other) | None => {}
         }
         let text = uncommented(line.text);
@@ -88,7 +90,7 @@ impl Reader for Apex {
                 tree.remainder(depth, seconds);
                 return tree.report.took(Some(()), &line.cite());
             } else if text.ends_with(" total graph nodes") {
-                return Claim::Noise;
+                return LineOutcome::Noise;
             } else if text.starts_with('|') && text.contains("|-> ") && !text.contains(" sec ") {
                 return tree.report.took(None, &line.cite());
             }
@@ -96,28 +98,28 @@ impl Reader for Apex {
         if let Some(table) = Table::open(&CSV, line.text) {
             self.ranks.flush(out);
             self.csv = Some(table);
-            return Claim::Noise;
+            return LineOutcome::Noise;
         }
         self.screen.read(line, out)
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         self.text_tree.into_iter().for_each(|tree| tree.finish(out));
         self.ranks.flush(out);
         self.screen.finish(out);
     }
 }
 
-fn damaged(tree: Option<&mut Tree>, line: &Line, out: &mut Output) -> Claim {
+fn damaged(tree: Option<&mut Tree>, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
     let Some(tree) = tree else {
-        remark(out, DAMAGED, line);
-        return Claim::NotUnderstood;
+        out.note(DAMAGED, line);
+        return LineOutcome::NotUnderstood;
     };
     tree.report.took(None, &line.cite())
 }
 
 impl Apex {
-    fn tree_line(&mut self, text: &str, line: &Line, out: &mut Output) -> Claim {
+    fn tree_line(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let cite = line.cite();
         let Some(text::TreeLine { mut node, is_summary, percent }) = text::node(text) else {
             return damaged(self.text_tree.as_mut(), line, out);
@@ -129,22 +131,28 @@ impl Apex {
         // A timer that never stopped is printed with the time of the whole run and no share of it.
         node.time.take_if(|time| percent == 0.0 && time.seconds > 0.0 && Some(time.seconds) == tree.wall_seconds());
         tree.add(&node, &cite, &mut out.names);
-        Claim::Read
+        LineOutcome::Read
     }
 }
 
 impl Ranks {
-    fn row(&mut self, row: &Row, line: &Line, out: &mut Output) -> Option<()> {
-        let (rank, seconds, max) = (row.count(Process)?, row.number(Seconds)?, row.number(Max));
+    fn row(&mut self, row: &Row, line: &Line, out: &mut ReaderOutput) -> Option<()> {
+        let (rank, seconds, max) = (row.count(Field::Process)?, row.number(Field::Seconds)?, row.number(Field::Max));
         // A timer that never stopped borrows its parent's total, and has no longest call.
-        let time = (max != Some(0.0) || seconds < 1e-3 || row.count(Depth)? == 0).then(|| Timing {
+        let time = (max != Some(0.0) || seconds < 1e-3 || row.count(Field::Depth)? == 0).then(|| Timing {
             seconds,
-            min: row.number(Min),
+            min: row.number(Field::Min),
             max,
         });
-        let depth = row.count(Depth)?.try_into().ok()?;
-        let node =
-            Node { depth, name: row.text(Name)?, calls: row.count(Count)?, time, ranks: 1, slowest_rank_seconds: None };
+        let depth = row.count(Field::Depth)?.try_into().ok()?;
+        let node = Node {
+            depth,
+            name: row.text(Field::Name)?,
+            calls: row.count(Field::Count)?,
+            time,
+            ranks: 1,
+            slowest_rank_seconds: None,
+        };
         (rank < limits::RANKS as u64 || self.trees.len() < limits::RANKS).then_some(())?;
         let index = *self.indices.entry(rank).or_insert(self.trees.len());
         if index == self.trees.len() {
@@ -156,7 +164,7 @@ impl Ranks {
         Some(())
     }
 
-    fn flush(&mut self, out: &mut Output) {
+    fn flush(&mut self, out: &mut ReaderOutput) {
         std::mem::take(self).trees.into_iter().for_each(|tree| tree.finish(out));
     }
 }

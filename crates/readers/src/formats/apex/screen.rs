@@ -1,13 +1,13 @@
 //! The summary that APEX prints at exit: flat timers and counters, summed over threads and ranks.
 
-use offlens_model::{Cause, Direction, Layer, Names, NodeKind, Position, Timing, record::Cite};
+use offlens_model::{Cause, Content, Direction, Layer, Names, NodeKind, Position, SectionKind, Timing, record::Cite};
 
 use super::timers::Timer;
 use crate::{
     line::Line,
     profiler::{Activity, Report, Summed, activity},
-    reader::{Claim, Output, Passed},
-    table::{Field::*, Form::*, Found, Row, Schema, Style, Table, column, decimal, uncommented, whole},
+    reader::{DeclinedLines, LineOutcome, ReaderOutput},
+    table::{Field, Form, Found, Row, Schema, Style, Table, column, decimal, uncommented, whole},
 };
 
 const COARSE: &str = "APEX printed some GPU timers as zero seconds, so their time is unknown. The task tree has more digits: run with `apex_exec --apex:tasktree`.";
@@ -16,14 +16,14 @@ const COARSE: &str = "APEX printed some GPU timers as zero seconds, so their tim
 const SCHEMA: Schema = Schema {
     cues: &["#calls", "#samp"],
     columns: &[
-        column(Name, Text, "timer|cputimers|gputimers|action|counter").needed(),
-        column(Count, Whole, "calls|samples|samp").needed(),
-        column(Mean, Decimal, "mean"),
-        column(Seconds, Decimal, "total"),
-        column(Min, Decimal, "minimum"),
-        column(Max, Decimal, "maximum|max"),
-        column(Share, Decimal, "%total").unit("%"),
-        column(Unused, Decimal, "stddev|yields|threads|totthr|%wall"),
+        column(Field::Name, Form::Text, "timer|cputimers|gputimers|action|counter").needed(),
+        column(Field::Count, Form::Whole, "calls|samples|samp").needed(),
+        column(Field::Mean, Form::Decimal, "mean"),
+        column(Field::Seconds, Form::Decimal, "total"),
+        column(Field::Min, Form::Decimal, "minimum"),
+        column(Field::Max, Form::Decimal, "maximum|max"),
+        column(Field::Share, Form::Decimal, "%total").unit("%"),
+        column(Field::Unused, Form::Decimal, "stddev|yields|threads|totthr|%wall"),
     ],
     style: Style::PLAIN,
 };
@@ -61,18 +61,19 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
+    pub fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let (text, cite) = (uncommented(line.text), line.cite());
         if let Some(seconds) = elapsed(text) {
             self.elapsed = Some((seconds, line.at));
-            return Claim::NotMine;
+            return LineOutcome::NotMine;
         }
         let elapsed = self.elapsed.take_if(|_| !text.is_empty());
         if let Some(label) = PREAMBLE.iter().find(|label| text.starts_with(*label)) {
             if let Some((seconds, at)) = elapsed {
                 self.finish(out);
                 self.report(&Cite { at, ..cite }).section().wall_seconds = Some(seconds);
-                out.adopted = Passed { first: at.number, count: (at.number + 1 == line.at.number).into() };
+                out.reclaimed_lines =
+                    DeclinedLines { first: at.number, count: (at.number + 1 == line.at.number).into() };
             }
             let figure = text.rsplit(": ").next().unwrap_or("");
             let merged = whole(figure).and_then(|ranks| ranks.try_into().ok()).filter(|_| label.starts_with("Total"));
@@ -84,40 +85,35 @@ impl Screen {
             self.report(&cite);
             self.table = Some(table);
         } else if self.report.is_none() {
-            return Claim::NotMine;
+            return LineOutcome::NotMine;
         } else if ASIDES.iter().any(|aside| text.starts_with(aside))
             || text.contains(" : DISABLED")
             || text.ends_with("since reset.")
         {
             self.table.take_if(|_| text.starts_with("Total"));
-            return Claim::Noise;
+            return LineOutcome::Noise;
         } else {
             return self.row(line, &out.names);
         }
-        Claim::Read
+        LineOutcome::Read
     }
 
     fn report(&mut self, cite: &Cite) -> &mut Report {
-        self.report.get_or_insert_with(|| {
-            Report::new(
-                offlens_model::SectionKind::new("apex", offlens_model::Content::Summary),
-                "APEX summary",
-                None,
-                cite,
-            )
-        })
+        self.report
+            .get_or_insert_with(|| Report::new(SectionKind::new("apex", Content::Summary), "APEX summary", None, cite))
     }
 
-    fn row(&mut self, line: &Line, names: &Names) -> Claim {
-        let Some((table, report)) = self.table.as_mut().zip(self.report.as_mut()) else { return Claim::NotMine };
+    fn row(&mut self, line: &Line, names: &Names) -> LineOutcome {
+        let Some((table, report)) = self.table.as_mut().zip(self.report.as_mut()) else { return LineOutcome::NotMine };
         let row = match table.read(line.text) {
-            Found::Row(row) if row.raw(Name).ends_with(" :") => row,
-            Found::Decoration => return Claim::Noise,
-            _ => return Claim::NotMine,
+            Found::Row(row) if row.raw(Field::Name).ends_with(" :") => row,
+            Found::Decoration => return LineOutcome::Noise,
+            _ => return LineOutcome::NotMine,
         };
         names.count_row();
-        let name = row.raw(Name).trim_end_matches([' ', ':']);
-        let is_counter = !row.table.has(Seconds) || (row.table.has(Share) && row.text(Share).is_none());
+        let name = row.raw(Field::Name).trim_end_matches([' ', ':']);
+        let is_counter =
+            !row.table.has(Field::Seconds) || (row.table.has(Field::Share) && row.text(Field::Share).is_none());
         let read = if is_counter {
             self.copied.extend(copied(name, &row).filter(|_| self.copied.len() < 64));
             Some(())
@@ -127,7 +123,7 @@ impl Screen {
         report.took(read, &line.cite())
     }
 
-    pub fn finish(&mut self, out: &mut Output) {
+    pub fn finish(&mut self, out: &mut ReaderOutput) {
         let Self { report: Some(mut report), timers, copied, .. } = std::mem::take(self) else { return };
         // The CUDA runtime's calls contain the driver's.
         let has_runtime = timers.iter().any(|row| row.name.starts_with("cuda"));
@@ -162,15 +158,15 @@ fn list(mut row: Summed, nested: bool, report: &mut Report, names: &mut Names) {
 
 /// Times have two or three decimals. Of a short timer, the percentage has more digits.
 fn timer(name: &str, row: &Row, available_seconds: Option<f64>, cite: &Cite) -> Option<Summed> {
-    let printed = row.number(Seconds)?;
+    let printed = row.number(Field::Seconds)?;
     let by_share = row
-        .number(Share)
+        .number(Field::Share)
         .zip(available_seconds)
         .filter(|&(_, available)| available < 100.0)
         .map(|(share, available)| share * available);
     let seconds = by_share.filter(|seconds| (seconds - printed).abs() <= 0.0005 && printed < 0.1).unwrap_or(printed);
-    let time = Timing { seconds, min: row.number(Min), max: row.number(Max) };
-    Some(Summed::new(name, row.count(Count)?, Some(time), cite))
+    let time = Timing { seconds, min: row.number(Field::Min), max: row.number(Field::Max) };
+    Some(Summed::new(name, row.count(Field::Count)?, Some(time), cite))
 }
 
 /// From `GPU: Bytes: Memcpy HtoD`, `GPU: Bytes <- …` or `GPU: CopyHostToDevice Bytes`. Counters have no total.
@@ -181,5 +177,5 @@ fn copied(name: &str, row: &Row) -> Option<((Direction, Cause), u64)> {
         .or_else(|| counter.strip_prefix("Bytes"))?
         .trim_start_matches([':', ' ', '<', '-']);
     let Activity::Copy(direction, cause) = activity(copy) else { return None };
-    Some(((direction, cause), (row.number(Count)? * row.number(Mean)? + 0.5) as u64))
+    Some(((direction, cause), (row.number(Field::Count)? * row.number(Field::Mean)? + 0.5) as u64))
 }

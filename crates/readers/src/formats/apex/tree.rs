@@ -1,12 +1,12 @@
 //! Builds a task tree from timers in depth-first order, and repeats them in the section's flat lists.
 
-use offlens_model::{Layer, Name, Names, NodeKind, Timing, TreeNode, limits, record::Cite};
+use offlens_model::{Content, Layer, Name, Names, NodeKind, SectionKind, Timing, TreeNode, limits, record::Cite};
 use rustc_hash::FxHashMap;
 
 use super::timers::Timer;
 use crate::{
     profiler::{Report, Summed},
-    reader::Output,
+    reader::ReaderOutput,
 };
 
 const NO_ROOT: &str = "The task tree does not begin with its root, APEX MAIN, so its upper part and the wall time are missing. Paste it from its first line.";
@@ -43,12 +43,7 @@ pub struct Tree {
 
 impl Tree {
     pub fn new(cite: &Cite, prints_remainders: bool) -> Self {
-        let report = Report::new(
-            offlens_model::SectionKind::new("apex", offlens_model::Content::TaskTree),
-            "APEX task tree",
-            None,
-            cite,
-        );
+        let report = Report::new(SectionKind::new("apex", Content::TaskTree), "APEX task tree", None, cite);
         Self {
             report,
             ancestors: Vec::new(),
@@ -129,7 +124,7 @@ impl Tree {
         }
     }
 
-    pub fn finish(mut self, out: &mut Output) {
+    pub fn finish(mut self, out: &mut ReaderOutput) {
         let section = self.report.section();
         let children = || section.host.tree.iter().filter(|node| node.parent == Some(0));
         let listed: f64 = children().filter_map(|node| Some(node.time?.seconds)).sum();

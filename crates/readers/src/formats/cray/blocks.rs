@@ -3,9 +3,15 @@
 //! The totals outrank the items, which a filter may have dropped. Whether ranks are mixed shows
 //! only over the whole trace, so what the blocks disagree on is settled at its end.
 
-use offlens_model::{record::*, *};
+use offlens_model::{
+    Direction, Evidence, Names, Note, Tally,
+    record::{ArrayRef, CopyRecord, Occurrence, Site},
+};
 
-use crate::{line::Line, trace::Trace};
+use crate::{
+    line::{Line, cite_evidence},
+    runtime::RuntimeSection,
+};
 
 /// Sites at which bytes without an item are told apart.
 const UNLISTED_SITES: usize = 256;
@@ -67,7 +73,7 @@ impl Blocks {
     #[inline]
     pub fn item(&mut self, line: &Line) {
         if !self.open && self.stray.is_none() {
-            self.stray = Some(line.cite().evidence());
+            self.stray = Some(line.evidence());
         }
     }
 
@@ -99,11 +105,11 @@ impl Blocks {
         let site = site.filter(|_| self.unlisted.len() < UNLISTED_SITES);
         for (way, direction) in Direction::BOTH.into_iter().enumerate() {
             if items[way] > totals[way] {
-                self.contradiction.get_or_insert_with(|| line.cite().evidence());
+                self.contradiction.get_or_insert_with(|| line.evidence());
             } else if items[way] < totals[way] {
                 let known = self.unlisted.iter().position(|row| (row.direction, row.site) == (direction, site));
                 let at = known.unwrap_or_else(|| {
-                    let evidence = line.cite().evidence();
+                    let evidence = line.evidence();
                     self.unlisted.push(Unlisted { direction, site, tally: Tally::default(), evidence });
                     self.unlisted.len() - 1
                 });
@@ -113,7 +119,7 @@ impl Blocks {
     }
 
     /// Sets the section's scope and byte totals. `from_start` says that the start-up lines are there.
-    pub fn settle(mut self, trace: &mut Trace, names: &Names, from_start: bool) {
+    pub fn settle(mut self, trace: &mut RuntimeSection, names: &Names, from_start: bool) {
         self.abandon();
         let mixed = trace.recorder.section.scope.interleaved || self.ended_twice;
         if mixed {
@@ -130,7 +136,7 @@ impl Blocks {
                 occurrence,
                 ..Default::default()
             };
-            trace.recorder.copy(names, &Cite { at: evidence.at, text: &evidence.text }, copy);
+            trace.recorder.copy(names, &cite_evidence(evidence), copy);
         }
         let section = &mut trace.recorder.section;
         let (cut, totalled) = (self.starts != self.ends || self.stray.is_some(), self.ends + self.bundles > 0);

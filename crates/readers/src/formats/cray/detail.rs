@@ -4,14 +4,21 @@
 //! is printed twice, and a pointer attach has an inner line but is no copy.
 
 use nom::{Parser, bytes::complete::tag, sequence::separated_pair};
-use offlens_model::{record::*, *};
+use offlens_model::{Cause, Direction, NameId, Names, Shape, limits, record::ArrayRef};
 use rustc_hash::FxHashMap;
 
 use super::{
     Cray,
     event::{is_descriptor, sized_name},
 };
-use crate::{line::Line, reader::Claim, scan::*};
+use crate::{
+    line::Line,
+    reader::LineOutcome,
+    scan::{
+        address_after, after, around, decimal_u64, hex_address, meaning_of_phrase, starts_with_any, u64_after,
+        without_bounds,
+    },
+};
 
 #[derive(Default)]
 pub struct Detail {
@@ -51,13 +58,13 @@ fn direction(text: &str) -> Option<Direction> {
 
 /// `A to B`
 pub fn range(text: &str) -> Option<[u64; 2]> {
-    separated_pair(hex, tag(" to "), hex).parse(text).ok().map(|(_, ends)| ends.into())
+    separated_pair(hex_address, tag(" to "), hex_address).parse(text).ok().map(|(_, ends)| ends.into())
 }
 
 impl Cray {
-    pub(super) fn detail_line(&mut self, text: &str, line: &Line, names: &mut Names) -> Option<Claim> {
+    pub(super) fn detail_line(&mut self, text: &str, line: &Line, names: &mut Names) -> Option<LineOutcome> {
         self.detail.in_use = true;
-        self.item_line(text, line, names).or_else(|| self.kernel_line(text, names)).map(|()| Claim::Read)
+        self.item_line(text, line, names).or_else(|| self.kernel_line(text, names)).map(|()| LineOutcome::Read)
     }
 
     fn item_line(&mut self, text: &str, line: &Line, names: &mut Names) -> Option<()> {
@@ -76,11 +83,11 @@ impl Cray {
             if current.cause == Cause::Unknown {
                 let causes =
                     [("IMPLICIT_MAP", Cause::Implicit), ("ALLOCATE", Cause::Mapping), ("FREE", Cause::Mapping)];
-                current.cause = by_phrase(flags, &causes).unwrap_or(Cause::Update);
+                current.cause = meaning_of_phrase(flags, &causes).unwrap_or(Cause::Update);
             }
         } else if let Some(rest) = text.strip_prefix("total mem size=").or_else(|| text.strip_prefix("allocate (")) {
             // The size that opens the item is that of the descriptor.
-            current.array.bytes = Some(number(rest).ok()?.1);
+            current.array.bytes = Some(decimal_u64(rest).ok()?.1);
         } else if let Some(rest) = text.strip_prefix("host region ") {
             current.array.address = Some(range(rest)?[0]);
             // The region of an attach is the one byte that its pointer points at.
@@ -88,9 +95,9 @@ impl Cray {
                 self.trace.recorder.maps(current.array);
             }
         } else if let Some(rest) = text.strip_prefix("add to present table ") {
-            self.arrive(range(after(rest, "host ")?)?, address(rest, ", acc ")?, line, names);
+            self.arrive(range(after(rest, "host ")?)?, address_after(rest, ", acc ")?, line, names);
         } else if let Some(rest) = text.strip_prefix("remove acc ") {
-            let array = self.detail.resident.remove(&hex(rest).ok()?.1);
+            let array = self.detail.resident.remove(&hex_address(rest).ok()?.1);
             array.into_iter().for_each(|array| self.trace.recorder.free(array));
         } else if starts_with_any(text, &["attach pointer host", "already attached pointer host", "detach pointer"]) {
             current.inner_is_known = true;
@@ -98,7 +105,7 @@ impl Cray {
             self.outer_copy(direction(rest)?, range(after(rest, "(")?)?, line, names);
         } else {
             let rest = text.strip_prefix("internal copy ").or_else(|| text.strip_prefix("interal copy "))?;
-            self.inner_copy(direction(rest)?, value(rest, "size =")?, line, names);
+            self.inner_copy(direction(rest)?, u64_after(rest, "size =")?, line, names);
         }
         Some(())
     }
@@ -153,7 +160,7 @@ impl Cray {
 
     fn kernel_line(&mut self, text: &str, names: &Names) -> Option<()> {
         let (key, rest) = around(text, ":")?;
-        let amount = number(rest.trim_ascii_start()).ok()?.1;
+        let amount = decimal_u64(rest.trim_ascii_start()).ok()?.1;
         let kernel = self.trace.recorder.kernel_named(names, self.detail.kernel?, None)?;
         let (resources, shape) = (&mut kernel.resources, Shape { blocks: self.detail.blocks, threads: amount });
         match key.trim_ascii_end() {

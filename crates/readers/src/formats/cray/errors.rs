@@ -13,9 +13,9 @@ use offlens_model::{ErrorKind, Language, Names};
 use super::{Cray, detail::range};
 use crate::{
     line::Line,
-    reader::Claim,
-    scan::*,
-    trace::{error_on, site_at},
+    reader::LineOutcome,
+    runtime::{error_from_line, parse_site},
+    scan::{after, around, before, hex_address, meaning_of_phrase, without_bounds},
 };
 
 const KINDS: &[(&str, ErrorKind)] = &[
@@ -40,18 +40,18 @@ const KINDS: &[(&str, ErrorKind)] = &[
 
 /// `A to B`, `0xA-0xB` or `0xA - 0xB`.
 fn addresses(text: &str) -> Option<[u64; 2]> {
-    let mut dashed = separated_pair(hex, delimited(space0, tag("-"), space0), hex);
+    let mut dashed = separated_pair(hex_address, delimited(space0, tag("-"), space0), hex_address);
     range(text).or_else(|| dashed.parse(text).ok().map(|(_, ends)| ends.into()))
 }
 
 impl Cray {
-    pub(super) fn error(&mut self, text: &str, line: &Line, names: &mut Names) -> Option<Claim> {
+    pub(super) fn error(&mut self, text: &str, line: &Line, names: &mut Names) -> Option<LineOutcome> {
         let missed = text.starts_with("find_in_present_table failed");
         let message =
             after(text, "CRAY_ACC_ERROR - ").or_else(|| text.strip_prefix("ERROR ")).or(missed.then_some(text))?;
-        let mut error = error_on(line, by_phrase(message, KINDS).unwrap_or_default());
+        let mut error = error_from_line(line, meaning_of_phrase(message, KINDS).unwrap_or_default());
         if std::mem::replace(&mut self.missed, missed) && !missed && error.kind == ErrorKind::NotPresent {
-            return Some(Claim::Read);
+            return Some(LineOutcome::Read);
         }
         let quoted = after(message, "'").and_then(|rest| around(rest, "'"));
         let mut ranges = message.split('(').skip(1).filter_map(addresses);
@@ -63,9 +63,9 @@ impl Cray {
             error.variable = quoted.map(|(name, _)| names.name(without_bounds(name)));
         }
         let place = after(message, " from ").map(|rest| before(rest, " on the device").trim_end_matches('.'));
-        error.location = place.and_then(|place| site_at(names, place)).map(|site| site.location(names));
-        error.message = error_on(&Line { text: message, ..*line }, error.kind).message;
-        self.trace.error(error);
-        Some(Claim::Read)
+        error.location = place.and_then(|place| parse_site(place, names)).map(|site| site.location(names));
+        error.message = error_from_line(&Line { text: message, ..*line }, error.kind).message;
+        self.trace.add_error(error);
+        Some(LineOutcome::Read)
     }
 }

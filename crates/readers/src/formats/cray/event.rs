@@ -1,10 +1,13 @@
 //! The lines of levels 1 and 2, which level 3 shares in part. Each means the same wherever it stands.
 
 use nom::{Parser, bytes::complete::tag, sequence::delimited};
-use offlens_model::{record::Site, *};
+use offlens_model::{Cause, Direction, NameId, Names, Shape, record::Site};
 
 use super::detail;
-use crate::{scan::*, trace::site_at};
+use crate::{
+    runtime::parse_site,
+    scan::{Parsed, after, around, contains, decimal_u64, split_final_number, starts_with_any, without_bounds},
+};
 
 #[derive(Clone, Copy)]
 pub enum Event {
@@ -43,17 +46,17 @@ pub struct Item {
 
 /// `(to acc 8 bytes, to host 0 bytes)`
 fn totals(text: &str) -> Parsed<'_, [u64; 2]> {
-    let up = delimited(tag("(to acc "), number, tag(" bytes, to host "));
-    (up, number, tag(" bytes)")).map(|(up, down, _)| [up, down]).parse(text)
+    let up = delimited(tag("(to acc "), decimal_u64, tag(" bytes, to host "));
+    (up, decimal_u64, tag(" bytes)")).map(|(up, down, _)| [up, down]).parse(text)
 }
 
 /// `WORDS 'NAME' (8 bytes)`. The runtime's own buffers have a name in angle brackets.
 pub fn sized_name(text: &str) -> Option<(&str, Option<&str>, u64)> {
-    let (rest, bytes) = number_at_end(text.strip_suffix(" bytes)")?, '(')?;
+    let (rest, bytes) = split_final_number(text.strip_suffix(" bytes)")?, '(')?;
     let (words, name) = rest.split_at(rest.find(['\'', '<'])?);
     let name = name.strip_prefix('\'').and_then(|name| name.strip_suffix("' "));
     // These mean that two ranks wrote into one line.
-    if has(words, ":") || name.is_some_and(|name| has(name, "'")) {
+    if contains(words, ":") || name.is_some_and(|name| contains(name, "'")) {
         return None;
     }
     Some((words.trim_ascii_end(), name.filter(|name| !name.starts_with('<')), bytes))
@@ -69,7 +72,7 @@ pub fn parse(text: &str, names: &mut Names) -> Event {
 
 fn known(text: &str, names: &mut Names) -> Option<Event> {
     if let Some(rest) = text.strip_prefix("Start transfer ") {
-        Some(Event::Start(site_at(names, after(rest, " from ")?)))
+        Some(Event::Start(parse_site(after(rest, " from ")?, names)))
     } else if let Some(rest) = text.strip_prefix("End transfer ") {
         Some(Event::End(totals(rest).ok()?.1))
     } else if let Some(rest) = text.strip_prefix("Execute kernel ").or_else(|| text.strip_prefix("Start kernel ")) {
@@ -78,7 +81,7 @@ fn known(text: &str, names: &mut Names) -> Option<Event> {
         Some(Event::Wait)
     } else if let Some(rest) = text.strip_prefix("Transfer ") {
         let (rest, totals) = totals(after(rest, " items ")?).ok()?;
-        Some(Event::Bundle(totals, after(rest, "from ").and_then(|place| site_at(names, place))))
+        Some(Event::Bundle(totals, after(rest, "from ").and_then(|place| parse_site(place, names))))
     } else {
         item(text, names)
     }
@@ -87,9 +90,9 @@ fn known(text: &str, names: &mut Names) -> Option<Event> {
 /// `NAME [blocks:400 threads:256 ][async(auto) ]from FILE:LINE`
 fn launch(text: &str, names: &mut Names) -> Option<Event> {
     let (name, rest) = around(text, " ")?;
-    let mut shape =
-        (tag("blocks:"), number, tag(" threads:"), number).map(|(_, blocks, _, threads)| Shape { blocks, threads });
-    let site = site_at(names, after(rest, "from ")?);
+    let mut shape = (tag("blocks:"), decimal_u64, tag(" threads:"), decimal_u64)
+        .map(|(_, blocks, _, threads)| Shape { blocks, threads });
+    let site = parse_site(after(rest, "from ")?, names);
     Some(Event::Launch(names.id(name), site, shape.parse(rest).ok().map(|(_, shape)| shape)))
 }
 
@@ -113,7 +116,7 @@ fn item(text: &str, names: &mut Names) -> Option<Event> {
         return Some(Event::Counted);
     }
     let cause = match own {
-        true if has(list, "allocate") || has(list, "free") => Cause::Mapping,
+        true if contains(list, "allocate") || contains(list, "free") => Cause::Mapping,
         true => Cause::Update,
         false => Cause::Bookkeeping,
     };

@@ -8,23 +8,29 @@ use nom::{
     bytes::complete::{tag, take_until},
     character::complete::{alpha1, char},
 };
-use offlens_model::*;
-
-use crate::{
-    formats::{Format, listing::Listing},
-    line::Line,
-    reader::{Claim, Output, Reader},
-    scan::*,
+use offlens_model::{
+    CompiledKernel, Content, DataClause, Location, Names, Obstacle, Remark, RemarkKind, ScheduledLoop, SectionKind,
+    Toolchain,
 };
 
-pub const FORMAT: Format = Format {
+use crate::{
+    compiler::CompilerSection,
+    format::{LineHints, LogFormat},
+    line::Line,
+    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    scan::{after, contains, decimal_u32, decimal_u64, meaning_of_phrase, without_bounds},
+};
+
+pub const FORMAT: LogFormat = LogFormat {
     name: "Cray compiler messages",
     command: "ftn -hmsgs -hlist=m app.f90 2> messages.txt",
     versions: "CCE 14 to 17 (Fortran)",
     tells: "which regions were offloaded, how their loops were partitioned, and which arrays they copy",
     cannot_tell: "sizes, counts or times",
+    units: None,
     opens: |line| header(line.trimmed()).is_some(),
-    reader: || Box::<Messages>::default(),
+    reader_factory: ReaderFactory::of::<Messages>,
+    line_hints: LineHints::NONE,
 };
 
 /// Lines that the text of one message may be wrapped over.
@@ -32,40 +38,43 @@ const TEXT_LINES: u32 = 4;
 
 /// `ftn-6405 ftn: ACCEL AXPY, File = axpy.F90, Line = 35`: the routine, file and line.
 fn header(text: &str) -> Option<(&str, &str, u32)> {
-    let opening = (alpha1, char('-'), number, char(' '), alpha1, tag(": "), alpha1);
-    let place = (take_until("File = "), tag("File = "), take_until(", Line = "), tag(", Line = "), small);
+    let opening = (alpha1, char('-'), decimal_u64, char(' '), alpha1, tag(": "), alpha1);
+    let place = (take_until("File = "), tag("File = "), take_until(", Line = "), tag(", Line = "), decimal_u32);
     let (_, (_, (routine, _, file, _, line))) = (opening, place).parse(text).ok()?;
     Some((routine.trim_matches([' ', ',']), file, line))
 }
 
 fn kind(text: &str) -> RemarkKind {
-    use RemarkKind::*;
-    if text.starts_with("If not already present") || has(text, "llocate memory") || has(text, "(acc_") {
-        let to_device = has(text, " to accelerator");
-        let to_host = has(text, "copy back") || has(text, " to host");
-        let (array, always) = (has(text, "array") || has(text, "shaped"), has(text, "update"));
-        return Data(DataClause { to_device, to_host, always, array, ..DataClause::default() });
+    if text.starts_with("If not already present") || contains(text, "llocate memory") || contains(text, "(acc_") {
+        let to_device = contains(text, " to accelerator");
+        let to_host = contains(text, "copy back") || contains(text, " to host");
+        let (array, always) = (contains(text, "array") || contains(text, "shaped"), contains(text, "update"));
+        return RemarkKind::Data(DataClause { to_device, to_host, always, array, ..DataClause::default() });
     }
-    let blocked = ["not partitioned", "serially executed"].iter().any(|phrase| has(text, phrase));
+    let blocked = ["not partitioned", "serially executed"].iter().any(|phrase| contains(text, phrase));
     let reasons = [
-        ("recurrence", self::Obstacle::ArrayDependence),
-        ("dependence", self::Obstacle::ArrayDependence),
-        ("call to", self::Obstacle::Call),
+        ("recurrence", Obstacle::ArrayDependence),
+        ("dependence", Obstacle::ArrayDependence),
+        ("call to", Obstacle::Call),
     ];
     let kinds = [
-        ("placed on the accelerator", Kernel),
-        ("Unsupported Open", Obstacle(self::Obstacle::Unsupported)),
-        ("partitioned", Schedule),
-        ("ly executed", Schedule),
-        ("not vectorized", NotVectorized),
-        ("vectorized", Vectorized),
+        ("placed on the accelerator", RemarkKind::Kernel),
+        ("Unsupported Open", RemarkKind::Obstacle(Obstacle::Unsupported)),
+        ("partitioned", RemarkKind::Schedule),
+        ("ly executed", RemarkKind::Schedule),
+        ("not vectorized", RemarkKind::NotVectorized),
+        ("vectorized", RemarkKind::Vectorized),
     ];
-    by_phrase(text, &reasons).filter(|_| blocked).map(Obstacle).or_else(|| by_phrase(text, &kinds)).unwrap_or_default()
+    meaning_of_phrase(text, &reasons)
+        .filter(|_| blocked)
+        .map(RemarkKind::Obstacle)
+        .or_else(|| meaning_of_phrase(text, &kinds))
+        .unwrap_or_default()
 }
 
 #[derive(Default)]
 struct Messages {
-    listing: Listing,
+    listing: CompilerSection,
     /// A message whose text has not ended, and the lines of it so far.
     open: Option<(Remark, String, u32)>,
     /// The latest offloaded region, and its last source line.
@@ -73,25 +82,25 @@ struct Messages {
 }
 
 impl Reader for Messages {
-    fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
+    fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let text = line.trimmed();
         if let Some((routine, file, number)) = header(text) {
             self.end_message(&mut out.names);
             let location = Location { file: Some(out.names.name(file)), line: number };
             let routine = (!routine.is_empty()).then(|| out.names.name(&routine.to_ascii_lowercase()));
-            let kind = if has(text, ": ERROR ") { RemarkKind::Failure } else { RemarkKind::Other };
+            let kind = if contains(text, ": ERROR ") { RemarkKind::Failure } else { RemarkKind::Other };
             self.open = Some((
-                Remark { location, routine, kind, evidence: line.cite().evidence(), ..Remark::default() },
+                Remark { location, routine, kind, evidence: line.evidence(), ..Remark::default() },
                 String::new(),
                 0,
             ));
-            return Claim::Read;
+            return LineOutcome::Read;
         }
         let Some((_, words, lines)) = self.open.as_mut().filter(|_| !text.is_empty()) else {
             if self.open.as_ref().is_some_and(|&(_, _, lines)| lines > 0) {
                 self.end_message(&mut out.names);
             }
-            return Claim::NotMine;
+            return LineOutcome::NotMine;
         };
         words.extend([if *lines > 0 { " " } else { "" }, text]);
         *lines += 1;
@@ -99,18 +108,13 @@ impl Reader for Messages {
             self.end_message(&mut out.names);
             self.listing.section.last = line.at;
         }
-        Claim::Read
+        LineOutcome::Read
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         self.end_message(&mut out.names);
         self.end_region();
-        self.listing.emit(
-            offlens_model::SectionKind::new("cray", offlens_model::Content::CompilerFeedback),
-            FORMAT.name,
-            Toolchain::Cray,
-            out,
-        );
+        self.listing.emit(SectionKind::new("cray", Content::CompilerFeedback), FORMAT.name, Toolchain::Cray, out);
     }
 }
 
@@ -119,13 +123,13 @@ impl Messages {
         let Some((mut remark, text, _)) = self.open.take().filter(|(_, text, _)| !text.is_empty()) else { return };
         remark.text = names.name(&text);
         if remark.kind == RemarkKind::Failure {
-            return self.listing.remark(remark, names);
+            return self.listing.add_remark(remark, names);
         }
         remark.kind = kind(&text);
         let names_a_variable = !matches!(remark.kind, RemarkKind::Other | RemarkKind::Obstacle(Obstacle::Call));
-        let variable = text.split('"').nth(1).filter(|_| names_a_variable && !has(&text, "call to"));
+        let variable = text.split('"').nth(1).filter(|_| names_a_variable && !contains(&text, "call to"));
         remark.variables.extend(variable.map(|name| names.name(without_bounds(name))));
-        let lines = text.split("at line ").skip(1).filter_map(|rest| Some(small(rest).ok()?.1));
+        let lines = text.split("at line ").skip(1).filter_map(|rest| Some(decimal_u32(rest).ok()?.1));
         remark.other_lines.extend(lines.filter(|&line| line != remark.location.line));
         if remark.kind == RemarkKind::Kernel {
             self.end_region();
@@ -133,10 +137,10 @@ impl Messages {
             let last = remark.other_lines.first().copied().unwrap_or(location.line);
             self.region = Some((CompiledKernel { location, routine, evidence, ..CompiledKernel::default() }, last));
             names.count_row();
-        } else if has(&text, "partitioned") || has(&text, "ly executed") {
+        } else if contains(&text, "partitioned") || contains(&text, "ly executed") {
             self.schedule(&remark.location, &text, names);
         }
-        self.listing.remark(remark, names);
+        self.listing.add_remark(remark, names);
     }
 
     fn schedule(&mut self, at: &Location, text: &str, names: &mut Names) {
@@ -144,7 +148,7 @@ impl Messages {
         let repeated = kernel.loops.last().is_some_and(|known| known.line >= at.line);
         if kernel.location.file == at.file && (kernel.location.line..=*last).contains(&at.line) && !repeated {
             let across = after(text, "was partitioned across ").map(|across| across.trim_end_matches('.'));
-            let any = |words: [&str; 2]| across.is_some_and(|across| words.iter().any(|word| has(across, word)));
+            let any = |words: [&str; 2]| across.is_some_and(|across| words.iter().any(|word| contains(across, word)));
             let (across_blocks, across_threads) = (any(["threadblocks", "thread blocks"]), any([" threads", "warps"]));
             let schedule = names.name(across.unwrap_or("sequential"));
             kernel.loops.push(ScheduledLoop { line: at.line, schedule, across_blocks, across_threads });
@@ -155,6 +159,6 @@ impl Messages {
         let Some((mut kernel, _)) = self.region.take() else { return };
         let parallel = kernel.loops.iter().any(|each| each.across_blocks || each.across_threads);
         kernel.serial = !parallel && !kernel.loops.is_empty();
-        self.listing.kernel(kernel);
+        self.listing.add_kernel(kernel);
     }
 }

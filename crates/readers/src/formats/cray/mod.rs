@@ -10,30 +10,42 @@ mod errors;
 pub mod event;
 pub mod messages;
 
-use offlens_model::{record::*, *};
+use std::{cell::RefCell, rc::Rc};
+
+use offlens_model::{
+    Cause, Content, Direction, ErrorKind, NameId, Names, SectionKind, Toolchain, Vendor,
+    record::{ArrayRef, CopyRecord, Site},
+};
 
 use self::{
     blocks::Blocks,
     detail::Detail,
     event::{Event, Item},
 };
-use super::{Format, gpu_fault};
+use super::gpu_fault;
 use crate::{
+    format::{LineHints, LogFormat},
     line::Line,
-    memo::Trail,
-    reader::{Claim, Output, Reader},
-    scan::*,
-    trace::Trace,
+    line_cache::{LineCache, RecentLines},
+    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    runtime::RuntimeSection,
+    scan::{before, decimal_u32, decimal_u64, meaning_of_phrase, starts_with_any, u32_after},
 };
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     name: "Cray runtime trace",
     command: "CRAY_ACC_DEBUG=2 srun --label ./app 2> trace.txt",
     versions: "CCE 12 to 21; levels 1, 2 and 3; NVIDIA and AMD; OpenACC and OpenMP",
     tells: "every copy, allocation and launch with its source line, array and size; runtime errors",
     cannot_tell: "any time; whether the host changed an array; at level 1, which arrays moved",
+    units: None,
     opens: |line| line.trimmed().starts_with("ACC:"),
-    reader: || Box::<Cray>::default(),
+    reader_factory: || ReaderFactory::sharing(|lines| Cray { lines, ..Cray::default() }),
+    line_hints: LineHints {
+        starts: &["ACC: "],
+        rank_inside_line: Some(|text| Some(label(text.strip_prefix("ACC:")?)?.1)),
+        ..LineHints::NONE
+    },
 };
 
 /// The rank that a program has put after `ACC:`, and the rest of the line.
@@ -48,16 +60,17 @@ pub fn label(text: &str) -> Option<(&str, u32)> {
 
 #[inline(never)]
 fn numbered(rest: &str) -> Option<(&str, u32)> {
-    let (rest, rank) = small(rest.trim_ascii_start()).ok()?;
+    let (rest, rank) = decimal_u32(rest.trim_ascii_start()).ok()?;
     Some((rest.strip_prefix(':')?, rank))
 }
 
 #[derive(Default)]
 struct Cray {
-    trace: Trace,
+    trace: RuntimeSection,
     blocks: Blocks,
     detail: Detail,
-    trail: Trail,
+    trail: RecentLines,
+    lines: Rc<RefCell<LineCache<Event>>>,
     /// The site of the latest block or kernel.
     site: Option<Site>,
     /// Whether each of the two start-up lines was seen.
@@ -69,29 +82,30 @@ struct Cray {
 }
 
 impl Reader for Cray {
-    fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
+    fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let text = line.trimmed();
         // In wasm, `strip_prefix` is two calls.
-        let claim = match text.get(4..).filter(|_| matches!(text.as_bytes(), [b'A', b'C', b'C', b':', ..])) {
+        let outcome = match text.get(4..).filter(|_| matches!(text.as_bytes(), [b'A', b'C', b'C', b':', ..])) {
             Some(text) => self.own_line(label(text).map_or(text, |(rest, _)| rest), line, out),
             None => self.other_line(line, out),
         };
-        self.trace.claim(line, claim)
+        self.trace.extend_to(line, outcome)
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         self.end_run(out);
     }
 }
 
 impl Cray {
     #[inline]
-    fn own_line(&mut self, text: &str, line: &Line, out: &mut Output) -> Claim {
-        if self.trace.has_ended() && self.blocks.at_rest() {
+    fn own_line(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        if self.trace.run_has_ended() && self.blocks.at_rest() {
             self.end_run(out);
         }
-        let Output { names, cray_lines, .. } = out;
-        match cray_lines.get(&mut self.trail, text, || event::parse(text.trim_ascii_start(), names)) {
+        let names = &mut out.names;
+        let event = self.lines.borrow_mut().get(&mut self.trail, text, || event::parse(text.trim_ascii_start(), names));
+        match event {
             Event::Counted => self.blocks.item(line),
             Event::Present(name, bytes) => {
                 self.blocks.item(line);
@@ -114,10 +128,10 @@ impl Cray {
                 self.trace.recorder.untimed_launch(names, &line.cite(), name, site, shape);
             }
             Event::Wait => self.trace.recorder.wait(),
-            Event::Noise => return Claim::Noise,
+            Event::Noise => return LineOutcome::Noise,
             Event::Other => return self.rare_line(text.trim_ascii_start(), line, out),
         }
-        Claim::Read
+        LineOutcome::Read
     }
 
     fn bundle(&mut self, totals: [u64; 2], site: Option<Site>, line: &Line, names: &Names) {
@@ -163,17 +177,17 @@ impl Cray {
         self.trace.recorder.maps(array);
     }
 
-    fn rare_line(&mut self, text: &str, line: &Line, out: &mut Output) -> Claim {
+    fn rare_line(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let known = self.detail_line(text, line, &mut out.names).or_else(|| self.banner(text, line, out));
-        known.or_else(|| self.error(text, line, &mut out.names)).unwrap_or(Claim::NotUnderstood)
+        known.or_else(|| self.error(text, line, &mut out.names)).unwrap_or(LineOutcome::NotUnderstood)
     }
 
-    fn banner(&mut self, text: &str, line: &Line, out: &mut Output) -> Option<Claim> {
+    fn banner(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> Option<LineOutcome> {
         if let Some(kind) = ["Initialize ", "Version "].iter().position(|start| text.starts_with(start)) {
             self.start_up(kind, out);
             self.trace.recorder.section.platform.device.vendor =
-                by_phrase(line.text, &[("CUDA", Vendor::Nvidia), ("HIP", Vendor::Amd)]);
-            return Some(Claim::Read);
+                meaning_of_phrase(line.text, &[("CUDA", Vendor::Nvidia), ("HIP", Vendor::Amd)]);
+            return Some(LineOutcome::Read);
         }
         let device = &mut self.trace.recorder.section.platform.device;
         if let Some(name) = text.strip_prefix("Device Name: ").or_else(|| text.strip_prefix("Device name ")) {
@@ -186,15 +200,15 @@ impl Cray {
                 device.architecture = Some(out.names.name(level));
             }
         } else if starts_with_any(text, &["Number of cus ", "Number of sms "]) {
-            device.compute_units = small_value(text, "s ");
+            device.compute_units = u32_after(text, "s ");
         } else {
-            device.memory_bytes = Some(number(text.strip_prefix("Total GPU memory ")?).ok()?.1);
+            device.memory_bytes = Some(decimal_u64(text.strip_prefix("Total GPU memory ")?).ok()?.1);
         }
-        Some(Claim::Read)
+        Some(LineOutcome::Read)
     }
 
     /// A start after some work is the next run. A second start before any, or amid a block, is another rank.
-    fn start_up(&mut self, kind: usize, out: &mut Output) {
+    fn start_up(&mut self, kind: usize, out: &mut ReaderOutput) {
         let section = &mut self.trace.recorder.section;
         let worked = self.blocks.any() || !section.gpu.kernels.is_empty();
         if worked && self.blocks.at_rest() && !section.scope.interleaved {
@@ -205,26 +219,22 @@ impl Cray {
         self.started[kind] = true;
     }
 
-    fn other_line(&mut self, line: &Line, out: &mut Output) -> Claim {
-        let Some(mut fault) = gpu_fault::parse(line) else { return self.trace.epilogue(line) };
+    fn other_line(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        let Some(mut fault) = gpu_fault::parse(line) else { return self.trace.read_shell_line(line) };
         if fault.kind == ErrorKind::IllegalAddress {
             let (variable, site) = self.empty_map.map_or((None, self.site), |(name, site)| (Some(name), site));
             fault.variable = variable.map(|name| out.names.get(name));
             fault.location = site.map(|site| site.location(&out.names));
         }
-        self.trace.error(fault);
-        Claim::Read
+        self.trace.add_error(fault);
+        LineOutcome::Read
     }
 
-    fn end_run(&mut self, out: &mut Output) {
+    fn end_run(&mut self, out: &mut ReaderOutput) {
         self.end_item(&Line { text: "", at: self.trace.recorder.section.last }, &out.names);
-        let Self { mut trace, blocks, started, .. } = std::mem::take(self);
+        let Self { mut trace, blocks, started, lines, .. } = std::mem::take(self);
+        self.lines = lines;
         blocks.settle(&mut trace, &out.names, started != [false; 2]);
-        trace.emit(
-            offlens_model::SectionKind::new("cray", offlens_model::Content::Trace),
-            FORMAT.name,
-            Some(Toolchain::Cray),
-            out,
-        );
+        trace.emit(SectionKind::new("cray", Content::Trace), FORMAT.name, Some(Toolchain::Cray), out);
     }
 }

@@ -6,24 +6,26 @@
 mod rows;
 mod tables;
 
-use offlens_model::{Evidence, Note};
+use offlens_model::{Content, Evidence, Note, SectionKind};
 
-use super::Format;
 use crate::{
+    format::{LineHints, LogFormat},
     line::Line,
     profiler::Report,
-    reader::{Claim, Output, Reader},
+    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
     table::{Field, Found, Table},
 };
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     name: "MAQAO",
     command: "maqao oneview -R1 -- ./app   # on the Loops page, tick all columns, select all and copy",
     versions: "ONE View 2.12 to 2.20 and later: the Loops and Functions pages as a browser's copy or Markdown, with one run or several; `expert_loops.csv`, `lprof_loops.csv`, `lprof_functions.csv`",
     tells: "each CPU loop's share of the time, its source lines, how well it is vectorised, its strides and the most that vectorising could gain",
     cannot_tell: "anything about a GPU, or whether memory bandwidth allows that gain. Of several runs only the first is read",
+    units: None,
     opens: |line| is_page_text(line.trimmed()) || is_global_metrics(line) || header(line).is_some(),
-    reader: || Box::<Maqao>::default(),
+    reader_factory: ReaderFactory::of::<Maqao>,
+    line_hints: LineHints::NONE,
 };
 
 const NO_SPEEDUPS: &str = "This table has no speedup columns, so it shows where the time went but not what vectorising would gain. On MAQAO's Loops page, open \"Columns Filter\", tick every column and copy again; or use `expert_loops.csv`.";
@@ -72,29 +74,29 @@ struct Maqao {
 }
 
 impl Reader for Maqao {
-    fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
-        let claim = self.row(line, out);
-        if claim != Claim::NotMine {
-            return claim;
+    fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        let outcome = self.row(line, out);
+        if outcome != LineOutcome::NotMine {
+            return outcome;
         }
         let text = line.trimmed();
         if let Some(table) = header(line) {
             self.end_table(out);
             self.begin_table(table, line);
         } else if is_global_metrics(line) {
-            self.global_metrics = Some(line.cite().evidence());
+            self.global_metrics = Some(line.evidence());
         } else if is_page_text(text) {
             self.innermost_only |= text.starts_with("Show Full Profile");
             self.in_page = true;
         } else if !(self.in_page
             && (MENU.contains(&text) || text.contains(" (%) ") || text.contains("have been discarded")))
         {
-            return Claim::NotMine;
+            return LineOutcome::NotMine;
         }
-        Claim::Noise
+        LineOutcome::Noise
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         if self.open.is_none() && self.global_metrics.is_some() {
             out.notes.push(Note { text: NO_LOOPS.into(), evidence: self.global_metrics.take() });
         }
@@ -105,9 +107,9 @@ impl Reader for Maqao {
 impl Maqao {
     fn begin_table(&mut self, table: Table, line: &Line) {
         let (cite, of_loops) = (line.cite(), table.has(Field::Id));
-        let content = if of_loops { offlens_model::Content::Loops } else { offlens_model::Content::Functions };
+        let content = if of_loops { Content::Loops } else { Content::Functions };
         let mut report = Report::new(
-            offlens_model::SectionKind::new("maqao", content),
+            SectionKind::new("maqao", content),
             if of_loops { "MAQAO loops" } else { "MAQAO functions" },
             None,
             &cite,
@@ -121,28 +123,28 @@ impl Maqao {
         self.open = Some((table, report));
     }
 
-    fn row(&mut self, line: &Line, out: &mut Output) -> Claim {
-        let Some((table, report)) = &mut self.open else { return Claim::NotMine };
+    fn row(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        let Some((table, report)) = &mut self.open else { return LineOutcome::NotMine };
         let (cite, section) = (line.cite(), report.section());
         let read = match table.read(line.text) {
             Found::Row(row) if row.table.has(Field::Id) => {
                 rows::cpu_loop(&row, &cite, &mut out.names).map(|row| section.host.loops.push(row))
             }
             // An unfolded loop is counted in its function.
-            Found::Row(row) if rows::function_name(&row).starts_with("Loop ") => return Claim::Noise,
+            Found::Row(row) if rows::function_name(&row).starts_with("Loop ") => return LineOutcome::Noise,
             Found::Row(row) => {
                 rows::cpu_function(&row, &cite, &mut out.names).map(|row| section.host.functions.push(row))
             }
             Found::Damaged => None,
-            Found::Decoration => return Claim::Noise,
-            Found::Other => return Claim::NotMine,
+            Found::Decoration => return LineOutcome::Noise,
+            Found::Other => return LineOutcome::NotMine,
         };
         out.names.count_row();
         self.damaged_rows += u64::from(read.is_none());
         report.took(read, &cite)
     }
 
-    fn end_table(&mut self, out: &mut Output) {
+    fn end_table(&mut self, out: &mut ReaderOutput) {
         let Some((table, mut report)) = self.open.take() else { return };
         // One damaged row is a cut paste. More of them would leave a table that misleads.
         if std::mem::take(&mut self.damaged_rows) > 1 && table.is_aligned() {

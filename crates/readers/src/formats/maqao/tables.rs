@@ -1,6 +1,6 @@
 //! MAQAO's tables, on its pages and in its CSV files. A measured column's title may end in a run's name.
 
-use crate::table::{Column, Field::*, Form::*, Schema, Style, column};
+use crate::table::{Column, Field, Form, Schema, Style, column};
 
 const STYLE: Style = Style { qualified: true, ..Style::PLAIN };
 
@@ -24,44 +24,47 @@ fn level(text: &str) -> Option<usize> {
         .map(|level| level.len())
 }
 
-const COVERAGE: Column = column(Share, Decimal, "coverage|exclusivecoverage|timep|exctimep").titled().unit("%");
-const SECONDS: Column = column(Seconds, Decimal, "time|timewrtwalltime|exclusivetimewrtwalltime|times|exctimes");
-const SLOWEST: Column = column(Max, Decimal, "maxtimeoverthreads|maxexclusivetimeoverthreads|timesmax|exctimesmax");
-const THREADS: Column = column(Threads, Whole, "nbthreads");
-const SLOWEST_SHARE: Column = column(SlowestShare, Decimal, "maxthreadtimewalltime").unit("%");
+const COVERAGE: Column =
+    column(Field::Share, Form::Decimal, "coverage|exclusivecoverage|timep|exctimep").titled().unit("%");
+const SECONDS: Column =
+    column(Field::Seconds, Form::Decimal, "time|timewrtwalltime|exclusivetimewrtwalltime|times|exctimes");
+const SLOWEST: Column =
+    column(Field::Max, Form::Decimal, "maxtimeoverthreads|maxexclusivetimeoverthreads|timesmax|exctimesmax");
+const THREADS: Column = column(Field::Threads, Form::Whole, "nbthreads");
+const SLOWEST_SHARE: Column = column(Field::SlowestShare, Form::Decimal, "maxthreadtimewalltime").unit("%");
 /// Inclusive figures must not pass for the exclusive ones, whose titles they contain.
 const OTHERS: Column = column(
-    Unused,
-    Decimal,
+    Field::Unused,
+    Form::Decimal,
     "inclusivecoverage|inclusivetimewrtwalltime|maxinclusivetimeoverthreads|arrayaccessefficiency|efficiency|potentialspeedup|deviation|gflops",
 );
 
 pub const LOOPS: Schema = Schema {
     cues: &["coverage", "time_p"],
     columns: &[
-        column(Id, Word, "loopid|id").needed(),
-        column(Module, Word, "module"),
-        column(Place, Scanned(place), "sourcelocation|sourceinfo").titled(),
-        column(Name, Text, "sourcefunction|functionname"),
-        column(Level, Scanned(level), "level"),
+        column(Field::Id, Form::Word, "loopid|id").needed(),
+        column(Field::Module, Form::Word, "module"),
+        column(Field::Place, Form::Scanned(place), "sourcelocation|sourceinfo").titled(),
+        column(Field::Name, Form::Text, "sourcefunction|functionname"),
+        column(Field::Level, Form::Scanned(level), "level"),
         COVERAGE,
         SECONDS,
         SLOWEST,
         SLOWEST_SHARE,
         THREADS,
         OTHERS,
-        column(Mean, Decimal, "timesavg|exctimesavg"),
-        column(Vectorized, Decimal, "vectorizationratio").unit("%"),
-        column(VectorWidth, Decimal, "vectorlengthuse|vectorizationefficiency").unit("%"),
-        column(SpeedupInteger, Decimal, "speedupifnoscalarinteger"),
-        column(SpeedupArithmetic, Decimal, "speedupiffpvectorized|speedupiffparithvectorized"),
-        column(SpeedupFull, Decimal, "speedupiffullyvectorized"),
-        column(Imbalance, Decimal, "speedupifperfectloadbalancing"),
-        column(StrideFixed, Decimal, "stride0"),
-        column(StrideUnit, Decimal, "stride1"),
-        column(StrideConstant, Decimal, "striden"),
-        column(StrideUnknown, Decimal, "strideunknown"),
-        column(StrideIndirect, Decimal, "strideindirect"),
+        column(Field::Mean, Form::Decimal, "timesavg|exctimesavg"),
+        column(Field::Vectorized, Form::Decimal, "vectorizationratio").unit("%"),
+        column(Field::VectorWidth, Form::Decimal, "vectorlengthuse|vectorizationefficiency").unit("%"),
+        column(Field::SpeedupInteger, Form::Decimal, "speedupifnoscalarinteger"),
+        column(Field::SpeedupArithmetic, Form::Decimal, "speedupiffpvectorized|speedupiffparithvectorized"),
+        column(Field::SpeedupFull, Form::Decimal, "speedupiffullyvectorized"),
+        column(Field::Imbalance, Form::Decimal, "speedupifperfectloadbalancing"),
+        column(Field::StrideFixed, Form::Decimal, "stride0"),
+        column(Field::StrideUnit, Form::Decimal, "stride1"),
+        column(Field::StrideConstant, Form::Decimal, "striden"),
+        column(Field::StrideUnknown, Form::Decimal, "strideunknown"),
+        column(Field::StrideIndirect, Form::Decimal, "strideindirect"),
     ],
     style: STYLE,
 };
@@ -69,16 +72,16 @@ pub const LOOPS: Schema = Schema {
 pub const FUNCTIONS: Schema = Schema {
     cues: &["coverage", "time_p"],
     columns: &[
-        column(Name, Text, "name|functionname").needed(),
-        column(Module, Word, "module").needed(),
+        column(Field::Name, Form::Text, "name|functionname").needed(),
+        column(Field::Module, Form::Word, "module").needed(),
         COVERAGE,
         SECONDS,
         SLOWEST,
         SLOWEST_SHARE,
         THREADS,
         OTHERS,
-        column(Unused, Text, "categories").blank(1),
-        column(Unused, Text, "compilationoptions").blank(2),
+        column(Field::Unused, Form::Text, "categories").blank(1),
+        column(Field::Unused, Form::Text, "compilationoptions").blank(2),
     ],
     style: STYLE,
 };

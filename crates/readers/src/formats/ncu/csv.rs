@@ -6,29 +6,25 @@ use super::{launches::Launches, metrics::Metric};
 use crate::{
     line::Line,
     profiler::shape,
-    reader::{Claim, Output},
-    table::{
-        Field::{self, *},
-        Form::*,
-        Found, Row, Schema, Style, Table, column, decimal,
-    },
+    reader::{LineOutcome, ReaderOutput},
+    table::{Field, Form, Found, Row, Schema, Style, Table, column, decimal},
 };
 
 const SCHEMA: Schema = Schema {
     cues: &["kernel name", "kernel_name"],
     columns: &[
-        column(Id, Whole, "id"),
-        column(Process, Whole, "processid").needed(),
-        column(Module, Word, "processname").titled(),
-        column(Name, Text, "kernelname").needed(),
-        column(Block, Triple, "blocksize"),
-        column(Grid, Triple, "gridsize"),
-        column(Architecture, Word, "cc"),
-        column(Device, Text, "deviceattributedisplayname"),
-        column(Count, Whole, "invocations"),
-        column(Field::Metric, Text, "metricname"),
-        column(Unit, Word, "metricunit"),
-        column(Value, Whole, "metricvalue|average"),
+        column(Field::Id, Form::Whole, "id"),
+        column(Field::Process, Form::Whole, "processid").needed(),
+        column(Field::Module, Form::Word, "processname").titled(),
+        column(Field::Name, Form::Text, "kernelname").needed(),
+        column(Field::Block, Form::Triple, "blocksize"),
+        column(Field::Grid, Form::Triple, "gridsize"),
+        column(Field::Architecture, Form::Word, "cc"),
+        column(Field::Device, Form::Text, "deviceattributedisplayname"),
+        column(Field::Count, Form::Whole, "invocations"),
+        column(Field::Metric, Form::Text, "metricname"),
+        column(Field::Unit, Form::Word, "metricunit"),
+        column(Field::Value, Form::Whole, "metricvalue|average"),
     ],
     style: Style::LOCALIZED,
 };
@@ -51,35 +47,37 @@ impl Csv {
         Some(Self { table, metrics, key: Default::default() })
     }
 
-    pub fn read(&mut self, line: &Line, launches: &mut Launches, out: &mut Output) -> Claim {
+    pub fn read(&mut self, line: &Line, launches: &mut Launches, out: &mut ReaderOutput) -> LineOutcome {
         let cite = line.cite();
         let row = match self.table.read(line.text) {
             Found::Row(row) => row,
             Found::Damaged => return launches.report(&cite).took(None, &cite),
-            Found::Decoration => return Claim::Noise,
-            Found::Other => return Claim::NotMine,
+            Found::Decoration => return LineOutcome::Noise,
+            Found::Other => return LineOutcome::NotMine,
         };
-        let key = [Id, Process, Name, Grid, Block].map(|field| row.raw(field));
-        if !row.table.has(Value) || self.key != key {
+        let key = [Field::Id, Field::Process, Field::Name, Field::Grid, Field::Block].map(|field| row.raw(field));
+        if !row.table.has(Field::Value) || self.key != key {
             self.key = key.map(String::from);
             begin(&row, &cite, launches, &mut out.names);
         }
-        let Some(open) = &mut launches.open else { return Claim::NotUnderstood };
-        let listed = Metric::named(row.raw(Field::Metric), row.raw(Unit)).zip(row.number_in(Value, Unit));
+        let Some(open) = &mut launches.open else { return LineOutcome::NotUnderstood };
+        let listed =
+            Metric::named(row.raw(Field::Metric), row.raw(Field::Unit)).zip(row.number_in(Field::Value, Field::Unit));
         let wide = self.metrics.iter().filter_map(|&(index, metric)| Some((metric, row.number_at(index)?)));
         wide.chain(listed).for_each(|(metric, value)| open.metrics.set(metric, value));
         open.last = line.at;
-        Claim::Read
+        LineOutcome::Read
     }
 }
 
 fn begin(row: &Row, cite: &Cite, launches: &mut Launches, names: &mut Names) {
     launches.end(names);
-    (launches.pid, launches.command) = (row.count(Process), row.text(Module).map(|program| names.name(program)));
-    let open = launches.begin(names, row.text(Name), cite);
-    (open.launch.count, open.launch.shape) = (row.count(Count).unwrap_or(1), shape(row));
+    (launches.pid, launches.command) =
+        (row.count(Field::Process), row.text(Field::Module).map(|program| names.name(program)));
+    let open = launches.begin(names, row.text(Field::Name), cite);
+    (open.launch.count, open.launch.shape) = (row.count(Field::Count).unwrap_or(1), shape(row));
     // A spreadsheet turns 9.0 into 9 or 9,0.
-    let capability = row.text(Architecture).and_then(decimal);
+    let capability = row.text(Field::Architecture).and_then(decimal);
     open.architecture = capability.map(|capability| names.name(&format!("{capability:.1}")));
-    open.device = row.text(Device).map(|device| names.name(device));
+    open.device = row.text(Field::Device).map(|device| names.name(device));
 }

@@ -5,8 +5,8 @@ use offlens_model::{Names, Shape};
 use super::{launches::Launches, metrics::Metric};
 use crate::{
     line::Line,
-    reader::Claim,
-    table::{Field, Form::*, Found, Schema, Style, Table, column, is_rule, product, uncommented, whole},
+    reader::LineOutcome,
+    table::{Field, Form, Found, Schema, Style, Table, column, is_rule, product, uncommented, whole},
 };
 
 /// Units begin in lower case, but for a prefix, and so differ from the last word of a label.
@@ -20,10 +20,10 @@ fn unit(text: &str) -> Option<usize> {
 const SCHEMA: Schema = Schema {
     cues: &["metric name"],
     columns: &[
-        column(Field::Metric, Text, "metricname").needed(),
-        column(Field::Unit, Scanned(unit), "metricunit").titled().blank(1),
-        column(Field::Unused, Whole, "minimum|maximum"),
-        column(Field::Value, Whole, "metricvalue|average").needed(),
+        column(Field::Metric, Form::Text, "metricname").needed(),
+        column(Field::Unit, Form::Scanned(unit), "metricunit").titled().blank(1),
+        column(Field::Unused, Form::Whole, "minimum|maximum"),
+        column(Field::Value, Form::Whole, "metricvalue|average").needed(),
     ],
     style: Style::LOCALIZED,
 };
@@ -92,40 +92,40 @@ pub struct Details {
 }
 
 impl Details {
-    pub fn read(&mut self, line: &Line, launches: &mut Launches, names: &mut Names) -> Claim {
+    pub fn read(&mut self, line: &Line, launches: &mut Launches, names: &mut Names) -> LineOutcome {
         let text = uncommented(line.text);
         if let Some(heading) = Heading::parse(text) {
             let open = launches.begin(names, Some(heading.name), &line.cite());
             (open.launch.shape, open.launch.count) = (heading.shape, heading.invocations.unwrap_or(1));
             open.architecture = heading.architecture.map(|capability| names.name(capability));
             self.begin_launch(if heading.invocations.is_some() { SUMMARY_HEADER } else { HEADER }, line);
-            return Claim::Read;
+            return LineOutcome::Read;
         }
         if is_first_section(text) && (launches.open.is_none() || text == self.first_section) {
             launches.begin(names, None, &line.cite());
             self.begin_launch(HEADER, line);
         }
-        let Some(open) = launches.open.as_mut().filter(|_| self.table.is_some()) else { return Claim::NotMine };
+        let Some(open) = launches.open.as_mut().filter(|_| self.table.is_some()) else { return LineOutcome::NotMine };
         if self.is_frame(text, line) {
-            return Claim::Noise;
+            return LineOutcome::Noise;
         }
-        let Some(table) = &mut self.table else { return Claim::NotMine };
+        let Some(table) = &mut self.table else { return LineOutcome::NotMine };
         if let Some(device) = text.strip_prefix("device__attribute_display_name") {
             open.device = Some(names.name(device.trim_ascii()));
         } else if let Found::Row(row) = table.read(line.text) {
             let metric = Metric::named(row.raw(Field::Metric), row.raw(Field::Unit));
             match metric.zip(row.number_in(Field::Value, Field::Unit)) {
                 Some((metric, value)) => open.metrics.set(metric, value),
-                None => return if self.between_rules { Claim::Noise } else { Claim::NotMine },
+                None => return if self.between_rules { LineOutcome::Noise } else { LineOutcome::NotMine },
             }
         } else if self.between_rules {
             table.resume();
-            return Claim::Noise;
+            return LineOutcome::Noise;
         } else {
-            return Claim::NotMine;
+            return LineOutcome::NotMine;
         }
         open.last = line.at;
-        Claim::Read
+        LineOutcome::Read
     }
 
     fn begin_launch(&mut self, header: &str, line: &Line) {

@@ -1,11 +1,11 @@
 //! Gathers the metrics of one launch after another into the reports of their processes.
 
-use offlens_model::{Name, Names, Position, Vendor, record::Cite};
+use offlens_model::{Content, Name, Names, Position, SectionKind, Vendor, record::Cite};
 
 use super::metrics::{Metric, Metrics};
 use crate::{
     profiler::{Launch, Processes, Report},
-    reader::Output,
+    reader::ReaderOutput,
 };
 
 /// A launch whose metrics are still coming.
@@ -37,7 +37,7 @@ impl Launches {
     pub fn report(&mut self, cite: &Cite) -> &mut Report {
         self.processes.of(self.pid, || {
             let mut report = Report::new(
-                offlens_model::SectionKind::new("ncu", offlens_model::Content::Counters),
+                SectionKind::new("ncu", Content::Counters),
                 "Nsight Compute report",
                 Some(Vendor::Nvidia),
                 cite,
@@ -61,7 +61,7 @@ impl Launches {
         hint.memory_bytes = hint.memory_bytes.or(metrics.get(Metric::DeviceMemory).map(|bytes| bytes as u64));
     }
 
-    pub fn flush(&mut self, out: &mut Output) {
+    pub fn flush(&mut self, out: &mut ReaderOutput) {
         self.end(&mut out.names);
         std::mem::take(&mut self.processes).reports.into_iter().for_each(|report| report.finish(out));
     }

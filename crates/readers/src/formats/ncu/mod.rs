@@ -12,23 +12,28 @@ use csv::Csv;
 use details::{Details, Heading, is_first_section};
 use launches::Launches;
 
-use super::Format;
 use crate::{
+    format::{LineHints, LogFormat, UnitsExplanation},
     line::Line,
-    profiler::remark,
-    reader::{Claim, Output, Reader},
-    scan::number,
+    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    scan::decimal_u64,
     table::uncommented,
 };
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     name: "Nsight Compute",
     command: "ncu --set roofline --page raw --csv ./app > ncu.csv",
     versions: "2019 to 2025: the details and raw pages and the summary per kernel; text or CSV",
     tells: "per kernel: share of the memory and compute peaks, occupancy, registers and grid. With roofline metrics, FLOPs, bytes and the device's own peaks",
     cannot_tell: "copies, or the run's own launch counts and times: it replays chosen launches. Tensor-core work is not counted as FLOPs",
+    units: Some(UnitsExplanation {
+        tool: "Nsight Compute",
+        sizes: "Kbyte, Mbyte and Gbyte are powers of 1000",
+        grids: "blocks",
+    }),
     opens,
-    reader: || Box::<Ncu>::default(),
+    reader_factory: ReaderFactory::of::<Ncu>,
+    line_hints: LineHints { owns_label: Some(|whole, _| process(whole).is_some()), ..LineHints::NONE },
 };
 
 /// What ncu says when it has no report to print, and what to do about it.
@@ -62,7 +67,7 @@ fn opens(line: &Line) -> bool {
 
 /// `[123] program@host`
 pub fn process(text: &str) -> Option<(u64, &str)> {
-    let (rest, pid) = number(text.strip_prefix('[')?).ok()?;
+    let (rest, pid) = decimal_u64(text.strip_prefix('[')?).ok()?;
     let (program, rest) = rest.strip_prefix("] ").and_then(|rest| rest.split_at_checked(rest.find(['@', ' '])?))?;
     (rest.starts_with('@') && !rest.contains([' ', ':', '$'])).then_some((pid, program))
 }
@@ -75,32 +80,32 @@ struct Ncu {
 }
 
 impl Reader for Ncu {
-    fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
-        let claim = self.csv.as_mut().map_or(Claim::NotMine, |csv| csv.read(line, &mut self.launches, out));
-        if claim != Claim::NotMine {
-            return claim;
+    fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        let outcome = self.csv.as_mut().map_or(LineOutcome::NotMine, |csv| csv.read(line, &mut self.launches, out));
+        if outcome != LineOutcome::NotMine {
+            return outcome;
         }
         let text = uncommented(line.text);
         if is_message(text) {
             if let Some((_, advice)) = FAILURES.iter().find(|(sign, _)| text.contains(sign)) {
-                remark(out, advice, line);
+                out.note(advice, line);
             }
-            return Claim::Noise;
+            return LineOutcome::Noise;
         }
         if let Some((pid, program)) = process(text) {
             self.launches.end(&mut out.names);
             (self.launches.pid, self.launches.command) = (Some(pid), Some(out.names.name(program)));
-            return Claim::Read;
+            return LineOutcome::Read;
         }
         if let Some(csv) = Csv::open(line) {
             self.launches.flush(out);
             (self.csv, self.details) = (Some(csv), Details::default());
-            return Claim::Noise;
+            return LineOutcome::Noise;
         }
         self.details.read(line, &mut self.launches, &mut out.names)
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         self.launches.flush(out);
     }
 }

@@ -6,28 +6,34 @@
 mod summary;
 mod tables;
 
-use offlens_model::{Content, SectionKind};
-use offlens_model::{Layer, Vendor};
+use offlens_model::{Content, Layer, SectionKind, Vendor};
 use summary::{Subject, Summary};
 
-use super::Format;
 use crate::{
+    format::{LineHints, LogFormat, UnitsExplanation},
     line::Line,
-    profiler::{Report, cut_header, remark, shape},
-    reader::{Claim, Output, Reader},
-    table::{Field, Found, Row, Schema, Table, mentions, uncommented},
+    profiler::{Report, cut_header, shape},
+    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    scan::contains_in_any_case,
+    table::{Field, Found, Row, Schema, Table, uncommented},
 };
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     name: "Nsight Systems",
     command: "nsys profile -o run ./app && nsys stats -r cuda_api_sum,cuda_gpu_trace run.nsys-rep > nsys.txt",
     versions: "2019 to 2025: the CUDA, OpenACC, OpenMP, NVTX, MPI, OS and Unified Memory summaries, the GPU and API traces; text, table or CSV; any locale",
     tells: "time per kernel and API call; bytes and time per copy direction. The trace adds each copy and launch in time, pinned or pageable memory, grids and the GPU",
     cannot_tell: "wall time, which array was copied, or why a kernel is slow",
+    units: Some(UnitsExplanation {
+        tool: "Nsight Systems",
+        sizes: "KiB up to 2020, then MB of 10^6 bytes with three decimals. Its throughput is too low for long copies, so rates come from size and time",
+        grids: "blocks",
+    }),
     opens: |line| {
         is_title(line) || is_progress(uncommented(line.text)) || header(line).is_some() || is_cut_header(line)
     },
-    reader: || Box::<Nsys>::default(),
+    reader_factory: ReaderFactory::of::<Nsys>,
+    line_hints: LineHints::NONE,
 };
 
 const NO_CUDA: &str = "Nsight Systems recorded no CUDA activity: either the program never used the GPU, or CUDA was not traced. Profile it with `nsys profile -t cuda,nvtx,openacc`.";
@@ -120,7 +126,7 @@ impl Title {
         Self {
             layer: layers
                 .iter()
-                .find(|(words, _)| words.iter().any(|word| mentions(report, word)))
+                .find(|(words, _)| words.iter().any(|word| contains_in_any_case(report, word)))
                 .map(|&(_, layer)| layer),
             size_unit: ["KiB", "MiB", "bytes"].into_iter().find(|unit| report.contains(unit)),
         }
@@ -145,20 +151,20 @@ struct Reports {
 }
 
 impl Reader for Nsys {
-    fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
+    fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         if let Some((kind, table)) = &mut self.table {
             let trace = self.reports.trace.as_mut().filter(|_| *kind == Kind::Trace);
             if trace.and_then(|trace| trace.recurring_launch(table, line, &out.names)).is_some() {
-                return Claim::Read;
+                return LineOutcome::Read;
             }
             match table.read(line.text) {
                 Found::Row(row) => return self.reports.row(*kind, &row, line, out),
                 // A range may be named anything, or nothing, and no total depends on it.
                 Found::Damaged if self.reports.subject == Some(Subject::Host(Layer::Range)) => {
-                    return Claim::NotUnderstood;
+                    return LineOutcome::NotUnderstood;
                 }
                 Found::Damaged => return self.reports.of(*kind, line).took(None, &line.cite()),
-                Found::Decoration => return Claim::Noise,
+                Found::Decoration => return LineOutcome::Noise,
                 Found::Other => {}
             }
         }
@@ -178,19 +184,19 @@ impl Reader for Nsys {
             let is_noise = text.starts_with("+--")
                 || CHATTER.iter().any(|start| text.starts_with(start))
                 || [".nsys-rep", ".sqlite", ".qdrep"].iter().any(|end| text.trim_end_matches('"').ends_with(end));
-            return if is_noise { Claim::Noise } else { Claim::NotMine };
+            return if is_noise { LineOutcome::Noise } else { LineOutcome::NotMine };
         }
-        Claim::Noise
+        LineOutcome::Noise
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         self.end_table(out);
         self.reports.flush(out);
     }
 }
 
 impl Nsys {
-    fn end_table(&mut self, out: &mut Output) {
+    fn end_table(&mut self, out: &mut ReaderOutput) {
         let Some((_, table)) = self.table.take() else { return };
         let subject = self.reports.subject.take();
         if let Some(summary) = &mut self.reports.summaries[usize::from(subject == Some(Subject::Mixed))] {
@@ -202,7 +208,7 @@ impl Nsys {
         }
     }
 
-    fn progress(&mut self, text: &str, line: &Line, out: &mut Output) {
+    fn progress(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) {
         if text.ends_with(".qdstrm'") || text.starts_with("Generating SQLite") {
             self.reports.flush(out);
         } else if text.contains("not contain CUDA kernel data") {
@@ -210,7 +216,7 @@ impl Nsys {
         } else if text.contains("not contain GPU memory data") {
             self.reports.summary(line).report.section().scope.copies = true;
         } else if text.contains("not contain CUDA trace data") {
-            remark(out, NO_CUDA, line);
+            out.note(NO_CUDA, line);
         }
         // Version 2019 announces a table ahead of the one before it.
         let names_table = !text.starts_with("SKIPPED") && !text.starts_with("Generating") && !text.contains("%] ");
@@ -219,7 +225,7 @@ impl Nsys {
 }
 
 impl Reports {
-    fn flush(&mut self, out: &mut Output) {
+    fn flush(&mut self, out: &mut ReaderOutput) {
         self.summaries.iter_mut().filter_map(Option::take).for_each(|summary| summary.finish(out));
     }
 
@@ -248,7 +254,7 @@ impl Reports {
         })
     }
 
-    fn row(&mut self, kind: Kind, row: &Row, line: &Line, out: &mut Output) -> Claim {
+    fn row(&mut self, kind: Kind, row: &Row, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let (cite, name) = (line.cite(), row.raw(Field::Name));
         let read = match kind {
             Kind::Trace => self.of(kind, line).event(&mut out.names, &cite, row, name, shape(row)),
@@ -262,7 +268,7 @@ impl Reports {
         self.of(kind, line).took(read, &cite)
     }
 
-    fn begin_summary(&mut self, row: &Row, line: &Line, out: &mut Output) -> Subject {
+    fn begin_summary(&mut self, row: &Row, line: &Line, out: &mut ReaderOutput) -> Subject {
         let subject = *self.subject.insert(Subject::of(row, self.titled));
         if !self.summary(line).begin_table(subject) {
             self.flush(out);

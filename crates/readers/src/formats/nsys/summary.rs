@@ -1,15 +1,16 @@
 //! The summary tables of one `nsys stats` report, gathered into one section.
 
 use offlens_model::{
-    CallKind, Cause, Direction, Layer, Names, Vendor,
+    CallKind, Cause, Content, Direction, Layer, Names, SectionKind, Vendor,
     record::{ArrayRef, Cite, CopyRecord, Occurrence},
 };
-use offlens_model::{Content, SectionKind};
 use rustc_hash::FxHashMap;
 
 use crate::{
+    line::cite_evidence,
     profiler::{Activity, Call, Report, Summed, activity, call},
-    reader::Output,
+    reader::ReaderOutput,
+    scan::contains_in_any_case,
     table::{Field, Row},
 };
 
@@ -30,7 +31,7 @@ pub enum Subject {
 impl Subject {
     /// Most versions print the same header over several tables, so the title and first row help.
     pub fn of(row: &Row, titled: Option<Layer>) -> Self {
-        let is = |field, word| crate::table::mentions(row.table.title(field), word);
+        let is = |field, word| contains_in_any_case(row.table.title(field), word);
         let name = row.raw(Field::Name);
         if row.table.has(Field::Bytes) {
             Self::CopySizes
@@ -127,7 +128,7 @@ impl Summary {
         Some(())
     }
 
-    pub fn finish(mut self, out: &mut Output) {
+    pub fn finish(mut self, out: &mut ReaderOutput) {
         for row in &self.copies {
             self.report.summed(&mut out.names, row);
         }
@@ -157,7 +158,7 @@ impl Summary {
                 occurrence,
                 ..CopyRecord::default()
             };
-            self.report.recorder.copy(names, &Cite { at: totals.at, text: &totals.text }, copy);
+            self.report.recorder.copy(names, &cite_evidence(&totals), copy);
         }
     }
 }

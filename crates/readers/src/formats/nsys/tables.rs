@@ -1,6 +1,6 @@
 //! The tables of `nsys stats`. Its MB is 10^6 bytes, and its numbers follow the user's locale.
 
-use crate::table::{Field::*, Form::*, Schema, Style, column};
+use crate::table::{Field, Form, Schema, Style, column};
 
 /// Where one side of a copy lies.
 fn memory_kind(text: &str) -> Option<usize> {
@@ -19,17 +19,17 @@ fn device(text: &str) -> Option<usize> {
 pub const TIMES: Schema = Schema {
     cues: &["total time"],
     columns: &[
-        column(Share, Decimal, "time%|time").unit("%"),
-        column(Seconds, Whole, "totaltime").needed().unit("ns"),
-        column(Count, Whole, "calls|numcalls|instances|operations|count").needed(),
-        column(Mean, Decimal, "avg|average").unit("ns"),
-        column(Unused, Decimal, "med|median|stddev"),
-        column(Min, Whole, "min|minimum").unit("ns"),
-        column(Max, Whole, "max|maximum").unit("ns"),
-        column(Grid, Triple, "gridxyz"),
-        column(Block, Triple, "blockxyz"),
-        column(Kind, Word, "category|style|source"),
-        column(Name, Text, "name|kernelname|operation|range").needed(),
+        column(Field::Share, Form::Decimal, "time%|time").unit("%"),
+        column(Field::Seconds, Form::Whole, "totaltime").needed().unit("ns"),
+        column(Field::Count, Form::Whole, "calls|numcalls|instances|operations|count").needed(),
+        column(Field::Mean, Form::Decimal, "avg|average").unit("ns"),
+        column(Field::Unused, Form::Decimal, "med|median|stddev"),
+        column(Field::Min, Form::Whole, "min|minimum").unit("ns"),
+        column(Field::Max, Form::Whole, "max|maximum").unit("ns"),
+        column(Field::Grid, Form::Triple, "gridxyz"),
+        column(Field::Block, Form::Triple, "blockxyz"),
+        column(Field::Kind, Form::Word, "category|style|source"),
+        column(Field::Name, Form::Text, "name|kernelname|operation|range").needed(),
     ],
     style: Style::LOCALIZED,
 };
@@ -38,11 +38,11 @@ pub const TIMES: Schema = Schema {
 pub const SIZES: Schema = Schema {
     cues: &["operation", "total (m"],
     columns: &[
-        column(Bytes, Decimal, "total").needed().unit("KiB"),
-        column(Count, Whole, "operations|count").needed(),
-        column(Unused, Decimal, "avg|average|med|median|min|minimum|max|maximum|stddev"),
-        column(Seconds, Whole, "totaltime"),
-        column(Name, Text, "name|operation").needed(),
+        column(Field::Bytes, Form::Decimal, "total").needed().unit("KiB"),
+        column(Field::Count, Form::Whole, "operations|count").needed(),
+        column(Field::Unused, Form::Decimal, "avg|average|med|median|min|minimum|max|maximum|stddev"),
+        column(Field::Seconds, Form::Whole, "totaltime"),
+        column(Field::Name, Form::Text, "name|operation").needed(),
     ],
     style: Style::LOCALIZED,
 };
@@ -50,28 +50,28 @@ pub const SIZES: Schema = Schema {
 pub const TRACE: Schema = Schema {
     cues: &["strm"],
     columns: &[
-        column(Start, Whole, "start").needed().unit("ns"),
-        column(Seconds, Whole, "duration").needed().unit("ns"),
-        column(Id, Whole, "corrid").blank(1),
-        column(GridX, Whole, "grdx").blank(2),
-        column(GridY, Whole, "grdy").blank(2),
-        column(GridZ, Whole, "grdz").blank(2),
-        column(BlockX, Whole, "blkx").blank(2),
-        column(BlockY, Whole, "blky").blank(2),
-        column(BlockZ, Whole, "blkz").blank(2),
-        column(Registers, Whole, "regtrd").blank(2),
-        column(Shared, Decimal, "stcsmem").blank(2),
-        column(MoreShared, Decimal, "dymsmem").blank(2),
-        column(Bytes, Decimal, "bytes").blank(3),
-        column(Rate, Decimal, "thru|throughput").blank(3),
-        column(Source, Scanned(memory_kind), "srcmemkd").blank(4),
-        column(Destination, Scanned(memory_kind), "dstmemkd").blank(5),
-        column(Device, Scanned(device), "device"),
-        column(Unused, Whole, "ctx").blank(6),
+        column(Field::Start, Form::Whole, "start").needed().unit("ns"),
+        column(Field::Seconds, Form::Whole, "duration").needed().unit("ns"),
+        column(Field::Id, Form::Whole, "corrid").blank(1),
+        column(Field::GridX, Form::Whole, "grdx").blank(2),
+        column(Field::GridY, Form::Whole, "grdy").blank(2),
+        column(Field::GridZ, Form::Whole, "grdz").blank(2),
+        column(Field::BlockX, Form::Whole, "blkx").blank(2),
+        column(Field::BlockY, Form::Whole, "blky").blank(2),
+        column(Field::BlockZ, Form::Whole, "blkz").blank(2),
+        column(Field::Registers, Form::Whole, "regtrd").blank(2),
+        column(Field::Shared, Form::Decimal, "stcsmem").blank(2),
+        column(Field::MoreShared, Form::Decimal, "dymsmem").blank(2),
+        column(Field::Bytes, Form::Decimal, "bytes").blank(3),
+        column(Field::Rate, Form::Decimal, "thru|throughput").blank(3),
+        column(Field::Source, Form::Scanned(memory_kind), "srcmemkd").blank(4),
+        column(Field::Destination, Form::Scanned(memory_kind), "dstmemkd").blank(5),
+        column(Field::Device, Form::Scanned(device), "device"),
+        column(Field::Unused, Form::Whole, "ctx").blank(6),
         // Where this is blank and the stream is not, aligned text puts the stream here.
-        column(Context, Whole, "greenctx").blank(7),
-        column(Stream, Whole, "strm").titled().blank(8),
-        column(Name, Text, "name").needed(),
+        column(Field::Context, Form::Whole, "greenctx").blank(7),
+        column(Field::Stream, Form::Whole, "strm").titled().blank(8),
+        column(Field::Name, Form::Text, "name").needed(),
     ],
     style: Style::LOCALIZED,
 };
@@ -79,12 +79,12 @@ pub const TRACE: Schema = Schema {
 pub const API_TRACE: Schema = Schema {
     cues: &["corrid"],
     columns: &[
-        column(Start, Whole, "start").needed().unit("ns"),
-        column(Seconds, Whole, "duration").needed().unit("ns"),
-        column(Name, Word, "name").needed(),
-        column(Kind, Whole, "result").titled(),
-        column(Unused, Whole, "corrid|pid|tid|tpri"),
-        column(Unused, Text, "threadname").blank(1),
+        column(Field::Start, Form::Whole, "start").needed().unit("ns"),
+        column(Field::Seconds, Form::Whole, "duration").needed().unit("ns"),
+        column(Field::Name, Form::Word, "name").needed(),
+        column(Field::Kind, Form::Whole, "result").titled(),
+        column(Field::Unused, Form::Whole, "corrid|pid|tid|tpri"),
+        column(Field::Unused, Form::Text, "threadname").blank(1),
     ],
     style: Style::LOCALIZED,
 };
@@ -92,12 +92,12 @@ pub const API_TRACE: Schema = Schema {
 pub const MANAGED: Schema = Schema {
     cues: &["migration size"],
     columns: &[
-        column(Bytes, Decimal, "totalhtodmigrationsize").titled().unit("MB"),
-        column(BytesToHost, Decimal, "totaldtohmigrationsize").titled().unit("MB"),
-        column(CpuFaults, Whole, "totalcpupagefaults").needed(),
-        column(GpuFaults, Whole, "totalgpupagefaults"),
-        column(Unused, Word, "minimumvirtualaddress"),
-        column(Unused, Word, "maximumvirtualaddress"),
+        column(Field::Bytes, Form::Decimal, "totalhtodmigrationsize").titled().unit("MB"),
+        column(Field::BytesToHost, Form::Decimal, "totaldtohmigrationsize").titled().unit("MB"),
+        column(Field::CpuFaults, Form::Whole, "totalcpupagefaults").needed(),
+        column(Field::GpuFaults, Form::Whole, "totalgpupagefaults"),
+        column(Field::Unused, Form::Word, "minimumvirtualaddress"),
+        column(Field::Unused, Form::Word, "maximumvirtualaddress"),
     ],
     style: Style::LOCALIZED,
 };

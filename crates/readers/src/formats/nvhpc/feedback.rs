@@ -8,23 +8,27 @@ use nom::{
     character::complete::{char, space1},
     sequence::terminated,
 };
-use offlens_model::*;
+use offlens_model::{
+    CompiledKernel, Content, Language, Location, Name, Names, Position, Remark, RemarkKind, ScheduledLoop, SectionKind,
+    Toolchain,
+};
 
 use super::message::{self, Message};
 use crate::{
-    formats::{Format, listing::Listing},
+    compiler::CompilerSection,
+    format::{LineHints, LogFormat},
     line::Line,
-    reader::{Claim, Output, Passed, Reader},
-    scan::*,
-    trace::language_of,
+    reader::{DeclinedLines, LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    scan::{contains, decimal_u32, meaning_of_phrase},
 };
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     name: "NVHPC compiler feedback",
     command: "nvfortran -acc -Minfo=all app.f90 2> minfo.txt",
     versions: "PGI 2010 to NVHPC 25; `-acc`, `-mp=gpu`, `-stdpar` and the vectoriser",
     tells: "each kernel's schedule and data clauses, and what kept a loop serial; paste the source beside it",
     cannot_tell: "sizes, counts or times; whether a listed copy happens at run time",
+    units: None,
     opens: |line| {
         let text = line.trimmed();
         is_heading(text)
@@ -32,7 +36,8 @@ pub const FORMAT: Format = Format {
             || message::failure(text).is_some()
             || numbered(text).is_some_and(|(text, _)| message::parse(text).is_some())
     },
-    reader: || Box::<Feedback>::default(),
+    reader_factory: ReaderFactory::of::<Feedback>,
+    line_hints: LineHints::NONE,
 };
 
 /// Nesting deeper than any compiler's.
@@ -61,13 +66,13 @@ struct Candidate {
 
 #[derive(Default)]
 struct Feedback {
-    listing: Listing,
+    listing: CompilerSection,
     file: Option<Name>,
     routine: Routine,
     /// Headings and commands count only once a message follows them.
     heading: Option<Name>,
     next_file: Option<Option<Name>>,
-    passed: Passed,
+    passed: DeclinedLines,
     /// The line after the latest message or heading.
     next_line: u64,
     after_message: bool,
@@ -89,14 +94,14 @@ struct Routine {
 }
 
 fn numbered(text: &str) -> Option<(&str, u32)> {
-    terminated(small, (char(','), space1)).parse(text).ok()
+    terminated(decimal_u32, (char(','), space1)).parse(text).ok()
 }
 
 /// A routine's name or signature, or a file's name, and a colon.
 fn is_heading(text: &str) -> bool {
     let Some(name) = text.strip_suffix(':') else { return false };
     let starts = name.starts_with(|first: char| first.is_ascii_alphabetic() || "_./".contains(first));
-    starts && (has(name, "(") || !has(name, " "))
+    starts && (contains(name, "(") || !contains(name, " "))
 }
 
 /// Where a numbered line begins amid another.
@@ -106,55 +111,50 @@ fn glued(text: &str) -> Option<usize> {
 }
 
 fn is_command(text: &str) -> bool {
-    has(text, "-Minfo")
+    contains(text, "-Minfo")
 }
 
 impl Reader for Feedback {
-    fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
+    fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         // A notebook may have lost the break between two lines.
         let Some(at) = glued(line.text).filter(|_| self.after_message) else { return self.line(line, out) };
         self.line(&Line { text: &line.text[..at], ..*line }, out);
         self.line(&Line { text: &line.text[at..], ..*line }, out)
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         self.finish_wrapped(None, out);
         self.end_routine();
-        self.listing.emit(
-            offlens_model::SectionKind::new("nvhpc", offlens_model::Content::CompilerFeedback),
-            FORMAT.name,
-            Toolchain::Nvhpc,
-            out,
-        );
+        self.listing.emit(SectionKind::new("nvhpc", Content::CompilerFeedback), FORMAT.name, Toolchain::Nvhpc, out);
     }
 }
 
 impl Feedback {
-    fn line(&mut self, line: &Line, out: &mut Output) -> Claim {
+    fn line(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let text = line.trimmed();
         // Other ranks' lines may lie between, so only a line that is none of ours ends a listing.
         let follows = std::mem::take(&mut self.after_message);
         if let Some((file, number)) = message::failure(text) {
             let (location, evidence) =
-                (Location { file: file.map(|file| out.names.name(file)), line: number }, line.cite().evidence());
+                (Location { file: file.map(|file| out.names.name(file)), line: number }, line.evidence());
             let (kind, text) = (RemarkKind::Failure, evidence.text.clone());
-            self.listing.remark(Remark { location, kind, text, evidence, ..Remark::default() }, &out.names);
+            self.listing.add_remark(Remark { location, kind, text, evidence, ..Remark::default() }, &out.names);
             self.next_line = line.at.number + 1;
-            return Claim::Read;
+            return LineOutcome::Read;
         }
         let entry = numbered(text);
         let body = entry.map_or(text, |(body, _)| body);
         let (column, known) = (line.text.len() - body.len(), message::parse(body).is_some());
         if self.finish_wrapped((entry.is_none() && !known).then_some(text), out) {
             self.after_message = true;
-            return Claim::Read;
+            return LineOutcome::Read;
         }
         let aligned = self.routine.open.iter().any(|entry| entry.column == column && column >= 8);
         let worded = body.starts_with(char::is_alphabetic) && follows && line.at.number == self.next_line && aligned;
         if !(worded || (known && (entry.is_some() || follows))) {
             self.after_message = follows && text.is_empty();
             self.other_line(line);
-            return Claim::NotMine;
+            return LineOutcome::NotMine;
         }
         if let Some((_, number)) = entry {
             self.begin_entry(column, number, line, out);
@@ -165,19 +165,19 @@ impl Feedback {
         } else {
             self.message(body, column, line, out);
         }
-        Claim::Read
+        LineOutcome::Read
     }
 
     fn other_line(&mut self, line: &Line) {
         let text = line.trimmed();
         if line.at.number != self.next_line {
-            self.passed = Passed::default();
+            self.passed = DeclinedLines::default();
         }
         if is_command(text) {
-            let mut sources = text.split(' ').filter(|word| language_of(word).is_some());
+            let mut sources = text.split(' ').filter(|word| Language::of_file(word).is_some());
             self.next_file = Some(sources.next().filter(|_| sources.next().is_none()).map(Name::from));
         } else if let Some(name) = text.strip_suffix(':').filter(|_| is_heading(text)) {
-            match language_of(name).filter(|_| !has(name, "(")) {
+            match Language::of_file(name).filter(|_| !contains(name, "(")) {
                 Some(_) => self.next_file = Some(Some(name.into())),
                 None => self.heading = Some(name.into()),
             }
@@ -190,20 +190,20 @@ impl Feedback {
     }
 
     /// Reads a wrapped message, with its `rest` if that has come. Returns whether it had.
-    fn finish_wrapped(&mut self, rest: Option<&str>, out: &mut Output) -> bool {
+    fn finish_wrapped(&mut self, rest: Option<&str>, out: &mut ReaderOutput) -> bool {
         let Some((mut text, column, at)) = self.unfinished.take() else { return false };
         let rest = rest.filter(|rest| !rest.is_empty() && !is_heading(rest));
         if let Some(rest) = rest {
-            text = format!("{text}{}{rest}", if has(&text, "(") { "" } else { " " });
+            text = format!("{text}{}{rest}", if contains(&text, "(") { "" } else { " " });
         }
         self.message(&text, column, &Line { text: &text, at }, out);
         rest.is_some()
     }
 
-    fn begin_entry(&mut self, column: usize, number: u32, line: &Line, out: &mut Output) {
+    fn begin_entry(&mut self, column: usize, number: u32, line: &Line, out: &mut ReaderOutput) {
         let passed = std::mem::take(&mut self.passed);
         if line.at.number == self.next_line {
-            out.adopted = passed;
+            out.reclaimed_lines = passed;
         }
         if self.heading.is_some() || self.next_file.is_some() {
             self.end_routine();
@@ -217,7 +217,7 @@ impl Feedback {
         open.push(Entry { column, line: number, include: None, id: *entries, is_schedule: false });
     }
 
-    fn message(&mut self, text: &str, column: usize, line: &Line, out: &mut Output) {
+    fn message(&mut self, text: &str, column: usize, line: &Line, out: &mut ReaderOutput) {
         let message = message::parse(text).unwrap_or(Message::Remark(RemarkKind::Other));
         let is_schedule = matches!(message, Message::Schedule { .. } | Message::Collapsed | Message::Registers { .. });
         // Where a page has dropped the indentation, a message continues the latest entry of its sort.
@@ -239,12 +239,12 @@ impl Feedback {
         section.platform.programming_model =
             section.platform.programming_model.or_else(|| message::programming_model(text));
         let languages = [("!$", Language::Fortran), ("#", Language::C), ("std::", Language::C)];
-        section.platform.language = section.platform.language.or_else(|| by_phrase(text, &languages));
+        section.platform.language = section.platform.language.or_else(|| meaning_of_phrase(text, &languages));
         let variables = message::variables(text, kind).map(|name| out.names.name(name)).collect();
         let (routine, other_lines, text) =
             (self.routine.name.clone(), message::other_lines(text), out.names.name(text));
-        let evidence = line.cite().evidence();
-        self.listing.remark(Remark { location, routine, kind, variables, other_lines, text, evidence }, &out.names);
+        let evidence = line.evidence();
+        self.listing.add_remark(Remark { location, routine, kind, variables, other_lines, text, evidence }, &out.names);
     }
 
     fn end_routine(&mut self) {
@@ -257,7 +257,7 @@ impl Feedback {
             let vector_routine = entry == 1 && threads && !blocks && !has_data && !threaded;
             if announced || !(vector_routine || (announces && kernel.loops.is_empty())) {
                 kernel.serial = !(blocks || threads) && (kernel.serial || !(kernel.loops.is_empty() || threaded));
-                self.listing.kernel(kernel);
+                self.listing.add_kernel(kernel);
             }
         }
     }
@@ -273,7 +273,7 @@ impl Routine {
                 known.kernel.serial |= serial;
             }
             (Message::Kernel { announced, serial }, _) => {
-                let (location, routine, evidence) = (location.clone(), self.name.clone(), line.cite().evidence());
+                let (location, routine, evidence) = (location.clone(), self.name.clone(), line.evidence());
                 let kernel = CompiledKernel { location, routine, serial, evidence, ..CompiledKernel::default() };
                 let threaded = std::mem::take(&mut self.threaded);
                 self.candidates.push(Candidate { kernel, entry, announced, threaded, capability: (0, 0) });
@@ -282,7 +282,7 @@ impl Routine {
             }
             (Message::Routine, _) => (self.routine_entry, self.scheduling) = (Some(entry), false),
             (Message::Multicore, _) => self.scheduling = false,
-            (Message::Directive, _) => self.threaded = has(text, "target") && has(text, "parallel"),
+            (Message::Directive, _) => self.threaded = contains(text, "target") && contains(text, "parallel"),
             (Message::Schedule { text, blocks, threads }, Some(Candidate { kernel, .. })) => {
                 let (line, schedule) = (location.line, names.name(text));
                 kernel.loops.push(ScheduledLoop { line, schedule, across_blocks: blocks, across_threads: threads });

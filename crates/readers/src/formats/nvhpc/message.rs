@@ -2,7 +2,10 @@
 
 use offlens_model::{DataClause, Obstacle, ProgrammingModel, RemarkKind};
 
-use crate::scan::*;
+use crate::scan::{
+    after, around, before, contains, decimal_u32, decimal_u64, meaning_of_phrase, starts_with_any, u32_after,
+    u64_after, without_bounds,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Message<'a> {
@@ -85,14 +88,15 @@ fn device_code(text: &str) -> Option<Message<'static>> {
 }
 
 fn schedule(text: &str) -> Option<Message<'_>> {
-    if starts_with_any(text, &["!", "/*", "collapsed"]) && has(text, "collapsed") && !text.starts_with("!$") {
+    if starts_with_any(text, &["!", "/*", "collapsed"]) && contains(text, "collapsed") && !text.starts_with("!$") {
         return Some(Message::Collapsed);
     }
     let acc = ["!$acc loop", "#pragma acc loop", "!$acc do", "#pragma acc for", "!$cuf kernel do"];
     let other = ["Loop parallelized across ", "Loop run "];
     let clauses = acc.iter().chain(&other).find_map(|start| text.strip_prefix(start));
-    let clauses = clauses.or_else(|| (text.starts_with("std::") && has(text, " parallelized on ")).then_some(text))?;
-    let any = |words: &[&str]| words.iter().any(|word| has(clauses, word));
+    let clauses =
+        clauses.or_else(|| (text.starts_with("std::") && contains(text, " parallelized on ")).then_some(text))?;
+    let any = |words: &[&str]| words.iter().any(|word| contains(clauses, word));
     Some(Message::Schedule {
         text: ["!", "/*", " blockidx", " threadidx"].iter().fold(clauses, |text, end| before(text, end)).trim_ascii(),
         blocks: any(&["gang", "parallel", "teams", "blocks", "<<<"]),
@@ -102,25 +106,25 @@ fn schedule(text: &str) -> Option<Message<'_>> {
 
 /// `CC 2.0 : 19 registers; 0 shared, 56 constant, 0 local memory bytes`
 fn registers(text: &str) -> Option<Message<'static>> {
-    let capability = (number(text.strip_prefix("CC ")?).ok()?.1, value(text, ".")?);
-    Some(Message::Registers { capability, registers: small_value(text, ":")?, local_bytes: value(text, "constant,") })
+    let capability = (decimal_u64(text.strip_prefix("CC ")?).ok()?.1, u64_after(text, ".")?);
+    Some(Message::Registers { capability, registers: u32_after(text, ":")?, local_bytes: u64_after(text, "constant,") })
 }
 
 fn remark(text: &str) -> Option<RemarkKind> {
     let reworded = ["Parallelization would", "Scalar last value", "Reference argument"];
     let known = OTHERS.split('|').chain(reworded).any(|start| text.starts_with(start));
-    if !(known || has(text, " inlined") || text.ends_with(" loops fused")) {
+    if !(known || contains(text, " inlined") || text.ends_with(" loops fused")) {
         return None;
     }
-    let pointers = has(text, "->") || (text.starts_with("Complex") && has(text, "'*("));
-    Some(match by_phrase(text, OBSTACLES) {
+    let pointers = contains(text, "->") || (text.starts_with("Complex") && contains(text, "'*("));
+    Some(match meaning_of_phrase(text, OBSTACLES) {
         Some(Obstacle::ArrayDependence) if pointers && text.starts_with("Complex") => {
             RemarkKind::Obstacle(Obstacle::Aliasing)
         }
         Some(obstacle) => RemarkKind::Obstacle(obstacle),
         None if text == "Loop is parallelizable" => RemarkKind::Parallelizable,
         None if text.starts_with("Generated vector") => RemarkKind::Vectorized,
-        None if text.starts_with("Loop not vectorized") || has(text, "prevents vectorization") => {
+        None if text.starts_with("Loop not vectorized") || contains(text, "prevents vectorization") => {
             RemarkKind::NotVectorized
         }
         None => data(text).map_or(RemarkKind::Other, |(clause, _)| RemarkKind::Data(clause)),
@@ -140,8 +144,8 @@ fn data(text: &str) -> Option<(DataClause, &str)> {
         "present" | "create" | "allocate" | "alloc" | "delete" | "release" | "local" => (false, false),
         _ => return None,
     };
-    let (implicit, always) = (words.starts_with("implicit"), has(words, "update") || has(verb, "always"));
-    let array = has(list, ":");
+    let (implicit, always) = (words.starts_with("implicit"), contains(words, "update") || contains(verb, "always"));
+    let array = contains(list, ":");
     let interior =
         users(list, array).zip(0..32).map(|((_, section), bit)| u32::from(is_interior(section)) << bit).sum();
     Some((DataClause { to_device, to_host, implicit, always, array, interior }, list))
@@ -164,7 +168,7 @@ fn is_interior(array: &str) -> bool {
         around(fastest, ":").is_some_and(|(start, _)| start.parse().is_ok_and(|start: u64| start >= least))
     };
     match bounds.strip_prefix('(') {
-        Some(inner) => around(inner, ",").is_some_and(|(fastest, rest)| starts_at(fastest, 2) && has(rest, ":")),
+        Some(inner) => around(inner, ",").is_some_and(|(fastest, rest)| starts_at(fastest, 2) && contains(rest, ":")),
         None => bounds.rsplit_once("][").is_some_and(|(_, fastest)| starts_at(fastest, 1)),
     }
 }
@@ -187,29 +191,30 @@ pub fn variables(text: &str, kind: RemarkKind) -> impl Iterator<Item = &str> {
 
 /// The user's variables in a list, each also as it is written. Beside arrays, a scalar costs nothing.
 fn users(list: &str, only_arrays: bool) -> impl Iterator<Item = (&str, &str)> {
-    let names = split_list(list).filter(move |item| !only_arrays || has(item, ":")).map(|item| {
+    let names = split_list(list).filter(move |item| !only_arrays || contains(item, ":")).map(|item| {
         let name = item.trim_matches(['\'', '"']).trim_end_matches("->");
         (without_bounds(name.strip_prefix("*(").and_then(|inner| inner.strip_suffix(')')).unwrap_or(name)), item)
     });
-    names.filter(|(name, _)| name.starts_with(|first: char| first.is_alphabetic() || first == '_') && !has(name, "$"))
+    names.filter(|(name, _)| {
+        name.starts_with(|first: char| first.is_alphabetic() || first == '_') && !contains(name, "$")
+    })
 }
 
 /// `at line 119,126`
 pub fn other_lines(text: &str) -> Vec<u32> {
     let list = after(text, " at line ").unwrap_or_default();
-    list.split(',').filter_map(|line| Some(small(line.trim_ascii()).ok()?.1)).collect()
+    list.split(',').filter_map(|line| Some(decimal_u32(line.trim_ascii()).ok()?.1)).collect()
 }
 
 pub fn programming_model(text: &str) -> Option<ProgrammingModel> {
-    use ProgrammingModel::*;
     let signs = [
-        ("stdpar", StdPar),
-        ("across CUDA", StdPar),
-        ("omp target", OpenMp),
-        ("$acc ", OpenAcc),
-        ("#pragma acc", OpenAcc),
+        ("stdpar", ProgrammingModel::StdPar),
+        ("across CUDA", ProgrammingModel::StdPar),
+        ("omp target", ProgrammingModel::OpenMp),
+        ("$acc ", ProgrammingModel::OpenAcc),
+        ("#pragma acc", ProgrammingModel::OpenAcc),
     ];
-    by_phrase(text, &signs).or(text.starts_with("Accelerator ").then_some(OpenAcc))
+    meaning_of_phrase(text, &signs).or(text.starts_with("Accelerator ").then_some(ProgrammingModel::OpenAcc))
 }
 
 /// `NVFORTRAN-S-0155-TEXT (FILE: LINE)`, `PGC-F-0704-TEXT (FILE)` or `nvfortran-Fatal-TEXT`: its file and line.
@@ -234,7 +239,7 @@ pub fn failure(text: &str) -> Option<(Option<&str>, u32)> {
     starts_with_any(rest, &["S-0", "S-1", "F-0", "F-1", "Fatal-"]).then_some(())?;
     let place =
         rest.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')).and_then(|(_, place)| around(place, ": "));
-    Some(place.and_then(|(file, line)| Some((Some(file), small(line).ok()?.1))).unwrap_or_default())
+    Some(place.and_then(|(file, line)| Some((Some(file), decimal_u32(line).ok()?.1))).unwrap_or_default())
 }
 
 /// Whether a page has wrapped the message before its end.

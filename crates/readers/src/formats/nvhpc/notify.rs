@@ -10,24 +10,29 @@ use nom::{
     character::complete::{char, space0},
     sequence::delimited,
 };
-use offlens_model::{record::*, *};
-
-use crate::{
-    formats::Format,
-    line::Line,
-    reader::{Claim, Output, Reader},
-    scan::*,
-    trace::Trace,
+use offlens_model::{
+    Cause, Content, Direction, NameId, Names, Position, ProgrammingModel, SectionKind, Shape, Toolchain, Vendor,
+    record::{ArrayRef, CopyRecord, LaunchRecord, Site},
 };
 
-pub const FORMAT: Format = Format {
+use crate::{
+    format::{LineHints, LogFormat},
+    line::Line,
+    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    runtime::RuntimeSection,
+    scan::{Parsed, contains, decimal_u64, grid_size, without_bounds},
+};
+
+pub const FORMAT: LogFormat = LogFormat {
     name: "NVHPC runtime trace",
     command: "NV_ACC_NOTIFY=3 ./app 2> trace.txt",
     versions: "PGI 2012 to NVHPC 25, also as `PGI_ACC_NOTIFY` and `NVCOMPILER_ACC_NOTIFY`; OpenACC, OpenMP and stdpar",
     tells: "every copy and launch with its source line, array and size",
     cannot_tell: "any time; which arrays a kernel uses; what managed memory moves",
+    units: None,
     opens: |line| event(line.trimmed()).is_some(),
-    reader: || Box::<Notify>::default(),
+    reader_factory: ReaderFactory::of::<Notify>,
+    line_hints: LineHints { starts: &["upload CUDA ", "download CUDA ", "launch CUDA "], ..LineHints::NONE },
 };
 
 /// A large array goes through a pinned buffer in pieces of about this size, each with its own line.
@@ -63,8 +68,8 @@ const EVENTS: &[(&str, Kind)] = &[
 
 fn event(text: &str) -> Option<(Kind, &str)> {
     let (kind, rest) = EVENTS.iter().find_map(|(start, kind)| Some((*kind, text.strip_prefix(start)?)))?;
-    let unmistakable = matches!(kind, Kind::Copy(_)) || (kind == Kind::Launch && has(rest, "="));
-    (unmistakable || (has(rest, " device=") && has(rest, "threadid="))).then_some((kind, rest))
+    let unmistakable = matches!(kind, Kind::Copy(_)) || (kind == Kind::Launch && contains(rest, "="));
+    (unmistakable || (contains(rest, " device=") && contains(rest, "threadid="))).then_some((kind, rest))
 }
 
 fn key(text: &str) -> Parsed<'_, &str> {
@@ -98,9 +103,9 @@ fn fields(mut text: &str) -> Fields<'_> {
             "kernelname" => fields.kernel = Some(content),
             "line" => fields.line = content.parse().ok(),
             "device" => fields.device = content.parse().ok(),
-            "bytes" => fields.bytes = number(content).ok().map(|(_, bytes)| bytes),
-            "grid" => fields.grid = extent(content),
-            "block" => fields.block = extent(content),
+            "bytes" => fields.bytes = decimal_u64(content).ok().map(|(_, bytes)| bytes),
+            "grid" => fields.grid = grid_size(content),
+            "block" => fields.block = grid_size(content),
             _ => {}
         }
         text = rest;
@@ -110,13 +115,13 @@ fn fields(mut text: &str) -> Fields<'_> {
 
 fn is_descriptor(variable: &str) -> bool {
     matches!(variable, "descriptor" | ".attach." | ".detach." | "pointer")
-        || has(variable, "$sd")
+        || contains(variable, "$sd")
         || variable.ends_with("$p")
 }
 
 #[derive(Default)]
 struct Notify {
-    trace: Trace,
+    trace: RuntimeSection,
     cause: Cause,
     /// The latest copy, if it filled the buffer and so may go on.
     full_piece: Option<(Direction, Option<NameId>, Option<Site>)>,
@@ -125,13 +130,13 @@ struct Notify {
 }
 
 impl Reader for Notify {
-    fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
+    fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let text = line.trimmed();
         if self.finish_wrapped(key(text).is_ok().then_some(text), out) {
-            return self.trace.claim(line, Claim::Read);
+            return self.trace.extend_to(line, LineOutcome::Read);
         }
-        let Some((kind, rest)) = event(text) else { return self.trace.epilogue(line) };
-        if self.trace.has_ended() {
+        let Some((kind, rest)) = event(text) else { return self.trace.read_shell_line(line) };
+        if self.trace.run_has_ended() {
             self.end_run(out);
         }
         let fields = fields(rest);
@@ -140,32 +145,27 @@ impl Reader for Notify {
             Kind::Launch if fields.block.is_none() => self.wrapped = Some((text.into(), line.at)),
             _ => self.record(kind, &fields, line, &mut out.names),
         }
-        self.trace.claim(line, if kind == Kind::Other { Claim::Noise } else { Claim::Read })
+        self.trace.extend_to(line, if kind == Kind::Other { LineOutcome::Noise } else { LineOutcome::Read })
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         self.end_run(out);
     }
 }
 
 impl Notify {
-    fn end_run(&mut self, out: &mut Output) {
+    fn end_run(&mut self, out: &mut ReaderOutput) {
         self.finish_wrapped(None, out);
         let mut trace = std::mem::take(self).trace;
         let section = &mut trace.recorder.section;
         section.scope.copies = !section.gpu.transfers.is_empty();
         section.scope.launches = !section.gpu.kernels.is_empty();
         section.platform.device.vendor = Some(Vendor::Nvidia);
-        trace.emit(
-            offlens_model::SectionKind::new("nvhpc", offlens_model::Content::Trace),
-            FORMAT.name,
-            Some(Toolchain::Nvhpc),
-            out,
-        );
+        trace.emit(SectionKind::new("nvhpc", Content::Trace), FORMAT.name, Some(Toolchain::Nvhpc), out);
     }
 
     /// Records the event that is held, with its `rest` if that has come. Returns whether it had.
-    fn finish_wrapped(&mut self, rest: Option<&str>, out: &mut Output) -> bool {
+    fn finish_wrapped(&mut self, rest: Option<&str>, out: &mut ReaderOutput) -> bool {
         let Some((start, at)) = self.wrapped.take() else { return false };
         let text = format!("{start} {}", rest.unwrap_or_default());
         if let Some((kind, rest)) = event(&text) {
@@ -178,7 +178,7 @@ impl Notify {
         let site = fields.file.zip(fields.line).map(|(file, line)| Site { file: Some(names.id(file)), line });
         let name = fields.variable.map(|name| names.id(without_bounds(name)));
         let array = ArrayRef { name, address: None, bytes: fields.bytes };
-        fields.device.into_iter().for_each(|device| self.trace.on_device(device, line));
+        fields.device.into_iter().for_each(|device| self.trace.observe_device(device, line));
         let (recorder, full_piece) = (&mut self.trace.recorder, self.full_piece.take());
         match kind {
             Kind::Copy(direction) => {

@@ -11,27 +11,36 @@ use nom::{
     combinator::{opt, recognize, value as constant},
     sequence::{delimited, preceded, terminated},
 };
-use offlens_model::{record::*, *};
-
-use crate::{
-    formats::Format,
-    line::Line,
-    reader::{Claim, Output, Reader},
-    scan::*,
-    trace::{Trace, language_of},
+use offlens_model::{
+    CallKind, Cause, Content, Direction, Evidence, HostCall, Language, Layer, Name, NameId, Names, SectionKind, Shape,
+    Timing, Toolchain, Vendor,
+    record::{CopyRecord, LaunchRecord, Occurrence, Site},
 };
 
-pub const FORMAT: Format = Format {
+use crate::{
+    format::{LineHints, LogFormat},
+    line::{Line, cite_evidence},
+    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    runtime::RuntimeSection,
+    scan::{Parsed, after, around, before, contains, decimal_u32, decimal_u64, grid_size, starts_with_any},
+};
+
+pub const FORMAT: LogFormat = LogFormat {
     name: "NVHPC timing report",
     command: "NV_ACC_TIME=1 ./app 2> timing.txt",
     versions: "PGI 2012 to NVHPC 25, also as `PGI_ACC_TIME` and `NVCOMPILER_ACC_TIME`",
     tells: "the count and device time of kernels and copies, by source line",
     cannot_tell: "sizes, array names or the order of events",
+    units: None,
     opens: |line| {
         let text = line.trimmed();
-        text.starts_with(TITLE) || entry(text).is_ok() || (has(text, "devicenum=") && heading(text).is_ok())
+        text.starts_with(TITLE) || entry(text).is_ok() || (contains(text, "devicenum=") && heading(text).is_ok())
     },
-    reader: || Box::<Report>::default(),
+    reader_factory: ReaderFactory::of::<Report>,
+    line_hints: LineHints {
+        owns_label: Some(|whole, rest| is_entry(rest) && !whole.starts_with('[')),
+        ..LineHints::NONE
+    },
 };
 
 const TITLE: &str = "Accelerator Kernel Timing data";
@@ -85,13 +94,13 @@ pub fn is_entry(text: &str) -> bool {
 
 /// `95: kernel launched 200 times`
 fn entry(text: &str) -> Parsed<'_, (u32, What, u64)> {
-    terminated((terminated(small, tag(": ")), what, number), opt((tag(" time"), opt(char('s'))))).parse(text)
+    terminated((terminated(decimal_u32, tag(": ")), what, decimal_u64), opt((tag(" time"), opt(char('s'))))).parse(text)
 }
 
 /// `main  NVIDIA  devicenum=0`
 fn heading(text: &str) -> Parsed<'_, &str> {
     let (name, rest) = around(text, " NVIDIA ").ok_or(nom::Err::Error(()))?;
-    let (rest, _) = (opt((space0, tag("thread="), number)), space0, tag("devicenum="), number).parse(rest)?;
+    let (rest, _) = (opt((space0, tag("thread="), decimal_u64)), space0, tag("devicenum="), decimal_u64).parse(rest)?;
     Ok((rest, name.trim_ascii_end()))
 }
 
@@ -125,7 +134,7 @@ struct Row {
 
 #[derive(Default)]
 struct Report {
-    trace: Trace,
+    trace: RuntimeSection,
     file: Option<NameId>,
     routine: Option<Name>,
     /// A region and what ran under it.
@@ -143,29 +152,29 @@ struct Report {
 
 impl Reader for Report {
     /// A web page may have flattened the whole report into one line, so a line is a run of parts.
-    fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
+    fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let mut text = line.trimmed();
         if text.is_empty() {
-            return Claim::NotMine;
+            return LineOutcome::NotMine;
         }
         while let Some(rest) = self.part(&Line { text, ..*line }, out) {
             (self.within, text) = (true, rest.trim_ascii_start());
             if text.is_empty() {
-                return self.trace.claim(line, Claim::Read);
+                return self.trace.extend_to(line, LineOutcome::Read);
             }
         }
         self.within = text.len() < line.trimmed().len();
-        self.trace.claim(line, if self.within { Claim::NotUnderstood } else { Claim::NotMine })
+        self.trace.extend_to(line, if self.within { LineOutcome::NotUnderstood } else { LineOutcome::NotMine })
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         self.end_report(out);
     }
 }
 
 impl Report {
     /// Reads the part that `line` begins with, and returns the rest.
-    fn part<'a>(&mut self, line: &Line<'a>, out: &mut Output) -> Option<&'a str> {
+    fn part<'a>(&mut self, line: &Line<'a>, out: &mut ReaderOutput) -> Option<&'a str> {
         let (text, after_file) = (line.text, std::mem::take(&mut self.after_file));
         if let Some(rest) = text.strip_prefix(TITLE) {
             self.end_report(out);
@@ -175,7 +184,7 @@ impl Report {
             if matches!(what, What::Region(_)) || self.rows.len() > 1000 {
                 self.end_region(&out.names);
             }
-            let (site, evidence) = (Site { file: self.file, line: number }, line.cite().evidence());
+            let (site, evidence) = (Site { file: self.file, line: number }, line.evidence());
             self.rows.push(Row { what, site, count, shape: None, device: None, elapsed: None, evidence });
             return Some(rest);
         }
@@ -184,7 +193,9 @@ impl Report {
         }
         let head = &text[..(0..=text.len().min(PART_BYTES)).rfind(|&end| text.is_char_boundary(end))?];
         // A path may hold blanks, but only a flattened report has more on the line.
-        let path = [head, before(head, " ")].into_iter().find(|path| language_of(path).is_some() && !has(path, "="));
+        let path = [head, before(head, " ")]
+            .into_iter()
+            .find(|path| Language::of_file(path).is_some() && !contains(path, "="));
         if let Some(path) = path.filter(|_| self.within) {
             self.end_region(&out.names);
             (self.file, self.after_file) = (Some(out.names.id(path)), true);
@@ -206,7 +217,7 @@ impl Report {
             (preceded(tag("grid: "), sides()), preceded((space1, tag("block: ")), sides())).parse(text)
         {
             self.rows.last_mut()?.shape =
-                extent(grid).zip(extent(block)).map(|(blocks, threads)| Shape { blocks, threads });
+                grid_size(grid).zip(grid_size(block)).map(|(blocks, threads)| Shape { blocks, threads });
             return Some(rest);
         }
         if let Some(rest) = text.strip_prefix("w/o init:") {
@@ -242,7 +253,7 @@ impl Report {
         ];
         for ((name, layer, kind), seconds) in parts.into_iter().zip(seconds) {
             let Some(time) = seconds.filter(|&seconds| seconds > 0.0).map(Timing::total) else { continue };
-            let (location, evidence) = (Some(row.site.location(names)), line.cite().evidence());
+            let (location, evidence) = (Some(row.site.location(names)), line.evidence());
             let call = HostCall { name: name.into(), layer, kind, location, count: row.count, time, evidence };
             self.trace.recorder.section.host.calls.push(call);
             names.count_row();
@@ -265,11 +276,8 @@ impl Report {
         let scope = &mut self.trace.recorder.section.scope;
         scope.copies |= region.is_some_and(|region| matches!(region, What::Region(kind) if kind != Region::Entered));
         for Row { what, site, count, shape, device, elapsed, evidence } in rows {
-            let (cite, site, occurrence) = (
-                Cite { at: evidence.at, text: &evidence.text },
-                Some(site).filter(|site| site.line > 0),
-                Occurrence::Summed(count),
-            );
+            let (cite, site, occurrence) =
+                (cite_evidence(&evidence), Some(site).filter(|site| site.line > 0), Occurrence::Summed(count));
             self.listed += device.map_or(0.0, |time| time.seconds);
             match what {
                 What::Region(_) => continue,
@@ -311,7 +319,7 @@ impl Report {
         }
     }
 
-    fn end_report(&mut self, out: &mut Output) {
+    fn end_report(&mut self, out: &mut ReaderOutput) {
         self.end_region(&out.names);
         let Self { mut trace, data_regions, stated, listed, .. } = std::mem::take(self);
         let section = &mut trace.recorder.section;
@@ -342,11 +350,6 @@ impl Report {
                 None,
             );
         }
-        trace.emit(
-            offlens_model::SectionKind::new("nvhpc", offlens_model::Content::Summary),
-            FORMAT.name,
-            Some(Toolchain::Nvhpc),
-            out,
-        );
+        trace.emit(SectionKind::new("nvhpc", Content::Summary), FORMAT.name, Some(Toolchain::Nvhpc), out);
     }
 }

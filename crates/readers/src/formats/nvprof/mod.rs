@@ -10,22 +10,28 @@ mod tables;
 use offlens_model::{Evidence, Note};
 use reports::{Group, Kind, Reports};
 
-use super::Format;
 use crate::{
+    format::{LineHints, LogFormat, UnitsExplanation},
     line::Line,
-    profiler::{Activity, cut_header, remark},
-    reader::{Claim, Output, Reader},
+    profiler::{Activity, cut_header},
+    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
     table::{Field, Found, Schema, Table, uncommented, whole},
 };
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     name: "nvprof",
     command: "nvprof --print-gpu-trace --print-summary ./app 2> nvprof.txt",
     versions: "old and new summary, GPU and API trace, metrics and events, Unified Memory, NVTX; text or CSV; several processes; pgprof",
     tells: "time per kernel, copy direction and API call. The trace adds each copy's size and each launch's grid; metrics add FLOPs and memory traffic",
     cannot_tell: "wall time, or which array was copied. The summary has no sizes and metrics have no times. It does not run on GPUs from the A100 on",
+    units: Some(UnitsExplanation {
+        tool: "nvprof",
+        sizes: "KB, MB and GB are powers of 1024, so its `12.0GB/s` is 12.9 GB/s here. The first releases used 1000, which a trace shows by its rates",
+        grids: "blocks",
+    }),
     opens,
-    reader: || Box::<Nvprof>::default(),
+    reader_factory: ReaderFactory::of::<Nvprof>,
+    line_hints: LineHints::NONE,
 };
 
 const TABLES: [(Kind, &Schema); 5] = [
@@ -97,18 +103,18 @@ struct Nvprof {
 }
 
 impl Reader for Nvprof {
-    fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
+    fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         if let Some((kind, table)) = &mut self.table {
             let trace = self.reports.trace().filter(|_| *kind == Kind::Trace);
             if trace.and_then(|trace| trace.recurring_launch(table, line, &out.names)).is_some() {
-                return Claim::Read;
+                return LineOutcome::Read;
             }
             match table.read(line.text) {
                 // Text gives every time its unit, so bare numbers are the program's own.
                 Found::Row(row) if row.table.is_aligned() && row.raw(Field::Seconds).ends_with(char::is_numeric) => {}
                 Found::Row(row) => return self.reports.row(*kind, &row, line, out),
                 Found::Damaged => return self.reports.of(*kind, line).took(None, &line.cite()),
-                Found::Decoration => return Claim::Noise,
+                Found::Decoration => return LineOutcome::Noise,
                 Found::Other => {}
             }
         }
@@ -119,7 +125,7 @@ impl Reader for Nvprof {
         let api_trace = || Table::open(&tables::API_TRACE, line.text).filter(|table| table.titles().count() <= 4);
         if let Some(table) = header(line).or_else(|| Some((Kind::Trace, api_trace()?))) {
             self.begin(Some(table));
-            return Claim::Noise;
+            return LineOutcome::Noise;
         }
         if let Some(table) = bare_summary(text) {
             self.begin(Some((Kind::Summary, table)));
@@ -132,7 +138,7 @@ impl Reader for Nvprof {
         self.aside(text, line, out)
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         self.begin(None);
         self.reports.flush(out);
         out.notes.extend(self.awaited.map(|banner| Note { text: NO_RESULT.into(), evidence: Some(banner) }));
@@ -148,7 +154,7 @@ impl Nvprof {
         }
     }
 
-    fn message(&mut self, pid: Option<u64>, words: &str, line: &Line, out: &mut Output) -> Claim {
+    fn message(&mut self, pid: Option<u64>, words: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let is_complaint = ["Warning:", "Error:", "Some kernel", "Replaying", "Generated result"]
             .iter()
             .any(|start| words.starts_with(start));
@@ -157,7 +163,7 @@ impl Nvprof {
         {
             out.names.count_row();
             self.reports.commands.insert(pid, out.names.name(command));
-            self.awaited.get_or_insert_with(|| line.cite().evidence());
+            self.awaited.get_or_insert_with(|| line.evidence());
         } else if let Some(command) = words.strip_prefix("Profiling application:") {
             self.begin(None);
             self.reports.flush(out);
@@ -165,11 +171,11 @@ impl Nvprof {
             self.reports.commands.insert(pid, out.names.name(command.trim_ascii()));
         } else if is_complaint {
             self.complaint(pid, words, line, out);
-            return Claim::Noise;
+            return LineOutcome::Noise;
         } else if words.starts_with("Device \"") {
             return self.aside(words, line, out);
         } else if ["Thread \"", "Domain \"", "Range \""].iter().any(|start| words.starts_with(start)) {
-            return Claim::Noise;
+            return LineOutcome::Noise;
         } else if is_heading(words)
             || ["CPU profiling", "OpenACC (", "OpenMP ("].iter().any(|start| words.starts_with(start))
         {
@@ -179,22 +185,22 @@ impl Nvprof {
             self.reports.in_range = words.starts_with("NVTX") || (self.reports.in_range && words.starts_with("API"));
             self.reports.group = Group::named(words);
         } else {
-            return Claim::NotMine;
+            return LineOutcome::NotMine;
         }
-        Claim::Read
+        LineOutcome::Read
     }
 
-    fn complaint(&mut self, pid: Option<u64>, words: &str, line: &Line, out: &mut Output) {
+    fn complaint(&mut self, pid: Option<u64>, words: &str, line: &Line, out: &mut ReaderOutput) {
         if words.contains("not supported on devices with compute capability") {
-            remark(out, UNSUPPORTED, line);
+            out.note(UNSUPPORTED, line);
             self.awaited = None;
         } else if words.contains("invalid timestamps") || words.contains("records were dropped") {
-            self.reports.dropped.insert(pid, line.cite().evidence());
+            self.reports.dropped.insert(pid, line.evidence());
         }
     }
 
     /// The lines among the tables.
-    fn aside(&mut self, text: &str, line: &Line, out: &mut Output) -> Claim {
+    fn aside(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let footers = [("Total CPU Page faults:", Activity::CpuFault), ("Total CPU thrashes:", Activity::Thrash)];
         let footer = footers
             .iter()
@@ -223,8 +229,8 @@ impl Nvprof {
                 "This can happen because",
             ];
             let is_noise = legends.iter().any(|start| text.starts_with(start)) || (self.in_prose && text.contains('%'));
-            return if is_noise { Claim::Noise } else { Claim::NotMine };
+            return if is_noise { LineOutcome::Noise } else { LineOutcome::NotMine };
         }
-        Claim::Read
+        LineOutcome::Read
     }
 }

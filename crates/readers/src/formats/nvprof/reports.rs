@@ -1,17 +1,16 @@
 //! Puts nvprof's rows into the reports of the process that the latest `==PID==` line named.
 
 use offlens_model::{
-    Cause, Direction, Evidence, Layer, Name, NameId, Timing, Vendor,
-    record::{ArrayRef, Cite, CopyRecord, Occurrence},
+    Cause, Content, Direction, Evidence, Layer, Name, NameId, SectionKind, Timing, Vendor,
+    record::{ArrayRef, CopyRecord, Occurrence},
 };
-use offlens_model::{Content, SectionKind};
 use rustc_hash::FxHashMap;
 
 use super::metrics::{self, Metrics};
 use crate::{
-    line::Line,
+    line::{Line, cite_evidence},
     profiler::{Activity, Call, Report, Summed, call, shape, without_correlation},
-    reader::{Claim, Output},
+    reader::{LineOutcome, ReaderOutput},
     table::{Field, Row, Table, whole},
 };
 
@@ -75,14 +74,14 @@ pub struct Reports {
 }
 
 impl Reports {
-    pub fn switch_to(&mut self, pid: Option<u64>, out: &mut Output) {
+    pub fn switch_to(&mut self, pid: Option<u64>, out: &mut ReaderOutput) {
         if pid != self.pid {
             self.flush(out);
             self.pid = pid;
         }
     }
 
-    pub fn flush(&mut self, out: &mut Output) {
+    pub fn flush(&mut self, out: &mut ReaderOutput) {
         if let Some(report) = &mut self.open[Kind::Metrics.report()] {
             std::mem::take(&mut self.metrics).finish(&mut out.names, report);
         }
@@ -90,7 +89,7 @@ impl Reports {
         for mut report in self.open.iter_mut().filter_map(Option::take) {
             report.name_device(&mut out.names, device.as_deref());
             if let Some(warning) = self.dropped.get(&self.pid) {
-                report.incomplete(DROPPED, Some(&Cite { at: warning.at, text: &warning.text }));
+                report.incomplete(DROPPED, Some(&cite_evidence(warning)));
             }
             let process = &mut report.section().process;
             (process.pid, process.command) = (self.pid, self.commands.get(&self.pid).cloned());
@@ -141,7 +140,7 @@ impl Reports {
         *known = Some(count).max(*known);
     }
 
-    pub fn row(&mut self, kind: Kind, row: &Row, line: &Line, out: &mut Output) -> Claim {
+    pub fn row(&mut self, kind: Kind, row: &Row, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let read = match kind {
             Kind::Summary => return self.summary_row(row, line, out),
             Kind::Trace => self.trace_row(row, line, out),
@@ -160,13 +159,13 @@ impl Reports {
         report.took(read, &line.cite())
     }
 
-    fn summary_row(&mut self, row: &Row, line: &Line, out: &mut Output) -> Claim {
+    fn summary_row(&mut self, row: &Row, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         if let Some(label) = row.text(Field::Kind) {
             self.group = Group::named(label);
             self.in_range |= self.group == Group::Host(Layer::Range);
         }
         if self.in_range && self.group != Group::Host(Layer::Range) {
-            return Claim::Noise;
+            return LineOutcome::Noise;
         }
         let Some(summed) = Summed::read(row, &line.cite()) else {
             return self.of(Kind::Summary, line).took(None, &line.cite());
@@ -199,7 +198,7 @@ impl Reports {
         report.took(read, &line.cite())
     }
 
-    fn trace_row(&mut self, row: &Row, line: &Line, out: &mut Output) -> Option<()> {
+    fn trace_row(&mut self, row: &Row, line: &Line, out: &mut ReaderOutput) -> Option<()> {
         let (name, shape) = (without_correlation(row.text(Field::Name)?), shape(row));
         // With `--print-api-trace` the host's calls stand among the device's events.
         if shape.is_none() && !name.starts_with('[') && row.text(Field::Device).is_none() {
@@ -212,7 +211,7 @@ impl Reports {
     }
 
     /// In CSV the times are all zero, and the number of fault groups is printed as a size.
-    fn managed_row(&mut self, row: &Row, line: &Line, out: &mut Output) -> Option<()> {
+    fn managed_row(&mut self, row: &Row, line: &Line, out: &mut ReaderOutput) -> Option<()> {
         let name = row.text(Field::Name).or_else(|| row.last())?.to_ascii_lowercase();
         let count = row.count(Field::Count).or_else(|| whole(row.raw(Field::Bytes).strip_suffix('B')?))?;
         let seconds = row.number(Field::Seconds).filter(|&seconds| seconds > 0.0);

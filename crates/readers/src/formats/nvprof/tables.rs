@@ -1,6 +1,6 @@
 //! nvprof's tables. Its KB, MB and GB are powers of 1024, and its units change from cell to cell.
 
-use crate::table::{Field::*, Form::*, Schema, Style, column};
+use crate::table::{Field, Form, Schema, Style, column};
 
 const STYLE: Style = Style { kilo: 1024.0, ..Style::PLAIN };
 
@@ -53,14 +53,14 @@ fn metric_value(text: &str) -> Option<usize> {
 pub const SUMMARY: Schema = Schema {
     cues: &["calls"],
     columns: &[
-        column(Kind, Scanned(group_label), "type").blank(1),
-        column(Share, Decimal, "time%").titled().unit("%"),
-        column(Seconds, Decimal, "time").needed().unit_varies(),
-        column(Count, Whole, "calls").needed(),
-        column(Mean, Decimal, "avg").titled().unit_varies(),
-        column(Min, Decimal, "min").unit_varies(),
-        column(Max, Decimal, "max").unit_varies(),
-        column(Name, Text, "name").needed(),
+        column(Field::Kind, Form::Scanned(group_label), "type").blank(1),
+        column(Field::Share, Form::Decimal, "time%").titled().unit("%"),
+        column(Field::Seconds, Form::Decimal, "time").needed().unit_varies(),
+        column(Field::Count, Form::Whole, "calls").needed(),
+        column(Field::Mean, Form::Decimal, "avg").titled().unit_varies(),
+        column(Field::Min, Form::Decimal, "min").unit_varies(),
+        column(Field::Max, Form::Decimal, "max").unit_varies(),
+        column(Field::Name, Form::Text, "name").needed(),
     ],
     style: STYLE,
 };
@@ -68,32 +68,32 @@ pub const SUMMARY: Schema = Schema {
 pub const TRACE: Schema = Schema {
     cues: &["duration"],
     columns: &[
-        column(Start, Decimal, "start").needed().unit_varies(),
-        column(Seconds, Decimal, "duration").titled().unit_varies(),
-        column(Grid, Triple, "gridsize"),
-        column(Block, Triple, "blocksize"),
-        column(GridX, Whole, "gridx").blank(1),
-        column(GridY, Whole, "gridy").blank(1),
-        column(GridZ, Whole, "gridz").blank(1),
-        column(BlockX, Whole, "blockx").blank(1),
-        column(BlockY, Whole, "blocky").blank(1),
-        column(BlockZ, Whole, "blockz").blank(1),
-        column(Registers, Whole, "regs|registersperthread"),
-        column(Shared, Decimal, "ssmem|staticsmem"),
-        column(MoreShared, Decimal, "dsmem|dynamicsmem"),
-        column(Bytes, Decimal, "size").unit_varies(),
-        column(Rate, Decimal, "throughput").unit_varies(),
-        column(Source, Word, "srcmemtype"),
-        column(Destination, Word, "dstmemtype"),
-        column(Device, Text, "device").titled(),
-        column(Context, Whole, "context"),
-        column(Stream, Whole, "stream").titled(),
-        column(Unused, Text, "srcdev"),
-        column(Unused, Text, "dstdev"),
-        column(Unused, Whole, "srcctx|dstctx|correlationid"),
-        column(Managed, Scanned(managed_cell), "unifiedmemory"),
-        column(Unused, Scanned(address), "virtualaddress"),
-        column(Name, Text, "name").needed(),
+        column(Field::Start, Form::Decimal, "start").needed().unit_varies(),
+        column(Field::Seconds, Form::Decimal, "duration").titled().unit_varies(),
+        column(Field::Grid, Form::Triple, "gridsize"),
+        column(Field::Block, Form::Triple, "blocksize"),
+        column(Field::GridX, Form::Whole, "gridx").blank(1),
+        column(Field::GridY, Form::Whole, "gridy").blank(1),
+        column(Field::GridZ, Form::Whole, "gridz").blank(1),
+        column(Field::BlockX, Form::Whole, "blockx").blank(1),
+        column(Field::BlockY, Form::Whole, "blocky").blank(1),
+        column(Field::BlockZ, Form::Whole, "blockz").blank(1),
+        column(Field::Registers, Form::Whole, "regs|registersperthread"),
+        column(Field::Shared, Form::Decimal, "ssmem|staticsmem"),
+        column(Field::MoreShared, Form::Decimal, "dsmem|dynamicsmem"),
+        column(Field::Bytes, Form::Decimal, "size").unit_varies(),
+        column(Field::Rate, Form::Decimal, "throughput").unit_varies(),
+        column(Field::Source, Form::Word, "srcmemtype"),
+        column(Field::Destination, Form::Word, "dstmemtype"),
+        column(Field::Device, Form::Text, "device").titled(),
+        column(Field::Context, Form::Whole, "context"),
+        column(Field::Stream, Form::Whole, "stream").titled(),
+        column(Field::Unused, Form::Text, "srcdev"),
+        column(Field::Unused, Form::Text, "dstdev"),
+        column(Field::Unused, Form::Whole, "srcctx|dstctx|correlationid"),
+        column(Field::Managed, Form::Scanned(managed_cell), "unifiedmemory"),
+        column(Field::Unused, Form::Scanned(address), "virtualaddress"),
+        column(Field::Name, Form::Text, "name").needed(),
     ],
     style: STYLE,
 };
@@ -102,9 +102,9 @@ pub const TRACE: Schema = Schema {
 pub const API_TRACE: Schema = Schema {
     cues: &["duration"],
     columns: &[
-        column(Start, Decimal, "start").needed().unit_varies(),
-        column(Seconds, Decimal, "duration").needed().unit_varies(),
-        column(Name, Text, "name").needed(),
+        column(Field::Start, Form::Decimal, "start").needed().unit_varies(),
+        column(Field::Seconds, Form::Decimal, "duration").needed().unit_varies(),
+        column(Field::Name, Form::Text, "name").needed(),
     ],
     style: STYLE,
 };
@@ -113,12 +113,12 @@ pub const API_TRACE: Schema = Schema {
 pub const MANAGED: Schema = Schema {
     cues: &["avg size"],
     columns: &[
-        column(Device, Text, "device"),
-        column(Count, Whole, "count").titled(),
-        column(Unused, Decimal, "avgsize|minsize|maxsize"),
-        column(Bytes, Scanned(size_cell), "totalsize").needed().unit_varies(),
-        column(Seconds, Decimal, "totaltime").titled().unit_varies(),
-        column(Name, Text, "name"),
+        column(Field::Device, Form::Text, "device"),
+        column(Field::Count, Form::Whole, "count").titled(),
+        column(Field::Unused, Form::Decimal, "avgsize|minsize|maxsize"),
+        column(Field::Bytes, Form::Scanned(size_cell), "totalsize").needed().unit_varies(),
+        column(Field::Seconds, Form::Decimal, "totaltime").titled().unit_varies(),
+        column(Field::Name, Form::Text, "name"),
     ],
     style: STYLE,
 };
@@ -126,15 +126,15 @@ pub const MANAGED: Schema = Schema {
 pub const METRICS: Schema = Schema {
     cues: &["invocations"],
     columns: &[
-        column(Device, Text, "device"),
-        column(Name, Text, "kernel"),
-        column(Count, Whole, "invocations").needed(),
-        column(Metric, Word, "metricname|eventname").needed(),
-        column(Unused, Text, "metricdescription"),
-        column(Min, Scanned(metric_value), "min").titled(),
-        column(Max, Scanned(metric_value), "max"),
-        column(Value, Scanned(metric_value), "avg").titled(),
-        column(Unused, Whole, "total"),
+        column(Field::Device, Form::Text, "device"),
+        column(Field::Name, Form::Text, "kernel"),
+        column(Field::Count, Form::Whole, "invocations").needed(),
+        column(Field::Metric, Form::Word, "metricname|eventname").needed(),
+        column(Field::Unused, Form::Text, "metricdescription"),
+        column(Field::Min, Form::Scanned(metric_value), "min").titled(),
+        column(Field::Max, Form::Scanned(metric_value), "max"),
+        column(Field::Value, Form::Scanned(metric_value), "avg").titled(),
+        column(Field::Unused, Form::Whole, "total"),
     ],
     style: STYLE,
 };
@@ -143,11 +143,11 @@ pub const METRICS: Schema = Schema {
 pub const METRIC_TRACE: Schema = Schema {
     cues: &["context"],
     columns: &[
-        column(Device, Text, "device").needed(),
-        column(Context, Whole, "context").needed(),
-        column(Stream, Whole, "stream").needed(),
-        column(Name, Scanned(cut_name), "kernel").needed(),
-        column(Unused, Whole, "correlationid"),
+        column(Field::Device, Form::Text, "device").needed(),
+        column(Field::Context, Form::Whole, "context").needed(),
+        column(Field::Stream, Form::Whole, "stream").needed(),
+        column(Field::Name, Form::Scanned(cut_name), "kernel").needed(),
+        column(Field::Unused, Form::Whole, "correlationid"),
     ],
     style: STYLE,
 };

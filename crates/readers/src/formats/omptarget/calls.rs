@@ -8,9 +8,15 @@ use nom::{
     bytes::complete::{tag, take_till1},
     character::complete::{char, space0, space1},
 };
-use offlens_model::{record::*, *};
+use offlens_model::{
+    CallKind, Direction, HostCall, Names, Section, Sequence, Timing, Vendor,
+    record::{ArrayRef, CopyRecord, LaunchRecord, Recorder},
+};
 
-use crate::{line::Line, scan::*};
+use crate::{
+    line::Line,
+    scan::{after, decimal_u64, hex_address, meaning_of_phrase},
+};
 
 /// More functions than the plugin has.
 const FUNCTIONS: usize = 100;
@@ -24,7 +30,7 @@ pub struct Call<'a> {
 /// `Call  __tgt_rtl_data_alloc:  2us 0x1514 ( 0, 819200, 0x7ffc)`
 pub fn parse(text: &str) -> Option<Call<'_>> {
     let name = (tag("Call"), space1, tag("__tgt_rtl_"), take_till1(|char| char == ':'), char(':'));
-    let (rest, ((_, _, _, function, _), _, micros, _)) = (name, space0, number, tag("us")).parse(text).ok()?;
+    let (rest, ((_, _, _, function, _), _, micros, _)) = (name, space0, decimal_u64, tag("us")).parse(text).ok()?;
     Some(Call { function, seconds: micros as f64 / 1e6, arguments: after(rest, "(").unwrap_or_default() })
 }
 
@@ -48,11 +54,11 @@ pub struct Calls(Recorder);
 
 impl Calls {
     pub fn record(&mut self, call: &Call, line: &Line, names: &mut Names) {
-        let kind = by_phrase(call.function, KINDS).unwrap_or_default();
+        let kind = meaning_of_phrase(call.function, KINDS).unwrap_or_default();
         let argument = |at| call.arguments.split([',', ')']).nth(at).map(str::trim_ascii);
         match kind {
             CallKind::AsyncCopy(Some(direction @ (Direction::ToDevice | Direction::ToHost))) => {
-                let address = argument(2 - direction as usize).and_then(|text| Some(hex(text).ok()?.1));
+                let address = argument(2 - direction as usize).and_then(|text| Some(hex_address(text).ok()?.1));
                 let bytes = argument(3).filter(|_| call.arguments.ends_with(')')).and_then(|text| text.parse().ok());
                 let copy =
                     CopyRecord { direction, array: ArrayRef { name: None, address, bytes }, ..Default::default() };
@@ -71,7 +77,7 @@ impl Calls {
             known.count += 1;
             known.time.add(time);
         } else if calls.len() < FUNCTIONS {
-            let (name, evidence) = (names.name(call.function), line.cite().evidence());
+            let (name, evidence) = (names.name(call.function), line.evidence());
             calls.push(HostCall { name, kind, count: 1, time, evidence, ..HostCall::default() });
         }
     }

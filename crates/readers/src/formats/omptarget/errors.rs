@@ -1,12 +1,12 @@
 //! The runtime's error lines. One failure prints several: its cause, the calls that gave up in
 //! turn, and a fatal error with the source line.
 
-use offlens_model::*;
+use offlens_model::{ErrorKind, Location, Names, RuntimeError};
 
 use crate::{
     line::Line,
-    scan::*,
-    trace::{Trace, error_on, site_at},
+    runtime::{RuntimeSection, error_from_line, parse_site},
+    scan::{around, contains, hex_address, meaning_of_phrase, split_final_number, starts_with_any, u64_after},
 };
 
 const KINDS: &[(&str, ErrorKind)] = &[
@@ -29,7 +29,7 @@ const FATAL: &str = "failure of target construct";
 /// `FILE:LINE:COLUMN: omptarget fatal error 1: ...`, as a program with debug information ends.
 fn fatal_place(text: &str) -> Option<&str> {
     let (place, _) = text.ends_with("is mandatory").then(|| around(text, ": ")).flatten()?;
-    number_at_end(place, ':').filter(|_| has(text, "omptarget fatal error")).map(|(place, _)| place)
+    split_final_number(place, ':').filter(|_| contains(text, "omptarget fatal error")).map(|(place, _)| place)
 }
 
 pub fn is_error(text: &str) -> bool {
@@ -38,7 +38,7 @@ pub fn is_error(text: &str) -> bool {
     match writers.iter().find_map(|writer| text.strip_prefix(writer)) {
         // A `message` may be a mere warning.
         Some(rest) if rest.starts_with("message: ") => {
-            by_phrase(rest, KINDS).is_some_and(|kind| kind != ErrorKind::NoUnifiedMemory)
+            meaning_of_phrase(rest, KINDS).is_some_and(|kind| kind != ErrorKind::NoUnifiedMemory)
         }
         Some(rest) => starts_with_any(rest, &["error: ", "fatal error "]),
         None => fatal_place(text).is_some(),
@@ -47,7 +47,7 @@ pub fn is_error(text: &str) -> bool {
 
 /// Old plugins report in words that any CUDA program may use, so such a line counts only if the runtime then gives up.
 pub fn is_cause(text: &str) -> bool {
-    text.starts_with("CUDA error") && by_phrase(text, KINDS).is_some()
+    text.starts_with("CUDA error") && meaning_of_phrase(text, KINDS).is_some()
 }
 
 /// The failure whose fatal line has not come yet.
@@ -59,19 +59,19 @@ pub struct Failure {
 
 /// `0x7ffc (400 bytes)`
 fn span(text: &str) -> Option<[u64; 2]> {
-    let (rest, start) = hex(text).ok()?;
-    Some([start, start.checked_add(value(rest, "(")?)?])
+    let (rest, start) = hex_address(text).ok()?;
+    Some([start, start.checked_add(u64_after(rest, "(")?)?])
 }
 
 impl Failure {
     pub fn suspect(&mut self, line: &Line) {
         if is_cause(line.trimmed()) {
-            self.suspected = Some(error_on(line, by_phrase(line.text, KINDS).unwrap_or_default()));
+            self.suspected = Some(error_from_line(line, meaning_of_phrase(line.text, KINDS).unwrap_or_default()));
         }
     }
 
-    pub fn read(&mut self, text: &str, line: &Line, trace: &mut Trace, names: &mut Names) {
-        let kind = by_phrase(text, KINDS).unwrap_or_default();
+    pub fn read(&mut self, text: &str, line: &Line, trace: &mut RuntimeSection, names: &mut Names) {
+        let kind = meaning_of_phrase(text, KINDS).unwrap_or_default();
         self.open = self
             .open
             .take()
@@ -79,20 +79,21 @@ impl Failure {
             .or(self.suspected.take());
         if self.open.as_ref().is_none_or(|open| open.kind == ErrorKind::Other && kind != ErrorKind::Other) {
             let mut spans = text.split(" 0x").skip(1).filter_map(span);
-            self.open = Some(RuntimeError { requested: spans.next(), present: spans.next(), ..error_on(line, kind) });
+            self.open =
+                Some(RuntimeError { requested: spans.next(), present: spans.next(), ..error_from_line(line, kind) });
         }
-        if has(text, FATAL) {
+        if contains(text, FATAL) {
             let site = fatal_place(text)
                 .filter(|place| !place.starts_with("unknown:"))
-                .and_then(|place| site_at(names, place));
+                .and_then(|place| parse_site(place, names));
             self.end(trace, site.map(|site| site.location(names)));
         }
     }
 
-    pub fn end(&mut self, trace: &mut Trace, location: Option<Location>) {
+    pub fn end(&mut self, trace: &mut RuntimeSection, location: Option<Location>) {
         self.open
             .take()
             .into_iter()
-            .for_each(|error| trace.error(RuntimeError { location: location.clone(), ..error }));
+            .for_each(|error| trace.add_error(RuntimeError { location: location.clone(), ..error }));
     }
 }

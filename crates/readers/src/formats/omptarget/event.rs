@@ -1,9 +1,18 @@
 //! The `info` lines. Each means the same wherever it stands. An author may have cut any of them short.
 
 use nom::{Parser, bytes::complete::tag, sequence::delimited};
-use offlens_model::{record::*, *};
+use offlens_model::{
+    Cause, Direction, NameId, Names, Shape,
+    record::{ArrayRef, Site},
+};
 
-use crate::{scan::*, trace::site_at};
+use crate::{
+    runtime::parse_site,
+    scan::{
+        after, around, before, contains, decimal_u32, decimal_u64, grid_size, hex_address, split_final_number,
+        starts_with_any, without_bounds,
+    },
+};
 
 /// A line's event, and its device.
 pub type Info = Option<(Event, u64)>;
@@ -49,7 +58,7 @@ pub struct Launch {
 impl Launch {
     /// From a name such as `__omp_offloading_fe00_51233f_main_l68`.
     pub fn new(name: &str, shape: Option<Shape>, names: &mut Names) -> Self {
-        let line = name.rsplit_once("_l").and_then(|(_, line)| Some(small(line).ok()?.1));
+        let line = name.rsplit_once("_l").and_then(|(_, line)| Some(decimal_u32(line).ok()?.1));
         Self { name: names.id(name), line, shape }
     }
 }
@@ -71,13 +80,13 @@ fn shortened(text: &str) -> Option<&str> {
     let rest = text.strip_prefix("Info: ")?;
     let starts = ["Entering OpenMP ", "Exiting OpenMP ", "Updating OpenMP ", "Launching kernel __omp"];
     let argument = rest.ends_with(']') || rest.ends_with("] (implicit)");
-    (starts_with_any(rest, &starts) || has(rest, "Ptr") || (argument && has(rest, ")["))).then_some(rest)
+    (starts_with_any(rest, &starts) || contains(rest, "Ptr") || (argument && contains(rest, ")["))).then_some(rest)
 }
 
 /// Whether a page has wrapped the line before its end.
 #[inline]
 pub fn is_unfinished(text: &str) -> bool {
-    let launch = || has(text, ": Launching kernel ") && !has(text, " with ");
+    let launch = || contains(text, ": Launching kernel ") && !contains(text, " with ");
     (text.ends_with(',') || (text.ends_with(|last: char| last.is_ascii_digit()) && launch())) && message(text).is_some()
 }
 
@@ -92,7 +101,7 @@ pub fn message(text: &str) -> Option<(&str, u64)> {
     let Some(rest) = WRITERS.iter().find_map(|writer| text.strip_prefix(writer)) else {
         return Some((shortened(text)?, 0));
     };
-    delimited(tag(" device "), number, tag(" info: ")).parse(rest).ok()
+    delimited(tag(" device "), decimal_u64, tag(" info: ")).parse(rest).ok()
 }
 
 pub fn parse(text: &str, names: &mut Names) -> Info {
@@ -104,7 +113,7 @@ fn event(text: &str, names: &mut Names) -> Option<Event> {
     if let Some(rest) = text.strip_prefix("Copying data from ") {
         let way =
             ["host to device", "device to host", "device to device"].iter().position(|way| rest.starts_with(way))?;
-        let site = number_at_end(rest, ':').and_then(|(rest, _)| site_at(names, after(rest, ", at ")?));
+        let site = split_final_number(rest, ':').and_then(|(rest, _)| parse_site(after(rest, ", at ")?, names));
         let (array, on_device) = entry(rest, names);
         Some(Event::Copy {
             direction: [Direction::ToDevice, Direction::ToHost, Direction::Other][way],
@@ -144,12 +153,12 @@ fn entry(mut text: &str, names: &mut Names) -> (ArrayRef, Option<u64>) {
             array.name = known_name(before(rest, ", at "), names);
             break;
         } else if key.ends_with("HstPtr") || key.ends_with("HstPtrBegin") {
-            array.address = hex(rest).ok().map(|(_, address)| address);
+            array.address = hex_address(rest).ok().map(|(_, address)| address);
         } else if key.ends_with("TgtPtr") {
-            on_device = hex(rest).ok().map(|(_, address)| address);
+            on_device = hex_address(rest).ok().map(|(_, address)| address);
         } else if key.ends_with("Size") {
             // Without the comma, the number may have lost its last digits.
-            array.bytes = number(rest).ok().filter(|(rest, _)| rest.starts_with(',')).map(|(_, bytes)| bytes);
+            array.bytes = decimal_u64(rest).ok().filter(|(rest, _)| rest.starts_with(',')).map(|(_, bytes)| bytes);
         }
         text = rest;
     }
@@ -158,11 +167,11 @@ fn entry(mut text: &str, names: &mut Names) -> (ArrayRef, Option<u64>) {
 
 /// `Entering OpenMP kernel at FILE:LINE:COLUMN with N arguments:`
 fn construct(text: &str, names: &mut Names) -> Option<Event> {
-    let (rest, arguments) = number_at_end(text.strip_suffix(" arguments:")?, ' ')?;
-    let (place, _) = number_at_end(after(rest.strip_suffix(" with")?, " at ")?, ':')?;
+    let (rest, arguments) = split_final_number(text.strip_suffix(" arguments:")?, ' ')?;
+    let (place, _) = split_final_number(after(rest.strip_suffix(" with")?, " at ")?, ':')?;
     let cause = if text.starts_with("Updating") { Cause::Update } else { Cause::Mapping };
     Some(Event::Construct {
-        site: site_at(names, place),
+        site: parse_site(place, names),
         cause,
         arguments,
         kernel: text.starts_with("Entering OpenMP kernel"),
@@ -172,7 +181,7 @@ fn construct(text: &str, names: &mut Names) -> Option<Event> {
 /// `tofrom(NAME)[BYTES] (implicit)`
 fn argument(text: &str, names: &mut Names) -> Option<Event> {
     let request = text.strip_suffix(" (implicit)");
-    let (rest, bytes) = number_at_end(request.unwrap_or(text).strip_suffix(']')?, '[')?;
+    let (rest, bytes) = split_final_number(request.unwrap_or(text).strip_suffix(']')?, '[')?;
     let (kind, name) = around(rest.strip_suffix(')')?, "(")?;
     let array =
         || ArrayRef { name: known_name(name, names), address: None, bytes: Some(bytes).filter(|&bytes| bytes > 0) };
@@ -182,7 +191,8 @@ fn argument(text: &str, names: &mut Names) -> Option<Event> {
 /// `NAME with 400 blocks and 256 threads in SPMD mode`
 fn launch(text: &str, names: &mut Names) -> Option<Event> {
     let (name, rest) = around(text, " with ")?;
-    let shape = around(rest, " blocks and ")
-        .and_then(|(grid, rest)| Some(Shape { blocks: extent(grid)?, threads: extent(around(rest, " threads")?.0)? }));
+    let shape = around(rest, " blocks and ").and_then(|(grid, rest)| {
+        Some(Shape { blocks: grid_size(grid)?, threads: grid_size(around(rest, " threads")?.0)? })
+    });
     Some(Event::Launch(Launch::new(name, shape, names)))
 }

@@ -3,10 +3,16 @@
 //! The kind that has reported most so far stands for all. That holds in whatever order the kinds
 //! arrive, so also where one stream was buffered or ranks are mixed.
 
-use offlens_model::{record::*, *};
+use offlens_model::{
+    Kernel, NameId, Names, Position, Shape, Vendor,
+    record::{Cite, LaunchRecord, Site},
+};
 
 use super::{Omptarget, event::Launch};
-use crate::{line::Line, scan::*};
+use crate::{
+    line::Line,
+    scan::{after, u32_after, u64_after},
+};
 
 #[derive(Clone, Copy)]
 pub enum Witness {
@@ -81,21 +87,21 @@ impl Omptarget {
     pub(super) fn traced_launch(&mut self, text: &str, line: &Line, names: &mut Names) -> Option<()> {
         let name = after(text, " n:")?;
         let shape = after(text, "teamsXthrds:")
-            .and_then(|rest| Some(Shape { blocks: value(rest, "(")?, threads: value(rest, "X")? }));
+            .and_then(|rest| Some(Shape { blocks: u64_after(rest, "(")?, threads: u64_after(rest, "X")? }));
         self.trace.recorder.section.platform.device.vendor = Some(Vendor::Amd);
         let Some(Kernel { resources, .. }) =
             self.launch(Witness::KernelTrace, Launch::new(name, shape, names), line, names)
         else {
             return Some(());
         };
-        worst(&mut resources.registers, small_value(text, "vgpr_count:"));
-        worst(&mut resources.shared_bytes, value(text, "lds_usage:"));
-        worst(&mut resources.scratch_bytes, value(text, "scratch:"));
-        worst(&mut resources.vector_spills, small_value(text, "vgpr_spill_count:"));
-        worst(&mut resources.scalar_spills, small_value(text, "sgpr_spill_count:"));
-        worst(&mut resources.trip_count, value(text, "tripcount:").filter(|&trips| trips > 0));
-        worst(&mut resources.requested_blocks, value(text, "reqd:(").filter(|&blocks| blocks > 0));
-        let occupancy = value(text, "Achieved Occupancy:").map(|percent| percent.min(100) as f64 / 100.0);
+        worst(&mut resources.registers, u32_after(text, "vgpr_count:"));
+        worst(&mut resources.shared_bytes, u64_after(text, "lds_usage:"));
+        worst(&mut resources.scratch_bytes, u64_after(text, "scratch:"));
+        worst(&mut resources.vector_spills, u32_after(text, "vgpr_spill_count:"));
+        worst(&mut resources.scalar_spills, u32_after(text, "sgpr_spill_count:"));
+        worst(&mut resources.trip_count, u64_after(text, "tripcount:").filter(|&trips| trips > 0));
+        worst(&mut resources.requested_blocks, u64_after(text, "reqd:(").filter(|&blocks| blocks > 0));
+        let occupancy = u64_after(text, "Achieved Occupancy:").map(|percent| percent.min(100) as f64 / 100.0);
         resources.occupancy = occupancy.into_iter().chain(resources.occupancy).reduce(f64::min);
         Some(())
     }
@@ -106,11 +112,11 @@ impl Omptarget {
         recorder.section.platform.device.vendor = Some(Vendor::Amd);
         let kernel = self.launches.latest.and_then(|name| recorder.kernel_named(names, name, None));
         let Some(Kernel { resources, .. }) = kernel else { return };
-        let second = |key| small_value(after(text, key)?, "/");
+        let second = |key| u32_after(after(text, key)?, "/");
         worst(&mut resources.registers, second("#SGPRs/VGPRs:"));
-        worst(&mut resources.shared_bytes, value(text, "LDS Usage:"));
-        worst(&mut resources.scalar_spills, small_value(text, "Spills:"));
+        worst(&mut resources.shared_bytes, u64_after(text, "LDS Usage:"));
+        worst(&mut resources.scalar_spills, u32_after(text, "Spills:"));
         worst(&mut resources.vector_spills, second("Spills:"));
-        worst(&mut resources.trip_count, value(text, "Tripcount:").filter(|&trips| trips > 0));
+        worst(&mut resources.trip_count, u64_after(text, "Tripcount:").filter(|&trips| trips > 0));
     }
 }

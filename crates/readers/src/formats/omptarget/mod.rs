@@ -9,26 +9,42 @@ mod errors;
 pub mod event;
 mod launches;
 
-use offlens_model::{record::*, *};
+use std::{cell::RefCell, rc::Rc};
+
+use offlens_model::{
+    Cause, Content, Direction, GpuActivity, NameId, Names, Position, ProgrammingModel, RuntimeError, Section,
+    SectionKind, Toolchain, Vendor, limits,
+    record::{ArrayRef, CopyRecord, Site},
+};
 use rustc_hash::FxHashSet;
 
 use self::{calls::Calls, event::Event, launches::Launches};
-use super::{Format, gpu_fault};
+use super::gpu_fault;
 use crate::{
+    format::{LineHints, LogFormat, UnsupportedOutput},
     line::Line,
-    memo::Trail,
-    reader::{Claim, Output, Reader},
-    trace::{self, Trace},
+    line_cache::{LineCache, RecentLines},
+    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    runtime::{RuntimeSection, emit_runtime_section},
 };
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     name: "LLVM OpenMP trace",
     command: "LIBOMPTARGET_INFO=57 ./app 2> trace.txt  # built with -gline-tables-only",
     versions: "LLVM 12 to 21, ROCm 5 to 7; also `LIBOMPTARGET_KERNEL_TRACE=1` and `2`",
     tells: "every copy, allocation and launch with its source line, array, address and size; on AMD, registers and spills; runtime errors",
     cannot_tell: "any device time; names and lines without debug information",
+    units: None,
     opens: |line| is_own(line.trimmed()) || errors::is_error(line.trimmed()) || errors::is_cause(line.trimmed()),
-    reader: || Box::<Omptarget>::default(),
+    reader_factory: || ReaderFactory::sharing(|lines| Omptarget { lines, ..Omptarget::default() }),
+    line_hints: LineHints {
+        starts: &["Libomptarget ", "omptarget ", "\"PluginInterface\" ", "DEVID:"],
+        unsupported: &[UnsupportedOutput {
+            tool: "LIBOMPTARGET_DEBUG (set LIBOMPTARGET_INFO=-1 instead)",
+            line_starts: &["omptarget --> ", "Libomptarget --> "],
+        }],
+        ..LineHints::NONE
+    },
 };
 
 fn is_own(text: &str) -> bool {
@@ -37,10 +53,11 @@ fn is_own(text: &str) -> bool {
 
 #[derive(Default)]
 struct Omptarget {
-    trace: Trace,
+    trace: RuntimeSection,
     launches: Launches,
     calls: Calls,
-    trail: Trail,
+    trail: RecentLines,
+    lines: Rc<RefCell<LineCache<event::Info>>>,
     /// The construct that is running, how many of its arguments are still to come, and its implicit ones.
     site: Option<Site>,
     cause: Cause,
@@ -54,22 +71,22 @@ struct Omptarget {
 }
 
 impl Reader for Omptarget {
-    fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
+    fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         if let Some((start, at)) = self.wrapped.take() {
             if event::is_rest(line.trimmed()) && start.len() < limits::EXCERPT_CHARS * 4 {
                 self.read(&Line { text: &format!("{start} {}", line.trimmed()), at }, out);
-                return self.trace.claim(line, Claim::Read);
+                return self.trace.extend_to(line, LineOutcome::Read);
             }
             self.whole_line(&Line { text: &start, at }, out);
         }
         if event::is_unfinished(line.trimmed()) {
             self.wrapped = Some((line.trimmed().into(), line.at));
-            return self.trace.claim(line, Claim::Read);
+            return self.trace.extend_to(line, LineOutcome::Read);
         }
         self.whole_line(line, out)
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         if let Some((text, at)) = self.wrapped.take() {
             self.whole_line(&Line { text: &text, at }, out);
         }
@@ -79,47 +96,44 @@ impl Reader for Omptarget {
 
 impl Omptarget {
     #[inline]
-    fn whole_line(&mut self, line: &Line, out: &mut Output) -> Claim {
+    fn whole_line(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         if self.is_over(line.trimmed()) {
             self.end_run(out);
         }
-        let (text, Output { names, omptarget_lines, .. }) = (line.trimmed(), out);
-        let claim = match omptarget_lines.get(&mut self.trail, text, || event::parse(text, names)) {
+        let (text, names) = (line.trimmed(), &mut out.names);
+        let info = self.lines.borrow_mut().get(&mut self.trail, text, || event::parse(text, names));
+        let outcome = match info {
             Some((event, device)) => self.info(event, device, line, names),
             None => self.other_line(text, line, names),
         };
-        self.trace.claim(line, claim)
+        self.trace.extend_to(line, outcome)
     }
 
     /// Whether this line is the next run's. NVIDIA's plugin says so as it starts.
     #[inline]
     fn is_over(&self, text: &str) -> bool {
-        let Section { scope, gpu: offlens_model::GpuActivity { kernels, .. }, .. } = &self.trace.recorder.section;
+        let Section { scope, gpu: GpuActivity { kernels, .. }, .. } = &self.trace.recorder.section;
         let starts = text.starts_with("CUDA device 0 info: The primary context");
         let between_constructs = self.arguments_due.is_none_or(|due| due == 0);
-        (self.trace.has_ended() && is_own(text))
+        (self.trace.run_has_ended() && is_own(text))
             || (starts && between_constructs && !kernels.is_empty() && !scope.interleaved)
     }
 
-    fn end_run(&mut self, out: &mut Output) {
+    fn end_run(&mut self, out: &mut ReaderOutput) {
         self.launch_entered(&out.names);
         self.failure.end(&mut self.trace, self.site.map(|site| site.location(&out.names)));
-        let Self { calls, trace, .. } = std::mem::take(self);
+        let Self { calls, trace, lines, .. } = std::mem::take(self);
+        self.lines = lines;
         let mut section = calls.complete(trace.recorder.finish());
         section.scope.copies = !section.gpu.transfers.is_empty();
         section.scope.launches = !section.gpu.kernels.is_empty();
         (section.platform.programming_model, section.platform.toolchain) =
             (Some(ProgrammingModel::OpenMp), Some(Toolchain::Llvm));
-        trace::emit(
-            section,
-            offlens_model::SectionKind::new("omptarget", offlens_model::Content::Trace),
-            FORMAT.name,
-            out,
-        );
+        emit_runtime_section(section, SectionKind::new("omptarget", Content::Trace), FORMAT.name, out);
     }
 
     #[inline]
-    fn info(&mut self, event: Event, device: u64, line: &Line, names: &Names) -> Claim {
+    fn info(&mut self, event: Event, device: u64, line: &Line, names: &Names) -> LineOutcome {
         if matches!(event, Event::Launch(_) | Event::Noise) && line.trimmed().starts_with("CUDA") {
             self.trace.recorder.section.platform.device.vendor = Some(Vendor::Nvidia);
         }
@@ -146,27 +160,27 @@ impl Omptarget {
             Event::Launch(launch) => _ = self.launch(launches::Witness::Launching, launch, line, names),
             Event::Figures => self.launch_figures(line.text, names),
             Event::Wait => self.trace.recorder.wait(),
-            Event::Noise => return Claim::Noise,
-            Event::Unknown => return Claim::NotUnderstood,
+            Event::Noise => return LineOutcome::Noise,
+            Event::Unknown => return LineOutcome::NotUnderstood,
         }
-        self.trace.on_device(device, line);
-        Claim::Read
+        self.trace.observe_device(device, line);
+        LineOutcome::Read
     }
 
-    fn other_line(&mut self, text: &str, line: &Line, names: &mut Names) -> Claim {
+    fn other_line(&mut self, text: &str, line: &Line, names: &mut Names) -> LineOutcome {
         if text.starts_with("DEVID:") {
-            return self.traced_launch(text, line, names).map_or(Claim::NotUnderstood, |()| Claim::Read);
+            return self.traced_launch(text, line, names).map_or(LineOutcome::NotUnderstood, |()| LineOutcome::Read);
         } else if let Some(call) = calls::parse(text) {
             self.calls.record(&call, line, names);
         } else if errors::is_error(text) {
             self.failure.read(text, line, &mut self.trace, names);
         } else if let Some(fault) = gpu_fault::parse(line) {
-            self.trace.error(RuntimeError { location: self.site.map(|site| site.location(names)), ..fault });
+            self.trace.add_error(RuntimeError { location: self.site.map(|site| site.location(names)), ..fault });
         } else {
             self.failure.suspect(line);
-            return self.trace.epilogue(line);
+            return self.trace.read_shell_line(line);
         }
-        Claim::Read
+        LineOutcome::Read
     }
 
     #[inline]

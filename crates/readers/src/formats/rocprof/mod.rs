@@ -8,27 +8,32 @@ mod stats;
 mod tables;
 
 use counters::{Counter, Dispatch};
-use offlens_model::{Content, SectionKind};
-use offlens_model::{Layer, Timing, Vendor, record::Cite};
+use offlens_model::{Content, Layer, SectionKind, Timing, Vendor, record::Cite};
 use rustc_hash::FxHashMap;
 use stats::{Stats, Subject};
 
-use super::Format;
 use crate::{
+    format::{LineHints, LogFormat, UnitsExplanation},
     line::Line,
     profiler::{Call, Launch, Processes, Report, Summed, cut_header, interval, resources, work_item_shape},
-    reader::{Claim, Output, Reader},
+    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
     table::{Field, Found, Row, Schema, Table, uncommented},
 };
 
-pub const FORMAT: Format = Format {
+pub const FORMAT: LogFormat = LogFormat {
     name: "rocprof and rocprofv3",
     command: "rocprofv3 --runtime-trace --stats --output-format csv -d prof -- ./app",
     versions: "rocprof v1 statistics and results; rocprofv3 statistics, `--summary`, kernel, copy and API traces, counters and agents (ROCm 6 and 7); `rocpd summary`",
     tells: "time per kernel, copy direction and API call. Traces add each event in time, grids, registers and scratch; counters add FLOPs and memory traffic",
     cannot_tell: "wall time, which array was copied, or the size of a copy. Ranges in a table of their own pass as kernels unless a `roctx` call is among them",
+    units: Some(UnitsExplanation {
+        tool: "rocprof",
+        sizes: "`FETCH_SIZE` and `WRITE_SIZE` are KiB. Memory traffic needs both, from one pass or two",
+        grids: "work-items",
+    }),
     opens: |line| is_title(line) || header(line).is_some() || tables::STATS.is_cut_header(line.text),
-    reader: || Box::<Rocprof>::default(),
+    reader_factory: ReaderFactory::of::<Rocprof>,
+    line_hints: LineHints::NONE,
 };
 
 const ROUNDED: &str = "The time stamps in this table were rounded, as a spreadsheet does to long numbers, so no duration can be read from them. Open the profiler's own file.";
@@ -94,18 +99,18 @@ struct Reports {
 }
 
 impl Reader for Rocprof {
-    fn read(&mut self, line: &Line, out: &mut Output) -> Claim {
+    fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         match self.table.as_mut().map(|table| table.read(line.text)) {
             Some(Found::Row(row)) => return self.reports.row(&row, line, out),
             Some(Found::Damaged) => return self.reports.damaged(&line.cite()),
-            Some(Found::Decoration) => return Claim::Noise,
+            Some(Found::Decoration) => return LineOutcome::Noise,
             Some(Found::Other) | None => {}
         }
         let Some((kind, table)) = header(line) else {
             if tables::STATS.is_cut_header(line.text) {
                 return cut_header(out, line);
             }
-            return if is_title(line) { Claim::Noise } else { Claim::NotMine };
+            return if is_title(line) { LineOutcome::Noise } else { LineOutcome::NotMine };
         };
         let has_domains = |table: &Table| table.has(Field::Kind) && table.has(Field::Seconds);
         if !(has_domains(&table) && self.table.as_ref().is_some_and(has_domains)) {
@@ -113,16 +118,16 @@ impl Reader for Rocprof {
             self.reports.begin(kind, &table);
         }
         self.table = Some(table);
-        Claim::Noise
+        LineOutcome::Noise
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         self.end_table(out);
     }
 }
 
 impl Rocprof {
-    fn end_table(&mut self, out: &mut Output) {
+    fn end_table(&mut self, out: &mut ReaderOutput) {
         if let Some((table, report)) = self.table.as_ref().zip(self.reports.processes.reports.first_mut()) {
             report.end_table(table);
         }
@@ -163,12 +168,12 @@ impl Reports {
         })
     }
 
-    fn damaged(&mut self, cite: &Cite) -> Claim {
+    fn damaged(&mut self, cite: &Cite) -> LineOutcome {
         let pid = self.processes.reports.last_mut().and_then(|report| report.section().process.pid);
         self.of(pid, cite).took(None, cite)
     }
 
-    fn row(&mut self, row: &Row, line: &Line, out: &mut Output) -> Claim {
+    fn row(&mut self, row: &Row, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let (pid, cite, name) = (row.exact(Field::Process), line.cite(), row.raw(Field::Name));
         let read = match self.kind {
             Kind::Stats => self.stats_row(pid, row, &cite, out),
@@ -186,12 +191,12 @@ impl Reports {
         let report = self.of(pid, &cite);
         if read.is_none() && row.raw(Field::Start).contains(['e', 'E']) {
             report.incomplete(ROUNDED, Some(&cite));
-            return Claim::NotUnderstood;
+            return LineOutcome::NotUnderstood;
         }
         report.took(read, &cite)
     }
 
-    fn stats_row(&mut self, pid: Option<u64>, row: &Row, cite: &Cite, out: &mut Output) -> Option<()> {
+    fn stats_row(&mut self, pid: Option<u64>, row: &Row, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
         let summed = Summed::read(row, cite)?;
         out.names.count_row();
         if self.stats.get(&pid).is_some_and(|stats| stats.contradicts(&summed)) {
@@ -203,7 +208,7 @@ impl Reports {
         Some(())
     }
 
-    fn counter_row(&mut self, pid: Option<u64>, row: &Row, cite: &Cite, out: &mut Output) -> Option<()> {
+    fn counter_row(&mut self, pid: Option<u64>, row: &Row, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
         let id = row.exact(Field::Id);
         if !row.table.has(Field::Metric)
             || self.dispatch.as_ref().is_none_or(|open| (open.id, open.pid) != (id, pid) || id.is_none())
@@ -227,13 +232,13 @@ impl Reports {
         Some(())
     }
 
-    fn end_dispatch(&mut self, out: &mut Output) {
+    fn end_dispatch(&mut self, out: &mut ReaderOutput) {
         if let Some(Dispatch { pid, launch, .. }) = self.dispatch.take() {
             self.of(pid, &Cite { at: launch.evidence.at, text: "" }).measured(&mut out.names, &launch);
         }
     }
 
-    fn agent_row(&mut self, row: &Row, cite: &Cite, out: &mut Output) -> Option<()> {
+    fn agent_row(&mut self, row: &Row, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
         let device = &mut self.of(None, cite).section().platform.device;
         if row.text(Field::Kind)? == "GPU" && device.architecture.is_none() {
             let [name, architecture] =
@@ -244,7 +249,7 @@ impl Reports {
         Some(())
     }
 
-    fn flush(&mut self, out: &mut Output) {
+    fn flush(&mut self, out: &mut ReaderOutput) {
         self.end_dispatch(out);
         for mut report in std::mem::take(&mut self.processes).reports {
             if let Some(mut stats) = self.stats.remove(&report.section().process.pid) {

@@ -1,21 +1,21 @@
 //! The tables of rocprof, rocprofv3, rocpd and ROCm Compute Profiler. Times are nanoseconds.
 
-use crate::table::{Field::*, Form::*, Schema, Style, column};
+use crate::table::{Field, Form, Schema, Style, column};
 
 pub const STATS: Schema = Schema {
     cues: &["calls"],
     columns: &[
-        column(Process, Whole, "processid"),
-        column(Name, Text, "name").needed(),
-        column(Kind, Word, "domain"),
-        column(Count, Whole, "calls").needed(),
-        column(Seconds, Whole, "totaldurationns|durationnsec|totalduration|duration").needed().unit("ns"),
-        column(Mean, Decimal, "averagens|averagensec|average").unit("ns"),
-        column(Share, Decimal, "percentage|percentinc").titled().unit("%"),
-        column(Min, Whole, "minns|min").unit("ns"),
-        column(Max, Whole, "maxns|max").unit("ns"),
-        column(Unused, Decimal, "stddev"),
-        column(Unused, Word, "hostname"),
+        column(Field::Process, Form::Whole, "processid"),
+        column(Field::Name, Form::Text, "name").needed(),
+        column(Field::Kind, Form::Word, "domain"),
+        column(Field::Count, Form::Whole, "calls").needed(),
+        column(Field::Seconds, Form::Whole, "totaldurationns|durationnsec|totalduration|duration").needed().unit("ns"),
+        column(Field::Mean, Form::Decimal, "averagens|averagensec|average").unit("ns"),
+        column(Field::Share, Form::Decimal, "percentage|percentinc").titled().unit("%"),
+        column(Field::Min, Form::Whole, "minns|min").unit("ns"),
+        column(Field::Max, Form::Whole, "maxns|max").unit("ns"),
+        column(Field::Unused, Form::Decimal, "stddev"),
+        column(Field::Unused, Form::Word, "hostname"),
     ],
     style: Style::PLAIN,
 };
@@ -24,25 +24,25 @@ pub const STATS: Schema = Schema {
 pub const DISPATCHES: Schema = Schema {
     cues: &["kernelname", "kernel_name", "kernel name"],
     columns: &[
-        column(Id, Whole, "index|dispatchid"),
-        column(Name, Text, "kernelname").needed(),
-        column(Process, Whole, "pid|processid"),
-        column(Context, Whole, "queueid"),
-        column(Stream, Whole, "streamid"),
-        column(GridX, Whole, "grd|gridsize|gridsizex"),
-        column(GridY, Whole, "gridsizey"),
-        column(GridZ, Whole, "gridsizez"),
-        column(BlockX, Whole, "wgr|workgroupsize|workgroupsizex"),
-        column(BlockY, Whole, "workgroupsizey"),
-        column(BlockZ, Whole, "workgroupsizez"),
-        column(Shared, Whole, "lds|ldsblocksize|groupsegmentsize|ldsperworkgroup"),
-        column(Scratch, Whole, "scr|scratchsize|privatesegmentsize|scratchperworkitem"),
-        column(Registers, Whole, "vgpr|archvgpr|vgprcount"),
-        column(MoreRegisters, Whole, "accumvgpr|accumvgprcount"),
-        column(Start, Whole, "beginns|starttimestamp"),
-        column(End, Whole, "endns|endtimestamp"),
-        column(Metric, Word, "countername"),
-        column(Value, Decimal, "countervalue"),
+        column(Field::Id, Form::Whole, "index|dispatchid"),
+        column(Field::Name, Form::Text, "kernelname").needed(),
+        column(Field::Process, Form::Whole, "pid|processid"),
+        column(Field::Context, Form::Whole, "queueid"),
+        column(Field::Stream, Form::Whole, "streamid"),
+        column(Field::GridX, Form::Whole, "grd|gridsize|gridsizex"),
+        column(Field::GridY, Form::Whole, "gridsizey"),
+        column(Field::GridZ, Form::Whole, "gridsizez"),
+        column(Field::BlockX, Form::Whole, "wgr|workgroupsize|workgroupsizex"),
+        column(Field::BlockY, Form::Whole, "workgroupsizey"),
+        column(Field::BlockZ, Form::Whole, "workgroupsizez"),
+        column(Field::Shared, Form::Whole, "lds|ldsblocksize|groupsegmentsize|ldsperworkgroup"),
+        column(Field::Scratch, Form::Whole, "scr|scratchsize|privatesegmentsize|scratchperworkitem"),
+        column(Field::Registers, Form::Whole, "vgpr|archvgpr|vgprcount"),
+        column(Field::MoreRegisters, Form::Whole, "accumvgpr|accumvgprcount"),
+        column(Field::Start, Form::Whole, "beginns|starttimestamp"),
+        column(Field::End, Form::Whole, "endns|endtimestamp"),
+        column(Field::Metric, Form::Word, "countername"),
+        column(Field::Value, Form::Decimal, "countervalue"),
     ],
     style: Style::PLAIN,
 };
@@ -50,11 +50,11 @@ pub const DISPATCHES: Schema = Schema {
 pub const COPIES: Schema = Schema {
     cues: &["direction"],
     columns: &[
-        column(Name, Word, "direction").needed(),
-        column(Stream, Whole, "streamid"),
-        column(Bytes, Whole, "bytes|size"),
-        column(Start, Whole, "starttimestamp").needed(),
-        column(End, Whole, "endtimestamp").needed(),
+        column(Field::Name, Form::Word, "direction").needed(),
+        column(Field::Stream, Form::Whole, "streamid"),
+        column(Field::Bytes, Form::Whole, "bytes|size"),
+        column(Field::Start, Form::Whole, "starttimestamp").needed(),
+        column(Field::End, Form::Whole, "endtimestamp").needed(),
     ],
     style: Style::PLAIN,
 };
@@ -62,11 +62,11 @@ pub const COPIES: Schema = Schema {
 pub const CALLS: Schema = Schema {
     cues: &["function"],
     columns: &[
-        column(Kind, Word, "domain|kind").needed(),
-        column(Name, Text, "function").needed(),
-        column(Process, Whole, "processid"),
-        column(Start, Whole, "starttimestamp").needed(),
-        column(End, Whole, "endtimestamp").needed(),
+        column(Field::Kind, Form::Word, "domain|kind").needed(),
+        column(Field::Name, Form::Text, "function").needed(),
+        column(Field::Process, Form::Whole, "processid"),
+        column(Field::Start, Form::Whole, "starttimestamp").needed(),
+        column(Field::End, Form::Whole, "endtimestamp").needed(),
     ],
     style: Style::PLAIN,
 };
@@ -75,10 +75,10 @@ pub const CALLS: Schema = Schema {
 pub const AGENTS: Schema = Schema {
     cues: &["agent_type"],
     columns: &[
-        column(Kind, Word, "agenttype").needed(),
-        column(Count, Whole, "cucount").titled(),
-        column(Architecture, Word, "name").titled(),
-        column(Device, Text, "productname"),
+        column(Field::Kind, Form::Word, "agenttype").needed(),
+        column(Field::Count, Form::Whole, "cucount").titled(),
+        column(Field::Architecture, Form::Word, "name").titled(),
+        column(Field::Device, Form::Text, "productname"),
     ],
     style: Style::PLAIN,
 };

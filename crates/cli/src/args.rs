@@ -1,6 +1,6 @@
 //! The arguments. They are public: one may be added, and never renamed or removed.
 
-use std::path::PathBuf;
+use std::{ops::RangeInclusive, path::PathBuf};
 
 use clap::{Args, Parser, ValueEnum};
 use offlens_model::{Direction, HostMemory, Severity};
@@ -18,11 +18,11 @@ Exit status: 0 done, 1 a --fail-* gate tripped, 2 unusable input or arguments.";
 #[command(name = "offlens", version, after_help = EXAMPLES, max_term_width = 110)]
 pub enum Command {
     /// Diagnose one run from its logs
-    Analyze(Analyze),
+    Analyze(AnalyzeArgs),
     /// Set two runs side by side
-    Compare(Compare),
+    Compare(CompareArgs),
     /// Predict the time of one copy between host and device
-    Estimate(Estimate),
+    Estimate(EstimateArgs),
     /// List the known devices, machines and links
     Devices {
         /// Show this one's figures with their sources
@@ -33,7 +33,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Analyze {
+pub struct AnalyzeArgs {
     /// Logs (plain or gzip), source files, folders of them, or a saved analysis; - or nothing is standard input
     #[arg(value_name = "FILE|DIR|-")]
     pub inputs: Vec<PathBuf>,
@@ -44,11 +44,11 @@ pub struct Analyze {
     #[arg(long, value_name = "ID")]
     pub table: Option<String>,
     /// The run's wall time with logging off
-    #[arg(long, value_name = "SECONDS", value_parser = positive, allow_negative_numbers = true)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_positive, allow_negative_numbers = true)]
     pub wall: Option<f64>,
     /// Exit with 1 if a finding is this severe or more
     #[arg(long, value_enum, value_name = "SEVERITY")]
-    pub fail_on: Option<Gate>,
+    pub fail_on: Option<SeverityArg>,
     /// Also save the analysis, to open here or in the page without the logs
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
@@ -56,11 +56,11 @@ pub struct Analyze {
     #[arg(long)]
     pub anonymize: bool,
     #[command(flatten)]
-    pub hardware: Hardware,
+    pub hardware: HardwareArgs,
 }
 
 #[derive(Args)]
-pub struct Compare {
+pub struct CompareArgs {
     /// The first run: a log, a folder, a saved analysis, or - for standard input
     pub before: PathBuf,
     /// The second run
@@ -69,38 +69,38 @@ pub struct Compare {
     #[arg(long, value_enum, default_value = "text")]
     pub format: ComparisonFormat,
     /// Exit with 1 if the time grew by more than this
-    #[arg(long, value_name = "PERCENT", value_parser = percent, allow_negative_numbers = true)]
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent, allow_negative_numbers = true)]
     pub fail_over: Option<f64>,
     /// Exit with 1 if a new finding is this severe or more
     #[arg(long, value_enum, value_name = "SEVERITY")]
-    pub fail_on: Option<Gate>,
+    pub fail_on: Option<SeverityArg>,
     #[command(flatten)]
-    pub hardware: Hardware,
+    pub hardware: HardwareArgs,
 }
 
 #[derive(Args)]
 #[command(mut_arg("device", |device| device.required(true)))]
-pub struct Estimate {
+pub struct EstimateArgs {
     /// The size of the copy, such as 4096, 2e9 or 64MiB
-    #[arg(long, value_name = "N", value_parser = size, allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", value_parser = parse_bytes, allow_negative_numbers = true)]
     pub bytes: u64,
     /// Which way it goes
     #[arg(long, value_enum)]
-    pub direction: Way,
+    pub direction: DirectionArg,
     /// The kind of host buffer; offload runtimes copy from pageable memory unless told otherwise
     #[arg(long, value_enum)]
-    pub host_memory: Memory,
+    pub host_memory: HostMemoryArg,
     /// How to write the estimate
     #[arg(long, value_enum, default_value = "text")]
     pub format: EstimateFormat,
     #[command(flatten)]
-    pub path: CopyPath,
+    pub copy_hardware: CopyHardwareArgs,
 }
 
 /// All that the time of a copy depends on.
 #[derive(Args)]
 #[command(next_help_heading = "Hardware")]
-pub struct CopyPath {
+pub struct CopyHardwareArgs {
     /// A device or machine of `offlens devices`
     #[arg(long, value_name = "ID")]
     pub device: Option<String>,
@@ -111,23 +111,23 @@ pub struct CopyPath {
     #[arg(long, value_name = "FILE")]
     pub calibrate: Option<PathBuf>,
     /// The rate of large pinned copies, in place of the table's
-    #[arg(long, value_name = "GB/s", value_parser = positive, allow_negative_numbers = true)]
+    #[arg(long, value_name = "GB/s", value_parser = parse_positive, allow_negative_numbers = true)]
     pub link_rate: Option<f64>,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Hardware")]
-pub struct Hardware {
+pub struct HardwareArgs {
     #[command(flatten)]
-    pub path: CopyPath,
+    pub copy_hardware: CopyHardwareArgs,
     /// The bandwidth of device memory
-    #[arg(long, value_name = "GB/s", value_parser = positive, allow_negative_numbers = true)]
+    #[arg(long, value_name = "GB/s", value_parser = parse_positive, allow_negative_numbers = true)]
     pub memory_rate: Option<f64>,
     /// The device's peak in double precision
-    #[arg(long, value_name = "TFLOP/s", value_parser = positive, allow_negative_numbers = true)]
+    #[arg(long, value_name = "TFLOP/s", value_parser = parse_positive, allow_negative_numbers = true)]
     pub fp64_rate: Option<f64>,
     /// The device's peak in single precision
-    #[arg(long, value_name = "TFLOP/s", value_parser = positive, allow_negative_numbers = true)]
+    #[arg(long, value_name = "TFLOP/s", value_parser = parse_positive, allow_negative_numbers = true)]
     pub fp32_rate: Option<f64>,
 }
 
@@ -154,61 +154,72 @@ pub enum EstimateFormat {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Gate {
+pub enum SeverityArg {
     Warning,
     Error,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Way {
+pub enum DirectionArg {
     H2d,
     D2h,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Memory {
+pub enum HostMemoryArg {
     Pinned,
     Pageable,
 }
 
-impl From<Gate> for Severity {
-    fn from(gate: Gate) -> Self {
-        match gate {
-            Gate::Warning => Self::Warning,
-            Gate::Error => Self::Error,
+impl From<SeverityArg> for Severity {
+    fn from(severity: SeverityArg) -> Self {
+        match severity {
+            SeverityArg::Warning => Self::Warning,
+            SeverityArg::Error => Self::Error,
         }
     }
 }
 
-impl From<Way> for Direction {
-    fn from(way: Way) -> Self {
-        match way {
-            Way::H2d => Self::ToDevice,
-            Way::D2h => Self::ToHost,
+impl From<DirectionArg> for Direction {
+    fn from(direction: DirectionArg) -> Self {
+        match direction {
+            DirectionArg::H2d => Self::ToDevice,
+            DirectionArg::D2h => Self::ToHost,
         }
     }
 }
 
-impl From<Memory> for HostMemory {
-    fn from(memory: Memory) -> Self {
+impl From<HostMemoryArg> for HostMemory {
+    fn from(memory: HostMemoryArg) -> Self {
         match memory {
-            Memory::Pinned => Self::Pinned,
-            Memory::Pageable => Self::Pageable,
+            HostMemoryArg::Pinned => Self::Pinned,
+            HostMemoryArg::Pageable => Self::Pageable,
         }
     }
 }
 
-fn positive(text: &str) -> Result<f64, &'static str> {
-    let value = text.parse().ok().filter(|value| (1e-9..=1e12).contains(value));
-    value.ok_or("it must be a positive number without a unit, such as 12.5")
+/// Judged: no time in seconds and no rate in GB/s or TFLOP/s lies outside this range, so such a value is a mistake.
+const PLAUSIBLE_FIGURES: RangeInclusive<f64> = 1e-9..=1e12;
+/// Judged: no device holds a petabyte.
+const PLAUSIBLE_COPY_BYTES: RangeInclusive<u64> = 1..=10_u64.pow(15);
+
+fn parse_positive(text: &str) -> Result<f64, &'static str> {
+    match text.parse() {
+        Ok(value) if PLAUSIBLE_FIGURES.contains(&value) => Ok(value),
+        _ => Err("it must be a positive number without a unit, such as 12.5"),
+    }
 }
 
-fn percent(text: &str) -> Result<f64, &'static str> {
-    let value = text.strip_suffix('%').unwrap_or(text).parse().ok();
-    value.filter(|value| (0.0..f64::INFINITY).contains(value)).ok_or("it must be a percentage of 0 or more, such as 5")
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    match text.strip_suffix('%').unwrap_or(text).parse::<f64>() {
+        Ok(percent) if percent >= 0.0 && percent.is_finite() => Ok(percent),
+        _ => Err("it must be a percentage of 0 or more, such as 5"),
+    }
 }
 
-fn size(text: &str) -> Result<u64, &'static str> {
-    let value = parse_size::parse_size(text).ok().filter(|bytes| (1..=10_u64.pow(15)).contains(bytes));
-    value.ok_or("it must be a size from one byte to a petabyte, such as 4096, 2e9 or 64MiB")
+fn parse_bytes(text: &str) -> Result<u64, &'static str> {
+    match parse_size::parse_size(text) {
+        Ok(bytes) if PLAUSIBLE_COPY_BYTES.contains(&bytes) => Ok(bytes),
+        _ => Err("it must be a size from one byte to a petabyte, such as 4096, 2e9 or 64MiB"),
+    }
 }

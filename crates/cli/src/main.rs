@@ -7,43 +7,37 @@ mod output;
 
 use std::process::ExitCode;
 
-use args::Command;
 use clap::Parser;
 
-/// What a command that could do its work has to say.
-struct Outcome {
-    output: String,
-    /// Why a `--fail-*` gate tripped, once for each that did.
-    tripped: Vec<String>,
-}
+use crate::{args::Command, commands::CommandOutput};
 
-impl From<String> for Outcome {
-    fn from(output: String) -> Self {
-        Self { output, tripped: Vec::new() }
-    }
-}
+const EXIT_GATE_TRIPPED: u8 = 1;
+const EXIT_UNUSABLE_INPUT: u8 = 2;
 
 fn main() -> ExitCode {
     match run(Command::parse()) {
-        Ok(tripped) => {
-            tripped.iter().for_each(|reason| output::remark("failed", reason));
-            ExitCode::from(u8::from(!tripped.is_empty()))
-        }
+        Ok(status) => status,
         Err(error) => {
             output::remark("error", &format!("{error:#}"));
-            ExitCode::from(2)
+            ExitCode::from(EXIT_UNUSABLE_INPUT)
         }
     }
 }
 
-fn run(command: Command) -> anyhow::Result<Vec<String>> {
-    let outcome = match command {
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    let CommandOutput { text, tripped_gates } = match command {
         Command::Analyze(args) => commands::analyze(&args)?,
         Command::Compare(args) => commands::compare(&args)?,
         Command::Estimate(args) => commands::estimate(&args)?.into(),
         Command::Devices { id } => commands::devices(id.as_deref())?.into(),
         Command::Explain { rule } => commands::explain(rule.as_deref())?.into(),
     };
-    output::print(&outcome.output)?;
-    Ok(outcome.tripped)
+    output::print(&text)?;
+    if tripped_gates.is_empty() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    for reason in &tripped_gates {
+        output::remark("failed", reason);
+    }
+    Ok(ExitCode::from(EXIT_GATE_TRIPPED))
 }

@@ -4,37 +4,45 @@ use std::io::{self, Write};
 
 use anyhow::Context;
 use console::Term;
-use offlens_export::{document::Block, printable, text};
+use offlens_export::{
+    document::DocumentBlock,
+    printable,
+    text::{self, TerminalStyle},
+};
 
-/// Columns for a file or a pipe.
-const WIDTH: usize = 120;
+/// Judged: output to a file or a pipe is later read in an editor or a CI log, where 120 columns usually fit.
+const WIDTH_WITHOUT_TERMINAL: usize = 120;
 
-/// A reader that has gone away, as `head` does, is no error.
+/// It is no error if the reader has gone away, as `head` does.
 pub fn print(text: &str) -> anyhow::Result<()> {
-    let mut out = io::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write the output"),
     }
 }
 
-/// One line on standard error.
+/// Writes one line on standard error.
 pub fn remark(kind: &str, text: &str) {
     let kind = console::style(format!("{kind}:")).for_stderr().red().bold();
-    // Where standard error is closed too, the exit status still tells.
+    // If standard error is closed, the exit status still tells what happened.
     let _ = writeln!(io::stderr(), "{kind} {}", printable(text));
 }
 
-pub fn text(blocks: &[Block]) -> String {
-    write(blocks, WIDTH)
+/// Lays a document out for standard output.
+pub fn text(blocks: &[DocumentBlock]) -> String {
+    lay_out(blocks, WIDTH_WITHOUT_TERMINAL)
 }
 
-/// As [`text`], but only a terminal's width can cut a cell.
-pub fn wide_text(blocks: &[Block]) -> String {
-    write(blocks, u16::MAX.into())
+/// Like [`text`], but a file or a pipe gets every table whole, however wide it is.
+pub fn wide_text(blocks: &[DocumentBlock]) -> String {
+    lay_out(blocks, u16::MAX.into())
 }
 
-fn write(blocks: &[Block], otherwise: usize) -> String {
-    let width = Term::stdout().size_checked().map_or(otherwise, |(_, columns)| columns.into());
-    text::write(blocks, text::Style { colour: console::colors_enabled(), width })
+fn lay_out(blocks: &[DocumentBlock], width_without_terminal: usize) -> String {
+    let width = match Term::stdout().size_checked() {
+        Some((_rows, columns)) => columns.into(),
+        None => width_without_terminal,
+    };
+    text::write(blocks, TerminalStyle { colour: console::colors_enabled(), width })
 }

@@ -1,27 +1,27 @@
-//! A table as CSV. Figures are unrounded and in base units; text cannot become a spreadsheet's formula.
+//! A table as CSV. Figures are unrounded and in base units, and text cannot become a spreadsheet's formula.
 
-use offlens_model::{Cell, Column, Table, Unit};
+use std::error::Error;
+
+use offlens_model::{Cell, Column, Row, Table, Unit};
 
 use crate::printable;
 
 pub fn table(table: &Table) -> String {
-    let titles = table.columns.iter().map(title).collect();
-    let rows = table.rows.iter().map(|row| {
-        let mut cells: Vec<String> = row.cells.iter().map(cell).collect();
-        cells.resize(table.columns.len(), String::new());
-        if let Some((first, name)) = cells.first_mut().zip(row.full_name.as_ref()) {
-            *first = text(name);
-        }
-        cells
-    });
-    // Quoted, so that a reader that splits at semicolons cannot find a formula inside a cell either.
-    let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
-    // Rows of one length into memory: neither step can fail.
-    let written = [titles].into_iter().chain(rows).try_for_each(|cells: Vec<String>| writer.write_record(&cells));
-    written.ok().and(writer.into_inner().ok()).and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default()
+    // Writing cannot fail, because the rows have one length and go to memory.
+    write(table).unwrap_or_default()
 }
 
-fn title(column: &Column) -> String {
+fn write(table: &Table) -> Result<String, Box<dyn Error>> {
+    // All text is quoted, so that a reader that splits at semicolons cannot find a formula inside a cell either.
+    let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
+    writer.write_record(table.columns.iter().map(heading))?;
+    for row in &table.rows {
+        writer.write_record(fields(row, table.columns.len()))?;
+    }
+    Ok(String::from_utf8(writer.into_inner()?)?)
+}
+
+fn heading(column: &Column) -> String {
     let unit = match column.unit {
         Some(Unit::Seconds) => " (s)",
         Some(Unit::Bytes) => " (B)",
@@ -30,18 +30,30 @@ fn title(column: &Column) -> String {
         Some(Unit::Share) => " (fraction)",
         Some(Unit::Count | Unit::Factor | Unit::Plain) | None => "",
     };
-    text(&format!("{}{unit}", column.title))
+    escape_formula(&format!("{}{unit}", column.title))
 }
 
-fn cell(cell: &Cell) -> String {
+/// The first field holds the row's full name, where the table shows a shortened one.
+fn fields(row: &Row, column_count: usize) -> Vec<String> {
+    let mut fields: Vec<String> = row.cells.iter().map(field).collect();
+    fields.resize(column_count, String::new());
+    if let Some(full_name) = &row.full_name
+        && let Some(first) = fields.first_mut()
+    {
+        *first = escape_formula(full_name);
+    }
+    fields
+}
+
+fn field(cell: &Cell) -> String {
     match cell {
         Cell::Unknown => String::new(),
-        Cell::Text(words) => text(words),
+        Cell::Text(text) => escape_formula(text),
         Cell::Number(value) => value.to_string(),
     }
 }
 
-fn text(text: &str) -> String {
+fn escape_formula(text: &str) -> String {
     let text = printable(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }

@@ -8,6 +8,7 @@ pub mod csv;
 pub mod document;
 pub mod json;
 pub mod markdown;
+mod position;
 pub mod sarif;
 pub mod saved;
 pub mod tables;
@@ -15,8 +16,11 @@ pub mod text;
 
 pub use anonymize::anonymize;
 
-/// `text` without the characters that steer a terminal, end a line or reverse the writing.
+/// Puts a space in place of each character that controls a terminal, ends a line or changes the direction of writing.
 pub fn printable(text: &str) -> String {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.replace(steers, " ")
+    text.replace(is_unprintable, " ")
+}
+
+fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

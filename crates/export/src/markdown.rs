@@ -1,11 +1,14 @@
 //! A document as GitHub-flavoured Markdown, for a ticket. Log text appears only as code.
 
-use offlens_model::{Comparison, Report, pieces};
+use offlens_model::{Comparison, Prose, Report, pieces};
 
 use crate::{
-    document::{self, Block, Grid},
+    document::{self, Card, DocumentBlock, ExcerptLine, Grid, GridColumn},
     printable,
 };
+
+/// The characters that have a meaning in Markdown outside code.
+const MARKUP_CHARACTERS: &str = "\\*_[]<>&#~$";
 
 pub fn report(report: &Report) -> String {
     write(&document::report(report))
@@ -15,65 +18,87 @@ pub fn comparison(comparison: &Comparison) -> String {
     write(&document::comparison(comparison))
 }
 
-pub fn write(blocks: &[Block]) -> String {
-    paragraphs(blocks, "###") + "\n"
+pub fn write(blocks: &[DocumentBlock]) -> String {
+    write_blocks(blocks, "###") + "\n"
 }
 
-fn paragraphs(blocks: &[Block], card_heading: &str) -> String {
-    blocks.iter().map(|one| block(one, card_heading)).collect::<Vec<_>>().join("\n\n")
+/// `card_heading` is the run of `#` that opens a card at this depth.
+fn write_blocks(blocks: &[DocumentBlock], card_heading: &str) -> String {
+    blocks.iter().map(|block| write_block(block, card_heading)).collect::<Vec<_>>().join("\n\n")
 }
 
-fn block(block: &Block, card_heading: &str) -> String {
+fn write_block(block: &DocumentBlock, card_heading: &str) -> String {
     match block {
-        Block::Lead(text) | Block::Text("", text) | Block::Aside(text) => inline(text),
-        Block::Heading(text) => format!("## {}", inline(text)),
-        Block::Text(label, text) => format!("**{label}:** {}", inline(text)),
-        Block::List(items) => items.iter().map(|item| format!("- {}", inline(item))).collect::<Vec<_>>().join("\n"),
-        Block::Code(code) => fenced(code.lines().map(printable).collect()),
-        Block::Excerpt(lines) => fenced(lines.iter().map(|(at, text)| printable(&format!("{at}: {text}"))).collect()),
-        Block::Grid(grid) => table(grid),
-        Block::Card { number, severity, title, facts, body } => {
-            let head = format!("{card_heading} {number} {}: {}\n\n{}", severity.word(), inline(title), inline(facts));
-            if body.is_empty() { head } else { format!("{head}\n\n{}", paragraphs(body, "####")) }
+        DocumentBlock::Lead(text) | DocumentBlock::Paragraph(text) | DocumentBlock::Aside(text) => inline(text),
+        DocumentBlock::Heading(text) => format!("## {}", inline(text)),
+        DocumentBlock::Labelled(label, text) => format!("**{label}:** {}", inline(text)),
+        DocumentBlock::List(items) => {
+            items.iter().map(|item| format!("- {}", inline(item))).collect::<Vec<_>>().join("\n")
         }
+        DocumentBlock::Code(code) => fenced(code.lines().map(printable).collect()),
+        DocumentBlock::Excerpt(lines) => fenced(lines.iter().map(excerpt_line).collect()),
+        DocumentBlock::Grid(grid) => write_grid(grid),
+        DocumentBlock::Card(card) => write_card(card, card_heading),
     }
+}
+
+fn excerpt_line(line: &ExcerptLine) -> String {
+    printable(&format!("{}: {}", line.place, line.text))
+}
+
+fn write_card(card: &Card, heading: &str) -> String {
+    let title = format!("{heading} {} {}: {}", card.number, card.severity.word(), inline(&card.title));
+    let mut paragraphs = vec![title, inline(&card.facts)];
+    if !card.body.is_empty() {
+        paragraphs.push(write_blocks(&card.body, "####"));
+    }
+    paragraphs.join("\n\n")
 }
 
 fn inline(prose: &str) -> String {
-    let mut out = String::new();
+    let mut markdown = String::new();
     for (text, is_code) in pieces(prose) {
         if is_code {
-            // Two quotations in a row would fuse their backticks.
-            let gap = if out.ends_with('`') { " " } else { "" };
-            out += &format!("{gap}`{}`", printable(text));
+            // Without a space, two quotations in a row would join their backticks.
+            if markdown.ends_with('`') {
+                markdown.push(' ');
+            }
+            markdown += &format!("`{}`", printable(text));
             continue;
         }
-        for c in printable(text).chars() {
-            if "\\*_[]<>&#~$".contains(c) {
-                out.push('\\');
+        for character in printable(text).chars() {
+            if MARKUP_CHARACTERS.contains(character) {
+                markdown.push('\\');
             }
-            out.push(c);
+            markdown.push(character);
         }
     }
-    out
+    markdown
 }
 
-/// In a fence longer than any run of backticks inside.
+/// The fence is longer than any run of backticks inside, so that the text cannot close it.
 fn fenced(lines: Vec<String>) -> String {
     let text = lines.join("\n");
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}\n{text}\n{fence}")
 }
 
-fn table(grid: &Grid) -> String {
-    // A backslash before a bar would undo the bar's escape.
-    let cell = |prose: &String| inline(prose).replace("\\|", "\\ |").replace('|', "\\|");
-    let row = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
+fn write_grid(grid: &Grid) -> String {
+    let alignment = |column: &GridColumn| String::from(if column.holds_figures { "--:" } else { "---" });
     let mut lines = vec![
-        row(grid.columns.iter().map(|(title, _)| cell(title)).collect()),
-        row(grid.columns.iter().map(|&(_, figures)| if figures { "--:" } else { "---" }.into()).collect()),
+        grid_row(grid.columns.iter().map(|column| grid_cell(&column.title))),
+        grid_row(grid.columns.iter().map(alignment)),
     ];
-    lines.extend(grid.rows.iter().map(|cells| row(cells.iter().map(cell).collect())));
+    lines.extend(grid.rows.iter().map(|cells| grid_row(cells.iter().map(grid_cell))));
     lines.join("\n")
+}
+
+fn grid_row(cells: impl Iterator<Item = String>) -> String {
+    format!("| {} |", cells.collect::<Vec<_>>().join(" | "))
+}
+
+fn grid_cell(prose: &Prose) -> String {
+    // A backslash just before a bar would undo the bar's escape, so a space goes between them.
+    inline(prose).replace("\\|", "\\ |").replace('|', "\\|")
 }

@@ -2,16 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Basis, Finding, Prose, Table, Totals, Unit, units};
+use crate::{Basis, Finding, Input, Prose, Table, Totals, Unit, units};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
     pub verdict: Prose,
-    /// The best account of time that both runs give. It is also the first of `figures`.
+    /// The most complete kind of time that both runs give. It is also the first of `figures`.
     pub time: Option<Change>,
     pub figures: Vec<Change>,
     /// Before and after.
     pub totals: [Totals; 2],
+    /// Before and after. The evidence and the edits of a finding refer to the inputs of its own run.
+    pub inputs: [Vec<Input>; 2],
     /// By kernel, array, site and loop, the largest change first. Their rows select nothing.
     pub tables: Vec<Table>,
     /// The figures of `tables` one by one, for scripts.
@@ -39,11 +41,12 @@ pub struct Change {
 /// One measure of one kernel, array, site or loop.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ItemChange {
-    /// Both are public JSON, such as "kernels" and "seconds".
+    /// The list and the measure are words of the public JSON, such as "kernels" and "seconds".
     pub list: String,
     pub measure: String,
-    /// Before and after. No name in a run that lacks the thing; no value where the log does not say.
+    /// Before and after. There is no name in a run that lacks the thing.
     pub names: [Option<String>; 2],
+    /// Before and after. There is no value where the log does not say.
     pub values: [Option<f64>; 2],
 }
 
@@ -62,12 +65,21 @@ fn growth(before: f64, after: f64) -> f64 {
     if after == before { 0.0 } else { after / before - 1.0 }
 }
 
+/// Judged: sums of the same times in another order differ in their last digits, and that is no change.
+const ROUNDING_ERROR: f64 = 1e-9;
+
 /// "+12%", "-96%", "40x", "same" or "from 0".
 pub fn write_growth(before: f64, after: f64) -> String {
-    match growth(before, after) {
-        -1e-9..=1e-9 => "same".into(),
-        f64::INFINITY => "from 0".into(),
-        1.0.. => units::factor(after / before),
-        growth => format!("{}{}", if growth > 0.0 { '+' } else { '-' }, units::percent(growth.abs()).replace('>', "")),
+    let growth = growth(before, after);
+    if growth.abs() <= ROUNDING_ERROR {
+        return "same".into();
     }
+    if growth == f64::INFINITY {
+        return "from 0".into();
+    }
+    if growth >= 1.0 {
+        return units::factor(after / before);
+    }
+    let sign = if growth > 0.0 { '+' } else { '-' };
+    format!("{sign}{}", units::percent(growth.abs()).replace('>', ""))
 }

@@ -24,17 +24,22 @@ impl Range {
         Self::new(value, value, value)
     }
 
-    pub fn map(self, f: impl Fn(f64) -> f64) -> Self {
-        Self::new(f(self.low), f(self.estimate), f(self.high))
+    pub fn map(self, convert: impl Fn(f64) -> f64) -> Self {
+        Self::new(convert(self.low), convert(self.estimate), convert(self.high))
     }
 
     pub fn at_most(self, limit: f64) -> Self {
         self.map(|value| value.min(limit))
     }
 
+    /// The quotient of `amount` and this range, such as a rate from a time. The bounds change places.
+    pub fn divided_into(self, amount: f64) -> Self {
+        Self::new(amount / self.high, amount / self.estimate, amount / self.low)
+    }
+
     /// What is left of `total` when this much is taken away.
     pub fn taken_from(self, total: f64) -> Self {
-        Self::new(total - self.high, total - self.estimate, total - self.low).map(|v| v.max(0.0))
+        Self::new(total - self.high, total - self.estimate, total - self.low).map(|left| left.max(0.0))
     }
 }
 
@@ -95,12 +100,18 @@ impl Unit {
     }
 }
 
-/// Three significant digits, or four from 10 to 20, where three are coarsest.
+/// From here on, a figure would round to 1000, so it takes the next prefix.
+const ROUNDS_TO_THOUSAND: f64 = 999.5;
+/// Judged: a figure that needs more decimals than this is as good as zero.
+const MAX_DECIMALS: i32 = 9;
+
+/// Writes three significant digits. From 10 to 20 it writes four, because three are coarsest there.
 pub fn plain(value: f64) -> String {
     let size = value.abs();
+    // Each bound is the size from which rounding gives 1.00, 20.0 or 100.
     let decimals = match size {
         0.0 => 0,
-        ..0.9995 => (2 - size.log10().floor() as i32).min(9) as usize,
+        ..0.9995 => (2 - size.log10().floor() as i32).min(MAX_DECIMALS) as usize,
         ..19.995 => 2,
         ..99.95 => 1,
         _ => 0,
@@ -108,9 +119,9 @@ pub fn plain(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
-fn scaled(mut value: f64, prefixes: &[&str], unit: &str) -> String {
+fn with_prefix(mut value: f64, prefixes: &[&str], unit: &str) -> String {
     let mut step = 0;
-    while value.abs() >= 999.5 && step + 1 < prefixes.len() {
+    while value.abs() >= ROUNDS_TO_THOUSAND && step + 1 < prefixes.len() {
         value /= 1e3;
         step += 1;
     }
@@ -123,22 +134,22 @@ pub fn seconds(value: f64) -> String {
     if value == 0.0 {
         return "0 s".into();
     }
-    scaled(value * 1e9, &["n", "µ", "m", ""], "s")
+    with_prefix(value * 1e9, &["n", "µ", "m", ""], "s")
 }
 
 pub fn bytes(value: f64) -> String {
-    if value.abs() < 999.5 {
+    if value.abs() < ROUNDS_TO_THOUSAND {
         return format!("{value:.0} B");
     }
-    scaled(value, &PREFIXES, "B")
+    with_prefix(value, &PREFIXES, "B")
 }
 
 pub fn rate(bytes_per_second: f64) -> String {
-    scaled(bytes_per_second, &PREFIXES, "B/s")
+    with_prefix(bytes_per_second, &PREFIXES, "B/s")
 }
 
 pub fn flops(per_second: f64) -> String {
-    scaled(per_second, &PREFIXES, "FLOP/s")
+    with_prefix(per_second, &PREFIXES, "FLOP/s")
 }
 
 pub fn factor(value: f64) -> String {
@@ -147,6 +158,7 @@ pub fn factor(value: f64) -> String {
 
 /// A fraction as a percentage that never rounds a part to none or to all.
 pub fn percent(share: f64) -> String {
+    // The bounds are the values from which rounding gives 0.1%, 10% and 100%.
     match share * 100.0 {
         0.0 => "0%".into(),
         0.0..0.05 => "<0.1%".into(),
@@ -156,16 +168,17 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// Writes a whole number with commas between its thousands.
 pub fn count(value: u64) -> String {
     let digits = value.to_string();
-    let mut out = String::new();
-    for (at, digit) in digits.char_indices() {
-        if at > 0 && (digits.len() - at).is_multiple_of(3) {
-            out.push(',');
+    let mut text = String::new();
+    for (index, digit) in digits.char_indices() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
         }
-        out.push(digit);
+        text.push(digit);
     }
-    out
+    text
 }
 
 /// "1 copy", "1,200 copies".

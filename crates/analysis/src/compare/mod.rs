@@ -28,7 +28,8 @@ pub fn compare(before: (&Profile, &Options), after: (&Profile, &Options)) -> Res
     let kernels = items::kernel_pairs(&runs);
     items::add(&mut comparison, &runs, &kernels);
     findings::sort(&mut comparison, reports.map(|report| report.findings), &runs, &kernels);
-    comparison = Comparison { time, totals, caveats, ..comparison };
+    let inputs = [before.0.inputs.clone(), after.0.inputs.clone()];
+    comparison = Comparison { time, totals, inputs, caveats, ..comparison };
     Ok(Comparison { verdict: verdict(&comparison), ..comparison })
 }
 

@@ -2,46 +2,37 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use offlens_export::{document, json, markdown};
-use offlens_model::{Comparison, units};
+use offlens_model::{HardwareChoice, Options, Profile};
 
-use super::{overlay, severity_gate};
+use super::{CommandOutput, gates, hardware::complete_from_saved};
 use crate::{
-    Outcome,
-    args::{Compare, ComparisonFormat as Format},
+    args::{CompareArgs, ComparisonFormat},
     input, output,
 };
 
-pub fn compare(args: &Compare) -> Result<Outcome> {
+pub fn compare(args: &CompareArgs) -> Result<CommandOutput> {
     if args.before == Path::new("-") && args.after == args.before {
         bail!("Standard input can be only one of the two runs.");
     }
-    let hardware = args.hardware.choice()?;
-    let load = |path: &Path| -> Result<_> {
-        let (profile, mut options) = input::load(&[path.into()])?;
-        options.hardware = overlay(&hardware, options.hardware);
-        Ok((profile, options))
+    let hardware = args.hardware.to_choice()?;
+    let (profile_before, options_before) = load_run(&args.before, &hardware)?;
+    let (profile_after, options_after) = load_run(&args.after, &hardware)?;
+    let comparison = offlens_analysis::compare((&profile_before, &options_before), (&profile_after, &options_after))?;
+    let mut tripped_gates = Vec::new();
+    tripped_gates.extend(gates::fail_over(args.fail_over, &comparison)?);
+    tripped_gates.extend(gates::fail_on(args.fail_on, &comparison.new, "new finding"));
+    let text = match args.format {
+        ComparisonFormat::Text => output::text(&document::comparison(&comparison)),
+        ComparisonFormat::Json => json::comparison(&comparison),
+        ComparisonFormat::Markdown => markdown::comparison(&comparison),
     };
-    let (before, after) = (load(&args.before)?, load(&args.after)?);
-    let comparison = offlens_analysis::compare((&before.0, &before.1), (&after.0, &after.1))?;
-    let slower = args.fail_over.map(|percent| time_gate(&comparison, percent)).transpose()?.flatten();
-    let output = match args.format {
-        Format::Text => output::text(&document::comparison(&comparison)),
-        Format::Json => json::comparison(&comparison),
-        Format::Markdown => markdown::comparison(&comparison),
-    };
-    let worse = severity_gate(args.fail_on, &comparison.new, "new finding");
-    Ok(Outcome { output, tripped: slower.into_iter().chain(worse).collect() })
+    Ok(CommandOutput { text, tripped_gates })
 }
 
-/// Why `--fail-over` trips, if it does. Without a time it cannot pass either.
-fn time_gate(comparison: &Comparison, percent: f64) -> Result<Option<String>> {
-    let time = comparison.time.as_ref().context("--fail-over needs a time, and these logs have none in common.")?;
-    // Sums of the same times in another order differ in their last digits.
-    let tripped = time.growth() * 100.0 > percent + 1e-9;
-    let [before, after] = [time.before, time.after].map(units::seconds);
-    Ok(tripped.then(|| {
-        format!("{} went from {before} to {after} ({}), past --fail-over {percent}.", time.label, time.write_growth())
-    }))
+fn load_run(path: &Path, hardware: &HardwareChoice) -> Result<(Profile, Options)> {
+    let (profile, mut options) = input::load(&[path.into()])?;
+    options.hardware = complete_from_saved(hardware.clone(), options.hardware);
+    Ok((profile, options))
 }

@@ -1,44 +1,70 @@
 //! `offlens estimate`.
 
 use anyhow::Result;
-use offlens_export::document::{Block, Grid};
-use offlens_model::{Clock, DeviceHint, Direction, HostMemory, Range, units};
+use offlens_export::{
+    document::{DocumentBlock, Grid},
+    json,
+};
+use offlens_model::{Clock, DeviceHint, HardwareUsed, Range, units};
 use offlens_roofline::Machine;
-use serde_json::json;
 
 use crate::{
-    args::{Estimate, EstimateFormat as Format},
+    args::{DirectionArg, EstimateArgs, EstimateFormat, HostMemoryArg},
     output,
 };
 
-pub fn estimate(args: &Estimate) -> Result<String> {
-    let machine = Machine::resolve(&args.path.choice()?, &DeviceHint::default())?;
-    let (bytes, direction, memory) = (args.bytes as f64, args.direction.into(), args.host_memory.into());
+struct CopyEstimate {
+    seconds: Range,
+    bytes_per_second: Range,
+    half_bandwidth_bytes: f64,
+    hardware: HardwareUsed,
+}
+
+pub fn estimate(args: &EstimateArgs) -> Result<String> {
+    let estimate = predict(args)?;
+    Ok(match args.format {
+        EstimateFormat::Text => output::text(&describe(args, &estimate)),
+        EstimateFormat::Json => {
+            let half_bandwidth_bytes = estimate.half_bandwidth_bytes.round() as u64;
+            json::estimate(estimate.seconds, estimate.bytes_per_second, half_bandwidth_bytes, &estimate.hardware)
+        }
+    })
+}
+
+fn predict(args: &EstimateArgs) -> Result<CopyEstimate> {
+    let machine = Machine::resolve(&args.copy_hardware.to_choice()?, &DeviceHint::default())?;
+    let bytes = args.bytes as f64;
+    let direction = args.direction.into();
+    let memory = args.host_memory.into();
     let seconds = machine.copy(bytes, direction, memory, Clock::Wall);
-    let rate = Range::new(bytes / seconds.high, bytes / seconds.estimate, bytes / seconds.low);
-    let half = machine.half_bandwidth_bytes(direction, memory);
-    let used = machine.used(true);
-    if let Format::Json = args.format {
-        let json = json!({
-            "schema": 1,
-            "seconds": seconds,
-            "bytes_per_second": rate,
-            "half_bandwidth_bytes": half.round() as u64,
-            "hardware": { "device": used.device, "link": used.link },
-        });
-        return Ok(format!("{json:#}\n"));
-    }
-    let memory = if memory == HostMemory::Pinned { "pinned" } else { "pageable" };
-    let way = if direction == Direction::ToDevice { "to the device from" } else { "from the device to" };
+    Ok(CopyEstimate {
+        seconds,
+        bytes_per_second: seconds.divided_into(bytes),
+        half_bandwidth_bytes: machine.half_bandwidth_bytes(direction, memory),
+        hardware: machine.used(true),
+    })
+}
+
+fn describe(args: &EstimateArgs, estimate: &CopyEstimate) -> [DocumentBlock; 3] {
+    let direction = match args.direction {
+        DirectionArg::H2d => "to the device from",
+        DirectionArg::D2h => "from the device to",
+    };
+    let memory = match args.host_memory {
+        HostMemoryArg::Pinned => "pinned",
+        HostMemoryArg::Pageable => "pageable",
+    };
+    let size = units::bytes(args.bytes as f64);
+    let time = units::seconds_range(estimate.seconds);
+    let rate = estimate.bytes_per_second;
     let [low, usual, high] = [rate.low, rate.estimate, rate.high].map(units::rate);
-    let rows = vec![
-        vec!["Rate".into(), format!("{usual} ({low} to {high})")],
-        vec!["Half the best rate from".into(), units::bytes(half)],
-    ];
-    let (size, time) = (units::bytes(bytes), units::seconds_range(seconds));
-    Ok(output::text(&[
-        Block::Lead(format!("Copying {size} {way} {memory} memory takes {time}.")),
-        Block::Grid(Grid::new(&["", ""], rows)),
-        Block::Text("", format!("{} The time is that of one blocking call, on the host's clock.", used.account)),
-    ]))
+    let hardware = &estimate.hardware.account;
+    [
+        DocumentBlock::Lead(format!("Copying {size} {direction} {memory} memory takes {time}.")),
+        DocumentBlock::Grid(Grid::of_labelled_values(vec![
+            ("Rate", format!("{usual} ({low} to {high})")),
+            ("Half the best rate from", units::bytes(estimate.half_bandwidth_bytes)),
+        ])),
+        DocumentBlock::Paragraph(format!("{hardware} The time is that of one blocking call, on the host's clock.")),
+    ]
 }

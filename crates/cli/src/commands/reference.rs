@@ -1,71 +1,102 @@
 //! `offlens devices` and `offlens explain`: what offlens knows without a log.
 
 use anyhow::{Result, anyhow};
-use offlens_export::document::{self, Block, Grid};
-use offlens_model::{code, units};
-use offlens_roofline as hardware;
+use offlens_export::document::{self, DocumentBlock, Grid, GridColumn};
+use offlens_model::{RulePage, code, units};
+use offlens_roofline::{Device, Link, Preset};
 
 use crate::output;
 
 pub fn devices(id: Option<&str>) -> Result<String> {
     if let Some(id) = id {
-        return sources(id);
+        return figures_with_sources(id);
     }
-    let devices = hardware::devices().iter().map(|d| {
-        let figures = [units::rate(d.memory), units::flops(d.fp64), units::flops(d.fp32)];
-        [d.id, d.label, d.link].map(String::from).into_iter().chain(figures).collect()
-    });
-    let machines = hardware::presets().iter().map(|p| [p.id, p.label, p.device, p.link].map(String::from).into());
-    let links = hardware::links().iter().map(|link| {
-        let rates = [link.peak, link.pinned[0], link.pinned[1]].map(units::rate);
-        [link.id, link.label].map(String::from).into_iter().chain(rates).collect()
-    });
     Ok(output::wide_text(&[
-        Block::Heading("Devices, for --device".into()),
-        Block::Grid(Grid::new(&["Id", "Name", "Usual link", ">Memory", ">FP64", ">FP32"], devices.collect())),
-        Block::Heading("Machines, for --device".into()),
-        Block::Grid(Grid::new(&["Id", "Name", "Device", "Link"], machines.collect())),
-        Block::Heading("Links, for --link".into()),
-        Block::Grid(Grid::new(&["Id", "Name", ">Datasheet", ">Pinned, up", ">Pinned, down"], links.collect())),
-        Block::Text("", "`offlens devices ID` gives the source of each figure.".into()),
+        DocumentBlock::Heading("Devices, for --device".into()),
+        DocumentBlock::Grid(device_grid()),
+        DocumentBlock::Heading("Machines, for --device".into()),
+        DocumentBlock::Grid(machine_grid()),
+        DocumentBlock::Heading("Links, for --link".into()),
+        DocumentBlock::Grid(link_grid()),
+        DocumentBlock::Paragraph("`offlens devices ID` gives the source of each figure.".into()),
     ]))
 }
 
-fn sources(id: &str) -> Result<String> {
-    let sources = hardware::sources(&id.to_ascii_lowercase());
-    if sources.is_empty() {
-        let devices = hardware::devices().iter().map(|device| device.id);
-        let machines = hardware::presets().iter().map(|preset| preset.id);
-        let ids: Vec<&str> = devices.chain(machines).chain(hardware::links().iter().map(|link| link.id)).collect();
-        return Err(unknown("device, machine or link", id, &ids, "devices"));
+fn device_grid() -> Grid {
+    let mut columns = Vec::from(["Id", "Name", "Usual link"].map(GridColumn::text));
+    columns.extend(["Memory", "FP64", "FP32"].map(GridColumn::figures));
+    let row = |device: &Device| {
+        let mut cells = Vec::from([device.id, device.label, device.link].map(String::from));
+        cells.extend([units::rate(device.memory), units::flops(device.fp64), units::flops(device.fp32)]);
+        cells
+    };
+    Grid::new(columns, offlens_roofline::devices().iter().map(row).collect())
+}
+
+fn machine_grid() -> Grid {
+    let columns = Vec::from(["Id", "Name", "Device", "Link"].map(GridColumn::text));
+    let row = |preset: &Preset| Vec::from([preset.id, preset.label, preset.device, preset.link].map(String::from));
+    Grid::new(columns, offlens_roofline::presets().iter().map(row).collect())
+}
+
+fn link_grid() -> Grid {
+    let mut columns = Vec::from(["Id", "Name"].map(GridColumn::text));
+    columns.extend(["Datasheet", "Pinned, up", "Pinned, down"].map(GridColumn::figures));
+    let row = |link: &Link| {
+        let [pinned_up, pinned_down] = link.pinned;
+        let mut cells = Vec::from([link.id, link.label].map(String::from));
+        cells.extend([link.peak, pinned_up, pinned_down].map(units::rate));
+        cells
+    };
+    Grid::new(columns, offlens_roofline::links().iter().map(row).collect())
+}
+
+fn figures_with_sources(id: &str) -> Result<String> {
+    let figures = offlens_roofline::sources(&id.to_ascii_lowercase());
+    if figures.is_empty() {
+        return Err(unknown_id("device, machine or link", id, &hardware_ids(), "devices"));
     }
-    let figures = sources.iter().map(|one| format!("{} = {}. {}", code(one.field), one.value, one.source));
+    let items = figures.iter().map(|figure| format!("{} = {}. {}", code(figure.field), figure.value, figure.source));
+    let explanation = "Rates are bytes or FLOP per second. A pair is to the device, then to the host.";
     Ok(output::text(&[
-        Block::Heading(id.into()),
-        Block::List(figures.collect()),
-        Block::Text("", "Rates are bytes or FLOP per second. A pair is to the device, then to the host.".into()),
+        DocumentBlock::Heading(id.into()),
+        DocumentBlock::List(items.collect()),
+        DocumentBlock::Paragraph(explanation.into()),
     ]))
+}
+
+fn hardware_ids() -> Vec<&'static str> {
+    let devices = offlens_roofline::devices().iter().map(|device| device.id);
+    let machines = offlens_roofline::presets().iter().map(|preset| preset.id);
+    let links = offlens_roofline::links().iter().map(|link| link.id);
+    devices.chain(machines).chain(links).collect()
 }
 
 pub fn explain(rule: Option<&str>) -> Result<String> {
     let pages = offlens_analysis::rule_pages();
     let Some(rule) = rule else {
-        let areas = pages.chunk_by(|one, next| one.area == next.area).flat_map(|pages| {
-            let rules = pages.iter().map(|page| format!("{}: {}", code(page.id), page.what));
-            [Block::Heading(pages[0].area.into()), Block::List(rules.collect())]
-        });
-        return Ok(output::text(&areas.collect::<Vec<_>>()));
+        return Ok(output::text(&rules_by_area(&pages)));
     };
-    match pages.iter().find(|page| page.id.eq_ignore_ascii_case(rule)) {
-        Some(page) => Ok(output::text(&document::rule_page(page))),
-        None => Err(unknown("rule", rule, &pages.iter().map(|page| page.id).collect::<Vec<_>>(), "explain")),
+    if let Some(page) = pages.iter().find(|page| page.id.eq_ignore_ascii_case(rule)) {
+        return Ok(output::text(&document::rule_page(page)));
     }
+    let ids: Vec<&str> = pages.iter().map(|page| page.id).collect();
+    Err(unknown_id("rule", rule, &ids, "explain"))
 }
 
-fn unknown(kind: &str, typed: &str, known: &[&str], command: &str) -> anyhow::Error {
-    let guess = match &hardware::nearest(typed, known)[..] {
-        [] => String::new(),
-        near => format!(" Did you mean {}?", near.join(" or ")),
-    };
+fn rules_by_area(pages: &[RulePage]) -> Vec<DocumentBlock> {
+    let mut blocks = Vec::new();
+    for pages_of_area in pages.chunk_by(|page, next| page.area == next.area) {
+        let rules = pages_of_area.iter().map(|page| format!("{}: {}", code(page.id), page.what));
+        blocks.push(DocumentBlock::Heading(pages_of_area[0].area.into()));
+        blocks.push(DocumentBlock::List(rules.collect()));
+    }
+    blocks
+}
+
+/// `command` is the one that lists the `known` ids.
+fn unknown_id(kind: &str, typed: &str, known: &[&str], command: &str) -> anyhow::Error {
+    let nearest = offlens_roofline::nearest(typed, known);
+    let guess = if nearest.is_empty() { String::new() } else { format!(" Did you mean {}?", nearest.join(" or ")) };
     anyhow!("There is no {kind} {}.{guess} `offlens {command}` lists them all.", code(typed))
 }

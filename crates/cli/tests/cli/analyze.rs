@@ -33,8 +33,19 @@ fn the_json_keeps_its_keys_and_unknown_is_null() {
     assert_eq!(report["totals"]["bytes_to_device"], 20 * ARRAY_BYTES);
     assert_eq!((keys(&report["totals"]).len(), report["totals"].get("kernel_seconds")), (17, Some(&Value::Null)));
     let finding = report["findings"].as_array().unwrap().iter().find(|f| f["rule"] == "repeated-transfer").unwrap();
-    let of_finding =
-        ["condition", "detail", "evidence", "fix", "location", "rule", "saving_seconds", "severity", "title"];
+    let of_finding = [
+        "applicability",
+        "condition",
+        "detail",
+        "edits",
+        "evidence",
+        "fix",
+        "location",
+        "rule",
+        "saving_seconds",
+        "severity",
+        "title",
+    ];
     assert_eq!(keys(finding), of_finding);
     assert_eq!(finding["location"], json!({"file": "heat.f90", "line": 40}));
     assert_eq!(keys(&report["saving_seconds"]), ["estimate", "high", "low"]);

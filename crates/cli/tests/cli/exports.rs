@@ -91,7 +91,7 @@ fn csv_keeps_every_row_and_holds_no_formula() {
 fn text_fits_the_terminal_and_cannot_steer_it() {
     for report in reports() {
         for width in [60, 80, 200] {
-            let written = text::write(&document::report(&report), text::Style { colour: false, width });
+            let written = text::write(&document::report(&report), text::TerminalStyle { colour: false, width });
             assert!(!written.contains(|c: char| c != '\n' && (c.is_control() || c == '\u{202e}')), "{written}");
             let mut own = written.lines().filter(|line| !line.contains('│'));
             assert_eq!(own.find(|line| line.contains("NaN") || line.contains(" inf ")), None);

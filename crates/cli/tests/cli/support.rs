@@ -160,7 +160,7 @@ pub fn every_export(report: &Report) -> String {
     let own = [tables::findings(report), tables::unread(report)];
     let mut exports: Vec<String> = report.views.tables.iter().chain(&own).map(csv::table).collect();
     exports.extend([
-        text::write(&document::report(report), text::Style { colour: false, width: 1000 }),
+        text::write(&document::report(report), text::TerminalStyle { colour: false, width: 1000 }),
         json::report(report),
         markdown::report(report),
         sarif::report(report, &offlens_analysis::rule_pages()),

@@ -7,11 +7,11 @@ mod fix;
 mod prose;
 mod table;
 
-pub use finding::*;
-pub use fix::*;
-pub use prose::*;
+pub use finding::{Finding, RuleExample, RuleId, RulePage, Saving, Severity, Subject};
+pub use fix::{Applicability, Edit, Fix};
+pub use prose::{Prose, code, pieces};
 use serde::{Deserialize, Serialize};
-pub use table::*;
+pub use table::{Cell, Column, Row, Table};
 
 use crate::{Evidence, Input, Position, Range, SectionKind, Unit, views::Views};
 
@@ -24,7 +24,7 @@ pub struct Report {
     pub breakdown: Option<Breakdown>,
     /// Errors first, then warnings, then notes; within each, the largest saving first.
     pub findings: Vec<Finding>,
-    /// Of all findings together.
+    /// The seconds that the fixes of all findings save together.
     pub saving: Option<Range>,
     pub forecast: Option<Forecast>,
     /// `None` where no figure depends on a GPU.
@@ -60,7 +60,7 @@ pub struct Totals {
     pub speedup_fully_vectorized: Option<f64>,
 }
 
-/// How far a figure is from the log.
+/// How a figure was obtained. A later variant is less certain than an earlier one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Basis {
     /// Printed in the log, or a sum of such.
@@ -105,7 +105,7 @@ pub enum Activity {
     Unknown,
 }
 
-/// The one bar: where the time, or else the bytes, went. Its parts do not overlap.
+/// The bar under the verdict. It shows where the time went or, without times, the bytes. Its parts do not overlap.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Breakdown {
     pub title: String,
@@ -131,22 +131,23 @@ pub struct Forecast {
     pub before: Range,
     pub after: Range,
     pub speedup: Range,
-    /// Whether pinning or another machine can change the answer.
+    /// Whether pinning the host's memory can change the answer.
     pub can_pin: bool,
+    /// Whether moving to another machine can change the answer.
     pub can_move: bool,
     pub assumptions: Vec<Prose>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HardwareUsed {
-    /// Ids, where one device or link was settled on.
+    /// The ids of the device and the link. Each is `None` where several are possible.
     pub device: Option<String>,
     pub link: Option<String>,
     /// What was assumed, and on what grounds.
     pub account: Prose,
 }
 
-/// Sections of one kind in one input.
+/// The sections of one kind that were found in one input.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recognised {
     /// `None` for source text.

@@ -3,14 +3,9 @@
 /// Plain sentences in which `backticks` enclose code. Text from a log enters only through [`code`].
 pub type Prose = String;
 
-/// Quotes log text for [`Prose`], so that it can neither end the quotation nor steer a terminal.
+/// Quotes log text for [`Prose`], so that it can neither end the quotation nor control a terminal.
 pub fn code(text: &str) -> Prose {
-    let safe = |c: char| match c {
-        '`' => '\'',
-        c if c.is_control() => ' ',
-        c => c,
-    };
-    format!("`{}`", text.chars().map(safe).collect::<String>())
+    format!("`{}`", text.replace('`', "'").replace(char::is_control, " "))
 }
 
 /// The pieces of `prose`, each with whether it is code.

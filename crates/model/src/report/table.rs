@@ -7,7 +7,7 @@ use crate::{Name, Position, Unit};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Table {
-    /// Short and lower-case, such as "kernels": names the table in URLs and file names.
+    /// A short lower-case word, such as "kernels", that names the table in URLs and file names.
     pub id: String,
     pub title: String,
     pub columns: Vec<Column>,
@@ -24,15 +24,42 @@ pub struct Column {
     pub bar: Option<Activity>,
 }
 
+impl Column {
+    pub fn text(title: &str) -> Self {
+        Self { title: title.into(), ..Self::default() }
+    }
+
+    /// A column of figures, which count as measured unless [`Self::with_basis`] says otherwise.
+    pub fn figures(title: &str, unit: Unit) -> Self {
+        Self { unit: Some(unit), ..Self::text(title) }
+    }
+
+    pub fn with_basis(self, basis: Basis) -> Self {
+        Self { basis, ..self }
+    }
+
+    pub fn derived(self) -> Self {
+        self.with_basis(Basis::Derived)
+    }
+
+    pub fn estimated(self) -> Self {
+        self.with_basis(Basis::Estimated)
+    }
+
+    pub fn with_bars(self, activity: Activity) -> Self {
+        Self { bar: Some(activity), ..self }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     pub cells: Vec<Cell>,
-    /// A click selects the first; the row is marked when any is selected.
+    /// A click on the row selects the first of these. The row is highlighted when any of them is selected.
     pub subjects: Vec<Subject>,
-    /// The unshortened name, where the first cell is short for one.
+    /// The whole name, where the first cell shows a shortened one.
     pub full_name: Option<Name>,
     pub evidence: Option<Position>,
-    /// In a tree, whose rows follow their parent: the number of its ancestors.
+    /// The number of its ancestors, where the table is a tree. Children then follow their parent.
     pub depth: u32,
 }
 

@@ -8,19 +8,19 @@ use crate::{Activity, Prose, Subject, Table, Unit};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Chart {
     pub view: View,
-    /// Short and lower-case: names exported files.
+    /// A short lower-case word that names the files to which the chart is exported.
     pub id: String,
     pub title: String,
-    /// Its name among alternatives. Of a view's charts that have one, one is shown at a time.
+    /// The chart's name in a menu. Among the charts of a view that have such a name, one is shown at a time.
     pub choice: Option<String>,
-    /// Selecting this turns to it.
+    /// When this subject is selected, the menu switches to this chart.
     pub subject: Option<Subject>,
     /// How to read it, and what was assumed or left out.
     pub caption: Prose,
     pub legend: Vec<Key>,
     pub marks: Vec<Mark>,
     pub drawing: Drawing,
-    /// Shown with the chart, where that holds more than a list of the marks would.
+    /// A table to show with the chart, where it tells more than a list of the marks would.
     pub table: Option<Table>,
 }
 
@@ -51,7 +51,7 @@ pub struct Plot {
     pub x: Axis,
     pub y: Axis,
     pub curves: Vec<Curve>,
-    /// The most important first: labels go to those for which there is room.
+    /// The most important come first, because labels are placed in this order while there is room.
     pub dots: Vec<Dot>,
     pub bars: Vec<Block>,
 }
@@ -62,7 +62,7 @@ pub struct Curve {
     pub activity: Activity,
     pub dashed: bool,
     pub points: Vec<[f64; 2]>,
-    /// The low and high value at each point, or nothing.
+    /// The low and the high value at each point. It is empty for a curve without a range.
     pub band: Vec<[f64; 2]>,
 }
 
@@ -95,8 +95,8 @@ pub struct Lanes {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Lane {
     pub label: String,
-    /// Its blocks' heights are a quantity, so it is drawn taller and they carry no labels.
+    /// Whether the height of a block shows a quantity. Such a lane is drawn taller, and its blocks have no labels.
     pub gauge: bool,
-    /// Backdrops first, then by their start.
+    /// The backdrops come first. The other blocks follow in the order of their starts.
     pub blocks: Vec<Block>,
 }

@@ -2,7 +2,7 @@
 
 mod chart;
 
-pub use chart::*;
+pub use chart::{Axis, Block, Chart, Curve, Dot, Drawing, Key, Lane, Lanes, Plot};
 use serde::{Deserialize, Serialize};
 
 use crate::{Activity, Evidence, Name, Position, Prose, Subject, Table};
@@ -40,7 +40,7 @@ impl View {
         Self::Log,
     ];
 
-    fn names(self) -> (&'static str, &'static str) {
+    fn id_and_title(self) -> (&'static str, &'static str) {
         match self {
             Self::Timeline => ("timeline", "Timeline"),
             Self::Arrays => ("arrays", "Arrays"),
@@ -57,20 +57,20 @@ impl View {
         }
     }
 
-    /// Public: it names the view in URLs and in the element's `view` attribute.
+    /// The id is public. It names the view in URLs and in the element's `view` attribute.
     pub fn id(self) -> &'static str {
-        self.names().0
+        self.id_and_title().0
     }
 
     pub fn title(self) -> &'static str {
-        self.names().1
+        self.id_and_title().1
     }
 
     pub fn from_id(id: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|view| view.id() == id)
     }
 
-    /// Whether the table belongs in this view. Most have the id of theirs.
+    /// Whether the table belongs in this view. Most tables have the same id as their view.
     pub fn holds(self, table: &Table) -> bool {
         match table.id.as_str() {
             "compiled" => self == Self::Kernels,
@@ -94,26 +94,29 @@ pub struct Views {
 impl Views {
     /// The views that have data. The log is always among them, and last.
     pub fn offered(&self) -> Vec<View> {
-        let has_data = |view: &View| match view {
+        View::ALL.into_iter().filter(|&view| self.has_data_for(view)).collect()
+    }
+
+    fn has_data_for(&self, view: View) -> bool {
+        match view {
             View::Source => !self.listings.is_empty(),
             View::Log => true,
             _ => {
-                self.charts.iter().any(|chart| chart.view == *view) || self.tables.iter().any(|table| view.holds(table))
+                self.charts.iter().any(|chart| chart.view == view) || self.tables.iter().any(|table| view.holds(table))
             }
-        };
-        View::ALL.into_iter().filter(has_data).collect()
+        }
     }
 }
 
 /// Something that a chart draws, or a note in a listing's margin.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mark {
-    /// Both may be log text.
+    /// The label and the detail may be log text.
     pub label: String,
     pub detail: String,
     pub activity: Activity,
     pub style: Style,
-    /// A click selects the first; it is marked when any is selected.
+    /// A click on the mark selects the first of these. The mark is highlighted when any of them is selected.
     pub subjects: Vec<Subject>,
     pub evidence: Option<Position>,
 }
@@ -128,7 +131,7 @@ pub enum Style {
     Faint,
 }
 
-/// A source file with its margin or, without the source, the lines of one routine that the log speaks of.
+/// A source file with notes in its margin. Without the source, it lists the lines of one routine that the log names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
     pub title: String,
@@ -138,7 +141,7 @@ pub struct Listing {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ListedLine {
-    /// As the log counts, where that is known.
+    /// The number that the log uses for this line, where that is known.
     pub number: Option<u32>,
     pub text: Option<Name>,
     pub notes: Vec<Mark>,

@@ -1,0 +1,106 @@
+//! The findings of a report, as cards. A finding that is part of another stands inside that one's card.
+
+use offlens_model::{Finding, Input, Prose, Report, Saving, Severity, code, units};
+
+use super::{Card, DocumentBlock, ExcerptLine, grounds::evidence_place};
+
+/// Judged: three lines are enough to find the spot in the log. The JSON has all the evidence.
+const MAX_EVIDENCE_LINES: usize = 3;
+/// Judged: a note should take less room than a warning.
+const MAX_EVIDENCE_LINES_OF_NOTE: usize = 1;
+
+pub(super) fn findings(report: &Report) -> Vec<DocumentBlock> {
+    let all = &report.findings;
+    if all.is_empty() {
+        return Vec::new();
+    }
+    let mut blocks = vec![DocumentBlock::Heading("Findings".into())];
+    let outermost = all.iter().filter(|finding| !all.iter().any(|whole| stands_inside(finding, whole)));
+    for (number, whole) in (1..).zip(outermost) {
+        let mut body = explanation(whole, &report.inputs);
+        for (part_number, part) in (1..).zip(all.iter().filter(|part| stands_inside(part, whole))) {
+            let paragraphs = part.detail.iter().chain(&part.condition).cloned().map(DocumentBlock::Paragraph);
+            body.push(card(format!("{number}.{part_number}"), part, paragraphs.collect()));
+        }
+        blocks.push(card(format!("{number}."), whole, body));
+    }
+    let findings_with_saving = all.iter().filter(|finding| finding.saving.is_some()).count();
+    if let Some(total) = report.saving
+        && findings_with_saving > 1
+    {
+        blocks.push(DocumentBlock::Labelled("All fixes together", format!("{} saved.", units::seconds_range(total))));
+    }
+    blocks
+}
+
+/// Cards nest only one level deep, so a part of a part gets a card of its own.
+fn stands_inside(part: &Finding, whole: &Finding) -> bool {
+    whole.part_of.is_none() && part.part_of.as_ref() == Some(&whole.id)
+}
+
+pub(super) fn card(number: String, finding: &Finding, body: Vec<DocumentBlock>) -> DocumentBlock {
+    let mut facts: Vec<Prose> = Vec::new();
+    facts.extend(place_fact(finding));
+    facts.extend(finding.saving.as_ref().map(saving_fact));
+    facts.push(finding.rule.to_string());
+    let title = finding.title.clone();
+    DocumentBlock::Card(Card { number, severity: finding.severity, title, facts: facts.join(" · "), body })
+}
+
+/// The finding's place, unless its title has just given the file and the line.
+fn place_fact(finding: &Finding) -> Option<Prose> {
+    let location = finding.location.as_ref()?;
+    if location.file.is_none() {
+        return Some(location.to_string());
+    }
+    let place = code(&location.to_string());
+    if finding.title.contains(&place) {
+        return None;
+    }
+    Some(place)
+}
+
+fn saving_fact(saving: &Saving) -> Prose {
+    let share = saving.share.map(|share| format!(", {}", units::percent(share))).unwrap_or_default();
+    format!("saves {}{share}, {}", units::seconds_range(saving.seconds), saving.basis.word())
+}
+
+fn explanation(finding: &Finding, inputs: &[Input]) -> Vec<DocumentBlock> {
+    let mut body = Vec::new();
+    if let Some(statement) = &finding.statement
+        && let Some(location) = &finding.location
+    {
+        body.extend(excerpt(vec![(location.line.to_string(), statement)]));
+    }
+    body.extend(finding.detail.iter().cloned().map(DocumentBlock::Paragraph));
+    if let Some(condition) = &finding.condition {
+        body.push(DocumentBlock::Labelled("Condition", condition.clone()));
+    }
+    if !finding.advice.is_empty() {
+        body.push(DocumentBlock::Labelled("Fix", finding.advice.clone()));
+    }
+    body.extend(finding.snippet.clone().map(DocumentBlock::Code));
+    if let Some(saving) = &finding.saving
+        && !saving.assumption.is_empty()
+    {
+        body.push(DocumentBlock::Aside(format!("Saving: {}", saving.assumption)));
+    }
+    let max_lines = if finding.severity == Severity::Note { MAX_EVIDENCE_LINES_OF_NOTE } else { MAX_EVIDENCE_LINES };
+    let shown = finding.evidence.iter().take(max_lines);
+    body.extend(excerpt(shown.map(|evidence| (evidence_place(evidence.at, inputs), &*evidence.text)).collect()));
+    body
+}
+
+/// Quotes each text after its place. Anonymising empties the texts, and then there is no excerpt.
+fn excerpt(places_and_texts: Vec<(String, &str)>) -> Option<DocumentBlock> {
+    let mut lines = Vec::new();
+    for (place, text) in places_and_texts {
+        if !text.is_empty() {
+            lines.push(ExcerptLine { place, text: text.trim().into() });
+        }
+    }
+    if lines.is_empty() {
+        return None;
+    }
+    Some(DocumentBlock::Excerpt(lines))
+}

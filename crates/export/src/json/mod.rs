@@ -1,0 +1,44 @@
+//! The public JSON, which is the same from the command line and from JavaScript.
+//!
+//! Each object is one struct here. A key may be added, but never renamed or removed. `docs/cli.md` describes each key.
+
+mod comparison;
+mod finding;
+mod report;
+
+use offlens_model::{Comparison, HardwareUsed, Range, Report};
+use serde::Serialize;
+
+pub use self::report::PublicReport;
+use self::{comparison::PublicComparison, report::PublicHardware};
+
+const SCHEMA: u32 = 1;
+
+pub fn report(report: &Report) -> String {
+    to_text(&PublicReport::from(report))
+}
+
+pub fn comparison(comparison: &Comparison) -> String {
+    to_text(&PublicComparison::from(comparison))
+}
+
+/// The predicted time of one copy.
+pub fn estimate(seconds: Range, bytes_per_second: Range, half_bandwidth_bytes: u64, hardware: &HardwareUsed) -> String {
+    let hardware = PublicHardware::from(hardware);
+    to_text(&PublicEstimate { schema: SCHEMA, seconds, bytes_per_second, half_bandwidth_bytes, hardware })
+}
+
+#[derive(Serialize)]
+struct PublicEstimate {
+    schema: u32,
+    seconds: Range,
+    bytes_per_second: Range,
+    half_bandwidth_bytes: u64,
+    hardware: PublicHardware,
+}
+
+/// Indented JSON with a final line break.
+fn to_text(value: &impl Serialize) -> String {
+    // Only a map with keys other than strings can fail, and the exported types hold none.
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}

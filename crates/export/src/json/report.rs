@@ -1,0 +1,61 @@
+//! The JSON of a report.
+
+use offlens_model::{Forecast, HardwareUsed, Range, Report, Totals};
+use serde::Serialize;
+
+use super::{
+    SCHEMA,
+    finding::{PublicFinding, public_findings},
+};
+
+#[derive(Serialize)]
+pub struct PublicReport {
+    schema: u32,
+    verdict: String,
+    totals: Totals,
+    findings: Vec<PublicFinding>,
+    saving_seconds: Option<Range>,
+    forecast: Option<PublicForecast>,
+    hardware: Option<PublicHardware>,
+    caveats: Vec<String>,
+}
+
+impl From<&Report> for PublicReport {
+    fn from(report: &Report) -> Self {
+        Self {
+            schema: SCHEMA,
+            verdict: report.verdict.clone(),
+            totals: report.totals.clone(),
+            findings: public_findings(&report.findings, &report.inputs),
+            saving_seconds: report.saving,
+            forecast: report.forecast.as_ref().map(PublicForecast::from),
+            hardware: report.hardware.as_ref().map(PublicHardware::from),
+            caveats: report.caveats.iter().map(|caveat| caveat.text.clone()).collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct PublicForecast {
+    of: String,
+    before_seconds: Range,
+    after_seconds: Range,
+}
+
+impl From<&Forecast> for PublicForecast {
+    fn from(forecast: &Forecast) -> Self {
+        Self { of: forecast.of.clone(), before_seconds: forecast.before, after_seconds: forecast.after }
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct PublicHardware {
+    device: Option<String>,
+    link: Option<String>,
+}
+
+impl From<&HardwareUsed> for PublicHardware {
+    fn from(hardware: &HardwareUsed) -> Self {
+        Self { device: hardware.device.clone(), link: hardware.link.clone() }
+    }
+}

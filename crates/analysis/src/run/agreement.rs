@@ -1,39 +1,97 @@
-//! Whether two sections describe the same process of the same run.
+//! Decides whether two sections describe the same process of the same run.
+//!
+//! A runtime's trace and a profiler's table of one process should be joined, because one has the lines and the other
+//! the times. Two ranks, or two runs, must never be joined, because their work adds up. Logs seldom say which is the
+//! case, so the decision takes three steps:
+//!
+//! 1. Identity. Sections with different ranks, hosts or process ids are different processes.
+//! 2. Figures. Every figure that both sections have must agree: launches, copies and wall time, or failing all those
+//!    the time in API calls. Sections with no figure in common are *complementary*, like two files of one report.
+//! 3. Novelty. The ranks of one program often agree in all their counts. So sections that agree are the *same* process
+//!    only if one adds something to the other, or if their times are equal to the last digit.
+//!
+//! Hardware counters are an exception. They are taken in several runs of the program, and those passes are joined.
 
-use offlens_model::*;
+use offlens_model::{Direction, Kernel, Layer, ProcessIdentity, Section, SectionKind, Transfer};
 
-use super::process::{Flow, KernelFinder, kernel_seconds, launches};
+use super::{flow::Flow, kernel_identity::KernelFinder};
 
-/// Copies that only one section shows may take this share of the copy time.
-const UNMATCHED_TIME: f64 = 0.01;
+/// The share of the work that copies may take if only one of two sections shows them. Judged: a profiler also lists a
+/// runtime's own small uploads, and 1% is far below the error of any saving.
+const UNMATCHED_COPIES_SHARE: f64 = 0.01;
+/// Judged: tables print sizes to a thousandth of a megabyte, so smaller differences can come from rounding.
+const ROUNDED_BYTES: u64 = 1000;
+/// Judged: profilers print at least four digits, so two tables of the same events agree within this share.
+const ROUNDED_TIME_SHARE: f64 = 1e-3;
+/// Judged: only the order of a floating-point sum makes times differ this little. Two runs never come so close.
+const IDENTICAL_TIME_SHARE: f64 = 1e-9;
 
-/// A section with the sums that are compared.
-pub struct Account<'a> {
-    pub section: &'a Section,
-    launches: Option<u64>,
-    kernel_seconds: Option<f64>,
-    flows: [Flow; 2],
-    api_seconds: Option<f64>,
-}
-
+/// The order matters: among several answers, the greatest one holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Agreement {
-    /// They have no kind of figure in common, as two files of one report.
     Complementary,
     Same,
     Different,
 }
 
-impl<'a> Account<'a> {
+/// A section with the sums by which it is compared.
+pub struct SectionTotals<'a> {
+    pub section: &'a Section,
+    pub launches: Option<u64>,
+    /// To the device, then to the host.
+    pub flows: [Flow; 2],
+    pub kernel_seconds: Option<f64>,
+    api_seconds: Option<f64>,
+    kernel_finder: KernelFinder<'a>,
+}
+
+/// What a section can add to a process. One process seldom has two sections that offer the same.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Contribution<'a> {
+    kind: &'a SectionKind,
+    has_launches: bool,
+    has_api_calls: bool,
+    copy_figures: [CopyFigures; 2],
+    counters: Option<[bool; 8]>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct CopyFigures {
+    has_bytes: bool,
+    has_seconds: bool,
+}
+
+impl<'a> SectionTotals<'a> {
     pub fn new(section: &'a Section) -> Self {
-        let api = section.host.calls.iter().filter(|call| call.layer == Layer::Api);
+        let kernels = &section.gpu.kernels;
+        let listed_launches = kernels.iter().map(|kernel| kernel.launches).reduce(u64::saturating_add);
+        let api_calls = section.host.calls.iter().filter(|call| call.layer == Layer::Api);
         Self {
             section,
-            launches: launches(section),
-            kernel_seconds: kernel_seconds(section),
-            flows: Direction::BOTH.map(|way| Flow::of(section, way)),
-            api_seconds: api.map(|call| call.time.seconds).reduce(|a, b| a + b),
+            launches: listed_launches.or(section.scope.launches.then_some(0)),
+            flows: Direction::BOTH.map(|direction| Flow::of(section, direction)),
+            kernel_seconds: kernels
+                .iter()
+                .filter_map(|kernel| Some(kernel.time?.seconds))
+                .reduce(|sum, more| sum + more),
+            api_seconds: api_calls.map(|call| call.time.seconds).reduce(|sum, more| sum + more),
+            kernel_finder: KernelFinder::new(kernels),
         }
+    }
+
+    pub fn contribution(&self) -> Contribution<'a> {
+        Contribution {
+            kind: &self.section.kind,
+            has_launches: self.launches.is_some(),
+            has_api_calls: self.api_seconds.is_some(),
+            copy_figures: self.copy_figures(),
+            counters: self.counters_taken(),
+        }
+    }
+
+    /// The seconds of kernels, uploads, downloads and API calls.
+    pub fn times(&self) -> [Option<f64>; 4] {
+        [self.kernel_seconds, self.flows[0].seconds, self.flows[1].seconds, self.api_seconds]
     }
 
     pub fn compare(&self, other: &Self) -> Agreement {
@@ -44,104 +102,138 @@ impl<'a> Account<'a> {
         if !may_be_one_process(&own.process, &theirs.process) || own.scope.replayed != theirs.scope.replayed {
             return Agreement::Different;
         }
-        let walls = own.wall_seconds.zip(theirs.wall_seconds).map(|(a, b)| close(a, b, 1e-3));
-        let checks = [self.launches_agree(other), self.copies_agree(other, 0), self.copies_agree(other, 1), walls];
-        let api = self.api_seconds.zip(other.api_seconds).map(|(a, b)| close(a, b, 1e-3));
-        match checks.into_iter().flatten().reduce(|a, b| a && b).or(api) {
+        match self.figures_agree(other) {
+            // A runtime writes one trace for each process.
             None if own.kind == theirs.kind && own.scope.runtime => Agreement::Different,
             None => Agreement::Complementary,
-            Some(true) if self.adds_to(other) || self.is_timed_like(other) => Agreement::Same,
+            Some(true) if self.adds_to(other) || self.has_times_of(other) => Agreement::Same,
             Some(_) => Agreement::Different,
         }
     }
 
-    /// Counters that the hardware cannot take together come from one run of the program each.
     fn is_another_pass_of(&self, other: &Self) -> bool {
-        let counted = |account: &Self| {
-            let Kernel { counters: c, resources, .. } = account.section.gpu.kernels.first()?;
-            let counts = [c.fp64, c.fp32, c.fp16, c.dram_read_bytes, c.dram_written_bytes];
-            let shares = [c.memory_share, c.compute_share, resources.occupancy];
-            Some((counts.map(|count| count.is_some()), shares.map(|share| share.is_some())))
-        };
         let (own, theirs) = (self.section, other.section);
         own.scope.replayed
             && theirs.scope.replayed
             && own.process.rank == theirs.process.rank
-            && counted(self) != counted(other)
+            && self.counters_taken() != other.counters_taken()
             && self.launches_agree(other) == Some(true)
     }
 
-    /// Two accounts of one kind that agree in their counts are two ranks or runs of one program,
-    /// unless their times or their process ids are the same too.
+    /// Which hardware counters the section has. A tool takes the same ones for all kernels.
+    fn counters_taken(&self) -> Option<[bool; 8]> {
+        let Kernel { counters, resources, .. } = self.section.gpu.kernels.first()?;
+        let figures = [
+            counters.fp64,
+            counters.fp32,
+            counters.fp16,
+            counters.dram_read_bytes,
+            counters.dram_written_bytes,
+            counters.memory_share,
+            counters.compute_share,
+            resources.occupancy,
+        ];
+        Some(figures.map(|figure| figure.is_some()))
+    }
+
+    fn copy_figures(&self) -> [CopyFigures; 2] {
+        self.flows.map(|flow| CopyFigures { has_bytes: flow.bytes > Some(0), has_seconds: flow.seconds > Some(0.0) })
+    }
+
+    /// Whether something other than their times shows that these are two views of one process, and not two ranks.
     fn adds_to(&self, other: &Self) -> bool {
-        let knows = |account: &Self| account.flows.map(|flow| (flow.bytes > Some(0), flow.seconds > Some(0.0)));
         let (own, theirs) = (self.section, other.section);
-        own.kind != theirs.kind
-            || knows(self) != knows(other)
-            || (own.process.pid.is_some() && own.process.pid == theirs.process.pid)
+        let have_same_pid = own.process.pid.is_some() && own.process.pid == theirs.process.pid;
+        own.kind != theirs.kind || self.copy_figures() != other.copy_figures() || have_same_pid
     }
 
-    fn is_timed_like(&self, other: &Self) -> bool {
-        let times = |account: &Self| {
-            [account.kernel_seconds, account.flows[0].seconds, account.flows[1].seconds, account.api_seconds]
-        };
-        let pairs = || times(self).into_iter().zip(times(other)).filter_map(|(a, b)| a.zip(b));
-        pairs().any(|(seconds, _)| seconds > 0.0) && pairs().all(|(a, b)| close(a, b, 1e-9))
+    fn has_times_of(&self, other: &Self) -> bool {
+        let pairs = || self.times().into_iter().zip(other.times()).filter_map(|(own, theirs)| own.zip(theirs));
+        pairs().any(|(own, _)| own > 0.0) && pairs().all(|(own, theirs)| are_close(own, theirs, IDENTICAL_TIME_SHARE))
     }
 
-    /// Profilers time the same events alike, to the digits they print. A runtime's clock differs.
-    fn times_agree(&self, other: &Self, own: Option<f64>, theirs: Option<f64>) -> bool {
-        let lenient = self.section.scope.runtime || other.section.scope.runtime || self.section.scope.replayed;
-        lenient || own.zip(theirs).is_none_or(|(a, b)| close(a, b, 1e-3))
+    /// `None` where the two have no figure in common. The same holds for the checks that this one calls.
+    fn figures_agree(&self, other: &Self) -> Option<bool> {
+        let checks = [
+            self.launches_agree(other),
+            self.copies_agree(other, Direction::ToDevice),
+            self.copies_agree(other, Direction::ToHost),
+            printed_times_agree(self.section.wall_seconds, other.section.wall_seconds),
+        ];
+        if checks.iter().all(Option::is_none) {
+            return printed_times_agree(self.api_seconds, other.api_seconds);
+        }
+        Some(!checks.contains(&Some(false)))
+    }
+
+    /// Profilers time the same events alike. A runtime has a clock of its own, and replayed launches are other events.
+    fn times_conflict(&self, other: &Self, own: Option<f64>, theirs: Option<f64>) -> bool {
+        let may_differ = self.section.scope.runtime || other.section.scope.runtime || self.section.scope.replayed;
+        !may_differ && printed_times_agree(own, theirs) == Some(false)
     }
 
     fn launches_agree(&self, other: &Self) -> Option<bool> {
         let (own, theirs) = self.launches.zip(other.launches)?;
-        let timed_alike = self.times_agree(other, self.kernel_seconds, other.kernel_seconds);
-        Some(own == theirs && timed_alike && may_be_one_program(&self.section.gpu.kernels, &other.section.gpu.kernels))
+        if own != theirs || self.times_conflict(other, self.kernel_seconds, other.kernel_seconds) {
+            return Some(false);
+        }
+        Some(other.kernel_finder.may_be_program_of(&self.section.gpu.kernels))
     }
 
-    fn copies_agree(&self, other: &Self, way: usize) -> Option<bool> {
-        let (own, theirs) = (self.flows[way], other.flows[way]);
+    fn copies_agree(&self, other: &Self, direction: Direction) -> Option<bool> {
+        let (own, theirs) = (self.flows[direction as usize], other.flows[direction as usize]);
         let bytes = own.bytes.zip(theirs.bytes);
-        let Some((a, b)) = own.count.zip(theirs.count) else {
-            return bytes.map(|(a, b)| close(a as f64, b as f64, UNMATCHED_TIME));
+        let sizes_are_close = |(one, other): (u64, u64)| are_close(one as f64, other as f64, UNMATCHED_COPIES_SHARE);
+        let Some((own_count, their_count)) = own.count.zip(theirs.count) else {
+            return bytes.map(sizes_are_close);
         };
-        let fuller = if a > b { self } else { other };
-        let rounded_alike =
-            bytes.is_none_or(|(a, b)| a.abs_diff(b) < 1000 || close(a as f64, b as f64, UNMATCHED_TIME));
-        let timed_alike = self.times_agree(other, own.seconds, theirs.seconds);
-        Some(rounded_alike && timed_alike && (a == b || fuller.can_spare(way, a.abs_diff(b))))
+        let sizes_conflict =
+            bytes.is_some_and(|both| both.0.abs_diff(both.1) >= ROUNDED_BYTES && !sizes_are_close(both));
+        if sizes_conflict || self.times_conflict(other, own.seconds, theirs.seconds) {
+            return Some(false);
+        }
+        let with_more = if own_count > their_count { self } else { other };
+        Some(own_count == their_count || with_more.can_do_without(own_count.abs_diff(their_count), direction))
     }
 
-    /// Whether `extra` of this account's copies, taken to be its least, are too small to matter.
-    fn can_spare(&self, way: usize, extra: u64) -> bool {
-        let rows = self.section.gpu.transfers.iter().filter(|row| row.direction == Direction::BOTH[way]);
-        let timed = self.flows[way].seconds.is_some();
-        let least = |row: &Transfer| match row.time {
-            Some(time) => time.min.unwrap_or(time.seconds / row.count.max(1) as f64),
-            None if timed => f64::INFINITY,
-            None => row.bytes.map_or(f64::INFINITY, |bytes| bytes as f64 / row.count.max(1) as f64),
+    /// Whether so many of this section's copies are too small to matter, if they are its very smallest. They are
+    /// weighed by time, or by size where the section has no times.
+    fn can_do_without(&self, copies: u64, direction: Direction) -> bool {
+        let rows = self.section.gpu.transfers.iter().filter(|row| row.direction == direction);
+        let is_timed = self.flows[direction as usize].seconds.is_some();
+        let smallest = rows.filter_map(|row| weight_of_smallest_copy(row, is_timed)).fold(f64::INFINITY, f64::min);
+        let whole = if is_timed {
+            self.flows.iter().filter_map(|flow| flow.seconds).sum::<f64>() + self.kernel_seconds.unwrap_or(0.0)
+        } else {
+            self.flows.iter().filter_map(|flow| flow.bytes).map(|bytes| bytes as f64).sum()
         };
-        let amount = |flow: &Flow| if timed { flow.seconds.unwrap_or(0.0) } else { flow.bytes.unwrap_or(0) as f64 };
-        let kernels = self.kernel_seconds.filter(|_| timed).unwrap_or(0.0);
-        let whole = self.flows.iter().map(amount).sum::<f64>() + kernels;
-        extra as f64 * rows.map(least).fold(f64::INFINITY, f64::min) <= UNMATCHED_TIME * whole
+        copies as f64 * smallest <= UNMATCHED_COPIES_SHARE * whole
     }
 }
 
-fn close(a: f64, b: f64, tolerance: f64) -> bool {
-    (a - b).abs() <= tolerance * a.max(b)
+/// The mean stands in where the log does not give the smallest.
+fn weight_of_smallest_copy(row: &Transfer, by_time: bool) -> Option<f64> {
+    let copies = row.count.max(1) as f64;
+    if by_time {
+        row.time.map(|time| time.min.unwrap_or(time.seconds / copies))
+    } else {
+        row.bytes.map(|bytes| bytes as f64 / copies)
+    }
 }
 
-fn may_be_one_process(one: &offlens_model::ProcessIdentity, other: &offlens_model::ProcessIdentity) -> bool {
-    one.rank.zip(other.rank).is_none_or(|(a, b)| a == b) && one.pid.zip(other.pid).is_none_or(|(a, b)| a == b)
+fn are_close(one: f64, other: f64, share: f64) -> bool {
+    (one - other).abs() <= share * one.max(other)
 }
 
-/// False only where both name their kernels in the same way and share none.
-pub fn may_be_one_program(one: &[Kernel], other: &[Kernel]) -> bool {
-    let both = |has: fn(&Kernel) -> bool| one.iter().any(has) && other.iter().any(has);
-    let finder = KernelFinder::new(other);
-    !(both(|kernel| kernel.name.is_some()) || both(|kernel| kernel.location.is_some()))
-        || one.iter().any(|kernel| finder.find(kernel).is_some())
+fn printed_times_agree(one: Option<f64>, other: Option<f64>) -> Option<bool> {
+    Some(are_close(one?, other?, ROUNDED_TIME_SHARE))
+}
+
+fn may_be_one_process(one: &ProcessIdentity, other: &ProcessIdentity) -> bool {
+    fn may_be_equal<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
+        one.zip(other).is_none_or(|(one, other)| one == other)
+    }
+    may_be_equal(one.rank, other.rank)
+        && may_be_equal(one.pid, other.pid)
+        && may_be_equal(one.host_without_domain(), other.host_without_domain())
 }

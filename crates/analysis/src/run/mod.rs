@@ -1,20 +1,33 @@
-//! The evidence of all sections, joined so that each event counts once.
+//! The sections of a profile, joined so that each event counts once.
+//!
+//! `joining` sorts the sections into processes, and `process` puts each process together. `grouping` then decides which
+//! processes add up to the job. `sums` and `totals` add those up.
 
 mod agreement;
+mod counters;
+mod flow;
 mod grouping;
+mod joining;
+mod kernel_identity;
 mod process;
+mod sums;
 mod totals;
 
-use offlens_model::*;
-pub use process::{Flow, Process};
-use rustc_hash::FxHashMap;
+use offlens_model::{
+    Caveat, CompiledKernel, CpuFunction, CpuLoop, DeviceHint, HostCall, Kernel, Language, Location, Profile,
+    ProgrammingModel, Remark, RemarkKind, Section, Toolchain, Transfer, TreeNode,
+};
+
+pub(crate) use self::kernel_identity::KernelIdentity;
+pub use self::{flow::Flow, process::Process};
+use self::{grouping::GroupedProcesses, kernel_identity::make_labels_unique};
 
 pub struct Run<'a> {
     pub profile: &'a Profile,
     /// The processes whose figures add up to the job's, in order of rank.
     pub processes: Vec<Process<'a>>,
-    /// Other accounts of the same work that could not be joined, such as a cut trace beside a
-    /// whole profile. They are never added to `processes`.
+    /// Processes that show the same work again but could not be joined, such as a cut trace beside a whole profile.
+    /// They are never added to `processes`.
     pub set_aside: Vec<Process<'a>>,
     /// The kernels of `processes`, summed by identity, the longest first.
     pub kernels: Vec<Kernel>,
@@ -26,7 +39,7 @@ pub struct Run<'a> {
     pub tree: &'a [TreeNode],
     pub compiled_kernels: Vec<&'a CompiledKernel>,
     pub remarks: Vec<&'a Remark>,
-    /// Of the first table: coverage does not add up over runs.
+    /// These come from the first table alone, because coverage does not add up over runs.
     pub loops: &'a [CpuLoop],
     pub functions: &'a [CpuFunction],
     pub device: DeviceHint,
@@ -39,12 +52,10 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     pub fn new(profile: &'a Profile) -> Self {
         let sections = &profile.sections;
-        let grouping::Grouped { mut processes, mut set_aside, mut caveats } = grouping::group(sections);
-        make_labels_unique(processes.iter_mut().chain(&mut set_aside));
-        let loop_tables: Vec<&Section> = sections
-            .iter()
-            .filter(|section| !section.host.loops.is_empty() && !is_outdone(section, sections))
-            .collect();
+        let GroupedProcesses { mut processes, mut set_aside, mut caveats } = grouping::group(sections);
+        make_labels_unique(processes.iter_mut().chain(&mut set_aside).flat_map(|process| &mut process.kernels));
+        let loop_tables: Vec<&Section> =
+            sections_in_use(sections).filter(|section| !section.host.loops.is_empty()).collect();
         if loop_tables.len() > 1 {
             let text = "There are several loop tables. Their shares do not add up, so only the first is analysed.";
             caveats.push(Caveat { text: text.into(), evidence: Some(loop_tables[1].host.loops[0].evidence.clone()) });
@@ -53,20 +64,17 @@ impl<'a> Run<'a> {
             .iter()
             .filter(|process| !process.tree.is_empty())
             .reduce(|longest, process| if process.wall_seconds > longest.wall_seconds { process } else { longest });
+        let function_table = sections.iter().find(|section| !section.host.functions.is_empty());
         Self {
             profile,
-            kernels: totals::sum_kernels(&processes),
-            transfers: totals::sum_transfers(&processes),
-            calls: totals::sum_calls(&processes),
+            kernels: sums::sum_kernels(&processes),
+            transfers: sums::sum_transfers(&processes),
+            calls: sums::sum_calls(&processes),
             tree: longest_tree.map_or(&[], |process| process.tree),
             compiled_kernels: sections.iter().flat_map(|section| &section.compiler.kernels).collect(),
             remarks: sections.iter().flat_map(|section| &section.compiler.remarks).collect(),
             loops: loop_tables.first().map_or(&[], |section| &section.host.loops),
-            functions: sections
-                .iter()
-                .map(|section| &section.host.functions[..])
-                .find(|all| !all.is_empty())
-                .unwrap_or(&[]),
+            functions: function_table.map_or(&[], |section| &section.host.functions),
             device: device_hint(sections),
             language: language(profile),
             programming_model: programming_model(profile),
@@ -94,7 +102,7 @@ impl<'a> Run<'a> {
 
     /// Whether a table of loops or of functions was read.
     pub fn has_cpu_profile(&self) -> bool {
-        !(self.loops.is_empty() && self.functions.is_empty())
+        !self.loops.is_empty() || !self.functions.is_empty()
     }
 
     /// What the compiler said of a source line.
@@ -105,38 +113,11 @@ impl<'a> Run<'a> {
     }
 }
 
-/// A table of loops without speedups adds nothing to one that has them.
-pub fn is_outdone(section: &Section, all: &[Section]) -> bool {
+/// All sections, except a table of loops without speedups where another table has them. Such a table adds nothing.
+pub fn sections_in_use(sections: &[Section]) -> impl Iterator<Item = &Section> {
     let has_speedups = |section: &Section| section.host.loops.iter().any(|row| row.speedup_fully_vectorized.is_some());
-    !section.host.loops.is_empty() && !has_speedups(section) && all.iter().take(1000).any(has_speedups)
-}
-
-/// Kernels are distinct by full name, else by place and reduction flag.
-#[derive(PartialEq, Eq, Hash)]
-pub(crate) enum KernelIdentity {
-    Named(Name),
-    Placed(Option<Location>, bool),
-}
-
-impl KernelIdentity {
-    pub(crate) fn of(kernel: &Kernel) -> Self {
-        kernel.name.clone().map_or_else(|| Self::Placed(kernel.location.clone(), kernel.reduction), Self::Named)
-    }
-}
-
-/// Labels are made per input. Afterwards one kernel has one label, and no other kernel has it.
-fn make_labels_unique<'p, 'a: 'p>(processes: impl Iterator<Item = &'p mut Process<'a>>) {
-    let mut labels: FxHashMap<KernelIdentity, Name> = FxHashMap::default();
-    let mut uses: FxHashMap<Name, u32> = FxHashMap::default();
-    for kernel in processes.flat_map(|process| &mut process.kernels) {
-        let label = labels.entry(KernelIdentity::of(kernel)).or_insert_with(|| {
-            match uses.entry(kernel.label.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
-                1 => kernel.label.clone(),
-                nth => format!("{} #{nth}", kernel.label).as_str().into(),
-            }
-        });
-        kernel.label = label.clone();
-    }
+    let any_has_speedups = sections.iter().any(has_speedups);
+    sections.iter().filter(move |section| section.host.loops.is_empty() || has_speedups(section) || !any_has_speedups)
 }
 
 fn device_hint(sections: &[Section]) -> DeviceHint {
@@ -155,7 +136,7 @@ fn language(profile: &Profile) -> Option<Language> {
     of_source.or_else(|| profile.sections.iter().find_map(|section| section.platform.language))
 }
 
-/// A profiler sees CUDA or HIP under every model, so any other answer outranks those two.
+/// A profiler sees CUDA or HIP under every model, so any other answer is preferred to those two.
 fn programming_model(profile: &Profile) -> Option<ProgrammingModel> {
     let native = |model: &ProgrammingModel| matches!(model, ProgrammingModel::Cuda | ProgrammingModel::Hip);
     let of_sources = profile.sources.iter().filter_map(|source| source.programming_model);

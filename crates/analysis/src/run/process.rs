@@ -1,73 +1,36 @@
-//! One process, as all the sections that describe it tell it together.
+//! One process, put together from all the sections that describe it.
 
-use offlens_model::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::cmp::Reverse;
 
-/// All copies in one direction. `None` is unknown, not zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Flow {
-    pub count: Option<u64>,
-    pub bytes: Option<u64>,
-    pub seconds: Option<f64>,
-    /// Bytes and seconds cover the same copies, but for some that take no time to speak of.
-    pub matched: bool,
-}
+use offlens_model::{
+    Allocation, CallKind, Cause, Direction, HostCall, Kernel, Layer, Location, Paging, ProcessIdentity, Scope, Section,
+    Sequence, Succession, Transfer, TreeNode, Work,
+};
+use rustc_hash::FxHashSet;
 
-impl Flow {
-    pub fn of(section: &Section, direction: Direction) -> Self {
-        let rows = || section.gpu.transfers.iter().filter(move |row| row.direction == direction);
-        let declared = section.gpu.declared_bytes.map(|bytes| bytes[direction as usize]);
-        if rows().next().is_none() {
-            let none = section.scope.copies;
-            let timed = section.gpu.transfers.iter().any(|row| row.time.is_some()) || !section.scope.runtime;
-            let seconds = (none && timed).then_some(0.0);
-            return Self { count: none.then_some(0), bytes: declared.or(none.then_some(0)), seconds, matched: none };
-        }
-        let bytes = declared.or(rows().filter_map(|row| row.bytes).reduce(u64::saturating_add));
-        let seconds = rows().filter_map(|row| Some(row.time?.seconds)).reduce(|a, b| a + b);
-        let sized = |row: &Transfer| row.bytes.is_some() || row.time.map(|time| 1000.0 * time.seconds) < seconds;
-        Self {
-            count: rows().try_fold(0, |sum: u64, row| (!row.bundled).then(|| sum.saturating_add(row.count))),
-            bytes: bytes.filter(|&bytes| bytes != u64::MAX),
-            seconds,
-            matched: rows().all(|row| sized(row) && row.time.is_some()),
-        }
-    }
-
-    /// Bytes per second.
-    pub fn rate(&self) -> Option<f64> {
-        let (bytes, seconds) = self.bytes.zip(self.seconds)?;
-        (self.matched && seconds > 0.0 && bytes > 0).then(|| bytes as f64 / seconds)
-    }
-
-    /// Two accounts of the same copies, which are known to agree.
-    fn join(self, other: Self) -> Self {
-        let (bytes, seconds) = (self.bytes.or(other.bytes), self.seconds.or(other.seconds));
-        let crossed = (self.bytes.is_none() || self.seconds.is_none()) && bytes.is_some() && seconds.is_some();
-        Self { count: self.count.max(other.count), bytes, seconds, matched: self.matched || crossed }
-    }
-}
+use super::{agreement::SectionTotals, counters::complete_kernel, flow::Flow, kernel_identity::KernelFinder};
 
 #[derive(Default)]
 pub struct Process<'a> {
-    pub identity: offlens_model::ProcessIdentity,
+    pub identity: ProcessIdentity,
+    /// The section that says most about lines and order comes first.
     pub sections: Vec<&'a Section>,
     pub scope: Scope,
-    /// From the section that knows most of order and place, with times from a profiler's.
+    /// From the first section that lists kernels, with what the others add, such as a profiler's times.
     pub kernels: Vec<Kernel>,
     pub launches: Option<u64>,
     pub kernel_seconds: Option<f64>,
-    /// Likewise. A row has a time only where that very row was timed; see `Context::copy_seconds`.
+    /// From the first section that lists copies. A row has a time only where that very row was timed.
     pub transfers: Vec<Transfer>,
-    /// Up, then down.
+    /// To the device, then to the host.
     pub flows: [Flow; 2],
-    /// Its events index `kernels`, `transfers` and `allocations`. `None` where order is unknown.
+    /// Its events index `kernels`, `transfers` and `allocations`. `None` where the order is unknown.
     pub sequence: Option<&'a Sequence>,
-    /// Index `transfers`. Empty where order is unknown.
+    /// These index `transfers`. Empty where the order is unknown.
     pub successions: &'a [Succession],
     pub allocations: &'a [Allocation],
     pub peak_device_bytes: Option<u64>,
-    /// The section with a `timeline`, whose events index that section's own lists.
+    /// The section that has a timeline. Its events index that section's own lists.
     pub timed: Option<&'a Section>,
     pub calls: Vec<&'a HostCall>,
     pub fills: Option<&'a Work>,
@@ -76,64 +39,86 @@ pub struct Process<'a> {
     pub wall_seconds: Option<f64>,
 }
 
-pub(super) fn launches(section: &Section) -> Option<u64> {
-    let sum = section.gpu.kernels.iter().map(|kernel| kernel.launches).reduce(u64::saturating_add);
-    sum.or(section.scope.launches.then_some(0))
-}
-
-pub(super) fn kernel_seconds(section: &Section) -> Option<f64> {
-    section.gpu.kernels.iter().filter_map(|kernel| Some(kernel.time?.seconds)).reduce(|a, b| a + b)
-}
-
-/// Higher for a section that says more of where and in what order things happened.
-fn detail(section: &Section) -> (bool, bool, bool) {
-    (!section.scope.replayed, section.scope.runtime, !section.order.sequence.steps.is_empty())
-}
-
 impl<'a> Process<'a> {
     /// Joins sections that are known to describe one process.
-    pub(super) fn new(mut sections: Vec<&'a Section>) -> Self {
-        sections.sort_by_key(|section| std::cmp::Reverse(detail(section)));
+    pub(super) fn new(mut members: Vec<SectionTotals<'a>>) -> Self {
+        members.sort_by_key(|SectionTotals { section, .. }| {
+            Reverse((!section.scope.replayed, section.scope.runtime, has_sequence(section)))
+        });
+        let sections: Vec<&Section> = members.iter().map(|member| member.section).collect();
         let all = || sections.iter().copied();
         let with_kernels = all().find(|section| !section.gpu.kernels.is_empty());
-        let with_copies =
-            all().find(|section| section.gpu.transfers.iter().any(|row| row.direction != Direction::Other));
-        let lists = [with_kernels, with_copies].into_iter().flatten();
-        let ordered = all().find(|section| !section.order.sequence.steps.is_empty()).filter(|&ordered| {
-            !ordered.scope.interleaved && lists.clone().all(|section| std::ptr::eq(section, ordered))
+        let with_copies = all().find(|section| section.gpu.transfers.iter().any(crosses_link));
+        // A sequence refers to the rows of its own section, so it holds only where those are the rows in use.
+        let ordered = all().find(|section| has_sequence(section)).filter(|&ordered| {
+            let mut rows_in_use = [with_kernels, with_copies].into_iter().flatten();
+            !ordered.scope.interleaved && rows_in_use.all(|section| std::ptr::eq(section, ordered))
         });
+        let flow_at = |index: usize| members.iter().map(|member| member.flows[index]).reduce(Flow::completed_by);
+        let with_timeline = all().filter(|section| !section.order.timeline.spans.is_empty());
+
         let mut process = Self {
-            identity: identity(&sections),
-            scope: scope(&sections),
+            identity: joined_identity(&sections),
+            scope: joined_scope(&sections),
             kernels: with_kernels.map_or_else(Vec::new, |section| section.gpu.kernels.clone()),
-            launches: all().filter_map(launches).max(),
-            transfers: transfers(with_copies.or(ordered), &sections),
-            flows: Direction::BOTH
-                .map(|way| all().map(|section| Flow::of(section, way)).reduce(Flow::join).unwrap_or_default()),
+            launches: members.iter().filter_map(|member| member.launches).max(),
+            kernel_seconds: members.iter().find_map(|member| member.kernel_seconds),
+            transfers: joined_transfers(with_copies.or(ordered), &sections),
+            flows: std::array::from_fn(|index| flow_at(index).unwrap_or_default()),
             sequence: ordered.map(|section| &section.order.sequence),
             successions: ordered.map_or(&[], |section| &section.order.successions),
             allocations: ordered.or(all().next()).map_or(&[], |section| &section.gpu.allocations),
             peak_device_bytes: ordered.and_then(|section| section.gpu.peak_device_bytes),
-            timed: all()
-                .filter(|section| !section.order.timeline.spans.is_empty())
-                .max_by_key(|section| section.gpu.kernels.len()),
-            calls: calls(&sections),
+            timed: with_timeline.max_by_key(|section| section.gpu.kernels.len()),
+            calls: joined_calls(&sections),
             fills: all().find_map(|section| section.gpu.fills.as_ref()),
             paging: all().find_map(|section| section.gpu.paging.as_ref()),
-            tree: all().map(|section| &section.host.tree[..]).find(|tree| !tree.is_empty()).unwrap_or(&[]),
+            tree: all().find(|section| !section.host.tree.is_empty()).map_or(&[], |section| &section.host.tree),
             wall_seconds: all().find_map(|section| section.wall_seconds),
-            kernel_seconds: all().find_map(kernel_seconds),
-            sections: Vec::new(),
+            sections: sections.clone(),
         };
         for section in all().skip(1) {
-            process.learn_kernels(&section.gpu.kernels, true);
-            process.learn_transfers(&section.gpu.transfers);
+            process.complete_kernels(&section.gpu.kernels);
+            process.complete_transfers(&section.gpu.transfers);
         }
         process.infer_causes();
+        // A whole profile without a launch has measured a kernel time of zero.
         if process.launches == Some(0) && !process.scope.runtime && !process.scope.incomplete {
             process.kernel_seconds = Some(0.0);
         }
-        Self { sections, ..process }
+        process
+    }
+
+    /// Adds what another section of the same run knows of these kernels.
+    fn complete_kernels(&mut self, others: &[Kernel]) {
+        let finder = KernelFinder::new(others);
+        for kernel in &mut self.kernels {
+            let Some(other) = finder.find(kernel) else { continue };
+            if kernel.time.is_none() && kernel.launches == other.launches {
+                kernel.time = other.time;
+                kernel.timed_on_host = other.timed_on_host;
+            }
+            complete_kernel(kernel, other);
+        }
+    }
+
+    /// Completes each row that is the only one of its kind in both sections, as when one file of a report has the sizes
+    /// and another the times.
+    fn complete_transfers(&mut self, others: &[Transfer]) {
+        for direction in Direction::BOTH {
+            for is_migration in [false, true] {
+                let is_of_kind =
+                    |row: &Transfer| row.direction == direction && (row.cause == Cause::Migration) == is_migration;
+                let own = only_item(self.transfers.iter_mut().filter(|row| is_of_kind(row)));
+                let other = only_item(others.iter().filter(|row| is_of_kind(row)));
+                if let (Some(own), Some(other)) = (own, other)
+                    && own.count == other.count
+                {
+                    own.bytes = own.bytes.or(other.bytes);
+                    own.time = own.time.or(other.time);
+                }
+            }
+        }
     }
 
     /// A copy on the line of a kernel comes from that kernel's data clauses.
@@ -148,45 +133,7 @@ impl<'a> Process<'a> {
 
     /// The wall time, unless it was taken with a runtime's trace on, which slows a run down.
     pub fn untraced_wall_seconds(&self) -> Option<f64> {
-        self.wall_seconds.filter(|_| !self.scope.runtime)
-    }
-
-    /// Adds what another account knows of these kernels, and returns how many of its own it placed.
-    /// Times carry over only from the `same_run`; counters from any.
-    pub(super) fn learn_kernels(&mut self, others: &[Kernel], same_run: bool) -> usize {
-        let (finder, mut placed) = (KernelFinder::new(others), 0);
-        for kernel in &mut self.kernels {
-            let Some(other) = finder.find(kernel).filter(|_| same_run || kernel.time.is_some()) else { continue };
-            placed += 1;
-            if same_run && kernel.launches == other.launches && kernel.time.is_none() {
-                (kernel.time, kernel.timed_on_host) = (other.time, other.timed_on_host);
-            }
-            kernel.location = kernel.location.take().or_else(|| other.location.clone());
-            kernel.shape = kernel.shape.or(other.shape);
-            if kernel.resources == Resources::default() {
-                kernel.resources = other.resources.clone();
-            }
-            kernel.counters = learn_counters(kernel, other);
-        }
-        placed
-    }
-
-    /// Completes rows that are the only ones of their kind in both accounts, as when one file of
-    /// a report has the sizes and another the times.
-    fn learn_transfers(&mut self, others: &[Transfer]) {
-        let kind = |row: &Transfer| (row.direction, row.cause == Cause::Migration);
-        let only = |rows: &[Transfer], wanted| {
-            let mut found = (0..rows.len()).filter(|&at| kind(&rows[at]) == wanted);
-            found.next().filter(|_| found.next().is_none())
-        };
-        for wanted in Direction::BOTH.into_iter().flat_map(|way| [(way, false), (way, true)]) {
-            if let Some((own, other)) = only(&self.transfers, wanted).zip(only(others, wanted)) {
-                let (own, other) = (&mut self.transfers[own], &others[other]);
-                if own.count == other.count {
-                    (own.bytes, own.time) = (own.bytes.or(other.bytes), own.time.or(other.time));
-                }
-            }
-        }
+        if self.scope.runtime { None } else { self.wall_seconds }
     }
 
     pub fn flow(&self, direction: Direction) -> Flow {
@@ -197,23 +144,23 @@ impl<'a> Process<'a> {
         self.calls.iter().copied().filter(move |call| call.layer == Layer::Api && call.kind == kind)
     }
 
-    /// Copies over the link, on the device's clock.
+    /// The time of copies over the link, on the device's clock.
     pub fn copy_seconds(&self) -> Option<f64> {
-        self.flows.iter().filter_map(|flow| flow.seconds).reduce(|a, b| a + b)
+        self.flows.iter().filter_map(|flow| flow.seconds).reduce(|sum, more| sum + more)
     }
 
-    /// Fills, and copies that do not cross the link.
+    /// The time of fills, and of copies that do not cross the link.
     pub fn device_memory_seconds(&self) -> f64 {
-        let within = self.transfers.iter().filter(|row| row.direction == Direction::Other).map(|row| row.time);
-        within.chain(self.fills.map(|fills| fills.time)).flatten().fold(0.0, |sum, time| sum + time.seconds)
+        let copies = self.transfers.iter().filter(|row| !crosses_link(row)).filter_map(|row| row.time);
+        copies.chain(self.fills.and_then(|fills| fills.time)).fold(0.0, |sum, time| sum + time.seconds)
     }
 
-    /// All timed device work. Work on concurrent streams is summed.
+    /// The time of all timed work on the device. Work on concurrent streams is summed.
     pub fn device_seconds(&self) -> f64 {
         self.kernel_seconds.unwrap_or(0.0) + self.copy_seconds().unwrap_or(0.0) + self.device_memory_seconds()
     }
 
-    /// "rank 3", "process 1402", or the ordinal `index + 1`.
+    /// "rank 3", "process 1402", or else "run 1" for the `index` 0.
     pub fn label(&self, index: usize) -> String {
         match (self.identity.rank, self.identity.pid) {
             (Some(rank), _) => format!("rank {rank}"),
@@ -223,35 +170,22 @@ impl<'a> Process<'a> {
     }
 }
 
-/// Counts from another run are scaled so that their rates hold, or else their amount per launch.
-fn learn_counters(kernel: &Kernel, other: &Kernel) -> Counters {
-    let by_time = kernel.time.zip(other.time).filter(|(_, other)| other.seconds > 0.0);
-    let scale = by_time
-        .map_or(kernel.launches as f64 / other.launches.max(1) as f64, |(own, other)| own.seconds / other.seconds);
-    let (own, other) = (&kernel.counters, &other.counters);
-    let scaled = |own: Option<f64>, other: Option<f64>| own.or(other.map(|count| count * scale));
-    let read = scaled(own.dram_read_bytes, other.dram_read_bytes);
-    let written = scaled(own.dram_written_bytes, other.dram_written_bytes);
-    Counters {
-        fp64: scaled(own.fp64, other.fp64),
-        fp32: scaled(own.fp32, other.fp32),
-        fp16: scaled(own.fp16, other.fp16),
-        dram_bytes: scaled(own.dram_bytes, other.dram_bytes)
-            .or(read.zip(written).map(|(read, written)| read + written)),
-        dram_read_bytes: read,
-        dram_written_bytes: written,
-        dram_share: own.dram_share.or(other.dram_share),
-        memory_share: own.memory_share.or(other.memory_share),
-        compute_share: own.compute_share.or(other.compute_share),
-        peak_dram: own.peak_dram.or(other.peak_dram),
-        peak_fp64: own.peak_fp64.or(other.peak_fp64),
-        peak_fp32: own.peak_fp32.or(other.peak_fp32),
-    }
+fn has_sequence(section: &Section) -> bool {
+    !section.order.sequence.steps.is_empty()
 }
 
-fn identity(sections: &[&Section]) -> offlens_model::ProcessIdentity {
+fn crosses_link(row: &Transfer) -> bool {
+    row.direction != Direction::Other
+}
+
+fn only_item<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    let first = items.next()?;
+    items.next().is_none().then_some(first)
+}
+
+fn joined_identity(sections: &[&Section]) -> ProcessIdentity {
     let all = || sections.iter().map(|section| &section.process);
-    offlens_model::ProcessIdentity {
+    ProcessIdentity {
         rank: all().find_map(|process| process.rank),
         pid: all().find_map(|process| process.pid),
         command: all().find_map(|process| process.command.clone()),
@@ -261,65 +195,39 @@ fn identity(sections: &[&Section]) -> offlens_model::ProcessIdentity {
     }
 }
 
-fn scope(sections: &[&Section]) -> Scope {
-    let any = |flag: fn(&Scope) -> bool| sections.iter().any(|section| flag(&section.scope));
+fn joined_scope(sections: &[&Section]) -> Scope {
+    let scopes = || sections.iter().map(|section| section.scope);
     Scope {
-        copies: any(|scope| scope.copies),
-        launches: any(|scope| scope.launches),
+        copies: scopes().any(|scope| scope.copies),
+        launches: scopes().any(|scope| scope.launches),
         compilation: false,
-        runtime: any(|scope| scope.runtime),
-        replayed: !any(|scope| !scope.replayed),
-        incomplete: any(|scope| scope.incomplete),
-        interleaved: any(|scope| scope.interleaved),
+        runtime: scopes().any(|scope| scope.runtime),
+        replayed: scopes().all(|scope| scope.replayed),
+        incomplete: scopes().any(|scope| scope.incomplete),
+        interleaved: scopes().any(|scope| scope.interleaved),
     }
 }
 
-/// The copies of one section, and after them those within the device if only another has any.
-fn transfers(chosen: Option<&Section>, sections: &[&Section]) -> Vec<Transfer> {
+/// The copies of the chosen section. If it has none within the device, those of another section follow.
+fn joined_transfers(chosen: Option<&Section>, sections: &[&Section]) -> Vec<Transfer> {
     let mut rows = chosen.map_or_else(Vec::new, |section| section.gpu.transfers.clone());
-    let within = |row: &&Transfer| row.direction == Direction::Other;
-    let has_some = |rows: &[Transfer]| rows.iter().any(|row| within(&row));
-    if let Some(other) = sections.iter().find(|section| has_some(&section.gpu.transfers)).filter(|_| !has_some(&rows)) {
-        rows.extend(other.gpu.transfers.iter().filter(within).cloned());
+    if rows.iter().all(crosses_link)
+        && let Some(other) = sections.iter().find(|section| !section.gpu.transfers.iter().all(crosses_link))
+    {
+        rows.extend(other.gpu.transfers.iter().filter(|row| !crosses_link(row)).cloned());
     }
     rows
 }
 
-/// Each layer of host calls from the first section that has it.
-fn calls<'a>(sections: &[&'a Section]) -> Vec<&'a HostCall> {
-    let of_layer = |layer| {
-        let has_it = sections.iter().find(|section| section.host.calls.iter().any(|call| call.layer == layer));
-        has_it.into_iter().flat_map(|section| &section.host.calls).filter(move |call| call.layer == layer)
-    };
-    [Layer::Api, Layer::Construct, Layer::Range, Layer::System].into_iter().flat_map(of_layer).collect()
-}
-
-/// Finds a kernel in another tool's list: by name, else by label or place where that is unambiguous.
-pub(super) struct KernelFinder<'k> {
-    named: FxHashMap<&'k str, Option<&'k Kernel>>,
-    placed: FxHashMap<(u32, bool), Vec<&'k Kernel>>,
-}
-
-impl<'k> KernelFinder<'k> {
-    pub(super) fn new(kernels: &'k [Kernel]) -> Self {
-        let mut finder = Self { named: FxHashMap::default(), placed: FxHashMap::default() };
-        for kernel in kernels {
-            finder.named.entry(&kernel.label).and_modify(|found| *found = None).or_insert(Some(kernel));
-            if let Some(location) = &kernel.location {
-                finder.placed.entry((location.line, kernel.reduction)).or_default().push(kernel);
-            }
+/// Takes each layer of host calls from the first section that has it.
+fn joined_calls<'a>(sections: &[&'a Section]) -> Vec<&'a HostCall> {
+    let mut calls = Vec::new();
+    for layer in [Layer::Api, Layer::Construct, Layer::Range, Layer::System] {
+        let is_in_layer = |call: &&HostCall| call.layer == layer;
+        if let Some(section) = sections.iter().find(|section| section.host.calls.iter().any(|call| is_in_layer(&call)))
+        {
+            calls.extend(section.host.calls.iter().filter(is_in_layer));
         }
-        finder.named.extend(kernels.iter().filter_map(|kernel| Some((kernel.name.as_deref()?, Some(kernel)))));
-        finder
     }
-
-    pub(super) fn find(&self, kernel: &Kernel) -> Option<&'k Kernel> {
-        let named = |name: &str| *self.named.get(name)?;
-        kernel.name.as_deref().and_then(named).or_else(|| named(&kernel.label)).or_else(|| {
-            let location = kernel.location.as_ref()?;
-            let in_file = |other: &&&Kernel| other.location.as_ref().is_some_and(|there| there.shares_file(location));
-            let mut found = self.placed.get(&(location.line, kernel.reduction))?.iter().filter(in_file);
-            found.next().filter(|_| found.next().is_none()).copied()
-        })
-    }
+    calls
 }

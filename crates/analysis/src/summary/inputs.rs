@@ -2,7 +2,7 @@
 
 use offlens_model::{units::counted, *};
 
-use crate::{rules::Diagnosis, run::is_outdone};
+use crate::{rules::Diagnosis, run::sections_in_use};
 
 /// More remarks than this are one too many to read; the log view has them all.
 const CAVEATS: usize = 20;
@@ -34,7 +34,7 @@ pub fn recognised(profile: &Profile) -> Vec<Recognised> {
 
 /// Each distinct remark once, however many ranks share it.
 pub fn caveats(profile: &Profile) -> Vec<Caveat> {
-    let used = profile.sections.iter().filter(|section| !is_outdone(section, &profile.sections));
+    let used = sections_in_use(&profile.sections);
     let notes = profile.inputs.iter().flat_map(|input| &input.notes).chain(used.flat_map(|section| &section.notes));
     let mut caveats: Vec<Caveat> = Vec::new();
     for note in notes {

@@ -3,6 +3,7 @@
 
 mod damage;
 mod limits;
+mod merging;
 mod profilers;
 mod properties;
 mod views;

@@ -66,3 +66,11 @@ pub struct ProcessIdentity {
     /// while its tree and wall time are those of one, or means.
     pub merged: Option<u32>,
 }
+
+impl ProcessIdentity {
+    /// Tools differ in whether they print a host's domain, so hosts are compared without it.
+    pub fn host_without_domain(&self) -> Option<&str> {
+        let host: &str = self.host.as_deref()?;
+        if host.parse::<std::net::Ipv4Addr>().is_ok() { Some(host) } else { host.split('.').next() }
+    }
+}

@@ -3,7 +3,7 @@
 mod encoded;
 mod short;
 
-use offlens_model::{Kernel, Location, Name, ProgrammingModel, Section, Vendor};
+use offlens_model::{Kernel, Location, Name, ProgrammingModel, Section, SectionKind, Vendor};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use short::{clip, short};
 
@@ -37,17 +37,22 @@ pub fn routine(symbol: &str) -> String {
 
 /// Completes the kernels of one input. What a reader has set stays.
 pub fn label_kernels(sections: &mut [Section]) {
-    let mut unlabelled: Vec<&mut Kernel> = Vec::new();
+    // Two kinds of report can spell one kernel's name differently. Its label is then what joins them, so labels are
+    // told apart only within one kind.
+    let mut unlabelled_by_kind: FxHashMap<SectionKind, Vec<&mut Kernel>> = FxHashMap::default();
     for section in sections {
         let without_label: Vec<bool> = section.gpu.kernels.iter().map(|kernel| kernel.label.is_empty()).collect();
         complete(section);
         let kernels = section.gpu.kernels.iter_mut().zip(without_label);
+        let unlabelled = unlabelled_by_kind.entry(section.kind.clone()).or_default();
         unlabelled.extend(kernels.filter_map(|(kernel, wanted)| wanted.then_some(kernel)));
     }
-    let labels = tell_apart(&unlabelled);
-    for kernel in unlabelled {
-        if let Some(label) = kernel.name.as_ref().and_then(|name| labels.get(name)) {
-            kernel.label = label.clone();
+    for unlabelled in unlabelled_by_kind.into_values() {
+        let labels = tell_apart(&unlabelled);
+        for kernel in unlabelled {
+            if let Some(label) = kernel.name.as_ref().and_then(|name| labels.get(name)) {
+                kernel.label = label.clone();
+            }
         }
     }
 }

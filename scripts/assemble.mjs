@@ -1,13 +1,12 @@
-// Trunk's post-build hook: bundles the scripts and styles around the wasm modules, and writes the pages.
+// Trunk's post-build hook: bundles the scripts and styles around the wasm module, and writes the pages.
 // Every file that the pages load has its content's hash in its name, so two versions never mix.
 
-import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { copyFileSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { build, transform } from 'esbuild';
 import { withAssets } from '../www/src/standalone.mjs';
-import { split } from './split.mjs';
 
 const site = process.env.TRUNK_STAGING_DIR ?? '';
 if (!site) throw new Error('Trunk runs this script: use ./dev build.');
@@ -27,27 +26,23 @@ function writeHashed(name, content) {
   return hashed;
 }
 
-/** Takes wasm-bindgen's output out of the site. @param {string} from @param {string} to */
-function takeModule(from, to) {
-  const wasm = readFileSync(join(site, `${from}_bg.wasm`));
-  // The glue's own way to find its module would mislead a user's bundler, and loading in parts needs two of its steps.
-  const glue =
-    text(join(site, `${from}.js`)).replace(/new URL\('[^']+', import\.meta\.url\)/, 'undefined') +
-    'export { __wbg_get_imports as imports, __wbg_finalize_init as adopt };';
-  const types = `${text(join(site, `${from}.d.ts`))}
-    export function imports(): WebAssembly.Imports;
-    export function adopt(instance: WebAssembly.Instance, module: WebAssembly.Module): void;`;
+/**
+ * Moves wasm-bindgen's script and types to where `#bindings/offlens` finds them, and gives the wasm its hashed name.
+ * @param {string} crate
+ */
+function takeWasmModule(crate) {
+  const bytes = readFileSync(join(site, `${crate}_bg.wasm`));
+  const name = writeHashed('offlens.wasm', bytes);
+  // The URL is spelled out in this form so that a user's bundler finds the file.
+  const url = `new URL('./${name}', import.meta.url)`;
   mkdirSync(BINDINGS, { recursive: true });
-  writeFileSync(join(BINDINGS, `${to}.js`), glue);
-  writeFileSync(join(BINDINGS, `${to}.d.ts`), types);
-  for (const name of readdirSync(site)) if (name.startsWith(from)) rmSync(join(site, name));
-  return wasm;
-}
-
-/** A fifth smaller than gzip, and so on any host, also one that compresses nothing. @param {Uint8Array} input */
-function xz(input) {
-  const filter = `--lzma2=preset=${minify ? '9e' : '0'},dict=2MiB,pb=0,lc=4`;
-  return execFileSync('xz', ['--check=crc32', '--threads=1', filter], { input, maxBuffer: 1 << 30 });
+  writeFileSync(join(BINDINGS, 'wasm-url.js'), `export const wasmUrl = () => ${url};`);
+  // The script is always handed a compiled module. Its default URL names no file, and would mislead that bundler.
+  const script = text(join(site, `${crate}.js`)).replace(/new URL\('[^']+', import\.meta\.url\)/, 'undefined');
+  writeFileSync(join(BINDINGS, 'offlens.js'), script);
+  copyFileSync(join(site, `${crate}.d.ts`), join(BINDINGS, 'offlens.d.ts'));
+  for (const file of readdirSync(site)) if (file.startsWith(crate)) rmSync(join(site, file));
+  return bytes;
 }
 
 /** @param {string} entry @param {'esm' | 'iife'} format @param {Record<string, unknown>} constants */
@@ -70,12 +65,34 @@ function policy(sources) {
   return directives.map((directive) => directive.join(' ')).join('; ');
 }
 
-/** @param {Record<string, string>} slots */
-function page(slots) {
-  return text('www/page.html').replace(/{{(\w+)}}|<!--(\w+)-->/g, (_, one, other) => slots[one ?? other]);
+/** @param {string} template @param {Record<string, string>} slots What replaces each `{{slot}}` or `<!--slot-->`. */
+function fill(template, slots) {
+  return text(`www/${template}`).replace(/{{(\w+)}}|<!--(\w+)-->/g, (_, one, other) => slots[one ?? other]);
 }
 
-/** The page that loads its parts from its own site. @param {string} mode @param {string} script @param {string} css */
+/** Escapes a sentence for HTML. Backticks enclose code. @param {string} prose */
+function proseAsHtml(prose) {
+  const escaped = prose.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+  return escaped.replace(/`([^`]*)`/g, '<code>$1</code>');
+}
+
+/** What a page shows until its wasm has loaded. @param {string} mode */
+function firstContent(mode) {
+  if (mode === 'embed') return fill('embed-loading.html', {});
+  const buttons = examples.map(
+    ({ file, title, blurb }) =>
+      `<button type="button" class="example" data-example="${file}">` +
+      `<strong>${proseAsHtml(title)}</strong><span>${proseAsHtml(blurb)}</span></button>`,
+  );
+  return fill('landing.html', { examples: buttons.join('') });
+}
+
+/** @param {Record<string, string>} slots */
+function page(slots) {
+  return fill('page.html', { ...slots, content: firstContent(slots.mode) });
+}
+
+/** The page that loads its files from its own site. @param {string} mode @param {string} script @param {string} css */
 function hostedPage(mode, script, css) {
   return page({
     mode,
@@ -97,7 +114,7 @@ function hostedPage(mode, script, css) {
   });
 }
 
-/** The page that holds its parts and may load nothing, before its assets go in. @param {string} script @param {string} css */
+/** The page that holds its files and may load nothing, before its assets go in. @param {string} script @param {string} css */
 function singlePage(script, css) {
   const allow = (/** @type {string} */ content) => `'sha256-${sha256(content).toString('base64')}'`;
   const icon = Buffer.from(text('www/static/icon.svg')).toString('base64');
@@ -114,28 +131,21 @@ function singlePage(script, css) {
   });
 }
 
-/** @type {{file: string}[]} */
+/** @type {{file: string, title: string, blurb: string}[]} */
 const examples = JSON.parse(text('fixtures/examples/index.json'));
-const core = takeModule('offlens-app', 'core');
-const modules = { ...(minify ? split(core) : { core }), documents: takeModule('offlens-documents', 'documents') };
-const packed = Object.entries(modules).map(([name, module]) => /** @type {const} */ ([name, xz(module)]));
 const exampleTexts = Object.fromEntries(examples.map(({ file }) => [file, text(`fixtures/examples/${file}`)]));
-const assets = { ...Object.fromEntries(packed), examples: Buffer.from(JSON.stringify(exampleTexts)) };
+const examplesJson = JSON.stringify(exampleTexts);
+const wasm = takeWasmModule('offlens-app');
 
-// Each URL is spelled out, which is how a user's bundler finds the file.
-const urls = packed.map(
-  ([name, bytes]) => `${name}: () => new URL('./${writeHashed(`${name}.wasm.xz`, bytes)}', import.meta.url)`,
-);
-writeFileSync(join(BINDINGS, 'modules.js'), `export const MODULE_URLS = { ${urls.join(', ')} };`);
 const constants = { WORKER_SOURCE: await bundle('worker.ts', 'iife') };
 const shared = ['theme', 'shell', 'landing', 'dialogs', 'report', 'findings', 'views', 'listings', 'charts'];
 write('offlens.js', await bundle('offlens.ts', 'esm', { ...constants, ELEMENT_STYLE: await style(shared) }));
 copyFileSync('www/offlens.d.ts', join(site, 'offlens.d.ts'));
 
 const css = await style([...shared, 'page']);
-const pageConstants = { ...constants, EXAMPLES: examples, EXAMPLES_URL: writeHashed('examples.json', assets.examples) };
+const pageConstants = { ...constants, EXAMPLES: examples, EXAMPLES_URL: writeHashed('examples.json', examplesJson) };
 const single = singlePage(await bundle('page.ts', 'esm', { ...pageConstants, TEMPLATE_URL: '' }), css);
-write('offlens.html', withAssets(single, assets));
+write('offlens.html', withAssets(single, { wasm: gzipSync(wasm), examples: gzipSync(examplesJson) }));
 
 const script = await bundle('page.ts', 'esm', { ...pageConstants, TEMPLATE_URL: writeHashed('single.txt', single) });
 const [scriptName, cssName] = [writeHashed('page.js', script), writeHashed('page.css', css)];

@@ -26,7 +26,7 @@ execFileSync('tar', ['-czf', join(packages, `${site}.tar.gz`), '-C', scratch, si
 
 const library = stage(
   'npm',
-  readdirSync('dist').filter((name) => /^offlens\.(js|d\.ts)$|\.wasm\.xz$/.test(name)),
+  readdirSync('dist').filter((name) => /^offlens\.(js|d\.ts)$|\.wasm$/.test(name)),
 );
 const manifest = {
   name: 'offlens',

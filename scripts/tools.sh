@@ -120,7 +120,6 @@ need_site_tools() {
   need_wasm_opt
   need_wasm_bindgen
   need_node
-  have xz || from_conda xz || fail "Install xz (on Debian: sudo apt-get install xz-utils)."
 }
 
 # Sets the variable $1 to the first of the other arguments that is a program, unless it is set.

@@ -88,7 +88,36 @@ embedTest('many elements load one module and one worker, when the first comes in
     await element.scrollIntoViewIfNeeded();
     await assertText(figure(element, 'Uploaded'), `${at + 1}00 MB`);
   }
-  assert.deepEqual([requests.filter((url) => url.includes('core')).length, page.workers().length], [1, 1]);
+  assert.deepEqual([requests.filter((url) => url.endsWith('.wasm')).length, page.workers().length], [1, 1]);
+});
+
+embedTest('two reports on one page keep their own logs, hardware, views and input', async (page, t) => {
+  await host(
+    page,
+    t,
+    `<offlens-report id="first" src="run.log" device="mi250x-gcd"></offlens-report>
+     <offlens-report id="second" editable><pre>${trace(3, { kernel: 'relax' })}</pre></offlens-report>`,
+  );
+  const [first, second] = [page.locator('#first'), page.locator('#second')];
+  await assertText(figure(first, 'Uploaded'), '2.00 GB');
+  await second.scrollIntoViewIfNeeded();
+  await assertText(figure(second, 'Uploaded'), '300 MB');
+  assert.match(await first.locator('.hardware .account').innerText(), /MI250X/);
+  assert.doesNotMatch(await second.locator('.hardware .account').innerText(), /MI250X/);
+
+  await second.locator('.box').fill(trace(5, { kernel: 'relax' }));
+  await assertText(figure(second, 'Uploaded'), '500 MB');
+  await second.locator('.box').blur();
+  await second.locator('[data-tab=kernels]').click();
+  await assertText(second.locator('[data-view=kernels]'), 'relax');
+  assert.equal(await figure(first, 'Uploaded').innerText(), '2.00 GB');
+  assert.equal(await first.locator('[data-view=kernels]').count(), 0);
+
+  // The worker that they share must still hold the log of the one that stays.
+  await second.evaluate((element) => element.remove());
+  await first.getByLabel('Device', { exact: true }).selectOption('gh200');
+  await assertText(first.locator('.hardware .account'), /GH200/);
+  assert.equal(await figure(first, 'Uploaded').innerText(), '2.00 GB');
 });
 
 embedTest(
@@ -130,7 +159,7 @@ embedTest('the MkDocs recipe of docs/embedding.md builds a working site', async 
   const block = (language) => recipe.split(`\`\`\`${language}\n`)[1].split('```')[0];
   const folder = scratch(t);
   mkdirSync(join(folder, 'docs/offlens'), { recursive: true });
-  for (const name of readdirSync(path('dist')).filter((name) => /^offlens\.js$|\.wasm\.xz$/.test(name))) {
+  for (const name of readdirSync(path('dist')).filter((name) => /^offlens\.js$|^offlens-\w+\.wasm$/.test(name))) {
     cpSync(path('dist', name), join(folder, 'docs/offlens', name));
   }
   // The theme would fetch its highlighter from another site.

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
-import { analyse, assertText, button, choose, figure, pageTest, paste, show, site, visit } from './harness.mjs';
+import { analyse, assertText, button, choose, figure, pageTest, paste, show } from './harness.mjs';
 import { example, file, step, trace } from './logs.mjs';
 
 const STEPS_PER_MB = Math.ceil(1e6 / step().length);
@@ -76,17 +76,4 @@ pageTest(
     await assertText(figure(page, 'Uploaded'), '700 MB');
   },
   { expected: /out of memory/ },
-);
-
-pageTest(
-  'a part that does not load is reported, and tried again',
-  async (page) => {
-    await page.route(/documents-/, (route) => route.abort(), { times: 1 });
-    await visit(page, site.url);
-    await button(page, 'Rules').click();
-    await assertText(page.getByRole('alert'), /did not load/);
-    await button(page, 'Rules').click();
-    await assertText(page.getByRole('dialog'), 'round-trip');
-  },
-  { url: null, expected: /ERR_FAILED/ },
 );

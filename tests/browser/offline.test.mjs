@@ -113,7 +113,7 @@ pageTest(
     });
     assert.equal(state, 'redundant');
     await page.reload();
-    await page.locator('.box').waitFor();
+    await page.locator('.frame').waitFor();
     await analyse(page, trace(2));
   },
   { ...INSTALLING, expected: /between versions/ },

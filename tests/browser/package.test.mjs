@@ -21,7 +21,7 @@ import {
 } from './harness.mjs';
 import { FIXTURES, example, file, trace } from './logs.mjs';
 
-const BUDGET = 500_000;
+const BUDGET = 1_000_000;
 const packaged = (pattern) =>
   path(
     'packages',
@@ -104,7 +104,7 @@ test('wasm and native give the same report for every fixture', async () => {
   }
 });
 
-/** Logs that need the most parts at once: several tools' sections, mangled names, gzip. */
+/** Logs that use the most code at once: several tools' sections, mangled names, gzip. */
 const HEAVY = {
   'a Cray trace with rocprof': trace(3) + fixture('logs/rocprof/kernel_stats.csv'),
   'NVHPC feedback with Nsight Systems': example('smooth-minfo') + fixture('logs/nsys/stats.txt'),
@@ -112,7 +112,7 @@ const HEAVY = {
 };
 
 pageTest(
-  'all that a first analysis downloads is within 500 kB gzipped',
+  'all that a first analysis downloads is within 1,000 kB gzipped',
   async (page, t) => {
     const size = (name) => gzipSync(readFileSync(path('dist', name || 'index.html'))).length;
     const onePerFormat = new Map(FIXTURES.map((name) => [name.replace(/^(logs\/\w+).*/, '$1'), fixture(name)]));
@@ -125,7 +125,7 @@ pageTest(
       await visit(page, site.url);
       await choose(page, 'new', file('run.log', log));
       await page.locator('.verdict').waitFor();
-      assert.ok([...names].some((name) => name.startsWith('core-')));
+      assert.ok([...names].some((name) => name.endsWith('.wasm')));
       const total = [...names].reduce((sum, name) => sum + size(name), 0);
       assert.ok(total <= BUDGET, `${what} takes ${total} bytes: ${[...names]}`);
       totals.push(total);

@@ -125,7 +125,7 @@ test('pasting works in Firefox', async (t) => {
   t.after(() => browser.close());
   const page = await browser.newPage();
   await page.goto(site.url);
-  await (await page.waitForSelector('.box')).click();
+  await (await page.waitForSelector('.frame .box')).click();
   await page.evaluate((text) => navigator.clipboard.writeText(text), example('heat-cray-nsys'));
   const modifier = process.platform === 'darwin' ? 'Meta' : 'Control';
   await page.keyboard.down(modifier);

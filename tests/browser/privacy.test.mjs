@@ -79,7 +79,7 @@ pageTest(
     for (const one of await useEveryExport(page)) assert.ok(contents(one).includes(MARKER), one.name);
     await copyLink(page);
 
-    assert.ok(received.length > 10);
+    assert.ok(received.some(({ url }) => url.endsWith('.wasm')));
     assert.doesNotMatch(JSON.stringify([received, asked]), new RegExp(MARKER));
     for (const { method, url } of received) assert.match(`${method} ${url}`, /^GET \/[\w.-]*$/);
     for (const url of asked) assert.ok(url.replace('blob:', '').startsWith(own.url), url);
@@ -93,7 +93,11 @@ pageTest(
       const traces = [document.cookie, document.title, location.href, window.name, JSON.stringify(history.state)];
       return { cached: [...cached, ...traces], rest: stored.flat() };
     });
-    assert.ok(cached.length > 15 && cached.every((text) => !text.includes(MARKER)));
+    assert.ok(
+      cached.some((text) => text.startsWith('\0asm')),
+      'The cache holds the wasm.',
+    );
+    assert.ok(cached.every((text) => !text.includes(MARKER)));
     assert.deepEqual(rest, []);
   },
   { url: null, serviceWorkers: 'allow' },

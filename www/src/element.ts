@@ -1,9 +1,10 @@
 // <offlens-report>: the Yew root in a shadow root. All elements of a page share one wasm instance and one worker.
 
 import { Host } from './host.ts';
-import { isTyping } from './intake.ts';
 import type { Loader } from './loader.ts';
 import { fromText, fromUrl, messageOf } from './source.ts';
+
+const isTyping = (event: Event) => (event.target as Element).matches('textarea, select, input:not([type=checkbox])');
 
 /** Whether text of this CSS colour is light, as on a dark page. */
 function isLight(color: string) {
@@ -88,7 +89,7 @@ export function defineElement(load: Loader) {
         this.#shadow.replaceChildren(frame);
         const [src, device, link, view] = ['src', 'device', 'link', 'view'].map((name) => this.getAttribute(name));
         const mode = this.hasAttribute('editable') ? 'editable' : 'report';
-        this.#host = new Host(frame, client, load.details, { mode, device, link });
+        this.#host = new Host(frame, client, { mode, device, link });
         await this.#open(this.#host, src, view, mode);
       } catch (error) {
         frame.append(Object.assign(document.createElement('p'), { role: 'alert', textContent: messageOf(error) }));

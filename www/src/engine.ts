@@ -1,10 +1,17 @@
-// Reads sources into the wasm core and answers jobs on them. It runs in the worker, and in Node without one.
+// Reads sources into the wasm module and answers jobs on them. It runs in the worker, and in Node without one.
 
-import { Logs, is_saved } from '#bindings/core';
-import startDocuments, * as documents from '#bindings/documents';
+import {
+  Logs,
+  is_saved,
+  is_sweep,
+  largest_whole_file,
+  samples_of_logs,
+  samples_of_sweep,
+  write_document,
+} from '#bindings/offlens';
 import type { Options } from '../offlens.d.ts';
 import { chunks, slice } from './bytes.ts';
-import { type Source, isGzip } from './source.ts';
+import type { Source } from './source.ts';
 
 /** `logs` names a profile that is kept between jobs; only the sources that it lacks are read. */
 export interface Reading {
@@ -30,11 +37,8 @@ const FEED_BYTES = 256 << 10;
 export class Engine {
   #held = new Map<string, { logs: Logs; ids: string[] }>();
   #queues = new Map<string, Promise<unknown>>();
-  #documentsModule: () => Promise<WebAssembly.Module>;
-
-  constructor(documentsModule: () => Promise<WebAssembly.Module>) {
-    this.#documentsModule = documentsModule;
-  }
+  /** Stands in for a run that a document does not need. */
+  #noLogs?: Logs;
 
   /** Jobs on one profile take turns; those on different ones interleave. */
   run(job: Job, control: Control = {}): Promise<unknown> {
@@ -58,8 +62,8 @@ export class Engine {
           job.options.wallSeconds,
         );
       case 'document': {
-        const [main, other] = [await this.#packed(job.main, control), await this.#packed(job.other, control)];
-        return (await this.#documents()).answer(job.request, main, other);
+        const [main, other] = [await this.#readIfAny(job.main, control), await this.#readIfAny(job.other, control)];
+        return write_document(job.request, main, other);
       }
       case 'calibrate':
         return this.#samples(job.main, control);
@@ -69,20 +73,16 @@ export class Engine {
     }
   }
 
-  async #packed(reading: Reading, control: Control) {
-    return reading.sources.length > 0 ? (await this.#read(reading, control)).packed() : new Uint8Array();
+  async #readIfAny(reading: Reading, control: Control) {
+    if (reading.sources.length === 0) return (this.#noLogs ??= new Logs());
+    return this.#read(reading, control);
   }
 
   async #samples(reading: Reading, control: Control) {
-    const { is_sweep, sweep_samples, log_samples, largest_file } = await this.#documents();
     const [first] = reading.sources;
-    if (is_sweep(await slice(first, 0, FEED_BYTES))) return sweep_samples(await slice(first, 0, largest_file()));
-    return log_samples(await this.#packed(reading, control));
-  }
-
-  async #documents() {
-    await startDocuments({ module_or_path: await this.#documentsModule() });
-    return documents;
+    if (is_sweep(await slice(first, 0, FEED_BYTES)))
+      return samples_of_sweep(await slice(first, 0, largest_whole_file()));
+    return samples_of_logs(await this.#read(reading, control));
   }
 
   async #read({ logs: key, sources }: Reading, { signal, progress }: Control) {
@@ -109,9 +109,8 @@ export class Engine {
 
   async #readSource(logs: Logs, source: Source, advance: (bytes: number) => void) {
     const start = await slice(source, 0, FEED_BYTES);
-    if (source.link || (isGzip(start) && is_saved(start))) {
-      const { open, largest_file } = await this.#documents();
-      return logs.adopt(open(await slice(source, 0, largest_file() + 1), source.link ?? false));
+    if (source.link || is_saved(start)) {
+      return logs.open_saved(await slice(source, 0, largest_whole_file() + 1), source.link ?? false);
     }
     logs.begin(source.name);
     for await (const chunk of chunks(source, start)) {

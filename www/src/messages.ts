@@ -6,15 +6,11 @@ import type { LineRange } from './lines.ts';
 export type Work = Job | { kind: 'lines'; blob: Blob; range: LineRange };
 
 export type ToWorker =
-  | { kind: 'core'; module: WebAssembly.Module }
-  | { kind: 'part'; module: WebAssembly.Module }
-  | { kind: 'documents'; module?: WebAssembly.Module; error?: string }
+  | { kind: 'start'; module: WebAssembly.Module }
   | { kind: 'work'; ticket: number; work: Work }
   | { kind: 'cancel'; ticket: number };
 
 export type FromWorker =
-  | { kind: 'need-documents' }
-  | { kind: 'need-part'; part: string }
   | { kind: 'alive' }
   | { kind: 'progress'; ticket: number; done: number; total: number }
   | { kind: 'done'; ticket: number; value: unknown }

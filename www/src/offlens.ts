@@ -3,15 +3,16 @@
 import type * as Api from '../offlens.d.ts';
 import { defineElement } from './element.ts';
 import { Engine } from './engine.ts';
-import { hosted, loader, once } from './loader.ts';
+import { loader, once } from './loader.ts';
 import { PASTED, source } from './source.ts';
+import { fetchHostedWasm } from './wasm.ts';
 
-const load = loader(hosted);
+const load = loader(fetchHostedWasm);
 
 const runner = once(async () => {
   if (typeof Worker === 'function') return load.client();
-  await Promise.all([load.instance(), load.readers()]);
-  return new Engine(load.documents);
+  await load.instance();
+  return new Engine();
 });
 
 const OPTIONS = { device: 'string', link: 'string', wallSeconds: 'number' } as Record<string, string>;

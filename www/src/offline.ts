@@ -18,8 +18,6 @@ export type ToServiceWorker =
 const ACTIVATION_MS = 20_000;
 
 interface Page {
-  /** The site's files now come from the cache. */
-  cached(): void;
   restore(carried: Carried): void;
   offerUpdate(update: (carried: Carried) => void): void;
 }
@@ -29,9 +27,6 @@ export function goOffline(page: Page) {
   const workers = navigator.serviceWorker as ServiceWorkerContainer | undefined;
   if (!workers) return;
   const tell = (worker: ServiceWorker | null, message: ToServiceWorker) => worker?.postMessage(message);
-
-  if (workers.controller) page.cached();
-  else workers.addEventListener('controllerchange', page.cached, { once: true });
 
   workers.onmessage = ({ data }) => page.restore(data);
   const ticket = history.state?.ticket;

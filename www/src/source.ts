@@ -15,6 +15,11 @@ export interface Source {
 
 export const PASTED = 'pasted text';
 
+/** Judged: laying out a longer paste in the box would freeze the page, so such a paste becomes a file. */
+const BOX_CHARACTERS = 100_000;
+
+export const fitsInBox = (text: string) => text.length <= BOX_CHARACTERS;
+
 export function source(name: string, content: Blob | string, more: Partial<Source> = {}): Source {
   const blob = typeof content === 'string' ? new Blob([content]) : content;
   return { id: crypto.getRandomValues(new Uint32Array(2)).join('-'), name, blob, ...more };
@@ -36,6 +41,31 @@ export async function fromLongText(text: string): Promise<Source> {
     from = to;
   }
   return source(PASTED, new Blob(pieces));
+}
+
+export const fromFiles = (files: Iterable<File>) => [...files].map((file) => source(file.name, file));
+
+async function filesUnder(entry: FileSystemEntry): Promise<Source[]> {
+  if (entry.isFile) {
+    const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
+    return [source(entry.fullPath.slice(1), file)];
+  }
+  const reader = (entry as FileSystemDirectoryEntry).createReader();
+  const entries: FileSystemEntry[] = [];
+  for (;;) {
+    const more = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
+    if (more.length === 0) break;
+    entries.push(...more.filter(({ name }) => !name.startsWith('.')));
+  }
+  entries.sort((one, other) => one.name.localeCompare(other.name, 'en', { numeric: true }));
+  return (await Promise.all(entries.map(filesUnder))).flat();
+}
+
+/** The files of a drop. Those in a folder are named by their path from that folder. */
+export async function fromDrop(data: DataTransfer): Promise<Source[]> {
+  const entries = [...data.items].flatMap((item) => item.webkitGetAsEntry() ?? []);
+  if (entries.some((entry) => entry.isDirectory)) return (await Promise.all(entries.map(filesUnder))).flat();
+  return fromFiles(data.files);
 }
 
 export async function fromUrl(address: string): Promise<Source> {

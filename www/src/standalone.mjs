@@ -1,4 +1,4 @@
-// Puts assets into the single-file page, as base64 in script elements that never run.
+// Puts assets into the single-file page, as base64 in script elements that never run. Every asset is gzipped.
 
 /** @param {Uint8Array} bytes */
 function base64(bytes) {

@@ -1,6 +1,6 @@
-// The worker: runs the engine off the page's thread. It loads nothing; the page hands it the compiled modules.
+// The worker: runs the engine off the page's thread. It loads nothing; the page hands it the compiled module.
 
-import { type AddPart, MissingPart, startCore, wasmBytes } from './core.ts';
+import startInstance, { type InitOutput } from '#bindings/offlens';
 import { Engine } from './engine.ts';
 import { readLines } from './lines.ts';
 import type { FromWorker, ToWorker, Work } from './messages.ts';
@@ -9,21 +9,8 @@ import { messageOf } from './source.ts';
 const PROGRESS_MS = 100;
 const send = (message: FromWorker) => postMessage(message);
 const running = new Map<number, AbortController>();
-let core: Promise<AddPart>;
-let documents: Promise<WebAssembly.Module> | undefined;
-let receiveDocuments: (answer: { module?: WebAssembly.Module; error?: string }) => void;
-
-const engine = new Engine(
-  () =>
-    (documents ??= new Promise((resolve, reject) => {
-      receiveDocuments = ({ module, error }) => {
-        if (module) return resolve(module);
-        documents = undefined;
-        reject(new Error(error));
-      };
-      send({ kind: 'need-documents' });
-    })),
-);
+const engine = new Engine();
+let instance: Promise<InitOutput>;
 
 async function perform(ticket: number, work: Work) {
   const cancel = new AbortController();
@@ -36,12 +23,11 @@ async function perform(ticket: number, work: Work) {
     send({ kind: 'progress', ticket, done, total });
   };
   try {
-    await core;
+    await instance;
     const result =
       work.kind === 'lines' ? readLines(work.blob, work.range) : engine.run(work, { signal: cancel.signal, progress });
     send({ kind: 'done', ticket, value: await result });
   } catch (error) {
-    if (error instanceof MissingPart) return send({ kind: 'need-part', part: error.part });
     // After a trap or a stack overflow, the module's memory is not to be trusted.
     const crashed = error instanceof WebAssembly.RuntimeError || error instanceof RangeError;
     send({ kind: crashed ? 'crashed' : 'failed', ticket, error: messageOf(error) });
@@ -52,12 +38,10 @@ async function perform(ticket: number, work: Work) {
 }
 
 // For bench/browser.mjs.
-Object.assign(globalThis, { wasmBytes });
+Object.assign(globalThis, { wasmBytes: async () => (await instance).memory.buffer.byteLength });
 
 addEventListener('message', ({ data }: MessageEvent<ToWorker>) => {
-  if (data.kind === 'core') core = startCore(data.module);
-  else if (data.kind === 'part') core = core.then((add) => add(data.module).then(() => add));
-  else if (data.kind === 'documents') receiveDocuments(data);
+  if (data.kind === 'start') instance = startInstance({ module_or_path: data.module });
   else if (data.kind === 'cancel') running.get(data.ticket)?.abort();
   else void perform(data.ticket, data.work);
 });

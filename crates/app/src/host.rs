@@ -1,23 +1,29 @@
-//! The root's surroundings, written in `www/src/host.ts`: the worker, files, downloads and, on the
-//! page alone, the URL. Nothing else in this crate reaches outside the element it is mounted on.
+//! Calls to the script that mounted the app (`www/src/host.ts`). The script runs the worker, holds the bytes of the
+//! sources, and knows the site's files.
 
-use js_sys::{Promise, Reflect, Uint8Array};
-use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::{JsFuture, spawn_local};
+use js_sys::{Array, Error, JsString, Uint8Array};
+use offlens_model::{Comparison, Options, Sample, Table};
+use offlens_wasm::{Analysed, Ask, Format, Manual, Request, pack, unpack};
+use serde::de::DeserializeOwned;
+use wasm_bindgen::{JsCast, JsValue, prelude::wasm_bindgen};
+use web_sys::{DataTransfer, Element, FileList};
+
+use crate::state::{
+    ComparedRuns, ComparisonRequest, InputSource, Inputs, PendingMove, Place, RequestFailure, SourceDetails,
+};
 
 #[wasm_bindgen]
 extern "C" {
-    /// A file or a paste. Its bytes never enter this instance.
-    #[derive(Clone, PartialEq)]
-    pub type Source;
+    /// The `Source` of `www/src/source.ts`.
+    pub type SourceObject;
     #[wasm_bindgen(method, getter)]
-    pub fn id(this: &Source) -> String;
+    fn id(this: &SourceObject) -> String;
     #[wasm_bindgen(method, getter)]
-    pub fn name(this: &Source) -> String;
+    fn name(this: &SourceObject) -> String;
     #[wasm_bindgen(method, getter)]
-    fn text(this: &Source) -> JsValue;
+    fn text(this: &SourceObject) -> JsValue;
     #[wasm_bindgen(method, getter)]
-    pub fn address(this: &Source) -> Option<String>;
+    fn address(this: &SourceObject) -> Option<String>;
 
     pub type Example;
     #[wasm_bindgen(method, getter)]
@@ -29,81 +35,191 @@ extern "C" {
 
     #[derive(Clone, PartialEq)]
     pub type Host;
-    #[wasm_bindgen(method)]
-    pub fn analyse(this: &Host, sources: Vec<Source>, request: &[u8]) -> Promise;
-    #[wasm_bindgen(method)]
-    pub fn document(this: &Host, request: &[u8], sources: Vec<Source>, others: Vec<Source>) -> Promise;
-    #[wasm_bindgen(method)]
-    pub fn calibrate(this: &Host, sources: Vec<Source>) -> Promise;
-    #[wasm_bindgen(method, js_name = loadDetails)]
-    pub fn load_details(this: &Host) -> Promise;
+    #[wasm_bindgen(method, catch, js_name = analyse)]
+    async fn send_analysis_job(this: &Host, sources: Array, request: Vec<u8>) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = document)]
+    async fn send_document_job(this: &Host, request: Vec<u8>, first: Array, second: Array) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = calibrate)]
+    async fn send_calibration_job(this: &Host, sources: Array) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = lines)]
+    async fn send_lines_job(this: &Host, source: &JsValue, at: f64, skip: f64, count: u32) -> Result<JsValue, JsValue>;
+    /// Stops all that the worker is reading for this app. Those requests fail as [`RequestFailure::Cancelled`].
     #[wasm_bindgen(method)]
     pub fn cancel(this: &Host);
-    #[wasm_bindgen(method)]
-    pub fn lines(this: &Host, source: &Source, offset: f64, skip: f64, count: u32) -> Promise;
-    #[wasm_bindgen(method)]
-    pub fn download(this: &Host, name: &str, mime: &str, content: &JsValue);
-    #[wasm_bindgen(method, js_name = showText)]
-    pub fn show_text(this: &Host, sources: Vec<Source>);
-    #[wasm_bindgen(method)]
-    pub fn settle(this: &Host, reveal: bool);
-    #[wasm_bindgen(method)]
-    pub fn focus(this: &Host, selector: &str);
+    /// The element that the app is mounted on.
+    #[wasm_bindgen(method, getter)]
+    pub fn element(this: &Host) -> Element;
 
-    // The rest is the page's alone.
+    // These make sources and pass them to `Root::offer`. `purpose` is the id of a `SourceUse`.
+    /// For text that the paste box shows.
+    #[wasm_bindgen(method, js_name = offerText)]
+    pub fn offer_text(this: &Host, purpose: &str, text: &str);
+    #[wasm_bindgen(method, js_name = offerTextAsFile)]
+    pub fn offer_text_as_file(this: &Host, purpose: &str, text: &JsString);
+    #[wasm_bindgen(method, js_name = offerFiles)]
+    pub fn offer_files(this: &Host, purpose: &str, files: &FileList);
+    #[wasm_bindgen(method, js_name = offerDrop)]
+    pub fn offer_drop(this: &Host, purpose: &str, dropped: &DataTransfer);
+    #[wasm_bindgen(method, js_name = fitsInBox)]
+    pub fn fits_in_box(this: &Host, text: &JsString) -> bool;
+
+    // Only the host of the page has the rest.
     #[wasm_bindgen(method, getter)]
     pub fn examples(this: &Host) -> Vec<Example>;
     #[wasm_bindgen(method, js_name = openExample)]
     pub fn open_example(this: &Host, file: &str);
-    #[wasm_bindgen(method)]
-    pub fn remember(this: &Host, place: usize, address: &str, push: bool);
+    /// Opens the log or the view that the URL's fragment names.
+    #[wasm_bindgen(method, js_name = followUrl)]
+    pub fn follow_url(this: &Host);
     #[wasm_bindgen(method, js_name = linkTo)]
-    pub fn link_to(this: &Host, analysis: &str) -> String;
-    #[wasm_bindgen(method)]
-    pub fn copy(this: &Host, text: &str) -> Promise;
-    #[wasm_bindgen(method, js_name = saveHtml)]
-    pub fn save_html(this: &Host, name: &str, analysis: &JsValue) -> Promise;
+    fn link_to(this: &Host, analysis: &str) -> String;
+    #[wasm_bindgen(method, catch, js_name = copy)]
+    pub async fn copy_to_clipboard(this: &Host, text: &str) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch, js_name = singleFileWith)]
+    async fn single_file_with(this: &Host, saved_analysis: Vec<u8>) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, js_name = takeUpdate)]
-    pub fn take_update(this: &Host, sources: Vec<Source>, others: Vec<Source>, options: &JsValue, view: &str);
-    #[wasm_bindgen(method)]
-    pub fn print(this: &Host);
+    fn reload_carrying(this: &Host, sources: Array, others: Array, options: Vec<u8>, view: &str);
 }
 
-impl Source {
-    /// Whether the paste box shows it.
-    pub fn is_in_box(&self) -> bool {
-        !self.text().is_undefined()
+/// What the user gave text or files for. It is the `Purpose` of `www/src/host.ts`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SourceUse {
+    New,
+    Add,
+    /// They are what the paste box holds after an edit.
+    BoxText,
+    Compare,
+    Calibrate,
+}
+
+impl SourceUse {
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Add => "add",
+            Self::BoxText => "text",
+            Self::Compare => "compare",
+            Self::Calibrate => "calibrate",
+        }
+    }
+
+    pub fn from_id(id: &str) -> Option<Self> {
+        [Self::New, Self::Add, Self::BoxText, Self::Compare, Self::Calibrate].into_iter().find(|known| known.id() == id)
     }
 }
 
-#[derive(Clone)]
-pub enum Failure {
-    Cancelled,
-    WorkerDied(String),
-    /// As prose for the user.
-    Refused(String),
+impl Host {
+    /// Also cancels whatever the worker was reading for this app.
+    pub async fn analyse(&self, pending: &PendingMove) -> Result<Analysed, RequestFailure> {
+        let inputs = &pending.place.inputs;
+        let request = Request { options: Options::clone(&inputs.options), opening: pending.is_new_analysis };
+        unpack_answer(self.send_analysis_job(handles(&inputs.sources), pack(&request)).await?)
+    }
+
+    pub async fn compare(&self, request: &ComparisonRequest) -> Result<ComparedRuns, RequestFailure> {
+        let ask = Ask::Compare(Options::clone(&request.options));
+        let answer = self.send_document_job(pack(&ask), handles(&request.before), handles(&request.after)).await?;
+        let (comparison, markdown): (Comparison, String) = unpack_answer(answer)?;
+        Ok(ComparedRuns::new(comparison, markdown))
+    }
+
+    pub async fn read_calibration(&self, sources: &[InputSource]) -> Result<Vec<Sample>, RequestFailure> {
+        unpack_answer(self.send_calibration_job(handles(sources)).await?)
+    }
+
+    /// Reads `count` lines, beginning `skip` lines after the line that starts at the byte `offset`.
+    pub async fn read_lines(
+        &self,
+        source: &InputSource,
+        offset: u64,
+        skip: u64,
+        count: u32,
+    ) -> Result<Vec<String>, RequestFailure> {
+        let lines = self.send_lines_job(&source.handle, offset as f64, skip as f64, count).await?;
+        Ok(lines.unchecked_into::<Array>().iter().filter_map(|line| line.as_string()).collect())
+    }
+
+    pub async fn export(&self, inputs: &Inputs, format: Format, anonymise: bool) -> Result<Vec<u8>, RequestFailure> {
+        let ask = Ask::Write { format, options: Options::clone(&inputs.options), anonymise };
+        Ok(bytes_of(self.send_document_job(pack(&ask), handles(&inputs.sources), Array::new()).await?))
+    }
+
+    pub async fn share_link(&self, inputs: &Inputs, anonymise: bool) -> Result<String, RequestFailure> {
+        let text = self.export(inputs, Format::Link, anonymise).await?;
+        Ok(self.link_to(&String::from_utf8_lossy(&text)))
+    }
+
+    /// The HTML of the single file, with this analysis saved in it.
+    pub async fn export_as_page(&self, inputs: &Inputs, anonymise: bool) -> Result<String, RequestFailure> {
+        let saved_analysis = self.export(inputs, Format::Saved, anonymise).await?;
+        Ok(self.single_file_with(saved_analysis).await?.as_string().unwrap_or_default())
+    }
+
+    pub async fn table_as_csv(&self, table: &Table) -> Result<Vec<u8>, RequestFailure> {
+        Ok(bytes_of(self.ask_without_logs(&Ask::Csv(table.clone())).await?))
+    }
+
+    pub async fn rule_pages(&self) -> Result<Vec<Manual>, RequestFailure> {
+        unpack_answer(self.ask_without_logs(&Ask::Manual).await?)
+    }
+
+    /// Reloads the page in its new version, which reopens `place`.
+    pub async fn take_update(&self, Place { inputs, viewpoint }: &Place) -> Result<(), RequestFailure> {
+        // The options travel as JSON, which every version can read.
+        let json = bytes_of(self.ask_without_logs(&Ask::WriteOptions(Options::clone(&inputs.options))).await?);
+        self.reload_carrying(handles(&inputs.sources), handles(&inputs.sources_after_change), json, viewpoint.tab.id());
+        Ok(())
+    }
+
+    /// Reads the options that [`Host::take_update`] of an earlier version wrote.
+    pub async fn read_carried_options(&self, json: Vec<u8>) -> Result<Options, RequestFailure> {
+        unpack_answer(self.ask_without_logs(&Ask::ReadOptions(json)).await?)
+    }
+
+    async fn ask_without_logs(&self, ask: &Ask) -> Result<JsValue, RequestFailure> {
+        Ok(self.send_document_job(pack(ask), Array::new(), Array::new()).await?)
+    }
 }
 
-impl From<JsValue> for Failure {
-    fn from(error: JsValue) -> Self {
-        let field = |name: &str| Reflect::get(&error, &name.into()).ok().and_then(|value| value.as_string());
-        let message = field("message").unwrap_or_default();
-        match field("name").as_deref() {
-            Some("AbortError") => Self::Cancelled,
-            Some("WorkerDied") => Self::WorkerDied(message),
-            _ => Self::Refused(message),
+impl From<SourceObject> for InputSource {
+    fn from(object: SourceObject) -> Self {
+        Self::from(SourceDetails {
+            id: object.id(),
+            name: object.name(),
+            is_in_box: !object.text().is_undefined(),
+            address: object.address(),
+            handle: object.into(),
+        })
+    }
+}
+
+/// What the script threw.
+impl From<JsValue> for RequestFailure {
+    fn from(thrown: JsValue) -> Self {
+        let Some(error) = thrown.dyn_ref::<Error>() else {
+            return Self::Refused(thrown.as_string().unwrap_or_default());
+        };
+        match String::from(error.name()).as_str() {
+            "AbortError" => Self::Cancelled,
+            "WorkerDied" => Self::WorkerDied(error.message().into()),
+            _ => Self::Refused(error.message().into()),
         }
     }
 }
 
-pub type Outcome = Result<JsValue, Failure>;
-
-pub fn when_done(promise: Promise, done: Box<dyn FnOnce(Outcome)>) {
-    spawn_local(async move { done(JsFuture::from(promise).await.map_err(Failure::from)) });
+/// The text of a source that the paste box shows.
+pub fn text_of(source: &InputSource) -> Option<String> {
+    source.handle.unchecked_ref::<SourceObject>().text().as_string()
 }
 
-/// What the worker answered.
-pub fn unpacked<T: serde::de::DeserializeOwned>(outcome: Outcome) -> Result<T, Failure> {
-    offlens_wasm::unpack(&outcome?.unchecked_into::<Uint8Array>().to_vec())
-        .map_err(|error| Failure::Refused(error.to_string()))
+fn handles(sources: &[InputSource]) -> Array {
+    sources.iter().map(|source| &source.handle).collect()
+}
+
+fn bytes_of(answer: JsValue) -> Vec<u8> {
+    answer.unchecked_into::<Uint8Array>().to_vec()
+}
+
+fn unpack_answer<T: DeserializeOwned>(answer: JsValue) -> Result<T, RequestFailure> {
+    unpack(&bytes_of(answer)).map_err(|error| RequestFailure::Refused(error.to_string()))
 }

@@ -1,78 +1,108 @@
-//! The handle by which a host mounts the app on an element and tells it what the user did.
+//! The handle by which a script mounts the app on an element, and tells it what happens outside.
+
+use std::rc::Rc;
 
 use offlens_model::{HardwareChoice, Options};
-use wasm_bindgen::prelude::*;
+use wasm_bindgen::prelude::wasm_bindgen;
+use wasm_bindgen_futures::spawn_local;
 use web_sys::Element;
-use yew::{AppHandle, Renderer};
+use yew::{AppHandle, Callback, Renderer};
 
 use crate::{
-    host::{Failure, Host, Source},
-    shell::{App, Mode, Msg, Progress, Props, Purpose, Tab, shortcut},
+    host::{Host, SourceObject, SourceUse},
+    shell::{App, AppProps, action_channel},
+    state::{
+        AppAction, InputSource, Inputs, Mode, OptionsEdit, Place, Purpose, ReadingProgress, RequestFailure, Tab,
+        Viewpoint,
+    },
 };
 
 #[wasm_bindgen]
-pub struct Root(AppHandle<App>);
+pub struct Root {
+    app: AppHandle<App>,
+    host: Host,
+    dispatch: Callback<AppAction>,
+}
 
 #[wasm_bindgen]
 impl Root {
+    /// `device` and `link` are the ids of the hardware that each new analysis starts with.
     #[wasm_bindgen(constructor)]
     pub fn new(element: Element, host: Host, mode: &str, device: Option<String>, link: Option<String>) -> Self {
         let mode = match mode {
             "page" => Mode::Page,
-            "editable" => Mode::Editable,
-            _ => Mode::Report,
+            "iframe" => Mode::Iframe,
+            "editable" => Mode::EditableElement,
+            _ => Mode::Element,
         };
-        let options = Options { hardware: HardwareChoice { device, link, ..Default::default() }, ..Default::default() };
-        Self(Renderer::with_root_and_props(element, Props { host, mode, options: options.into() }).render())
+        let hardware = HardwareChoice { device, link, ..HardwareChoice::default() };
+        let first_options = Rc::new(Options { hardware, ..Options::default() });
+        let (dispatch, inbox) = action_channel();
+        let props = AppProps { host: host.clone(), mode, first_options, inbox };
+        Self { app: Renderer::with_root_and_props(element, props).render(), host, dispatch }
     }
 
-    pub fn offer(&self, purpose: &str, sources: Vec<Source>, view: Option<String>) {
-        let purpose = match purpose {
-            "add" => Purpose::Add,
-            "text" => Purpose::Text,
-            "compare" => Purpose::Compare,
-            "calibrate" => Purpose::Calibrate,
-            _ => Purpose::New(Tab::from_id(&view.unwrap_or_default())),
+    pub fn offer(&self, purpose: &str, sources: Vec<SourceObject>, view: Option<String>) {
+        let sources = into_sources(sources);
+        let purpose = match SourceUse::from_id(purpose).unwrap_or(SourceUse::New) {
+            SourceUse::New => Purpose::NewAnalysis(Tab::from_id(&view.unwrap_or_default())),
+            SourceUse::Add => Purpose::AddToAnalysis,
+            SourceUse::BoxText => Purpose::BoxEdited,
+            SourceUse::Compare => Purpose::Compare,
+            SourceUse::Calibrate => return self.calibrate(sources),
         };
-        self.0.send_message(Msg::Offer(purpose, sources));
+        self.dispatch.emit(AppAction::GiveSources(purpose, sources));
     }
 
-    /// Reopens what an earlier version had open. `options` is JSON, which every version reads.
-    pub fn restore(&self, sources: Vec<Source>, others: Vec<Source>, options: &[u8], view: &str) {
-        self.0.send_message(Msg::Restore(sources, others, options.to_vec(), Tab::from_id(view)));
+    /// Reopens what an earlier version of the page had open. `options` is JSON.
+    pub fn restore(&self, sources: Vec<SourceObject>, others: Vec<SourceObject>, options: Vec<u8>, view: &str) {
+        let viewpoint = Viewpoint::on_tab(Tab::from_id(view));
+        let host = self.host.clone();
+        let dispatch = self.dispatch.clone();
+        spawn_local(async move {
+            // The logs are worth reopening even where their options cannot be read.
+            let options = Rc::new(host.read_carried_options(options).await.unwrap_or_default());
+            let inputs = Inputs { sources: into_sources(sources), sources_after_change: into_sources(others), options };
+            dispatch.emit(AppAction::Restore(Place { inputs, viewpoint }));
+        });
     }
 
     pub fn show(&self, view: &str) {
-        self.0.send_message(Msg::Show(Tab::from_id(view)));
+        self.dispatch.emit(AppAction::ShowTab(Tab::from_id(view)));
     }
 
-    pub fn revisit(&self, place: usize) {
-        self.0.send_message(Msg::Revisit(place));
-    }
-
-    /// Whether the key is a shortcut.
-    pub fn key(&self, key: &str) -> bool {
-        shortcut(key).map(|message| self.0.send_message(message)).is_some()
-    }
-
-    /// The bar goes when `done` reaches `total`.
-    pub fn progress(&self, done: f64, total: f64, rate: f64) {
-        self.0.send_message(Msg::Progress((done < total).then_some(Progress { done, total, rate })));
+    /// The progress bar goes away when all bytes have been read.
+    pub fn progress(&self, bytes_read: f64, bytes_in_all: f64, bytes_per_second: f64) {
+        let progress = ReadingProgress { bytes_read, bytes_in_all, bytes_per_second };
+        let is_reading = bytes_read < bytes_in_all;
+        self.dispatch.emit(AppAction::ReadingProgressed(is_reading.then_some(progress)));
     }
 
     pub fn fail(&self, message: String) {
-        self.0.send_message(Msg::Failed(Failure::Refused(message)));
-    }
-
-    pub fn load_details(&self) {
-        self.0.send_message(Msg::Do(Box::new(App::load_details)));
+        self.dispatch.emit(AppAction::Failed(RequestFailure::Refused(message)));
     }
 
     pub fn offer_update(&self) {
-        self.0.send_message(Msg::UpdateReady);
+        self.dispatch.emit(AppAction::UpdateBecameReady);
     }
 
     pub fn destroy(self) {
-        self.0.destroy();
+        self.app.destroy();
     }
+}
+
+impl Root {
+    fn calibrate(&self, sources: Vec<InputSource>) {
+        let (host, dispatch) = (self.host.clone(), self.dispatch.clone());
+        spawn_local(async move {
+            dispatch.emit(match host.read_calibration(&sources).await {
+                Ok(samples) => AppAction::EditOptions(OptionsEdit::SetCalibration(samples)),
+                Err(failure) => AppAction::Failed(failure),
+            });
+        });
+    }
+}
+
+fn into_sources(objects: Vec<SourceObject>) -> Vec<InputSource> {
+    objects.into_iter().map(InputSource::from).collect()
 }

@@ -1,76 +1,10 @@
 //! What runs in the worker, and the messages between it and the page. Nothing here touches the DOM.
 //!
-//! Both ends are always of one build, so messages are packed without names or versions and never stored.
+//! `www/src/engine.ts` calls the functions that are marked `#[wasm_bindgen]`.
 
-#[cfg(feature = "logs")]
+mod calibration;
+mod documents;
 mod logs;
+mod messages;
 
-use offlens_model::{Options, Prose, Report, Table};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-
-/// Asks for the report of the logs that the worker holds.
-#[derive(Serialize, Deserialize)]
-pub struct Request {
-    pub options: Options,
-    /// The logs are being opened, so a saved analysis brings its own options.
-    pub opening: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Analysed {
-    pub report: Report,
-    /// Those that the report was made with.
-    pub options: Options,
-    /// For each input of the report, the source that holds its text. A saved analysis holds none.
-    pub texts: Vec<Option<u32>>,
-}
-
-/// A request to the second module, `offlens-documents`.
-#[derive(Serialize, Deserialize)]
-pub enum Ask {
-    /// Answered with the bytes of the file.
-    Write {
-        format: Format,
-        options: Options,
-        anonymise: bool,
-    },
-    Csv(Table),
-    /// Answered with the comparison and its Markdown.
-    Compare(Options),
-    /// Answered with a list of [`Manual`]s.
-    Manual,
-    /// As JSON, for a later version of the page to read.
-    WriteOptions(Options),
-    ReadOptions(Vec<u8>),
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Format {
-    Saved,
-    Link,
-    Markdown,
-    Json,
-    Sarif,
-    Csv,
-}
-
-/// A [`offlens_model::RulePage`] that owns its text.
-#[derive(Serialize, Deserialize)]
-pub struct Manual {
-    pub id: String,
-    pub area: String,
-    pub what: Prose,
-    pub why: Prose,
-    pub ignore_when: Prose,
-    /// The language, the code before and the code after.
-    pub examples: Vec<[String; 3]>,
-}
-
-pub fn pack(value: &impl Serialize) -> Vec<u8> {
-    // An empty message fails to unpack, and is reported there.
-    postcard::to_allocvec(value).unwrap_or_default()
-}
-
-pub fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> std::io::Result<T> {
-    postcard::from_bytes(bytes).map_err(|_| std::io::Error::other("Two parts of offlens disagree. Reload the page."))
-}
+pub use messages::{Analysed, Ask, Format, Manual, Request, pack, unpack};

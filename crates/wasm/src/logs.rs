@@ -1,8 +1,8 @@
 //! The profile of one analysis, read source by source and kept so that other options need no second reading.
 
 use offlens_analysis::{analyze, analyze_for_text};
-use offlens_export::json::PublicReport;
-use offlens_model::{HardwareChoice, Options, Profile, code};
+use offlens_export::{json::PublicReport, saved};
+use offlens_model::{HardwareChoice, Options, Profile, code, limits};
 use offlens_readers::{Parser, ReadError};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -24,7 +24,13 @@ pub struct Logs {
 /// Whether a file that starts with these bytes is a saved analysis.
 #[wasm_bindgen]
 pub fn is_saved(start: &[u8]) -> bool {
-    offlens_export::saved::is_saved(start)
+    saved::is_saved(start)
+}
+
+/// The most bytes that a file which is read whole may have: a saved analysis, or a sweep.
+#[wasm_bindgen]
+pub fn largest_whole_file() -> usize {
+    limits::SAVED_BYTES
 }
 
 fn unreadable(name: &str, error: &ReadError) -> JsError {
@@ -70,12 +76,13 @@ impl Logs {
         Ok(())
     }
 
-    /// Takes a saved analysis as the second module has opened it.
-    pub fn adopt(&mut self, opened: &[u8]) -> Result<(), JsError> {
+    /// Opens a saved analysis, given as a file or as the text of a link.
+    pub fn open_saved(&mut self, content: &[u8], is_link: bool) -> Result<(), JsError> {
+        let (profile, options) =
+            if is_link { saved::from_link(&String::from_utf8_lossy(content))? } else { saved::open(content)? };
         if !self.starts.is_empty() {
             return Err(JsError::new("A saved analysis cannot join other inputs. Open it first, then add them to it."));
         }
-        let (profile, options) = unpack(opened)?;
         self.saved = Some(options);
         self.append(profile);
         Ok(())
@@ -108,14 +115,13 @@ impl Logs {
         let too_large = |_| JsError::new("A total of this log is too large for a JavaScript number.");
         PublicReport::from(&report).serialize(&serde_wasm_bindgen::Serializer::json_compatible()).map_err(too_large)
     }
-
-    /// The profile, for the second module.
-    pub fn packed(&self) -> Vec<u8> {
-        pack(&self.profile)
-    }
 }
 
 impl Logs {
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
     fn append(&mut self, profile: Profile) {
         self.starts.push([self.profile.inputs.len(), self.profile.sections.len(), self.profile.sources.len()]);
         self.profile = std::mem::take(&mut self.profile).merge(profile);

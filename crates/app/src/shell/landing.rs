@@ -1,40 +1,63 @@
 //! What the page shows before any input.
 
 use offlens_readers::FORMATS;
+use yew::{Callback, Html, component, html};
 
-use super::{
-    App,
-    widgets::{command, phrase, section},
-};
-use crate::dom::{El, div, el, prose, span};
+use super::{context::use_app, widgets::CommandLine};
+use crate::ui::inline_prose;
 
-impl App {
-    pub(super) fn pitch(&self) -> El {
-        div("pitch").child(el("h2").text("Where did the GPU time go?")).child(prose(
-            "",
-            "Paste the log of an OpenACC, OpenMP, CUDA or HIP run, and learn what to fix first, on which line, \
-             and how many seconds the fix will buy.",
-        ))
-    }
-
-    pub(super) fn first_steps(&self) -> El {
-        let mut examples = div("examples");
-        for example in self.host.examples() {
-            let file = example.file();
-            let card = self.button("example", "", move |app| app.host.open_example(&file));
-            examples
-                .push(card.child(el("strong").text(&example.title())).child(phrase(span("", ""), &example.blurb())));
-        }
-        div("first-steps").child(section("", "Or open an example").child(examples)).child(how_to_get_a_log())
+#[component]
+pub fn Pitch() -> Html {
+    html! {
+        <div class="pitch">
+            <h2>{"Where did the GPU time go?"}</h2>
+            <p>
+                {"Paste the log of an OpenACC, OpenMP, CUDA or HIP run, and learn what to fix first, on which line, \
+                  and how many seconds the fix will buy."}
+            </p>
+        </div>
     }
 }
 
-pub fn how_to_get_a_log() -> El {
-    let mut list = el("dl").class("formats");
-    for format in FORMATS {
-        let term = el("dt").text(format.name);
-        let how = el("dd").child(command(format.command));
-        list.push(div("").child(term).child(how).child(phrase(el("dd").class("muted"), format.tells)));
+#[component]
+pub fn FirstSteps() -> Html {
+    let app = use_app();
+    let open_example = |file: String| {
+        let host = app.host.clone();
+        Callback::from(move |_| host.open_example(&file))
+    };
+    html! {
+        <div class="first-steps">
+            <section>
+                <h2>{"Or open an example"}</h2>
+                <div class="examples">
+                    for example in app.host.examples() {
+                        <button type="button" class="example" onclick={open_example(example.file())}>
+                            <strong>{example.title()}</strong>
+                            <span>{inline_prose(&example.blurb())}</span>
+                        </button>
+                    }
+                </div>
+            </section>
+            <HowToGetALog />
+        </div>
     }
-    section("", "How do I get a log?").child(list)
+}
+
+#[component]
+pub fn HowToGetALog() -> Html {
+    html! {
+        <section>
+            <h2>{"How do I get a log?"}</h2>
+            <dl class="formats">
+                for format in FORMATS {
+                    <div>
+                        <dt>{format.name}</dt>
+                        <dd><CommandLine command={format.command} /></dd>
+                        <dd class="muted">{inline_prose(format.tells)}</dd>
+                    </div>
+                }
+            </dl>
+        </section>
+    }
 }

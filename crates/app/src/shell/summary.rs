@@ -1,51 +1,83 @@
 //! The verdict, its figures and the one bar.
 
-use offlens_model::{Basis, Breakdown, Figure, Report, units};
+use offlens_model::{Breakdown, Part, units};
+use yew::{Html, Properties, component, html};
 
-use super::App;
+use super::widgets::BasisBadge;
 use crate::{
-    dom::{El, div, el, prose, span},
-    views::shared::tint,
+    state::OpenAnalysis,
+    ui::{activity_class, inline_prose},
 };
 
-impl App {
-    pub(super) fn summary(&self, report: &Report) -> El {
-        let figures = report.figures.iter().fold(el("dl").class("key-figures"), |all, one| all.child(figure(one)));
-        div("summary")
-            .child(prose("verdict", &report.verdict).attr("role", "status"))
-            .maybe((!report.figures.is_empty()).then_some(figures))
-            .maybe(report.breakdown.as_ref().map(breakdown))
+/// The `flex-grow` of a whole bar. CSS leaves part of a row empty where the factors add up to less than 1.
+const WHOLE_BAR_GROWTH: f64 = 1000.0;
+
+#[derive(Properties, PartialEq)]
+pub struct ReportSummaryProps {
+    pub analysis: OpenAnalysis,
+}
+
+#[component]
+pub fn ReportSummary(ReportSummaryProps { analysis }: &ReportSummaryProps) -> Html {
+    let report = &analysis.report;
+    html! {
+        <div class="summary">
+            <p class="verdict" role="status">{inline_prose(&report.verdict)}</p>
+            if !report.figures.is_empty() {
+                <dl class="key-figures">
+                    for figure in &report.figures {
+                        <div>
+                            <dt>{&figure.label}</dt>
+                            <dd>
+                                <strong>{figure.unit.write(figure.value)}</strong>
+                                <BasisBadge basis={figure.basis} />
+                            </dd>
+                        </div>
+                    }
+                </dl>
+            }
+            if let Some(breakdown) = &report.breakdown {
+                <BreakdownBar breakdown={breakdown.clone()} />
+            }
+        </div>
     }
 }
 
-/// Says how far a figure is from the log.
-pub fn basis(basis: Basis) -> El {
-    let meaning = match basis {
-        Basis::Measured => "Printed in the log, or a sum of such figures",
-        Basis::Derived => "Arithmetic on measured figures",
-        Basis::Estimated => "From a model or an assumption",
-    };
-    span("grounding", basis.word()).attr("title", meaning)
+#[derive(Properties, PartialEq)]
+struct BreakdownBarProps {
+    breakdown: Breakdown,
 }
 
-fn figure(figure: &Figure) -> El {
-    let value = el("dd").child(el("strong").text(&figure.unit.write(figure.value))).child(basis(figure.basis));
-    div("").child(el("dt").text(&figure.label)).child(value)
-}
-
-/// The legend holds every figure of the bar, and so is its equivalent in text.
-pub fn breakdown(breakdown: &Breakdown) -> El {
-    let (mut bar, mut legend) = (div("time-bar").attr("aria-hidden", "true"), el("ul").class("time-legend"));
-    for part in &breakdown.parts {
-        let (value, share) = (breakdown.unit.write(part.value), units::percent(part.share));
-        let (paint, width) = (tint(part.activity), format!("flex-grow: {:.1}", part.share * 1000.0));
-        bar.push(
-            el("span").class(paint).attr("style", &width).attr("title", &format!("{}: {value}, {share}", part.label)),
-        );
-        let key = el("li").child(el("i").class(paint)).text(&part.label);
-        legend.push(key.child(el("strong").text(&value)).child(span("muted", &share)));
+/// The legend holds every figure of the bar, so a screen reader can skip the bar.
+#[component]
+fn BreakdownBar(BreakdownBarProps { breakdown }: &BreakdownBarProps) -> Html {
+    let value_of = |part: &Part| breakdown.unit.write(part.value);
+    html! {
+        <figure class="breakdown">
+            <figcaption>
+                {&breakdown.title}
+                <strong>{breakdown.unit.write(breakdown.total)}</strong>
+                <BasisBadge basis={breakdown.basis} />
+            </figcaption>
+            <div class="time-bar" aria-hidden="true">
+                for part in &breakdown.parts {
+                    <span
+                        class={activity_class(part.activity)}
+                        style={format!("flex-grow: {:.1}", part.share * WHOLE_BAR_GROWTH)}
+                        title={format!("{}: {}, {}", part.label, value_of(part), units::percent(part.share))}
+                    />
+                }
+            </div>
+            <ul class="time-legend">
+                for part in &breakdown.parts {
+                    <li>
+                        <i class={activity_class(part.activity)} />
+                        {&part.label}
+                        <strong>{value_of(part)}</strong>
+                        <span class="muted">{units::percent(part.share)}</span>
+                    </li>
+                }
+            </ul>
+        </figure>
     }
-    let total = el("strong").text(&breakdown.unit.write(breakdown.total));
-    let caption = el("figcaption").text(&breakdown.title).child(total).child(basis(breakdown.basis));
-    el("figure").class("breakdown").child(caption).child(bar).child(legend)
 }

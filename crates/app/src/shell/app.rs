@@ -1,0 +1,103 @@
+//! The top component. It owns the state, and draws the outline of the page.
+
+use std::rc::Rc;
+
+use offlens_model::Options;
+use yew::{ContextProvider, Html, Properties, classes, component, html, use_node_ref, use_reducer};
+
+use super::{
+    context::AppContext,
+    dialogs::CurrentDialog,
+    hooks::{ActionInbox, use_browser_history, use_inbox, use_shortcuts, use_worker_requests},
+    intake::{DropZones, Intake},
+    landing::{FirstSteps, Pitch},
+    notices::Notices,
+    panel::TabPanel,
+    summary::ReportSummary,
+    tab_bar::TabBar,
+    top_bar::TopBar,
+};
+use crate::{
+    host::Host,
+    state::{AppState, Mode},
+};
+
+#[derive(Properties, PartialEq)]
+pub struct AppProps {
+    pub host: Host,
+    pub mode: Mode,
+    /// The options that each new analysis starts with.
+    pub first_options: Rc<Options>,
+    pub inbox: ActionInbox,
+}
+
+#[component]
+pub fn App(AppProps { host, mode, first_options, inbox }: &AppProps) -> Html {
+    let state = use_reducer(|| AppState::new(*mode, first_options.clone()));
+    let app = AppContext { host: host.clone(), mode: *mode, dispatcher: state.dispatcher().into() };
+    let search_field = use_node_ref();
+    use_inbox(&app, inbox);
+    use_worker_requests(&app, &state);
+    use_browser_history(&app, &state);
+    use_shortcuts(&app, &search_field, state.dialog.is_some());
+
+    let place = state.place();
+    let is_page = *mode == Mode::Page;
+    let has_report = state.analysis.is_some();
+    let is_landing = is_page && !has_report;
+    // An element stands inside somebody else's `main`.
+    let body_tag = if is_page { "main" } else { "div" };
+    html! {
+        <ContextProvider<AppContext> context={app}>
+            <div
+                class={classes!("frame", if has_report { "loaded" } else { "empty" })}
+                aria-busy={state.is_busy().to_string()}
+            >
+                if is_page {
+                    <TopBar {has_report} />
+                }
+                <@{body_tag} class="body">
+                    if is_landing {
+                        <Pitch />
+                    }
+                    if mode.takes_input() {
+                        <Intake sources={place.inputs.sources.clone()} {has_report} box_resets={state.box_resets} />
+                    }
+                    <Notices
+                        {place}
+                        {has_report}
+                        problem={state.problem.clone()}
+                        progress={state.progress}
+                        update_is_ready={state.update_is_ready}
+                    />
+                    if let Some(analysis) = &state.analysis {
+                        <ReportSummary analysis={analysis.clone()} />
+                        <TabBar
+                            analysis={analysis.clone()}
+                            viewpoint={place.viewpoint.clone()}
+                            search={&state.search}
+                            {search_field}
+                        />
+                        <TabPanel
+                            analysis={analysis.clone()}
+                            {place}
+                            wanted_options={&state.wanted_place().inputs.options}
+                            search={&state.search}
+                            comparison={state.comparison.clone()}
+                            findings_unfolded={state.findings_unfolded}
+                        />
+                    }
+                    if is_landing {
+                        <FirstSteps />
+                    }
+                </@>
+                if let Some(dialog) = &state.dialog {
+                    <CurrentDialog dialog={dialog.clone()} {place} anonymise={state.anonymise} />
+                }
+            </div>
+            if mode.takes_input() {
+                <DropZones {has_report} />
+            }
+        </ContextProvider<AppContext>>
+    }
+}

@@ -1,0 +1,40 @@
+//! Does what the detail views ask of the shell.
+
+use wasm_bindgen_futures::spawn_local;
+use yew::{Callback, hook, use_callback};
+
+use crate::{
+    shell::context::{AppContext, use_app},
+    state::{AppAction, InputSource, OpenAnalysis, OptionsEdit},
+    ui::download,
+    views::{Action, LineRequest},
+};
+
+/// The callback stays the same for as long as the sources do, so that it causes no view to be drawn again.
+#[hook]
+pub fn use_view_actions(analysis: &OpenAnalysis) -> Callback<Action> {
+    let app = use_app();
+    use_callback(analysis.source_of_input.clone(), move |action, source_of_input| match action {
+        Action::Select(selection) => app.dispatch(AppAction::Select(selection)),
+        Action::OpenEvidence(position) => app.dispatch(AppAction::ShowLogAt(position)),
+        Action::SetOptions(options) => app.dispatch(AppAction::EditOptions(OptionsEdit::ReplaceAll(options))),
+        Action::Download { name, mime, text } => download(&name, mime, text.as_str()),
+        Action::ExportTable(table) => app.spawn(async move |app| {
+            let file = app.host.table_as_csv(&table).await?;
+            download(&format!("offlens-{}.csv", table.id), "text/csv", file.as_slice());
+            Ok(())
+        }),
+        Action::FetchLines(request) => fetch_lines(&app, source_of_input, request),
+    })
+}
+
+fn fetch_lines(app: &AppContext, source_of_input: &[Option<InputSource>], request: LineRequest) {
+    let Some(source) = source_of_input.get(request.from.input as usize).cloned().flatten() else {
+        return request.reply.emit(None);
+    };
+    let host = app.host.clone();
+    spawn_local(async move {
+        let lines = host.read_lines(&source, request.from.offset, request.skip, request.count).await;
+        request.reply.emit(lines.ok());
+    });
+}

@@ -1,0 +1,71 @@
+//! Sends the requests that the state holds to the worker, and dispatches the answers.
+
+use std::rc::Rc;
+
+use offlens_wasm::Analysed;
+use wasm_bindgen_futures::spawn_local;
+use yew::{hook, use_effect_with};
+
+use crate::{
+    shell::context::AppContext,
+    state::{AppAction, AppState, ComparisonRequest, ComparisonStatus, PendingMove},
+};
+
+#[hook]
+pub fn use_worker_requests(app: &AppContext, state: &AppState) {
+    // Effects run in this order. So a cancellation never hits a request that was made after it.
+    use_cancellations(app, state.cancellations);
+    use_analysis_request(app, state.pending.clone());
+    let comparison_request = match &state.comparison {
+        ComparisonStatus::Asked(request) => Some(request.clone()),
+        _ => None,
+    };
+    use_comparison_request(app, comparison_request);
+}
+
+#[hook]
+fn use_cancellations(app: &AppContext, cancellations: u32) {
+    let host = app.host.clone();
+    use_effect_with(cancellations, move |&cancellations| {
+        if cancellations > 0 {
+            host.cancel();
+        }
+    });
+}
+
+#[hook]
+fn use_analysis_request(app: &AppContext, pending: Option<PendingMove>) {
+    let app = app.clone();
+    // The viewpoint of a pending move can still change, which is no reason to ask again.
+    let ticket = pending.as_ref().map(|pending| pending.ticket);
+    use_effect_with(ticket, move |_| {
+        let Some(pending) = pending else { return };
+        spawn_local(async move {
+            let action = match app.host.analyse(&pending).await {
+                Ok(Analysed { report, options, texts }) => AppAction::AnalysisArrived {
+                    ticket: pending.ticket,
+                    report: Rc::new(report),
+                    options: Rc::new(options),
+                    source_indexes: texts,
+                },
+                Err(failure) => AppAction::AnalysisFailed(pending.ticket, failure),
+            };
+            app.dispatch(action);
+        });
+    });
+}
+
+#[hook]
+fn use_comparison_request(app: &AppContext, request: Option<ComparisonRequest>) {
+    let app = app.clone();
+    use_effect_with(request, move |request| {
+        let Some(request) = request.clone() else { return };
+        spawn_local(async move {
+            let action = match app.host.compare(&request).await {
+                Ok(compared) => AppAction::ComparisonArrived(request.ticket, Rc::new(compared)),
+                Err(failure) => AppAction::ComparisonFailed(request.ticket, failure),
+            };
+            app.dispatch(action);
+        });
+    });
+}

@@ -1,0 +1,89 @@
+//! Takes dropped files. While files are dragged over the app, it shows a zone for each use that they can have.
+
+use std::cell::Cell;
+
+use gloo::timers::callback::Timeout;
+use wasm_bindgen::JsCast;
+use web_sys::{DataTransfer, DragEvent, Event};
+use yew::{Html, Properties, classes, component, html, use_effect_with, use_state_eq};
+
+use crate::{
+    host::SourceUse,
+    shell::{
+        context::use_app,
+        events::{listen, original_target},
+    },
+    state::Mode,
+};
+
+/// No event says that a drag has left for good, but `dragover` repeats while it lasts. Judged: the HTML standard has it
+/// repeat at least every 550 ms.
+const DRAG_ENDS_AFTER_MS: u32 = 600;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Drag {
+    None,
+    BesideZones,
+    Over(SourceUse),
+}
+
+#[derive(Properties, PartialEq)]
+pub struct DropZonesProps {
+    pub has_report: bool,
+}
+
+/// The file buttons do the same without a pointer.
+#[component]
+pub fn DropZones(&DropZonesProps { has_report }: &DropZonesProps) -> Html {
+    let app = use_app();
+    let drag = use_state_eq(|| Drag::None);
+    use_effect_with((app.clone(), drag.setter()), |(app, set_drag)| {
+        let on_drag = {
+            let set_drag = set_drag.clone();
+            let end_of_drag = Cell::new(None);
+            listen(&app.input_scope(), "dragover", move |event| {
+                if dragged_files(event).is_none() {
+                    return;
+                }
+                event.prevent_default();
+                set_drag.set(zone_under(event).map_or(Drag::BesideZones, Drag::Over));
+                let set_drag = set_drag.clone();
+                end_of_drag.set(Some(Timeout::new(DRAG_ENDS_AFTER_MS, move || set_drag.set(Drag::None))));
+            })
+        };
+        let (host, set_drag) = (app.host.clone(), set_drag.clone());
+        let on_drop = listen(&app.input_scope(), "drop", move |event| {
+            let Some(files) = dragged_files(event) else { return };
+            event.prevent_default();
+            host.offer_drop(zone_under(event).unwrap_or(SourceUse::New).id(), &files);
+            set_drag.set(Drag::None);
+        });
+        move || drop((on_drag, on_drop))
+    });
+
+    let zone = |purpose: SourceUse, label: &'static str| {
+        let is_under_pointer = *drag == Drag::Over(purpose);
+        html! { <div data-drop={purpose.id()} class={classes!(is_under_pointer.then_some("over"))}>{label}</div> }
+    };
+    html! {
+        <div class={classes!("drop-zones", (*drag != Drag::None).then_some("dragging"))} aria-hidden="true">
+            if has_report {
+                {zone(SourceUse::Add, "Add to this analysis")}
+            }
+            {zone(SourceUse::New, if has_report { "Start a new analysis" } else { "Drop to analyse" })}
+            if has_report && app.mode == Mode::Page {
+                {zone(SourceUse::Compare, "Compare, as the run after")}
+            }
+        </div>
+    }
+}
+
+/// What is being dragged, if it holds files.
+fn dragged_files(event: &Event) -> Option<DataTransfer> {
+    let dragged = event.unchecked_ref::<DragEvent>().data_transfer()?;
+    dragged.types().includes(&"Files".into(), 0).then_some(dragged)
+}
+
+fn zone_under(event: &Event) -> Option<SourceUse> {
+    SourceUse::from_id(&original_target(event)?.get_attribute("data-drop")?)
+}

@@ -1,0 +1,233 @@
+//! One finding: a row that unfolds into its explanation, its fix and its evidence.
+
+use offlens_model::{Finding, Range, Report, Saving, Subject, units};
+use yew::{Html, Properties, classes, component, html};
+
+use super::evidence::EvidenceQuote;
+use crate::{
+    shell::{
+        context::use_app,
+        subjects::{is_about, subject_name},
+        widgets::BasisBadge,
+    },
+    state::{AppAction, OpenAnalysis, OpenDialog},
+    ui::{inline_prose, prose},
+};
+
+/// How many of a finding's subjects get a button. Judged: the most important come first, and more than about two
+/// rows of buttons would push the next finding away.
+const SUBJECT_BUTTONS: usize = 8;
+
+/// The findings that the fix of `whole` also cures. They are drawn inside its card, one level deep.
+pub fn parts_of<'a>(report: &'a Report, whole: &Finding) -> Vec<&'a Finding> {
+    if whole.part_of.is_some() {
+        return Vec::new();
+    }
+    report.findings.iter().filter(|part| part.part_of.as_ref() == Some(&whole.id)).collect()
+}
+
+#[derive(Properties, PartialEq)]
+pub struct FindingCardProps {
+    pub analysis: OpenAnalysis,
+    pub finding: Finding,
+    pub selection: Option<Subject>,
+    /// The first card starts unfolded. The user folds and unfolds a card without the app's knowledge.
+    #[prop_or_default]
+    pub is_first: bool,
+    pub all_unfolded: bool,
+}
+
+#[component]
+pub fn FindingCard(
+    FindingCardProps { analysis, finding, selection, is_first, all_unfolded }: &FindingCardProps,
+) -> Html {
+    let app = use_app();
+    let parts = parts_of(&analysis.report, finding);
+    let is_marked = selection
+        .as_ref()
+        .is_some_and(|subject| is_about(finding, subject) || parts.iter().any(|part| is_about(part, subject)));
+    html! {
+        <details
+            class={classes!("finding", finding.severity.word(), is_marked.then_some("marked"))}
+            data-rule={finding.rule.to_string()}
+            open={*is_first || *all_unfolded}
+        >
+            <summary onclick={app.dispatching(AppAction::Select(Some(Subject::Finding(finding.id.clone()))))}>
+                {headline(finding)}
+                if let Some(saving) = &finding.saving {
+                    <SavingAmount saving={saving.clone()} />
+                }
+            </summary>
+            <div class="finding-body">
+                {explanation_and_advice(finding)}
+                <div class="grounds">
+                    {grounds(analysis, finding)}
+                    <FindingLinks analysis={analysis.clone()} finding={finding.clone()} selection={selection.clone()} />
+                </div>
+                if !parts.is_empty() {
+                    <div class="parts">
+                        <h3>{"The same fix also cures"}</h3>
+                        for part in parts {
+                            <FindingCard
+                                analysis={analysis.clone()}
+                                finding={part.clone()}
+                                selection={selection.clone()}
+                                {all_unfolded}
+                            />
+                        }
+                    </div>
+                }
+            </div>
+        </details>
+    }
+}
+
+fn headline(finding: &Finding) -> Html {
+    html! {
+        <span class="headline">
+            <span class="title">{inline_prose(&finding.title)}</span>
+            <span class="facts">
+                <span class="severity">{finding.severity.word()}</span>
+                if let Some(location) = &finding.location {
+                    <span class="place">{location.to_string()}</span>
+                }
+                <span class="gist">{inline_prose(&finding.advice)}</span>
+            </span>
+        </span>
+    }
+}
+
+fn explanation_and_advice(finding: &Finding) -> Html {
+    html! {
+        <div class="story">
+            for paragraph in &finding.detail {
+                {prose("", paragraph)}
+            }
+            if !finding.advice.is_empty() {
+                <div class="fix">
+                    <h3>{"Fix"}</h3>
+                    if let Some(condition) = &finding.condition {
+                        {prose("condition", condition)}
+                    }
+                    {prose("", &finding.advice)}
+                    if let Some(snippet) = &finding.snippet {
+                        <pre><code>{snippet}</code></pre>
+                    }
+                </div>
+            }
+        </div>
+    }
+}
+
+/// The source line, the evidence and the assumption that the finding rests on.
+fn grounds(analysis: &OpenAnalysis, finding: &Finding) -> Html {
+    let assumption = finding.saving.as_ref().map_or("", |saving| &saving.assumption);
+    html! {
+        <>
+            if let (Some(statement), Some(location)) = (&finding.statement, &finding.location) {
+                <div>
+                    <h3>{"Source"}</h3>
+                    <div class="statement">
+                        <span class="at">{location.line}</span>
+                        <code>{statement.trim()}</code>
+                    </div>
+                </div>
+            }
+            if !finding.evidence.is_empty() {
+                <div>
+                    <h3>{"In the log"}</h3>
+                    <div class="evidence-lines">
+                        for evidence in &finding.evidence {
+                            <EvidenceQuote analysis={analysis.clone()} evidence={evidence.clone()} />
+                        }
+                    </div>
+                </div>
+            }
+            if !assumption.is_empty() {
+                <div>
+                    <h3>{"How it is priced"}</h3>
+                    {prose("muted", assumption)}
+                </div>
+            }
+        </>
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct FindingLinksProps {
+    analysis: OpenAnalysis,
+    finding: Finding,
+    selection: Option<Subject>,
+}
+
+/// Buttons that select what the finding is about, and one that opens the page of its rule.
+#[component]
+fn FindingLinks(FindingLinksProps { analysis, finding, selection }: &FindingLinksProps) -> Html {
+    let app = use_app();
+    let subject_button = |subject: &Subject| {
+        let is_selected = selection.as_ref() == Some(subject);
+        let next_selection = if is_selected { None } else { Some(subject.clone()) };
+        html! {
+            <button
+                type="button"
+                class="subject"
+                title="Select it in every view"
+                aria-pressed={is_selected.to_string()}
+                onclick={app.dispatching(AppAction::Select(next_selection))}
+            >
+                {inline_prose(&subject_name(&analysis.report, subject))}
+            </button>
+        }
+    };
+    let show_rule = app.dispatching(AppAction::ShowDialog(OpenDialog::RulePage(finding.rule.to_string())));
+    html! {
+        <div class="links">
+            for subject in finding.subjects.iter().take(SUBJECT_BUTTONS) {
+                {subject_button(subject)}
+            }
+            <button type="button" class="link rule" onclick={show_rule}>{format!("About {}", finding.rule)}</button>
+        </div>
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct SavingAmountProps {
+    saving: Saving,
+}
+
+#[component]
+fn SavingAmount(SavingAmountProps { saving }: &SavingAmountProps) -> Html {
+    let SavingText { amount, bounds } = saving_text(saving.seconds);
+    html! {
+        <span class="saving">
+            <span class="amount">
+                <span class="muted">{"saves "}</span>
+                <strong>{amount}</strong>
+                if let Some(share) = saving.share {
+                    <span class="share">{units::percent(share)}</span>
+                }
+            </span>
+            <span class="bounds">{bounds}<BasisBadge basis={saving.basis} /></span>
+        </span>
+    }
+}
+
+struct SavingText {
+    amount: String,
+    /// Empty where the bounds would add nothing to the amount.
+    bounds: String,
+}
+
+/// The times are compared as they are written, so that bounds which round to one figure are left out.
+fn saving_text(seconds: Range) -> SavingText {
+    let low = units::seconds(seconds.low);
+    let estimate = units::seconds(seconds.estimate);
+    let high = units::seconds(seconds.high);
+    if low == high {
+        return SavingText { amount: estimate, bounds: String::new() };
+    }
+    if seconds.low == 0.0 && estimate == high {
+        return SavingText { amount: format!("up to {high}"), bounds: String::new() };
+    }
+    SavingText { amount: estimate, bounds: format!("{low} to {high}") }
+}

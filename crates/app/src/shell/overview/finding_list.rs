@@ -1,0 +1,98 @@
+//! The list of findings, narrowed by the search.
+
+use offlens_model::{Finding, Report, Subject, units};
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlDetailsElement, ScrollIntoViewOptions, ScrollLogicalPosition};
+use yew::{AttrValue, Html, NodeRef, Properties, component, html, use_effect_with, use_node_ref};
+
+use super::finding_card::{FindingCard, parts_of};
+use crate::{
+    shell::context::use_app,
+    state::{AppAction, OpenAnalysis},
+};
+
+#[derive(Properties, PartialEq)]
+pub struct FindingListProps {
+    pub analysis: OpenAnalysis,
+    pub selection: Option<Subject>,
+    pub search: AttrValue,
+    pub all_unfolded: bool,
+}
+
+#[component]
+pub fn FindingList(FindingListProps { analysis, selection, search, all_unfolded }: &FindingListProps) -> Html {
+    let app = use_app();
+    let section = use_node_ref();
+    // The list is mounted when the user comes from another tab, where they may have selected something.
+    use_effect_with(section.clone(), reveal_marked_finding);
+
+    let report = &analysis.report;
+    let shown = matching_findings(report, search);
+    let toggle_unfolded = app.dispatching(AppAction::SetFindingsUnfolded(!all_unfolded));
+    html! {
+        <section ref={section} class="findings">
+            <div class="heading">
+                <h2>{"What to fix first"}</h2>
+                if let Some(saving) = report.saving.filter(|saving| saving.high > 0.0) {
+                    <span class="together">{"Together they save "}<strong>{units::seconds_range(saving)}</strong></span>
+                }
+                if report.findings.len() > 1 {
+                    <button type="button" class="link" onclick={toggle_unfolded}>
+                        {if *all_unfolded { "Fold" } else { "Unfold all" }}
+                    </button>
+                }
+            </div>
+            if report.findings.is_empty() {
+                <p class="no-findings">{"No rule found anything to fix in this log."}</p>
+            } else if shown.is_empty() {
+                <p class="no-findings">{"No finding mentions that."}</p>
+            } else {
+                // A new key draws the cards anew, so that they forget what the user folded by hand.
+                <div key={all_unfolded.to_string()} class="finding-list">
+                    for (index, finding) in shown.into_iter().enumerate() {
+                        <FindingCard
+                            key={finding.id.as_str()}
+                            analysis={analysis.clone()}
+                            finding={finding.clone()}
+                            selection={selection.clone()}
+                            is_first={index == 0}
+                            {all_unfolded}
+                        />
+                    }
+                </div>
+            }
+        </section>
+    }
+}
+
+/// The findings that get a card of their own, and that mention the search themselves or in one of their parts.
+fn matching_findings<'a>(report: &'a Report, search: &str) -> Vec<&'a Finding> {
+    let search = search.trim().to_ascii_lowercase();
+    let is_match = |whole: &&Finding| {
+        mentions(whole, &search) || parts_of(report, whole).iter().any(|part| mentions(part, &search))
+    };
+    report.findings.iter().filter(|finding| finding.part_of.is_none()).filter(is_match).collect()
+}
+
+fn mentions(finding: &Finding, lower_case_search: &str) -> bool {
+    let has_it = |text: &str| text.to_ascii_lowercase().contains(lower_case_search);
+    has_it(&finding.title)
+        || has_it(finding.rule.as_str())
+        || has_it(&finding.advice)
+        || finding.detail.iter().any(|paragraph| has_it(paragraph))
+        || finding.location.as_ref().is_some_and(|location| has_it(&location.to_string()))
+}
+
+fn reveal_marked_finding(section: &NodeRef) {
+    let Some(card) = cards(section, "details.finding.marked").into_iter().next() else { return };
+    card.set_open(true);
+    let options = ScrollIntoViewOptions::new();
+    options.set_block(ScrollLogicalPosition::Nearest);
+    card.scroll_into_view_with_scroll_into_view_options(&options);
+}
+
+fn cards(section: &NodeRef, selector: &str) -> Vec<HtmlDetailsElement> {
+    let Some(section) = section.cast::<Element>() else { return Vec::new() };
+    let Ok(nodes) = section.query_selector_all(selector) else { return Vec::new() };
+    (0..nodes.length()).filter_map(|index| nodes.get(index)).map(JsCast::unchecked_into).collect()
+}

@@ -1,0 +1,98 @@
+//! The panel under the tabs, which shows the current one.
+
+use std::rc::Rc;
+
+use offlens_model::{Options, views::View};
+use yew::{AttrValue, Html, Properties, component, html};
+
+use super::{
+    compare::CompareTab,
+    context::use_app,
+    hooks::use_view_actions,
+    overview::{FindingList, Sidebar, WhatIfPanel},
+    pickers::HardwarePickers,
+};
+use crate::{
+    state::{ComparisonStatus, Mode, OpenAnalysis, Place, Tab},
+    views::Detail,
+};
+
+/// On the page, the first of these views that has data is also drawn under the findings.
+const VIEWS_UNDER_FINDINGS: [View; 4] = [View::Bandwidth, View::Kernels, View::Loops, View::Tree];
+
+#[derive(Properties, PartialEq)]
+pub struct TabPanelProps {
+    pub analysis: OpenAnalysis,
+    pub place: Rc<Place>,
+    /// The options that the user last asked for. Controls show these, so they do not jump back while the user waits.
+    pub wanted_options: Rc<Options>,
+    pub search: AttrValue,
+    pub comparison: ComparisonStatus,
+    pub findings_unfolded: bool,
+}
+
+#[component]
+pub fn TabPanel(props: &TabPanelProps) -> Html {
+    let TabPanelProps { analysis, place, wanted_options, search, comparison, findings_unfolded } = props;
+    let app = use_app();
+    let on_view_action = use_view_actions(analysis);
+    let tab = place.viewpoint.tab;
+    let detail_view = |view: View| {
+        html! {
+            <Detail
+                report={&analysis.report}
+                options={&place.inputs.options}
+                {view}
+                selection={place.viewpoint.selection.clone()}
+                {search}
+                log_at={place.viewpoint.log_position}
+                on={&on_view_action}
+            />
+        }
+    };
+
+    // A new key makes the content forget what the user folded, sorted or typed in it.
+    let source_ids: String = place.inputs.sources.iter().map(|source| source.id.as_str()).collect();
+    let key = format!("{} {source_ids}", tab.id());
+    let content = match tab {
+        Tab::Findings => html! {
+            <div {key} class="overview">
+                <div>
+                    <FindingList
+                        analysis={analysis.clone()}
+                        selection={place.viewpoint.selection.clone()}
+                        {search}
+                        all_unfolded={findings_unfolded}
+                    />
+                    <WhatIfPanel analysis={analysis.clone()} {wanted_options} />
+                    if let Some(view) = view_under_findings(analysis, app.mode) {
+                        <section class="closer">
+                            <h2>{view.title()}</h2>
+                            {detail_view(view)}
+                        </section>
+                    }
+                </div>
+                <Sidebar analysis={analysis.clone()} options={&place.inputs.options} {wanted_options} />
+            </div>
+        },
+        Tab::Detail(view) => html! {
+            <div {key} class="card">
+                if matches!(view, View::Bandwidth | View::Roofline) {
+                    <HardwarePickers used={analysis.report.hardware.clone()} {wanted_options} />
+                }
+                {detail_view(view)}
+            </div>
+        },
+        Tab::Compare => html! {
+            <CompareTab {key} analysis={analysis.clone()} {place} status={comparison.clone()} {search} />
+        },
+    };
+    html! { <div class="panel" role="tabpanel" aria-label={tab.title()}>{content}</div> }
+}
+
+fn view_under_findings(analysis: &OpenAnalysis, mode: Mode) -> Option<View> {
+    if mode != Mode::Page {
+        return None;
+    }
+    VIEWS_UNDER_FINDINGS.into_iter().find(|view| analysis.tabs.contains(&Tab::Detail(*view)))
+}

@@ -1,0 +1,32 @@
+//! The bar at the top of the page.
+
+use yew::{Html, Properties, component, html};
+
+use super::context::use_app;
+use crate::state::{AppAction, OpenDialog};
+
+#[derive(Properties, PartialEq)]
+pub struct TopBarProps {
+    pub has_report: bool,
+}
+
+#[component]
+pub fn TopBar(&TopBarProps { has_report }: &TopBarProps) -> Html {
+    let app = use_app();
+    let start_again = app.dispatching(AppAction::StartAgain);
+    let show = |dialog| app.dispatching(AppAction::ShowDialog(dialog));
+    html! {
+        <header class="top">
+            <h1><button type="button" class="brand" title="Start again" onclick={&start_again}>{"offlens"}</button></h1>
+            <span class="promise">{"Nothing leaves this machine"}</span>
+            <div class="actions">
+                if has_report {
+                    <button type="button" class="quiet" onclick={start_again}>{"New"}</button>
+                    <button type="button" class="quiet" onclick={show(OpenDialog::Export)}>{"Export"}</button>
+                }
+                <button type="button" class="quiet" onclick={show(OpenDialog::RuleList)}>{"Rules"}</button>
+                <button type="button" class="quiet" onclick={show(OpenDialog::Help)}>{"Help"}</button>
+            </div>
+        </header>
+    }
+}

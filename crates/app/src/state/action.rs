@@ -1,0 +1,94 @@
+//! Everything that can happen to the app.
+
+use std::rc::Rc;
+
+use offlens_model::{Options, Position, Report, Subject};
+use yew::AttrValue;
+
+use super::{
+    analysis::{ComparedRuns, Ticket},
+    failure::RequestFailure,
+    options_edit::OptionsEdit,
+    place::Place,
+    source::InputSource,
+    tab::Tab,
+};
+
+#[derive(Clone)]
+pub enum AppAction {
+    // The user changes the inputs.
+    GiveSources(Purpose, Vec<InputSource>),
+    RemoveSource(InputSource),
+    SwapRuns,
+    EditOptions(OptionsEdit),
+    StartAgain,
+    /// Reopens what an earlier version of the page had open.
+    Restore(Place),
+
+    // The user moves about.
+    ShowTab(Tab),
+    /// Counts the tabs from 0.
+    ShowTabAt(usize),
+    ShowLogAt(Position),
+    Select(Option<Subject>),
+    Search(AttrValue),
+    ClearSelectionAndSearch,
+    /// Back or Forward has led to the visited place with this index.
+    Revisit(usize),
+
+    // The user works a control of the shell.
+    CancelReading,
+    ReadAgain,
+    DismissProblem,
+    ShowDialog(OpenDialog),
+    CloseDialog,
+    SetAnonymise(bool),
+    SetFindingsUnfolded(bool),
+
+    // The worker or the script reports.
+    AnalysisArrived {
+        ticket: Ticket,
+        report: Rc<Report>,
+        /// Those that the report was made with.
+        options: Rc<Options>,
+        /// For each input of the report, the index of the source that holds its text.
+        source_indexes: Vec<Option<u32>>,
+    },
+    AnalysisFailed(Ticket, RequestFailure),
+    ComparisonArrived(Ticket, Rc<ComparedRuns>),
+    ComparisonFailed(Ticket, RequestFailure),
+    /// `None` when the reading has ended.
+    ReadingProgressed(Option<ReadingProgress>),
+    /// Anything else has failed, such as an export or a download.
+    Failed(RequestFailure),
+    UpdateBecameReady,
+}
+
+/// What the user gave sources for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    /// They start a new analysis, which opens on this tab.
+    NewAnalysis(Tab),
+    AddToAnalysis,
+    /// They are what the paste box holds after an edit: its text, or nothing.
+    BoxEdited,
+    /// They are the run after a change.
+    Compare,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum OpenDialog {
+    Export,
+    RuleList,
+    /// The manual page of the rule with this id.
+    RulePage(String),
+    Help,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ReadingProgress {
+    pub bytes_read: f64,
+    pub bytes_in_all: f64,
+    /// Zero until it is known.
+    pub bytes_per_second: f64,
+}

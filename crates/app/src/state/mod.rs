@@ -1,0 +1,27 @@
+//! What the app knows, and how each action changes that.
+//!
+//! Nothing here calls the browser, so the tests run natively. Work for the worker is written into the state as a
+//! request. A hook of the shell sees the request, sends it, and dispatches the answer as another action.
+
+mod action;
+mod analysis;
+mod failure;
+mod mode;
+mod options_edit;
+mod place;
+mod reducer;
+mod source;
+mod tab;
+#[cfg(test)]
+mod tests;
+mod visited;
+
+pub use action::{AppAction, OpenDialog, Purpose, ReadingProgress};
+pub use analysis::{ComparedRuns, ComparisonRequest, ComparisonStatus, OpenAnalysis, PendingMove};
+pub use failure::RequestFailure;
+pub use mode::Mode;
+pub use options_edit::{OptionsEdit, TypedFigure};
+pub use place::{Inputs, Place, Viewpoint};
+pub use reducer::{AppState, ShownProblem};
+pub use source::{InputSource, SourceDetails};
+pub use tab::Tab;

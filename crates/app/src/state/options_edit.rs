@@ -1,0 +1,79 @@
+//! The changes that the user can make to the options.
+//!
+//! A control names its change and not the resulting options, so that two quick changes both count.
+
+use offlens_model::{Options, Sample};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum OptionsEdit {
+    /// The id of a device or of a machine preset. `None` leaves the choice to the analysis.
+    ChooseDevice(Option<String>),
+    ChooseLink(Option<String>),
+    /// The value is in seconds, bytes per second or FLOP per second.
+    SetFigure(TypedFigure, Option<f64>),
+    SetCalibration(Vec<Sample>),
+    SetFixed {
+        finding_id: String,
+        is_fixed: bool,
+    },
+    SetPinMemory(bool),
+    /// The machine that the forecast moves to.
+    MoveToMachine(Option<String>),
+    ReplaceAll(Options),
+}
+
+impl OptionsEdit {
+    pub fn apply(self, options: &mut Options) {
+        match self {
+            Self::ChooseDevice(device) => {
+                options.hardware.device = device;
+                // The link that was chosen for the old device may not exist on the new one.
+                options.hardware.link = None;
+            }
+            Self::ChooseLink(link) => options.hardware.link = link,
+            Self::SetFigure(figure, value) => figure.set(options, value),
+            Self::SetCalibration(samples) => options.hardware.calibration = samples,
+            Self::SetFixed { finding_id, is_fixed } => {
+                options.what_if.unfixed.retain(|id| *id != finding_id);
+                if !is_fixed {
+                    options.what_if.unfixed.push(finding_id);
+                }
+            }
+            Self::SetPinMemory(pin_memory) => options.what_if.pin_memory = pin_memory,
+            Self::MoveToMachine(device) => options.what_if.device = device,
+            Self::ReplaceAll(replacement) => *options = replacement,
+        }
+    }
+}
+
+/// A figure of the options that the user can type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TypedFigure {
+    WallTime,
+    LinkRate,
+    MemoryRate,
+    Fp64Rate,
+    Fp32Rate,
+}
+
+impl TypedFigure {
+    pub fn get(self, options: &Options) -> Option<f64> {
+        match self {
+            Self::WallTime => options.wall_seconds,
+            Self::LinkRate => options.hardware.custom.link_rate,
+            Self::MemoryRate => options.hardware.custom.memory_rate,
+            Self::Fp64Rate => options.hardware.custom.fp64_rate,
+            Self::Fp32Rate => options.hardware.custom.fp32_rate,
+        }
+    }
+
+    fn set(self, options: &mut Options, value: Option<f64>) {
+        match self {
+            Self::WallTime => options.wall_seconds = value,
+            Self::LinkRate => options.hardware.custom.link_rate = value,
+            Self::MemoryRate => options.hardware.custom.memory_rate = value,
+            Self::Fp64Rate => options.hardware.custom.fp64_rate = value,
+            Self::Fp32Rate => options.hardware.custom.fp32_rate = value,
+        }
+    }
+}

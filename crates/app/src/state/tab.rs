@@ -1,0 +1,50 @@
+//! The tabs, and which of them a report offers.
+
+use offlens_model::{Report, views::View};
+
+use super::mode::Mode;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Tab {
+    #[default]
+    Findings,
+    Detail(View),
+    Compare,
+}
+
+impl Tab {
+    /// The tabs that have something to show, in the order of the tab bar.
+    pub fn offered(report: &Report, mode: Mode) -> Vec<Self> {
+        let mut tabs = vec![Self::Findings];
+        tabs.extend(report.views.offered().into_iter().map(Self::Detail));
+        if mode == Mode::Page {
+            tabs.push(Self::Compare);
+        }
+        tabs
+    }
+
+    /// The name of the tab in URLs and in the element's `view` attribute. It is public.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Findings => "findings",
+            Self::Detail(view) => view.id(),
+            Self::Compare => "compare",
+        }
+    }
+
+    /// An unknown id leads to the findings.
+    pub fn from_id(id: &str) -> Self {
+        if id == Self::Compare.id() {
+            return Self::Compare;
+        }
+        View::from_id(id).map_or(Self::Findings, Self::Detail)
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Findings => "Findings",
+            Self::Detail(view) => view.title(),
+            Self::Compare => "Compare",
+        }
+    }
+}

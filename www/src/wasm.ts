@@ -1,0 +1,38 @@
+// Fetches and compiles the wasm module. The page and its worker each run an instance of it.
+
+import { wasmUrl } from '#bindings/wasm-url';
+
+const NO_WASM =
+  'offlens needs WebAssembly with SIMD, which this browser lacks or has switched off. ' +
+  'It runs in current Firefox, Chrome, Edge and Safari.';
+
+const DOES_NOT_COMPILE =
+  'The program of offlens did not compile. Either its file arrived damaged, or this browser lacks WebAssembly with ' +
+  'SIMD. It runs in current Firefox, Chrome, Edge and Safari.';
+
+/** Fetches one of offlens's own files. */
+export async function fetchOwnFile(url: URL): Promise<Response> {
+  // Node's `fetch` does not read files.
+  if (url.protocol === 'file:' && globalThis.process) {
+    return new Response(new Uint8Array(process.getBuiltinModule('node:fs').readFileSync(url)));
+  }
+  const response = await fetch(url).catch(() => undefined);
+  if (!response?.ok) throw new Error(`A file of offlens did not load: ${url.href}`);
+  return response;
+}
+
+/** Fetches the wasm file that lies beside the script. */
+export const fetchHostedWasm = () => fetchOwnFile(wasmUrl());
+
+export async function compileWasm(fetchWasm: () => Promise<Response>): Promise<WebAssembly.Module> {
+  if (typeof WebAssembly !== 'object') throw new Error(NO_WASM);
+  const response = await fetchWasm();
+  try {
+    // A browser compiles during the download only under this type, which not every host sends.
+    if (response.headers.get('content-type') === 'application/wasm')
+      return await WebAssembly.compileStreaming(response);
+    return await WebAssembly.compile(await response.arrayBuffer());
+  } catch (error) {
+    throw new Error(DOES_NOT_COMPILE, { cause: error });
+  }
+}

@@ -5,8 +5,8 @@ use std::{cell::Cell, fmt, ops::Deref, sync::Arc};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-/// A string from the log. Everything a log says is a `Name`; a `String` in a profile is our own
-/// wording and never quotes the log. Anonymising rests on that split.
+/// A string from the log. Everything that a log says is a `Name`. A `String` in a profile is our own wording, and never
+/// quotes the log. Anonymising relies on that.
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Name(Arc<str>);
 

@@ -1,4 +1,7 @@
-//! What the user knows about the run that the log does not say. Saved with an analysis.
+//! What the user knows about the run that the log does not say. It is saved with an analysis.
+//!
+//! When the page updates itself, the old version hands these types to the new one as JSON. So a field may be added, but
+//! not renamed.
 
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +55,7 @@ pub enum Operation {
     AllocateAndFree,
 }
 
-/// A profiler's device clock leaves out the host's share of an operation; a wall clock holds it.
+/// A profiler's device clock leaves out the host's share of an operation. A wall clock includes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Clock {
     Wall,

@@ -5,12 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::{Evidence, Location, Name};
 
 /// What ran on the GPU, and what was moved to it and from it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct GpuActivity {
     pub kernels: Vec<Kernel>,
     pub transfers: Vec<Transfer>,
-    /// The log's own byte totals, up and down, where they outrank the sum of `transfers`.
+    /// The log's own byte totals, up and down, where they are more reliable than the sum of `transfers`.
     pub declared_bytes: Option<[u64; 2]>,
     pub allocations: Vec<Allocation>,
     pub peak_device_bytes: Option<u64>,
@@ -20,13 +19,17 @@ pub struct GpuActivity {
 }
 
 /// The time of one or more calls.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Timing {
     pub seconds: f64,
     /// The shortest and the longest single call.
     pub min: Option<f64>,
     pub max: Option<f64>,
 }
+
+/// The longest call may fall short of the mean by this factor and still be believed. Judged: it allows for figures that
+/// are printed with three digits.
+const ROUNDING_OF_LONGEST_CALL: f64 = 0.99;
 
 impl Timing {
     pub fn single(seconds: f64) -> Self {
@@ -39,7 +42,9 @@ impl Timing {
 
     /// The longest of so many calls, unless the log rounded it to less than their mean.
     pub fn longest(&self, calls: u64) -> Option<f64> {
-        self.max.filter(|max| max * calls as f64 >= 0.99 * self.seconds).map(|max| max.min(self.seconds))
+        let longest = self.max?;
+        let is_credible = longest * calls as f64 >= ROUNDING_OF_LONGEST_CALL * self.seconds;
+        is_credible.then(|| longest.min(self.seconds))
     }
 
     pub fn add(&mut self, other: Self) {
@@ -58,19 +63,19 @@ impl Timing {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Kernel {
-    /// In full and demangled. A kernel without one is known by its location.
+    /// The full, demangled name. A kernel without one is known by its location.
     pub name: Option<Name>,
-    /// Short enough for a sentence, and distinct from the other kernels' where it can be.
+    /// A name that is short enough for a sentence, and differs from those of other kernels where it can. Tools spell
+    /// full names differently, so this also serves to find the kernel in another tool's list.
     pub label: Name,
     pub routine: Option<Name>,
     pub location: Option<Location>,
-    /// The second half of a reduction, which the compiler added.
+    /// It is the second half of a reduction, which the compiler added.
     pub reduction: bool,
     pub launches: u64,
-    /// On the device's clock.
+    /// The time of all launches, on the device's clock.
     pub time: Option<Timing>,
     /// `time` was taken on the host instead, and so includes each launch.
     pub timed_on_host: bool,
@@ -85,7 +90,7 @@ pub struct Kernel {
 }
 
 /// Blocks (gangs, teams, workgroups) and threads in each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Shape {
     pub blocks: u64,
     pub threads: u64,
@@ -97,36 +102,36 @@ impl Shape {
     }
 }
 
-/// What one thread or block of a kernel needs. Where launches differ, the worst.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+/// What one thread or block of a kernel needs. Where launches differ, it is the worst one's.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Resources {
     pub registers: Option<u32>,
     pub shared_bytes: Option<u64>,
-    /// Per thread: spilled registers, private arrays and stack.
+    /// The bytes that one thread needs for spilled registers, private arrays and stack.
     pub scratch_bytes: Option<u64>,
     pub vector_spills: Option<u32>,
     pub scalar_spills: Option<u32>,
-    /// Achieved, as a fraction.
+    /// The achieved occupancy, as a fraction.
     pub occupancy: Option<f64>,
     pub trip_count: Option<u64>,
     pub requested_blocks: Option<u64>,
 }
 
 /// Hardware counters. Counts are sums over all launches, shares are fractions weighted by time.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Counters {
     pub fp64: Option<f64>,
     pub fp32: Option<f64>,
     pub fp16: Option<f64>,
     pub dram_bytes: Option<f64>,
-    /// Its two parts, which a tool may be able to count only in separate runs.
+    /// The two parts of `dram_bytes`, which a tool may be able to count only in separate runs.
     pub dram_read_bytes: Option<f64>,
     pub dram_written_bytes: Option<f64>,
-    /// Of the peak of device memory, of the busiest memory unit (caches too) and of the busiest pipeline.
+    /// The share of its peak that device memory reached.
     pub dram_share: Option<f64>,
+    /// The same for the busiest memory unit, which may be a cache.
     pub memory_share: Option<f64>,
+    /// The same for the busiest arithmetic pipeline.
     pub compute_share: Option<f64>,
     /// The device's peaks per second, where the log gives them.
     pub peak_dram: Option<f64>,
@@ -139,7 +144,7 @@ pub enum Direction {
     #[default]
     ToDevice,
     ToHost,
-    /// Within or between devices, or not stated: never part of the host-device totals.
+    /// Within or between devices, or not stated. Such copies are never part of the host-device totals.
     Other,
 }
 
@@ -155,7 +160,7 @@ pub enum HostMemory {
 }
 
 /// Why a copy happened.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Cause {
     #[default]
     Unknown,
@@ -172,8 +177,7 @@ pub enum Cause {
 }
 
 /// Copies that agree in everything but size and time.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Transfer {
     pub direction: Direction,
     /// The array as the log spells it here, without bounds.
@@ -189,7 +193,7 @@ pub struct Transfer {
     /// `u64::MAX` where the sum overflowed.
     pub bytes: Option<u64>,
     pub time: Option<Timing>,
-    /// By size, for copies whose own size the log gives.
+    /// A histogram of those copies whose own size the log gives.
     pub sizes: Vec<SizeBin>,
     /// Uploads whose array left the device before any kernel ran.
     pub unused: Tally,
@@ -204,7 +208,7 @@ impl Transfer {
 }
 
 /// Copies of at least 2^(class - 1) bytes and under 2^class.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct SizeBin {
     pub class: u8,
     pub count: u64,
@@ -213,7 +217,7 @@ pub struct SizeBin {
     pub seconds: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
     pub count: u64,
     pub bytes: u64,
@@ -227,8 +231,7 @@ impl Tally {
 }
 
 /// Device allocations of one array at one site.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Allocation {
     pub array: Option<Name>,
     pub location: Option<Location>,
@@ -239,8 +242,7 @@ pub struct Allocation {
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Work {
     pub count: u64,
     pub time: Option<Timing>,
@@ -248,11 +250,10 @@ pub struct Work {
 }
 
 /// Page faults of managed memory. The migrations themselves are [`Transfer`]s.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Paging {
     pub gpu_fault_groups: Option<u64>,
-    /// Lies inside kernel time.
+    /// This time is also part of the kernels' time.
     pub gpu_fault_seconds: Option<f64>,
     pub cpu_faults: Option<u64>,
     pub thrashes: Option<u64>,
@@ -260,8 +261,7 @@ pub struct Paging {
 }
 
 /// Time on the host's clock. It overlaps device time and is never added to it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct HostCall {
     pub name: Name,
     pub layer: Layer,
@@ -273,7 +273,7 @@ pub struct HostCall {
 }
 
 /// Each layer describes the same host time again, so only calls of one layer add up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Layer {
     /// The CUDA or HIP API, or the offload plugin's.
     #[default]
@@ -286,7 +286,7 @@ pub enum Layer {
     System,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum CallKind {
     /// Creating the context, loading modules.
     Startup,
@@ -301,7 +301,7 @@ pub enum CallKind {
     /// A copy that blocks, and so also waits for earlier kernels.
     Copy(Option<Direction>),
     AsyncCopy(Option<Direction>),
-    /// Of managed memory.
+    /// Moving managed memory ahead of its use.
     Prefetch,
     Fill,
     Launch,

@@ -1,18 +1,14 @@
 //! What a compiler said of the program, and the program's text.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Evidence, Language, Location, Name, Position, ProgrammingModel};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CompilerFeedback {
     pub kernels: Vec<CompiledKernel>,
     pub remarks: Vec<Remark>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CompiledKernel {
     pub location: Location,
     pub routine: Option<Name>,
@@ -25,8 +21,7 @@ pub struct CompiledKernel {
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ScheduledLoop {
     pub line: u32,
     /// Such as "gang, vector(128)".
@@ -35,8 +30,7 @@ pub struct ScheduledLoop {
     pub across_threads: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Remark {
     pub location: Location,
     pub routine: Option<Name>,
@@ -49,7 +43,7 @@ pub struct Remark {
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum RemarkKind {
     Data(DataClause),
     /// Stops the loop from running in parallel.
@@ -65,8 +59,7 @@ pub enum RemarkKind {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DataClause {
     pub to_device: bool,
     pub to_host: bool,
@@ -80,7 +73,7 @@ pub struct DataClause {
     pub interior: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Obstacle {
     /// Pointers that may overlap.
     Aliasing,
@@ -96,8 +89,7 @@ pub enum Obstacle {
 }
 
 /// Source text that the user pasted or dropped.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct SourceFile {
     /// The full path as it was given, for a whole file.
     pub name: Option<Name>,
@@ -109,14 +101,14 @@ pub struct SourceFile {
     pub exact_bytes: Option<Vec<u8>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct SourceLine {
     pub text: Name,
     pub kind: Statement,
 }
 
 /// Enough of a line's meaning to check that a remark can belong to it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Statement {
     Blank,
     /// Opens a loop, or is an assignment to a whole array.

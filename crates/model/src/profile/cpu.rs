@@ -1,11 +1,8 @@
-//! Sampled CPU loops and functions. Shares are fractions; with several runs, all is of the first.
-
-use serde::{Deserialize, Serialize};
+//! Sampled CPU loops and functions. Shares are fractions. Where a table has several runs, all figures are of the first.
 
 use super::{Evidence, Location, Name};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CpuLoop {
     pub id: u64,
     pub module: Option<Name>,
@@ -23,18 +20,18 @@ pub struct CpuLoop {
     pub threads: Option<u64>,
     pub vectorized: Option<f64>,
     pub vector_width_used: Option<f64>,
-    /// Modelled with all data in the first cache. Alternatives, never to be multiplied.
+    /// These three assume that all data lies in the first cache. They are alternatives, and must not be multiplied.
     pub speedup_no_scalar_integer: Option<f64>,
     pub speedup_fp_vectorized: Option<f64>,
     pub speedup_fully_vectorized: Option<f64>,
-    /// The slowest thread over the mean.
+    /// The time of the slowest thread, divided by the mean.
     pub imbalance: Option<f64>,
     pub strides: Option<Strides>,
     pub evidence: Evidence,
 }
 
 /// Access streams by kind, averaged over the paths through the loop.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Strides {
     pub fixed: f64,
     pub unit: f64,
@@ -43,8 +40,7 @@ pub struct Strides {
     pub indirect: f64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CpuFunction {
     pub name: Name,
     pub module: Option<Name>,

@@ -1,27 +1,24 @@
 //! Errors that an offload runtime reported.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Evidence, Location, Name};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RuntimeError {
     pub kind: ErrorKind,
     pub variable: Option<Name>,
-    /// In the user's program, never in the runtime's own source.
+    /// A line of the user's program, and never of the runtime's own source.
     pub location: Option<Location>,
     /// Host addresses, start and end: what was asked for, and what was mapped already.
     pub requested: Option<[u64; 2]>,
     pub present: Option<[u64; 2]>,
     pub message: Name,
     pub count: u64,
-    /// Those that the launcher then reported as failed.
+    /// The ranks that the launcher then reported as failed.
     pub ranks: Vec<u32>,
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum ErrorKind {
     NotPresent,
     /// The requested range overlaps a mapped one without lying inside it.

@@ -1,4 +1,4 @@
-//! What kind of account a section is, and of which process. These two decide which sections are joined.
+//! What kind of report a section is, and of which process. These two decide which sections are joined.
 
 use std::borrow::Cow;
 
@@ -52,8 +52,7 @@ pub enum Content {
 }
 
 /// Whose activity a section shows.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ProcessIdentity {
     pub rank: Option<u32>,
     /// The node that the process ran on. A process id is unique only on one host.

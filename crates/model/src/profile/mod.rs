@@ -1,6 +1,7 @@
-//! What the logs say, folded. Its size follows the number of sites, arrays and kernels, not of lines.
+//! What the logs say, as sums. A profile's size follows the number of source lines, arrays and kernels that the logs
+//! name, and not their length.
 //!
-//! These types are the saved analysis: a field may be added with a default, never renamed or removed.
+//! `offlens-export` declares how each of these types is saved, so a new field needs a line in its `saved/schema/` too.
 
 mod activity;
 mod compiler;
@@ -26,8 +27,7 @@ pub use tree::*;
 
 use crate::Name;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
     pub inputs: Vec<Input>,
     /// In the order of their first lines.
@@ -37,15 +37,14 @@ pub struct Profile {
 
 /// One file or paste, and what became of each of its lines.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Input {
     pub name: Name,
-    /// After decompression, like every offset.
+    /// The size after decompression. Every offset also counts decompressed bytes.
     pub bytes: u64,
     pub lines_read: u64,
     pub lines_noise: u64,
     pub lines_not_understood: u64,
-    /// The first stretches of lines not understood, the program's own output among them.
+    /// The first stretches of lines that were not understood. The program's own output is among them.
     pub not_understood: Vec<Stretch>,
     /// Positions of evenly spaced lines, to find any line without reading from the start.
     pub index: Vec<Position>,
@@ -123,12 +122,12 @@ pub struct Location {
 }
 
 impl Location {
-    /// The file without its folders, which differ between a compiler's and a runtime's account.
+    /// The file without its folders, which a compiler and a runtime often print differently.
     pub fn file_name(&self) -> Option<&str> {
         self.file.as_deref().and_then(|path| path.rsplit(['/', '\\']).next())
     }
 
-    /// Whether the two may lie in one file: an unnamed file may be any.
+    /// Whether the two may lie in one file. A location without a file may lie in any.
     pub fn shares_file(&self, other: &Self) -> bool {
         self.file_name().zip(other.file_name()).is_none_or(|(one, other)| one == other)
     }

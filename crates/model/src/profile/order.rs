@@ -1,13 +1,10 @@
 //! What is kept of the order and timing of events.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Evidence, Tally};
 
 /// In what order things happened. All of it refers by index to the lists of the section's
 /// [`GpuActivity`](super::GpuActivity).
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct EventOrder {
     pub sequence: Sequence,
     pub successions: Vec<Succession>,
@@ -15,26 +12,25 @@ pub struct EventOrder {
 }
 
 /// Something that happened, as an index into the section's list of its kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Event {
     Copy(u32),
     Launch(u32),
     Allocate(u32),
-    /// Names the allocation that it ends.
+    /// The index is that of the allocation that it ends.
     Free(u32),
     Wait,
     Fill,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     Once(Event),
     Repeat { times: u64, body: Vec<Step> },
 }
 
 /// The events of a process in order, with repetitions folded.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sequence {
     pub steps: Vec<Step>,
     /// Events after the last step, for which there was no room. They are in every sum.
@@ -43,8 +39,7 @@ pub struct Sequence {
 
 /// How often one array's copy `from` was followed by its copy `to` (both index `transfers`).
 /// A copy has at most one predecessor and one successor, so no copy is blamed twice.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Succession {
     pub from: u32,
     pub to: u32,
@@ -58,18 +53,17 @@ pub struct Succession {
 }
 
 /// Events on the device's clock.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct TimedEvents {
     /// The first events one by one, in the log's order.
     pub spans: Vec<Span>,
-    /// All events as busy time per interval; empty while `spans` holds them all.
+    /// All events as busy time per interval. It is empty while `spans` holds them all.
     pub density: Density,
     /// The first start and the last end.
     pub extent: Option<[f64; 2]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span {
     pub event: Event,
     pub start: f64,
@@ -77,8 +71,7 @@ pub struct Span {
     pub stream: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Density {
     pub start: f64,
     pub bin_seconds: f64,

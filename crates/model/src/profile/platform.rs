@@ -1,11 +1,8 @@
 //! What a log tells of the machine and of how the program was written and built.
 
-use serde::{Deserialize, Serialize};
-
 use crate::Name;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Platform {
     pub device: DeviceHint,
     pub language: Option<Language>,
@@ -14,11 +11,10 @@ pub struct Platform {
 }
 
 /// What the log says of the GPU.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct DeviceHint {
     pub vendor: Option<Vendor>,
-    /// As printed, so possibly cut short.
+    /// The name as the log prints it, which may be cut short.
     pub name: Option<Name>,
     /// A compute capability ("9.0") or a gfx id ("gfx90a").
     pub architecture: Option<Name>,
@@ -26,21 +22,21 @@ pub struct DeviceHint {
     pub memory_bytes: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Vendor {
     Nvidia,
     Amd,
     Intel,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Fortran,
     /// C or C++.
     C,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProgrammingModel {
     OpenAcc,
     OpenMp,
@@ -51,7 +47,7 @@ pub enum ProgrammingModel {
 }
 
 /// Whose compiler and offload runtime the program uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Toolchain {
     Cray,
     Nvhpc,

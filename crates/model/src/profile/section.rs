@@ -1,14 +1,11 @@
-//! One tool's account of one process.
-
-use serde::{Deserialize, Serialize};
+//! What one tool reports of one process.
 
 use super::{
     CompilerFeedback, CpuFunction, CpuLoop, EventOrder, GpuActivity, HostCall, Note, Platform, Position,
     ProcessIdentity, RuntimeError, SectionKind, TreeNode,
 };
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Section {
     pub kind: SectionKind,
     /// What to call this kind of log, such as "nvprof summary". It is shown, and decides nothing.
@@ -28,8 +25,7 @@ pub struct Section {
 }
 
 /// Where the CPU spent its time.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct HostActivity {
     pub calls: Vec<HostCall>,
     /// Parents come before their children.
@@ -38,20 +34,21 @@ pub struct HostActivity {
     pub functions: Vec<CpuFunction>,
 }
 
-/// What a section would have shown had it happened: only then is an absence a zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+/// What a section covers. The absence of an event means zero only where the section would have shown that event.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Scope {
+    /// It lists every copy.
     pub copies: bool,
+    /// It lists every launch.
     pub launches: bool,
-    /// Compiler feedback, which would have shown a generated kernel.
+    /// It is compiler feedback, which would have shown a generated kernel.
     pub compilation: bool,
-    /// Written by an offload runtime (sites and names), not by a profiler (times).
+    /// An offload runtime wrote it, so it has source lines and names. A profiler's section has times instead.
     pub runtime: bool,
-    /// Launches were replayed for counters, so they and their times are not the run's.
+    /// Launches were replayed for counters, so their number and their times are not those of a real run.
     pub replayed: bool,
     /// Lines are missing: the log is cut or filtered, or the tool dropped records.
     pub incomplete: bool,
-    /// Several processes wrote it without labels: sums hold, order does not.
+    /// Several processes wrote it without labels. Its sums are right, but its order of events is not.
     pub interleaved: bool,
 }

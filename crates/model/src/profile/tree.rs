@@ -1,26 +1,23 @@
 //! A tree of timers.
 
-use serde::{Deserialize, Serialize};
-
 use super::{CallKind, Direction, Evidence, Name, Timing};
 
-/// One timer under one chain of callers. The section's kernels, transfers and calls repeat these flat.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+/// One timer under one chain of callers. The section's kernels, transfers and calls list the same timers again.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct TreeNode {
     pub parent: Option<u32>,
     pub name: Name,
     pub label: Name,
     pub kind: NodeKind,
     pub calls: u64,
-    /// Nested host timers included. `None` for a timer that never stopped.
+    /// The time includes that of nested host timers. It is `None` for a timer that never stopped.
     pub time: Option<Timing>,
     /// The slowest rank's total, where `time` is a mean over ranks.
     pub slowest_rank_seconds: Option<f64>,
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum NodeKind {
     /// The whole run.
     Root,
@@ -31,7 +28,7 @@ pub enum NodeKind {
     /// A portability layer's copy or mirror of an array.
     DeepCopy,
     Call(CallKind),
-    /// Device work, caused by its parent but not inside it. Indexes the section's kernels.
+    /// A kernel that its parent launched. Its time is not part of the parent's. The index is into the section's kernels.
     Kernel(u32),
     DeviceCopy(Direction),
     DeviceFill,

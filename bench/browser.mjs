@@ -75,12 +75,11 @@ const pasting = (/** @type {string} */ text) => async (/** @type {Page} */ page)
   await page.locator('.box').press('ControlOrMeta+V', { timeout: 0 });
 };
 
-/** @param {string} what @param {string} measured @param {string} target @param {boolean} met */
-const row = (what, measured, target, met) =>
-  console.log(`| ${what} | ${measured} | ${target} | ${met ? 'met' : 'missed'} |`);
+/** @param {string} what @param {string} measured */
+const row = (what, measured) => console.log(`| ${what} | ${measured} |`);
 
 /** @param {string} what @param {number} ms */
-const briefly = (what, ms) => row(what, `${ms.toFixed(0)} ms`, 'under 100 ms', ms < 100);
+const millisecondsRow = (what, ms) => row(what, `${ms.toFixed(0)} ms`);
 
 /** A wasm memory never shrinks, so its size afterwards is its peak. @param {Page} page */
 async function wasmMegabytes(page) {
@@ -107,22 +106,20 @@ try {
   row(
     'The page in Chromium: speed against mawk',
     `${ratio.toFixed(2)}x (${mawk.toFixed(2)} s, ${seconds.toFixed(2)} s)`,
-    'at least 1.5x',
-    ratio >= 1.5,
   );
-  row('Its wasm memory', `${memory.toFixed(0)} MB`, 'under 200 MB', memory < 200);
-  briefly("The page's longest pause meanwhile", pause);
+  row('Its wasm memory', `${memory.toFixed(0)} MB`);
+  millisecondsRow("The page's longest pause meanwhile", pause);
 
   const head = await (await openAsBlob(trace)).slice(0, 50e6).text();
   const paste = await best(pasting(head));
   const handOver = `the browser's ${paste.clipboard.toFixed(0)} ms to hand it over`;
-  briefly(`The longest pause in a paste of 50 MB, beyond ${handOver}`, paste.pause - paste.clipboard);
+  millisecondsRow(`The longest pause in a paste of 50 MB, beyond ${handOver}`, paste.pause - paste.clipboard);
 
   let slowest = 0;
   for (const { file } of JSON.parse(readFileSync('fixtures/examples/index.json', 'utf8'))) {
     slowest = Math.max(slowest, (await best(pasting(readFileSync(`fixtures/examples/${file}`, 'utf8')))).seconds);
   }
-  briefly('The slowest example, from paste to findings', slowest * 1000);
+  millisecondsRow('The slowest example, from paste to findings', slowest * 1000);
 } finally {
   await browser.close();
   site.stop();

@@ -100,16 +100,14 @@ fn sarif_groups_the_edits_by_file_and_leaves_their_text_unescaped() {
 }
 
 #[test]
-fn a_conditional_fix_states_its_condition_once() {
+fn a_conditional_fix_states_its_condition() {
     let condition = "If the host does not read `u`.";
-    let mut report = report_of(finding_with_fix(Applicability::Conditional { condition: condition.into() }));
+    let mut report = report_of(finding_with_fix(Applicability::Conditional));
+    report.findings[0].condition = Some(condition.into());
     let fix = &sarif_result(&report)["fixes"][0];
     assert_eq!(fix["description"]["text"], format!("{condition} Add a data region."));
     assert_eq!(fix["properties"]["applicability"], "conditional");
     assert_eq!(json_finding(&report)["applicability"], "conditional");
-    assert_eq!(json_finding(&report)["condition"], condition);
-
-    report.findings[0].condition = Some(condition.into());
     assert_eq!(json_finding(&report)["condition"], condition);
 }
 

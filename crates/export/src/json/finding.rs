@@ -1,6 +1,6 @@
 //! The JSON of a finding, in a report and in a comparison.
 
-use offlens_model::{Applicability, Evidence, Finding, Input, Location, PositionKind, Range};
+use offlens_model::{Evidence, Finding, Input, Location, PositionKind, Range};
 use serde::Serialize;
 
 use crate::position;
@@ -34,28 +34,13 @@ impl PublicFinding {
             saving_seconds: finding.saving.as_ref().map(|saving| saving.seconds),
             title: finding.title.clone(),
             detail: finding.detail.join("\n\n"),
-            condition: all_conditions(finding),
+            condition: finding.condition.clone(),
             fix: finding.advice.clone(),
             edits: public_edits(finding, inputs),
             applicability: finding.fix.as_ref().map(|fix| fix.applicability.word()),
             evidence: finding.evidence.iter().map(|evidence| PublicEvidence::new(evidence, inputs)).collect(),
         }
     }
-}
-
-/// What must hold for the advice to be right, followed by what must hold for conditional edits to be right.
-fn all_conditions(finding: &Finding) -> Option<String> {
-    let mut conditions: Vec<&str> = finding.condition.as_deref().into_iter().collect();
-    if let Some(fix) = &finding.fix
-        && let Applicability::Conditional { condition } = &fix.applicability
-    {
-        conditions.push(condition);
-    }
-    if conditions.is_empty() {
-        return None;
-    }
-    conditions.dedup();
-    Some(conditions.join(" "))
 }
 
 #[derive(Serialize)]

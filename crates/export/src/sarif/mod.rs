@@ -121,9 +121,9 @@ fn fix(finding: &Finding, inputs: &[Input]) -> Option<SarifFix> {
         let replacements = edits_of_file.iter().copied().map(replacement).collect();
         artifact_changes.push(SarifArtifactChange { artifact_location: artifact(&input.name), replacements });
     }
-    let description = match &fix.applicability {
-        Applicability::Safe => message(&finding.advice),
-        Applicability::Conditional { condition } => message(&format!("{condition} {}", finding.advice)),
+    let description = match (fix.applicability, &finding.condition) {
+        (Applicability::Conditional, Some(condition)) => message(&format!("{condition} {}", finding.advice)),
+        _ => message(&finding.advice),
     };
     let properties = SarifFixProperties { applicability: fix.applicability.word() };
     Some(SarifFix { description, artifact_changes, properties })

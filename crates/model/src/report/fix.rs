@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::Prose;
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fix {
     /// They are made together or not at all, and no two overlap.
@@ -22,19 +20,19 @@ pub struct Edit {
     pub text: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Applicability {
     /// The source proves that the edits keep the program's results.
     Safe,
-    /// The edits keep the program's results only if `condition` holds.
-    Conditional { condition: Prose },
+    /// The edits keep the program's results only if the finding's `condition` holds.
+    Conditional,
 }
 
 impl Applicability {
-    pub fn word(&self) -> &'static str {
+    pub fn word(self) -> &'static str {
         match self {
             Self::Safe => "safe",
-            Self::Conditional { .. } => "conditional",
+            Self::Conditional => "conditional",
         }
     }
 }

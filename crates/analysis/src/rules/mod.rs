@@ -1,93 +1,71 @@
-//! The catalogue. A rule is one file, which opens with its manual page, and one row here.
+//! The rules, and the engine that runs them.
+//!
+//! A rule has two halves. Its `check` looks at one process and returns [`Detection`]s, each of which holds a struct
+//! of typed facts. Its wording is the [`Wording`] trait on that struct. The check builds no sentence, and the wording
+//! computes no figure.
+//!
+//! To add a rule, write its file in the directory of its area, and list it in that directory's `mod.rs`.
+//! `cpu/low_coverage.rs` is a short example.
 
 mod case;
-mod cpu;
-mod data;
-mod kernels;
-mod ranking;
+pub mod cpu;
+pub mod data;
+#[allow(dead_code, reason = "the rules that need the rest still use `case`")]
+mod engine;
+pub mod kernels;
+#[allow(dead_code, reason = "the rules that need the rest still use `support`")]
+mod shared;
+#[allow(dead_code, reason = "it goes with `case`")]
 mod support;
-mod whole;
+pub mod whole;
+#[allow(dead_code, reason = "the rules that need the rest still use `support`")]
+pub mod wording;
 
 use case::Case;
-pub use case::{Claim, Resource};
-use offlens_model::{Language, RuleExample, RulePage};
-pub use ranking::{Diagnosis, diagnose};
+use engine::{About, Addendum, CopyPricing, Detection, Gain, LooksAt, Page, Rule, RuleContext, warning_if};
+pub use engine::{Diagnosis, Resource};
+use offlens_model::RulePage;
 pub use support::words;
+use wording::Wording;
 
-/// A rule's manual page. The texts are [`Prose`](offlens_model::Prose).
-pub struct Page {
-    id: &'static str,
-    what: &'static str,
-    why: &'static str,
-    ignore_when: &'static str,
-    /// Before and after.
-    fortran: [&'static str; 2],
-    c: [&'static str; 2],
+use crate::{Context, run::Process, source::Alignment};
+
+/// A group of rules, which is one chapter of the manual.
+struct Area {
+    title: &'static str,
+    rules: &'static [&'static Rule],
 }
 
-type Check = fn(&mut Case);
+/// Rules run in this order, and an earlier rule claims time before a later one can.
+static AREAS: [Area; 4] = [
+    Area { title: "Data", rules: data::RULES },
+    Area { title: "Kernels", rules: kernels::RULES },
+    Area { title: "Run", rules: whole::RULES },
+    Area { title: "CPU loops", rules: cpu::RULES },
+];
 
-#[derive(Clone, Copy, PartialEq)]
-enum LooksAt {
-    EachProcess,
-    TheRun,
-    /// These three are not called without such evidence, so the page need not load them.
-    Remarks,
-    Loops,
-    Errors,
-}
-
-/// Makes two tables, so that a build that only analyses leaves the pages' text out.
-macro_rules! catalogue {
-    ($($area:literal: $folder:ident::$rule:ident, $looks:ident;)*) => {
-        const CHECKS: &[(&str, Check, LooksAt)] =
-            &[$(($folder::$rule::PAGE.id, $folder::$rule::check, LooksAt::$looks)),*];
-        const PAGES: &[(&str, Page)] = &[$(($area, $folder::$rule::PAGE)),*];
-    };
-}
-
-// In the order in which they may claim time: removing a copy goes before speeding it up.
-catalogue! {
-    "Data": data::round_trip, EachProcess;
-    "Data": data::repeated_transfer, EachProcess;
-    "Data": data::unused_transfer, EachProcess;
-    "Data": data::repeated_allocation, EachProcess;
-    "Data": data::small_transfers, EachProcess;
-    "Data": data::unified_memory_faults, EachProcess;
-    "Data": data::transfer_bound, EachProcess;
-    "Data": data::slow_link, EachProcess;
-    "Data": data::implicit_copy, TheRun;
-    "Kernels": kernels::serial_kernel, EachProcess;
-    "Kernels": kernels::carried_dependence, Remarks;
-    "Kernels": kernels::underfilled_gpu, EachProcess;
-    "Kernels": kernels::small_kernels, EachProcess;
-    "Kernels": kernels::below_roofline, EachProcess;
-    "Kernels": kernels::slow_twin, EachProcess;
-    "Kernels": kernels::register_spills, EachProcess;
-    "Kernels": kernels::hot_kernel, TheRun;
-    "Run": whole::runtime_error, Errors;
-    "Run": whole::no_gpu_work, TheRun;
-    "Run": whole::one_off_cost, EachProcess;
-    "Run": whole::untracked_time, TheRun;
-    "Run": whole::rank_imbalance, TheRun;
-    "CPU loops": cpu::narrow_vectors, Loops;
-    "CPU loops": cpu::unvectorized_loop, Loops;
-    "CPU loops": cpu::irregular_access, Loops;
-    "CPU loops": cpu::thread_imbalance, Loops;
-    "CPU loops": cpu::low_coverage, Loops;
+/// Runs every rule. `empty_process` is examined where the logs show no process, as with compiler feedback.
+pub fn diagnose<'a>(analysis: &'a Context, source: &Alignment, empty_process: &'a Process) -> Diagnosis<'a> {
+    let rules: Vec<&Rule> = AREAS.iter().flat_map(|area| area.rules).copied().collect();
+    engine::run_rules(&rules, analysis, source, empty_process)
 }
 
 /// The manual page of every rule, by area.
 pub fn rule_pages() -> Vec<RulePage> {
-    let page = |(area, page): &(&'static str, Page)| RulePage {
-        id: page.id,
-        area,
-        what: page.what,
-        why: page.why,
-        ignore_when: page.ignore_when,
-        examples: [(Language::Fortran, page.fortran), (Language::C, page.c)]
-            .map(|(language, [before, after])| RuleExample { language, before, after })
-            .into(),
-    };
-    PAGES.iter().map(page).collect()
+    let mut pages = Vec::new();
+    for area in &AREAS {
+        pages.extend(area.rules.iter().map(|rule| rule.manual_page(area.title)));
+    }
+    pages
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_rules_share_an_id() {
+        let ids: Vec<&str> = rule_pages().iter().map(|page| page.id).collect();
+        assert_eq!(shared::lists::distinct(ids.clone()), ids);
+    }
 }

@@ -92,8 +92,10 @@ impl Scene<'_> {
             has(row.array.clone().map(Subject::Array))
                 && (has(row.location.clone().map(Subject::Site)) || finding.location == row.location)
         };
-        let rules = ["repeated-transfer", "round-trip", "unused-transfer"];
-        self.findings.iter().filter(|finding| rules.contains(&finding.rule.as_str())).any(|finding| about(&finding))
+        self.findings
+            .iter()
+            .filter(|finding| crate::rules::data::finds_needless_copies(&finding.rule))
+            .any(|finding| about(&finding))
     }
 }
 

@@ -1,7 +1,7 @@
 use offlens_model::{units::percent, *};
 
 use crate::rules::{
-    Case, Page,
+    Case, LooksAt, Page, Rule,
     support::{
         loops::{about_loops, loops_where, name},
         warning_if,
@@ -9,8 +9,14 @@ use crate::rules::{
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "irregular-access",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("irregular-access"),
+    looks_at: LooksAt::TheRun,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "A hot loop reads or writes memory through an index array, or with a stride other than one.",
     why: "Each cache line then brings only one useful value, the prefetcher helps less, and vector loads become \
           gathers.",

@@ -6,11 +6,17 @@ use offlens_model::{
 use crate::{
     cpu::{LoopTable, speedup_from},
     order::largest_first,
-    rules::{Case, Page, support::words},
+    rules::{Case, LooksAt, Page, Rule, support::words},
 };
 
-pub const PAGE: Page = Page {
-    id: "low-coverage",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("low-coverage"),
+    looks_at: LooksAt::TheRun,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "The loops of the table hold only a part of the sampled time.",
     why: "Every speedup in the table applies to that part alone. The rest is in code without loops, in libraries, or \
           in the MPI and OpenMP runtimes, and the table of functions shows which.",

@@ -5,3 +5,14 @@ pub mod low_coverage;
 pub mod narrow_vectors;
 pub mod thread_imbalance;
 pub mod unvectorized_loop;
+
+use super::Rule;
+
+/// In the order in which they claim time.
+pub static RULES: &[&Rule] = &[
+    &narrow_vectors::RULE,
+    &unvectorized_loop::RULE,
+    &irregular_access::RULE,
+    &thread_imbalance::RULE,
+    &low_coverage::RULE,
+];

@@ -6,7 +6,7 @@ use offlens_model::{
 use crate::{
     cpu::LoopTable,
     rules::{
-        Case, Page,
+        Case, LooksAt, Page, Rule,
         support::{
             loops::{about_loops, full_gain, loops_where, name, vector_saving},
             warning_if,
@@ -15,8 +15,14 @@ use crate::{
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "narrow-vectors",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("narrow-vectors"),
+    looks_at: LooksAt::TheRun,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "Loops are vectorised, but use half of the processor's vector width or less.",
     why: "By default, compilers build for the oldest x86-64 processors, with 128-bit vectors. When no loop goes \
           wider, the target flag is the likely cause, and it costs nothing to try.",

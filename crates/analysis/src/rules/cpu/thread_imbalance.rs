@@ -4,7 +4,7 @@ use offlens_model::{
 };
 
 use crate::rules::{
-    Case, Page,
+    Case, LooksAt, Page, Rule,
     support::{
         loops::{about_loops, loops_where, name},
         warning_if,
@@ -12,8 +12,14 @@ use crate::rules::{
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "thread-imbalance",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("thread-imbalance"),
+    looks_at: LooksAt::TheRun,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "One thread spends much longer in a loop than the others, by more than sampling can explain.",
     why: "The others wait for it at the next barrier. But a sampling profiler counts by chance: with n samples on \
           each of P threads, the slowest appears about 1 + sqrt(2 ln P / n) times the mean even when all do the same \

@@ -6,7 +6,7 @@ use offlens_model::{
 use crate::{
     cpu::{LoopTable, speedup_from},
     rules::{
-        Case, Page, Resource,
+        Case, LooksAt, Page, Resource, Rule,
         support::{
             loops::{about_loops, full_gain, loops_where, name, vector_saving},
             warning_if,
@@ -15,8 +15,14 @@ use crate::{
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "unvectorized-loop",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("unvectorized-loop"),
+    looks_at: LooksAt::TheRun,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "A loop that takes a visible share of the time runs mostly scalar instructions.",
     why: "It uses a fraction of the core's arithmetic. Loops are ranked by what they could gain, not by their time: \
           the hottest are often vectorised already. The usual obstacles are branches, calls, reductions and pointers \

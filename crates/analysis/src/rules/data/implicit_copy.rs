@@ -1,16 +1,30 @@
-use offlens_model::{units::bytes, *};
+//! Copies that the compiler added by itself.
 
-use crate::rules::{
-    Case, Page,
-    support::{
-        directives::Clauses,
-        distinct, warning_if,
-        words::{self, agree, at},
-    },
+use offlens_model::{
+    Cause, DataClause, Location, Name, Prose, Remark, RemarkKind, RuleId, Subject, Tally, Transfer,
+    units::{bytes, counted},
 };
 
-pub const PAGE: Page = Page {
-    id: "implicit-copy",
+use crate::{
+    rules::{
+        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        shared::{
+            compiler::MAX_REMARKS,
+            data_region::RegionClauses,
+            lists::{distinct, saturating_sum},
+        },
+        warning_if,
+        wording::{
+            directives::Dialect,
+            phrases::{agree, at_places, names, names_or},
+        },
+    },
+    run::Run,
+};
+
+pub static RULE: Rule = Rule { id: RuleId::new("implicit-copy"), looks_at: LooksAt::TheRun, check, page: PAGE };
+
+const PAGE: Page = Page {
     what: "The compiler added data clauses of its own, so arrays are copied around a kernel unless they are already \
            on the device.",
     why: "These copies are not in the source, and happen on every launch. A section that leaves out the edges of an \
@@ -41,97 +55,157 @@ for (int i = 0; i < n; i++) y[i] += a * x[i];",
     ],
 };
 
-fn clause(remark: &Remark) -> Option<DataClause> {
-    let RemarkKind::Data(clause) = remark.kind else { return None };
-    (clause.implicit && clause.array && (clause.to_device || clause.to_host)).then_some(clause)
+struct ImplicitCopies {
+    arrays: Vec<Name>,
+    sites: Vec<Location>,
+    /// The arrays of which only the interior is copied.
+    interior_arrays: Vec<Name>,
+    /// The copies that a trace shows at the sites. `None` where there is only compiler feedback.
+    traced_copies: Option<Tally>,
+    clauses: RegionClauses,
 }
 
-pub fn check<'a>(case: &mut Case<'_, 'a>) {
-    let run = &case.cx.run;
-    let mut remarks: Vec<&Remark> =
-        run.remarks.iter().copied().filter(|remark| clause(remark).is_some()).take(2000).collect();
-    let same = |remark: &Remark, row: &Transfer| {
-        row.location
-            .as_ref()
-            .is_some_and(|there| there.line == remark.location.line && there.shares_file(&remark.location))
-    };
-    let traced = run.transfers.iter().any(|row| row.location.is_some());
-    if traced {
-        remarks.retain(|remark| run.transfers.iter().any(|row| same(remark, row)));
+/// A remark on a data clause that the compiler chose for arrays.
+struct ImplicitClause<'a> {
+    remark: &'a Remark,
+    clause: DataClause,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let clauses = implicit_clauses(context.run);
+    let rows: Vec<&Transfer> = context.run.transfers.iter().filter(|row| is_implicit(row, &clauses)).collect();
+    if clauses.is_empty() && rows.is_empty() {
+        return Vec::new();
     }
-    let implicit = |row: &&Transfer| {
-        let listed = || row.cause != Cause::Bookkeeping && remarks.iter().any(|remark| same(remark, row));
-        (row.cause == Cause::Implicit && row.count > 1) || listed()
+    let in_remarks = clauses.iter().flat_map(|implicit| &implicit.remark.variables);
+    let arrays = distinct(in_remarks.chain(rows.iter().filter_map(|row| row.array.as_ref())).cloned());
+    let interior_arrays = distinct(clauses.iter().flat_map(ImplicitClause::interior_arrays));
+    let traced_copies = Tally {
+        count: saturating_sum(rows.iter().map(|row| row.count)),
+        bytes: saturating_sum(rows.iter().filter_map(|row| row.bytes)),
     };
-    let rows: Vec<&Transfer> = run.transfers.iter().filter(implicit).collect();
-    if remarks.is_empty() && rows.is_empty() {
-        return;
+    let facts = ImplicitCopies {
+        sites: sites(&clauses, &rows),
+        traced_copies: if rows.is_empty() { None } else { Some(traced_copies) },
+        clauses: region_clauses(&arrays, &interior_arrays, &clauses),
+        arrays,
+        interior_arrays,
+    };
+
+    let evidence = clauses.iter().map(|implicit| &implicit.remark.evidence).chain(rows.iter().map(|row| &row.evidence));
+    let about = About {
+        location: facts.sites.first().cloned(),
+        subjects: facts.arrays.iter().cloned().map(Subject::Array).collect(),
+        evidence: evidence.cloned().collect(),
+    };
+    let is_from_missing_region = context.is_data_region_missing() && !rows.is_empty();
+    let severity = warning_if(is_from_missing_region || !facts.interior_arrays.is_empty());
+    vec![Detection { is_from_missing_region, ..Detection::new(severity, about, facts) }]
+}
+
+impl<'a> ImplicitClause<'a> {
+    fn of(remark: &'a Remark) -> Option<Self> {
+        let RemarkKind::Data(clause) = remark.kind else { return None };
+        let copies_arrays = clause.array && (clause.to_device || clause.to_host);
+        if clause.implicit && copies_arrays { Some(Self { remark, clause }) } else { None }
     }
-    let named = |keep: fn(DataClause, u32) -> bool| {
-        let kept = |remark: &'a Remark| {
-            let variables = remark.variables.iter().zip(0..);
-            variables.filter(move |&(_, nth)| clause(remark).is_some_and(|clause| keep(clause, nth)))
+
+    fn is_at_site_of(&self, row: &Transfer) -> bool {
+        let own = &self.remark.location;
+        row.location.as_ref().is_some_and(|site| site.line == own.line && site.shares_file(own))
+    }
+
+    /// The clause has one bit for each of the remark's variables.
+    fn interior_arrays(&self) -> Vec<Name> {
+        let is_interior = |position: u32| self.clause.interior.unbounded_shr(position) & 1 == 1;
+        let variables = self.remark.variables.iter().zip(0..);
+        variables.filter(|&(_, position)| is_interior(position)).map(|(name, _)| name.clone()).collect()
+    }
+}
+
+/// Where a trace shows the sites of copies, only the clauses that did copy are kept.
+fn implicit_clauses<'a>(run: &Run<'a>) -> Vec<ImplicitClause<'a>> {
+    let mut clauses: Vec<ImplicitClause> =
+        run.remarks.iter().copied().filter_map(ImplicitClause::of).take(MAX_REMARKS).collect();
+    if run.transfers.iter().any(|row| row.location.is_some()) {
+        clauses.retain(|implicit| run.transfers.iter().any(|row| implicit.is_at_site_of(row)));
+    }
+    clauses
+}
+
+fn is_implicit(row: &Transfer, clauses: &[ImplicitClause]) -> bool {
+    match row.cause {
+        Cause::Implicit if row.count > 1 => true,
+        Cause::Bookkeeping => false,
+        _ => clauses.iter().any(|implicit| implicit.is_at_site_of(row)),
+    }
+}
+
+/// A trace's own location is preferred, because a runtime names the file and the compiler often does not.
+fn sites(clauses: &[ImplicitClause], rows: &[&Transfer]) -> Vec<Location> {
+    let traced = rows.iter().filter_map(|row| row.location.clone());
+    let untraced = clauses.iter().filter(|implicit| !rows.iter().any(|row| implicit.is_at_site_of(row)));
+    distinct(traced.chain(untraced.map(|implicit| implicit.remark.location.clone())))
+}
+
+/// An array keeps a single direction only if the compiler copies it one way, and copies all of it.
+fn region_clauses(arrays: &[Name], interior_arrays: &[Name], clauses: &[ImplicitClause]) -> RegionClauses {
+    let arrays_where = |passes: fn(DataClause) -> bool| {
+        let passing = clauses.iter().filter(|implicit| passes(implicit.clause));
+        distinct(passing.flat_map(|implicit| &implicit.remark.variables).cloned())
+    };
+    let uploaded = arrays_where(|clause| clause.to_device);
+    let downloaded = arrays_where(|clause| clause.to_host);
+    let to_device = without(&uploaded, &downloaded, interior_arrays);
+    let to_host = without(&downloaded, &uploaded, interior_arrays);
+    RegionClauses { both_ways: without(arrays, &to_device, &to_host), to_device, to_host, not_copied: Vec::new() }
+}
+
+fn without(names: &[Name], excluded: &[Name], also_excluded: &[Name]) -> Vec<Name> {
+    names.iter().filter(|name| !excluded.contains(name) && !also_excluded.contains(name)).cloned().collect()
+}
+
+impl ImplicitCopies {
+    fn describe_copies(&self) -> Prose {
+        let Some(traced) = self.traced_copies else {
+            return "That copies on every launch, unless a data region in a caller holds the data. Feedback from the \
+                    compiler cannot tell; a trace of a run can."
+                .into();
         };
-        distinct(remarks.iter().copied().flat_map(kept).map(|(name, _)| name.clone()))
-    };
-    let names = distinct(named(|_, _| true).into_iter().chain(rows.iter().filter_map(|row| row.array.clone())));
-    // A runtime names the file, which the compiler often does not.
-    let untraced = remarks.iter().filter(|remark| !rows.iter().any(|row| same(remark, row)));
-    let sites =
-        rows.iter().filter_map(|row| row.location.clone()).chain(untraced.map(|remark| remark.location.clone()));
-    let (sites, interior) = (distinct(sites), named(|clause, nth| clause.interior.unbounded_shr(nth) & 1 == 1));
-    let (up, down) = (named(|clause, _| clause.to_device), named(|clause, _| clause.to_host));
-    let only = |these: &[Name], not: &[Name]| {
-        these.iter().filter(|name| !not.contains(name) && !interior.contains(name)).cloned().collect::<Vec<_>>()
-    };
-    let (up, down) = (only(&up, &down), only(&down, &up));
-    let both_ways = names.iter().filter(|name| !up.contains(name) && !down.contains(name)).cloned().collect();
-    let seen = if rows.is_empty() {
-        "That copies on every launch, unless a data region in a caller holds the data. Feedback from the compiler \
-         cannot tell; a trace of a run can."
+        let size = if traced.bytes > 0 { format!(" of {} in all", bytes(traced.bytes as f64)) } else { Prose::new() };
+        format!("The run shows {}{size} there.", counted(traced.count, "copy", "copies"))
+    }
+}
+
+impl Wording for ImplicitCopies {
+    fn title(&self) -> Prose {
+        format!("The compiler copies {} without being asked", names_or(&self.arrays, "arrays"))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let mut detail = vec![format!(
+            "No clause names {}{}, so the compiler chose one. {}",
+            agree(self.arrays.len(), "the array", "the arrays"),
+            at_places(&self.sites),
+            self.describe_copies()
+        )];
+        if !self.interior_arrays.is_empty() {
+            detail.push(format!(
+                "Only the interior of {} is copied. That is not contiguous, and slower than copying the whole array.",
+                names(&self.interior_arrays)
+            ));
+        }
+        detail
+    }
+
+    fn advice(&self) -> Prose {
+        "If the kernels run repeatedly, name the whole arrays in a data region outside that loop; a scratch array \
+         needs no copy at all. With `default(present)` on the kernels, a forgotten array becomes an error instead of \
+         a copy."
             .into()
-    } else {
-        let copies = rows.iter().fold(0, |sum, row| row.count.saturating_add(sum));
-        let moved = rows.iter().filter_map(|row| row.bytes).fold(0, u64::saturating_add);
-        let moved = if moved > 0 { format!(" of {} in all", bytes(moved as f64)) } else { String::new() };
-        format!("The run shows {}{moved} there.", units::counted(copies, "copy", "copies"))
-    };
-    let edges = if interior.is_empty() {
-        String::new()
-    } else {
-        format!(
-            "Only the interior of {} is copied. That is not contiguous, and slower than copying the whole array.",
-            words::names(&interior)
-        )
-    };
-    let finding = Finding {
-        severity: warning_if(!interior.is_empty() || (case.has_story() && !rows.is_empty())),
-        title: format!(
-            "The compiler copies {} without being asked",
-            if names.is_empty() { "arrays".into() } else { words::names(&names) }
-        ),
-        detail: vec![
-            format!(
-                "No clause names {}{}, so the compiler chose one. {seen}",
-                agree(names.len(), "the array", "the arrays"),
-                at(&sites, None)
-            ),
-            edges,
-        ],
-        advice: "If the kernels run repeatedly, name the whole arrays in a data region outside that loop; a scratch \
-              array needs no copy at all. With `default(present)` on the kernels, a forgotten array becomes an error \
-              instead of a copy."
-            .into(),
-        snippet: case.dialect.data_region(&Clauses { both_ways, up, down, neither: Vec::new() }),
-        location: sites.first().cloned(),
-        evidence: remarks
-            .iter()
-            .map(|remark| &remark.evidence)
-            .chain(rows.iter().map(|row| &row.evidence))
-            .cloned()
-            .collect(),
-        subjects: names.into_iter().map(Subject::Array).collect(),
-        ..Finding::default()
-    };
-    if case.has_story() && !rows.is_empty() { case.add_to_story(finding) } else { case.add(finding, 0.0) }
+    }
+
+    fn snippet(&self, dialect: Dialect) -> Option<String> {
+        dialect.data_region(&self.clauses)
+    }
 }

@@ -9,3 +9,25 @@ pub mod small_transfers;
 pub mod transfer_bound;
 pub mod unified_memory_faults;
 pub mod unused_transfer;
+
+use offlens_model::RuleId;
+
+use super::Rule;
+
+/// In the order in which they claim time: removing a copy goes before speeding it up.
+pub static RULES: &[&Rule] = &[
+    &round_trip::RULE,
+    &repeated_transfer::RULE,
+    &unused_transfer::RULE,
+    &repeated_allocation::RULE,
+    &small_transfers::RULE,
+    &unified_memory_faults::RULE,
+    &transfer_bound::RULE,
+    &slow_link::RULE,
+    &implicit_copy::RULE,
+];
+
+/// Whether the findings of this rule name copies that need not be made at all.
+pub fn finds_needless_copies(id: &RuleId) -> bool {
+    [&round_trip::RULE, &repeated_transfer::RULE, &unused_transfer::RULE].iter().any(|rule| rule.id == *id)
+}

@@ -1,18 +1,24 @@
+//! Large copies that run well below the rate of the link.
+
 use offlens_model::{
+    Cause, Clock, Direction, HostMemory, ProgrammingModel, Prose, Range, RuleId,
     units::{bytes, rate},
-    *,
 };
 
 use crate::{
     cost::sizes,
     rules::{
-        Case, Page, Resource,
-        support::{about_copies, warning_if, words},
+        About, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording, warning_if,
+        wording::{
+            directives::Dialect,
+            phrases::{copies_noun, list, paragraph},
+        },
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "slow-link",
+pub static RULE: Rule = Rule { id: RuleId::new("slow-link"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+
+const PAGE: Page = Page {
     what: "Large copies run well below what the link reaches for their size.",
     why: "From ordinary, pageable memory the driver first copies the data into a pinned buffer of its own, so one \
           host core sets the pace. A download into memory that was never touched also pays for its page faults. If \
@@ -40,130 +46,283 @@ cudaMemcpy(d_u, u, size, cudaMemcpyHostToDevice);",
     ],
 };
 
-/// Smaller copies are bound by latency, not by the link.
-const LARGE_BYTES: f64 = 1e6;
-/// How much slower than the slow end of the pinned range a copy must be.
-const MARGIN: f64 = 1.3;
-/// From this many copies on, the buffers are taken to be reused.
-const REUSED: f64 = 10.0;
-/// No host stages an upload this slowly.
-const SLOWEST_PAGEABLE_RATE: f64 = 1e9;
+/// Only copies of this size show the link's rate. Judged: the fixed cost of a copy dominates smaller ones.
+const MIN_LARGE_BYTES: f64 = 1e6;
+/// Copies are slow if they take this many times the model's time for pinned memory.
+/// Judged: it leaves a margin for the error of the model.
+const MIN_SLOWDOWN: f64 = 1.3;
+/// From this many copies in a row of the transfers on, their buffer is taken to be reused.
+/// Judged: pinning costs about one slow copy, which ten copies repay well.
+const MIN_COPIES_OF_REUSED_BUFFER: f64 = 10.0;
+/// The share of the gain that remains for buffers that are not reused. Judged: pinning them may cost all of it.
+const GAIN_WITHOUT_REUSE: Range = Range::new(0.0, 0.5, 1.0);
+/// Without reuse, the gain must be this share of the run to warn. Judged: it is less sure than other gains.
+const MIN_WARNING_SHARE_WITHOUT_REUSE: f64 = 0.05;
+/// A slower upload is not explained by pageable memory. Judged: any host copies more bytes a second than this.
+const MIN_PAGEABLE_RATE: f64 = 1e9;
+/// Downloads under this share of the uploads' rate point to untouched memory.
+/// Judged: pageable memory alone slows both directions about equally.
+const MAX_RATE_SHARE_OF_FIRST_TOUCH: f64 = 0.6;
+/// Where no upload is slow, this share of the pinned rate stands in for theirs.
+/// Judged: pageable memory usually reaches about half.
+const PAGEABLE_SHARE_OF_PINNED_RATE: f64 = 0.5;
 
-/// The large copies of one row.
-struct Large {
+struct SlowLink {
+    /// Uploads come before downloads.
+    directions: Vec<SlowDirection>,
+    cause: SlowLinkCause,
+    is_link_known: bool,
+    /// The cure is to pin buffers that are copied only a few times.
+    is_pinning_doubtful: bool,
+    dialect: Dialect,
+}
+
+/// The slow copies of one direction. The rates are bytes per second.
+#[derive(Clone, Copy)]
+struct SlowDirection {
+    direction: Direction,
+    bytes: f64,
+    achieved_rate: f64,
+    pinned_rate: Range,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum SlowLinkCause {
+    /// The GPU is not in the table, so the rate may be normal.
+    UnknownDevice,
+    SlowDespitePinning,
+    TooSlowForPageable,
+    UntouchedDestination,
+    KnownPageable,
+    LikelyPageable,
+}
+
+impl SlowLinkCause {
+    fn is_cured_by_pinning(self) -> bool {
+        matches!(self, Self::UntouchedDestination | Self::KnownPageable | Self::LikelyPageable)
+    }
+}
+
+/// The large copies in one row of the process's transfers.
+#[derive(Default)]
+struct LargeCopies {
     row: usize,
     count: f64,
     bytes: f64,
     seconds: f64,
-    pinned: Range,
+    seconds_if_pinned: Range,
 }
 
-fn large(case: &Case, index: usize) -> Option<Large> {
-    let row = &case.process.transfers[index];
-    let measured = row.time.is_some() || case.process.flow(row.direction).matched;
-    if !measured || row.direction == Direction::Other || row.cause == Cause::Migration || row.bundled {
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let (process, machine) = (context.process, &context.analysis.machine);
+    let large = (0..process.transfers.len()).filter_map(|row| large_copies_in(context, row));
+    let slow: Vec<LargeCopies> = large.filter(|copies| is_slow(context, copies)).collect();
+    if slow.is_empty() || machine.unified() {
+        return Vec::new();
+    }
+    let uploads = sum_direction(context, &slow, Direction::ToDevice);
+    let downloads = sum_direction(context, &slow, Direction::ToHost);
+    let cause = likely_cause(context, &slow, uploads, downloads);
+    let is_pinning_doubtful =
+        cause.is_cured_by_pinning() && slow.iter().all(|copies| copies.count < MIN_COPIES_OF_REUSED_BUFFER);
+
+    let mut gain = Gain::default();
+    let mut is_serious = false;
+    if cause != SlowLinkCause::UnknownDevice {
+        gain = slow.iter().map(|copies| claim_speedup(context, copies)).sum();
+        is_serious = true;
+    }
+    if is_pinning_doubtful {
+        gain = gain * GAIN_WITHOUT_REUSE;
+        is_serious = gain.seconds.estimate >= MIN_WARNING_SHARE_WITHOUT_REUSE * context.costs.whole();
+    }
+    let facts = SlowLink {
+        directions: uploads.into_iter().chain(downloads).collect(),
+        cause,
+        is_link_known: machine.link().is_some(),
+        is_pinning_doubtful,
+        dialect: context.dialect(),
+    };
+    let rows: Vec<usize> = slow.iter().map(|copies| copies.row).collect();
+    vec![Detection { gain, ..Detection::new(warning_if(is_serious), About::copies(process, &rows), facts) }]
+}
+
+fn large_copies_in(context: &RuleContext, index: usize) -> Option<LargeCopies> {
+    let row = &context.process.transfers[index];
+    let is_timed = row.time.is_some() || context.process.flow(row.direction).matched;
+    if !is_timed || row.direction == Direction::Other || row.cause == Cause::Migration || row.bundled {
         return None;
     }
-    let mut sum = Large { row: index, count: 0.0, bytes: 0.0, seconds: 0.0, pinned: Range::default() };
-    for (size, copies) in sizes(row).filter(|&(size, _)| size >= LARGE_BYTES) {
-        (sum.count, sum.bytes) = (sum.count + copies, sum.bytes + size * copies);
-        sum.pinned = sum.pinned + case.cx.machine.copy(size, row.direction, HostMemory::Pinned, Clock::Device) * copies;
+    let mut large = LargeCopies { row: index, ..LargeCopies::default() };
+    for (size, copies) in sizes(row).filter(|&(size, _)| size >= MIN_LARGE_BYTES) {
+        let pinned = context.analysis.machine.copy(size, row.direction, HostMemory::Pinned, Clock::Device);
+        large.count += copies;
+        large.bytes += size * copies;
+        large.seconds_if_pinned = large.seconds_if_pinned + pinned * copies;
     }
-    let bins = row.sizes.iter().filter(|bin| bin.bytes as f64 >= LARGE_BYTES * bin.count as f64);
-    sum.seconds = match bins.map(|bin| bin.seconds).sum::<f64>() {
-        timed if timed > 0.0 => timed,
-        _ => case.costs.copy_device[index].estimate * sum.bytes / row.bytes?.max(1) as f64,
-    };
-    let pageable = row.memory == Some(HostMemory::Pageable) && case.cx.machine.link().is_some();
-    let bar = if pageable { sum.pinned.estimate } else { sum.pinned.high };
-    (sum.count > 0.0 && sum.seconds > MARGIN * bar).then_some(sum)
-}
-
-/// The slow copies of one direction, as rates.
-#[derive(Clone, Copy)]
-struct Way {
-    direction: Direction,
-    bytes: f64,
-    achieved: f64,
-    pinned: Range,
-}
-
-fn way(case: &Case, slow: &[Large], direction: Direction) -> Option<Way> {
-    let rows = || slow.iter().filter(|large| case.process.transfers[large.row].direction == direction);
-    let bytes: f64 = rows().map(|large| large.bytes).sum();
-    let Range { low, estimate, high } = rows().map(|large| large.pinned).sum();
-    let achieved = bytes / rows().map(|large| large.seconds).sum::<f64>();
-    let pinned = Range::new(bytes / high, bytes / estimate, bytes / low);
-    (bytes > 0.0).then_some(Way { direction, bytes, achieved, pinned })
-}
-
-fn against(case: &Case, way: Way) -> Prose {
-    let reaches = match case.cx.machine.link() {
-        Some(_) => format!("about {}", rate(way.pinned.estimate)),
-        None => format!("at least {} on any link that is assumed", rate(way.pinned.low)),
-    };
-    let (moved, copies) = (bytes(way.bytes), words::way(way.direction));
-    format!("{moved} of large {copies} run at {}, where pinned memory reaches {reaches}.", rate(way.achieved))
-}
-
-pub fn check(case: &mut Case) {
-    let process = case.process;
-    let slow: Vec<Large> = (0..process.transfers.len()).filter_map(|index| large(case, index)).collect();
-    if slow.is_empty() || case.cx.machine.unified() {
-        return;
+    if large.count == 0.0 {
+        return None;
     }
-    let unknown = case.cx.machine.is_unheard_of();
-    let mut saved = Range::default();
-    for large in slow.iter().filter(|_| !unknown) {
-        let (left, all) = (case.unclaimed(Resource::Copy(large.row)), case.costs.copy_device[large.row].estimate);
-        let part = large.pinned.taken_from(large.seconds) * (1.0 / all);
-        saved = saved + case.claim_copies(large.row, left * part.high) * (part * (1.0 / part.high));
+    let large_bins = row.sizes.iter().filter(|bin| bin.bytes as f64 >= MIN_LARGE_BYTES * bin.count as f64);
+    large.seconds = large_bins.map(|bin| bin.seconds).sum();
+    if large.seconds <= 0.0 {
+        // The copies were not timed one by one, so they get the row's time in proportion to their bytes.
+        large.seconds = context.costs.copy_device[index].estimate * large.bytes / row.bytes?.max(1) as f64;
     }
-    let ways = Direction::BOTH.map(|direction| way(case, &slow, direction));
-    let each = |phrase: &dyn Fn(Way) -> String| ways.into_iter().flatten().map(phrase).collect::<Vec<_>>();
-    let rates = each(&|way| format!("{} at {}", words::way(way.direction), rate(way.achieved)));
-    let (cause, cure) = if unknown { (UNKNOWN_LINK, None) } else { likely_cause(case, &slow, ways) };
-    let once = cure.is_some() && slow.iter().all(|large| large.count < REUSED);
-    let (saved, assumption) = if once { (saved * Range::new(0.0, 0.5, 1.0), PINNED_ONCE) } else { (saved, PINNED) };
-    let finding = Finding {
-        severity: warning_if(!unknown && (!once || saved.estimate >= 0.05 * case.costs.whole())),
-        title: format!("The link is slow: {}", words::list(&rates)),
-        detail: vec![each(&|way| against(case, way)).join(" "), cause.into()],
-        condition: Some(if cure.is_some() { IF_PINNED } else { "If the link can run at its usual rate." }.into()),
-        advice: cure.unwrap_or_else(|| CHECK_THE_LINK.into()),
-        saving: case.saving(saved, assumption),
-        ..about_copies(process, &slow.iter().map(|large| large.row).collect::<Vec<_>>())
-    };
-    case.add(finding, 0.0);
+    Some(large)
 }
 
-const PINNED: &str = "The measured time of the large copies, less the model's for pinned memory.";
-const PINNED_ONCE: &str = "At most the measured time of the large copies, less the model's for pinned memory. They \
-                           are few, and pinning takes time too, so the estimate is half of that.";
-const UNKNOWN_LINK: &str = "This GPU is not in the device table, and may have an older or narrower link on which that \
-                            rate is normal. Choose the link to have this judged and priced.";
-const IF_PINNED: &str = "If the host buffers are pinned once and reused, or allocated pinned from the start.";
-const CHECK_THE_LINK: &str = "Check the link's generation and width (`nvidia-smi -q`, `rocm-smi --showbus`), and bind \
-                              each rank to the cores next to its GPU (`nvidia-smi topo -m`, `rocm-smi --showtopo`).";
-
-/// The cause, and the cure where that is to pin memory.
-fn likely_cause(case: &Case, slow: &[Large], [up, down]: [Option<Way>; 2]) -> (&'static str, Option<Prose>) {
-    let all = |memory| slow.iter().all(|large| case.process.transfers[large.row].memory == Some(memory));
-    let pin = format!("Pin the host memory: {}.", case.dialect.pinning(case.cx.amd()));
-    let first_touch = |down: Way| down.achieved < 0.6 * up.map_or(down.pinned.low * 0.5, |up| up.achieved);
-    if all(HostMemory::Pinned) {
-        let cause = "The memory is pinned already. Likely the process runs on another NUMA node than its GPU, several \
-                     ranks share the link, or the link runs below its width.";
-        (cause, None)
-    } else if up.is_some_and(|up| up.achieved < SLOWEST_PAGEABLE_RATE) {
-        ("That is too slow even for pageable memory. Likely the link runs with few lanes, or is shared.", None)
-    } else if down.is_some_and(first_touch) {
-        let cause = "The likely cause is pageable host memory. Downloads this slow also point to a destination that \
-                     was never touched, whose page faults fall into the copy.";
-        (cause, Some(format!("{pin} Failing that, write to the destination once beforehand and reuse it.")))
-    } else if all(HostMemory::Pageable) {
-        ("The log shows that the host memory is pageable, so the driver copies it twice.", Some(pin))
+/// Copies are compared with the slow end of the model's range, unless the log shows pageable memory on a known link.
+fn is_slow(context: &RuleContext, copies: &LargeCopies) -> bool {
+    let is_pageable = context.process.transfers[copies.row].memory == Some(HostMemory::Pageable);
+    let expected_seconds = if is_pageable && context.analysis.machine.link().is_some() {
+        copies.seconds_if_pinned.estimate
     } else {
-        ("The likely cause is pageable host memory, which the driver copies twice.", Some(pin))
+        copies.seconds_if_pinned.high
+    };
+    copies.seconds > MIN_SLOWDOWN * expected_seconds
+}
+
+fn sum_direction(context: &RuleContext, slow: &[LargeCopies], direction: Direction) -> Option<SlowDirection> {
+    let rows = slow.iter().filter(|copies| context.process.transfers[copies.row].direction == direction);
+    let bytes: f64 = rows.clone().map(|copies| copies.bytes).sum();
+    if bytes <= 0.0 {
+        return None;
+    }
+    let seconds: f64 = rows.clone().map(|copies| copies.seconds).sum();
+    let pinned: Range = rows.map(|copies| copies.seconds_if_pinned).sum();
+    let pinned_rate = Range::new(bytes / pinned.high, bytes / pinned.estimate, bytes / pinned.low);
+    Some(SlowDirection { direction, bytes, achieved_rate: bytes / seconds, pinned_rate })
+}
+
+fn likely_cause(
+    context: &RuleContext,
+    slow: &[LargeCopies],
+    uploads: Option<SlowDirection>,
+    downloads: Option<SlowDirection>,
+) -> SlowLinkCause {
+    let all_use = |memory| slow.iter().all(|copies| context.process.transfers[copies.row].memory == Some(memory));
+    if context.analysis.machine.is_unheard_of() {
+        SlowLinkCause::UnknownDevice
+    } else if all_use(HostMemory::Pinned) {
+        SlowLinkCause::SlowDespitePinning
+    } else if uploads.is_some_and(|uploads| uploads.achieved_rate < MIN_PAGEABLE_RATE) {
+        SlowLinkCause::TooSlowForPageable
+    } else if downloads.is_some_and(|downloads| looks_like_first_touch(downloads, uploads)) {
+        SlowLinkCause::UntouchedDestination
+    } else if all_use(HostMemory::Pageable) {
+        SlowLinkCause::KnownPageable
+    } else {
+        SlowLinkCause::LikelyPageable
+    }
+}
+
+fn looks_like_first_touch(downloads: SlowDirection, uploads: Option<SlowDirection>) -> bool {
+    let pageable_rate = match uploads {
+        Some(uploads) => uploads.achieved_rate,
+        None => downloads.pinned_rate.low * PAGEABLE_SHARE_OF_PINNED_RATE,
+    };
+    downloads.achieved_rate < MAX_RATE_SHARE_OF_FIRST_TOUCH * pageable_rate
+}
+
+/// Speeds up the copies that earlier findings leave. It claims the top of the range, and scales the seconds back.
+fn claim_speedup(context: &mut RuleContext, copies: &LargeCopies) -> Gain {
+    let row_seconds = context.costs.copy_device[copies.row].estimate;
+    let saved_share = copies.seconds_if_pinned.taken_from(copies.seconds) * (1.0 / row_seconds);
+    let unclaimed = context.unclaimed_share(Resource::Copy(copies.row));
+    context.claim_copies(copies.row, unclaimed * saved_share.high) * (saved_share * (1.0 / saved_share.high))
+}
+
+impl SlowLink {
+    fn describe_direction(&self, slow: &SlowDirection) -> Prose {
+        let pinned_rate = if self.is_link_known {
+            format!("about {}", rate(slow.pinned_rate.estimate))
+        } else {
+            format!("at least {} on any link that is assumed", rate(slow.pinned_rate.low))
+        };
+        format!(
+            "{} of large {} run at {}, where pinned memory reaches {pinned_rate}.",
+            bytes(slow.bytes),
+            copies_noun(slow.direction),
+            rate(slow.achieved_rate)
+        )
+    }
+
+    fn describe_cause(&self) -> &'static str {
+        match self.cause {
+            SlowLinkCause::UnknownDevice => {
+                "This GPU is not in the device table, and may have an older or narrower link on which that rate is \
+                 normal. Choose the link to have this judged and priced."
+            }
+            SlowLinkCause::SlowDespitePinning => {
+                "The memory is pinned already. Likely the process runs on another NUMA node than its GPU, several \
+                 ranks share the link, or the link runs below its width."
+            }
+            SlowLinkCause::TooSlowForPageable => {
+                "That is too slow even for pageable memory. Likely the link runs with few lanes, or is shared."
+            }
+            SlowLinkCause::UntouchedDestination => {
+                "The likely cause is pageable host memory. Downloads this slow also point to a destination that was \
+                 never touched, whose page faults fall into the copy."
+            }
+            SlowLinkCause::KnownPageable => {
+                "The log shows that the host memory is pageable, so the driver copies it twice."
+            }
+            SlowLinkCause::LikelyPageable => "The likely cause is pageable host memory, which the driver copies twice.",
+        }
+    }
+
+    fn how_to_pin(&self) -> &'static str {
+        match self.dialect.model {
+            Some(ProgrammingModel::Kokkos) => "put the host copy in `Kokkos::SharedHostPinnedSpace`",
+            _ if self.dialect.is_amd => {
+                "allocate the host arrays with `hipHostMalloc`, or call `hipHostRegister` on them once"
+            }
+            Some(ProgrammingModel::OpenAcc | ProgrammingModel::OpenMp) => {
+                "compile with `-gpu=mem:separate:pinnedalloc` (NVHPC), or call `cudaHostRegister` on the arrays once"
+            }
+            _ => "allocate the host arrays with `cudaMallocHost`, or call `cudaHostRegister` on them once",
+        }
+    }
+}
+
+impl Wording for SlowLink {
+    fn title(&self) -> Prose {
+        let describe =
+            |slow: &SlowDirection| format!("{} at {}", copies_noun(slow.direction), rate(slow.achieved_rate));
+        format!("The link is slow: {}", list(self.directions.iter().map(describe)))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        vec![paragraph(self.directions.iter().map(|slow| self.describe_direction(slow))), self.describe_cause().into()]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        if self.cause.is_cured_by_pinning() {
+            return Some("If the host buffers are pinned once and reused, or allocated pinned from the start.".into());
+        }
+        Some("If the link can run at its usual rate.".into())
+    }
+
+    fn advice(&self) -> Prose {
+        if !self.cause.is_cured_by_pinning() {
+            return "Check the link's generation and width (`nvidia-smi -q`, `rocm-smi --showbus`), and bind each rank \
+                    to the cores next to its GPU (`nvidia-smi topo -m`, `rocm-smi --showtopo`)."
+                .into();
+        }
+        let mut advice = format!("Pin the host memory: {}.", self.how_to_pin());
+        if self.cause == SlowLinkCause::UntouchedDestination {
+            advice += " Failing that, write to the destination once beforehand and reuse it.";
+        }
+        advice
+    }
+
+    fn assumption(&self) -> Prose {
+        if self.is_pinning_doubtful {
+            return "At most the measured time of the large copies, less the model's for pinned memory. They are few, \
+                    and pinning takes time too, so the estimate is half of that."
+                .into();
+        }
+        "The measured time of the large copies, less the model's for pinned memory.".into()
     }
 }

@@ -1,19 +1,31 @@
+//! Many small copies that could travel as one.
+
 use offlens_model::{
-    units::{bytes, count, seconds},
-    *,
+    Cause, Clock, Direction, HostMemory, Location, Name, Prose, Range, RuleId, Severity, Transfer,
+    units::{bytes, count, counted, seconds},
 };
+use rustc_hash::FxHashMap;
 
 use crate::{
     cost::sizes,
-    order::largest_first,
     rules::{
-        Case, Page, Resource,
-        support::{about_copies, bursts, distinct, words},
+        About, CopyPricing, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording,
+        shared::{
+            bursts::followers_by_row,
+            copies::{arrays_of, sites_of},
+            lists::Descending,
+        },
+        wording::{
+            directives::Dialect,
+            phrases::{at_places, copies_noun, if_some, names},
+        },
     },
+    run::Process,
 };
 
-pub const PAGE: Page = Page {
-    id: "small-transfers",
+pub static RULE: Rule = Rule { id: RuleId::new("small-transfers"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+
+const PAGE: Page = Page {
     what: "Many small copies follow one another where one larger copy would do.",
     why: "Each copy has a fixed cost of several microseconds, and more through an offload runtime. Below some hundred \
           kilobytes that cost outweighs the bytes, so a faster link does not help: only fewer copies do.",
@@ -34,139 +46,218 @@ for (int row = 0; row < rows; row++) {
     ],
 };
 
-/// Copies up to this size, or this brief where the log has no sizes, are mostly fixed cost.
-const SMALL_BYTES: f64 = 512e3;
-const SMALL_SECONDS: f64 = 10e-6;
-/// It takes this many copies that could be spared.
-const MANY: f64 = 50.0;
+/// A copy up to this size is small. Judged: on PCIe 5, the fixed cost is half of a pinned copy at about 400 kB.
+const MAX_SMALL_BYTES: f64 = 512e3;
+/// Where the log has no sizes, a copy up to this long is small. Judged: it is about the fixed cost of a copy.
+const MAX_SMALL_SECONDS: f64 = 10e-6;
+/// This share of a row must be unclaimed. Judged: otherwise an earlier finding removes most of its copies.
+const MIN_UNCLAIMED_SHARE: f64 = 0.5;
+/// Batching must spare this share of a row's copies. Judged: otherwise most of them stand alone between kernels.
+const MIN_SPARED_SHARE: f64 = 0.5;
+/// Batching must spare this many copies in all. Judged: fewer cost about a millisecond at most.
+const MIN_SPARED_COPIES: f64 = 50.0;
+/// The share of the gain that is real where the order of events is unknown.
+/// Judged: counts alone cannot show which copies are neighbours.
+const GAIN_WITHOUT_ORDER: Range = Range::new(0.3, 0.8, 1.0);
 
-/// The small copies of one row.
-struct Small {
+struct SmallTransfers {
+    copies: u64,
+    mean_bytes: Option<f64>,
+    mean_seconds: f64,
+    arrays: Vec<Name>,
+    sites: Vec<Location>,
+    /// The direction and the cause of the row with the most copies.
+    main_direction: Direction,
+    main_cause: Cause,
+    is_one_direction: bool,
+    is_order_known: bool,
+    launches: u64,
+    pricing: CopyPricing,
+}
+
+/// The small copies in one row of the process's transfers.
+struct SmallCopies {
     row: usize,
     count: f64,
     bytes: Option<f64>,
-    /// Their share of the row's cost.
-    share: f64,
+    share_of_row_cost: f64,
 }
 
-fn small(case: &Case, index: usize) -> Option<Small> {
-    let row = &case.process.transfers[index];
-    if row.bundled || row.cause == Cause::Migration || case.unclaimed(Resource::Copy(index)) < 0.5 {
+struct BatchableCopies {
+    small: SmallCopies,
+    /// The share of them that could join another copy.
+    spared_share: f64,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let process = context.process;
+    let small = (0..process.transfers.len()).filter_map(|row| small_copies_in(context, row)).collect();
+    let followers = followers_by_row(process);
+    let mut batchable = match &followers {
+        Some(followers) => batchable_by_order(process, small, followers),
+        None => batchable_by_launch_count(process, small),
+    };
+    batchable.retain(|copies| copies.spared_share >= MIN_SPARED_SHARE);
+    batchable.sort_by_key(|copies| Descending(copies.small.count));
+    let spared_copies: f64 = batchable.iter().map(|copies| copies.small.count * copies.spared_share).sum();
+    if spared_copies < MIN_SPARED_COPIES {
+        return Vec::new();
+    }
+
+    let mut gain: Gain = batchable.iter().map(|copies| claim_batching(context, copies)).sum();
+    if followers.is_none() {
+        gain = gain * GAIN_WITHOUT_ORDER;
+    }
+    let small: Vec<SmallCopies> = batchable.into_iter().map(|copies| copies.small).collect();
+    let rows: Vec<usize> = small.iter().map(|small| small.row).collect();
+    let facts = sum_up(context, &small, &rows, followers.is_some());
+    vec![Detection { gain, ..Detection::new(Severity::Warning, About::copies(process, &rows), facts) }]
+}
+
+fn small_copies_in(context: &RuleContext, index: usize) -> Option<SmallCopies> {
+    let row = &context.process.transfers[index];
+    let is_mostly_claimed = context.unclaimed_share(Resource::Copy(index)) < MIN_UNCLAIMED_SHARE;
+    if row.bundled || row.cause == Cause::Migration || is_mostly_claimed {
         return None;
     }
-    let brief = row.time.map(|time| time.seconds <= SMALL_SECONDS * row.count as f64);
     if row.bytes.is_none() {
-        return brief?.then_some(Small { row: index, count: row.count as f64, bytes: None, share: 1.0 });
+        if row.time?.seconds > MAX_SMALL_SECONDS * row.count as f64 {
+            return None;
+        }
+        return Some(SmallCopies { row: index, count: row.count as f64, bytes: None, share_of_row_cost: 1.0 });
     }
-    let (mut number, mut moved, mut cost, mut all) = (0.0, 0.0, 0.0, 0.0);
+    let (mut count, mut bytes) = (0.0, 0.0);
+    let (mut small_seconds, mut all_seconds) = (0.0, 0.0);
     for (size, copies) in sizes(row) {
-        let seconds = one_copy(case, row, size) * copies;
-        all += seconds;
-        if size <= SMALL_BYTES {
-            (number, moved, cost) = (number + copies, moved + size * copies, cost + seconds);
+        let seconds = seconds_of_one_copy(context, row, size) * copies;
+        all_seconds += seconds;
+        if size <= MAX_SMALL_BYTES {
+            count += copies;
+            bytes += size * copies;
+            small_seconds += seconds;
         }
     }
-    (number > 0.0).then(|| Small { row: index, count: number, bytes: Some(moved), share: cost / all })
+    if count == 0.0 {
+        return None;
+    }
+    Some(SmallCopies { row: index, count, bytes: Some(bytes), share_of_row_cost: small_seconds / all_seconds })
 }
 
-fn one_copy(case: &Case, row: &Transfer, bytes: f64) -> f64 {
-    let way = if row.direction == Direction::ToHost { row.direction } else { Direction::ToDevice };
+fn seconds_of_one_copy(context: &RuleContext, row: &Transfer, bytes: f64) -> f64 {
+    let direction = if row.direction == Direction::ToHost { Direction::ToHost } else { Direction::ToDevice };
     let memory = row.memory.unwrap_or(HostMemory::Pageable);
-    case.cx.as_measured.copy(bytes, way, memory, Clock::Device).estimate + case.costs.copy_overhead.estimate
+    let on_device = context.analysis.as_measured.copy(bytes, direction, memory, Clock::Device);
+    on_device.estimate + context.costs.copy_overhead.estimate
 }
 
-pub fn check(case: &mut Case) {
-    let process = case.process;
-    let mut rows: Vec<Small> = (0..process.transfers.len()).filter_map(|index| small(case, index)).collect();
-    let followers = bursts::followers(process);
-    // Without the order, one copy each way per launch is taken to be needed.
-    let needed = process.launches.filter(|_| !process.scope.interleaved).map(|launches| launches as f64 + 1.0);
-    let each_way = |way| {
-        rows.iter().filter(|small| process.transfers[small.row].direction == way).map(|small| small.count).sum::<f64>()
+/// A copy that directly follows another can be spared.
+fn batchable_by_order(process: &Process, small: Vec<SmallCopies>, followers: &[f64]) -> Vec<BatchableCopies> {
+    let batchable = |small: SmallCopies| {
+        let spared_share = followers[small.row] / process.transfers[small.row].count.max(1) as f64;
+        BatchableCopies { small, spared_share }
     };
-    let totals = [Direction::ToDevice, Direction::ToHost, Direction::Other].map(each_way);
-    let spare = |small: &Small| {
-        let row = &process.transfers[small.row];
-        match (&followers, needed) {
-            (Some(followers), _) => followers[small.row] / row.count.max(1) as f64,
-            (None, Some(needed)) => (1.0 - needed / totals[row.direction as usize]).max(0.0),
-            (None, None) => 0.0,
-        }
-    };
-    rows.retain(|small| spare(small) >= 0.5);
-    largest_first(&mut rows, |small| small.count);
-    if rows.iter().map(|small| small.count * spare(small)).sum::<f64>() < MANY {
-        return;
-    }
-    let mut saved = Range::default();
-    for small in &rows {
-        let (row, batches) = (&process.transfers[small.row], (small.count * (1.0 - spare(small))).max(1.0));
-        let moved = small.bytes.unwrap_or(0.0);
-        let kept =
-            one_copy(case, row, moved / batches) * batches / (one_copy(case, row, moved / small.count) * small.count);
-        saved = saved + case.claim_copies(small.row, small.share * (1.0 - kept));
-    }
-    if followers.is_none() {
-        saved = saved * Range::new(0.3, 0.8, 1.0);
-    }
-    let finding = describe(case, &rows, followers.is_some());
-    case.add(
-        Finding { saving: case.copy_saving(saved, "The fixed cost of the copies that batching spares"), ..finding },
-        0.0,
-    );
+    small.into_iter().map(batchable).collect()
 }
 
-fn describe(case: &Case, rows: &[Small], ordered: bool) -> Finding {
-    let process = case.process;
-    let indices: Vec<usize> = rows.iter().map(|small| small.row).collect();
-    let (main, copies) = (&process.transfers[indices[0]], rows.iter().map(|small| small.count).sum::<f64>());
-    let cost: f64 = rows.iter().map(|small| case.costs.copy_wall[small.row].estimate * small.share).sum();
-    let moved: Option<f64> = rows.iter().map(|small| small.bytes).sum();
-    let size = moved.map_or_else(String::new, |moved| format!(" of {} on average", bytes(moved / copies)));
-    let names = distinct(indices.iter().filter_map(|&at| process.transfers[at].array.clone()));
-    let of = if names.is_empty() { String::new() } else { format!(" of {}", words::names(&names)) };
-    let sites: Vec<Location> = indices.iter().filter_map(|&at| process.transfers[at].location.clone()).collect();
-    let company = if ordered {
-        "Most follow another copy directly, with no kernel in between.".into()
-    } else {
-        format!("There are only {} between them.", units::counted(process.launches.unwrap_or(0), "launch", "launches"))
+/// Without the order of events, each gap around the launches is taken to need one copy in each direction.
+fn batchable_by_launch_count(process: &Process, small: Vec<SmallCopies>) -> Vec<BatchableCopies> {
+    let Some(launches) = process.launches else { return Vec::new() };
+    if process.scope.interleaved {
+        return Vec::new();
+    }
+    let needed_copies = launches as f64 + 1.0;
+    let mut copies_by_direction: FxHashMap<Direction, f64> = FxHashMap::default();
+    for small in &small {
+        *copies_by_direction.entry(process.transfers[small.row].direction).or_default() += small.count;
+    }
+    let batchable = |small: SmallCopies| {
+        let copies = copies_by_direction[&process.transfers[small.row].direction];
+        BatchableCopies { small, spared_share: (1.0 - needed_copies / copies).max(0.0) }
     };
-    let one_way = indices.iter().all(|&at| process.transfers[at].direction == main.direction);
-    let (fix, snippet) = match main.cause {
-        Cause::Bookkeeping => (
+    small.into_iter().map(batchable).collect()
+}
+
+/// The same bytes travel in fewer and larger copies.
+fn claim_batching(context: &mut RuleContext, copies: &BatchableCopies) -> Gain {
+    let small = &copies.small;
+    let row = &context.process.transfers[small.row];
+    let bytes = small.bytes.unwrap_or(0.0);
+    let seconds_in = |pieces: f64| seconds_of_one_copy(context, row, bytes / pieces) * pieces;
+    let batches = (small.count * (1.0 - copies.spared_share)).max(1.0);
+    let remaining_share = seconds_in(batches) / seconds_in(small.count);
+    context.claim_copies(small.row, small.share_of_row_cost * (1.0 - remaining_share))
+}
+
+fn sum_up(context: &RuleContext, small: &[SmallCopies], rows: &[usize], is_order_known: bool) -> SmallTransfers {
+    let process = context.process;
+    let main_row = &process.transfers[rows[0]];
+    let copies: f64 = small.iter().map(|small| small.count).sum();
+    let bytes: Option<f64> = small.iter().map(|small| small.bytes).sum();
+    let seconds: f64 =
+        small.iter().map(|small| context.costs.copy_wall[small.row].estimate * small.share_of_row_cost).sum();
+    SmallTransfers {
+        copies: copies as u64,
+        mean_bytes: bytes.map(|bytes| bytes / copies),
+        mean_seconds: seconds / copies,
+        arrays: arrays_of(process, rows),
+        sites: sites_of(process, rows),
+        main_direction: main_row.direction,
+        main_cause: main_row.cause,
+        is_one_direction: rows.iter().all(|&row| process.transfers[row].direction == main_row.direction),
+        is_order_known,
+        launches: process.launches.unwrap_or(0),
+        pricing: context.copy_pricing(),
+    }
+}
+
+impl Wording for SmallTransfers {
+    fn title(&self) -> Prose {
+        let noun = if self.is_one_direction { copies_noun(self.main_direction) } else { "copies" };
+        let size = if_some(self.mean_bytes, |mean| format!(" of {} on average", bytes(mean)));
+        format!("{} small {noun}{size} could be batched", count(self.copies))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let of_arrays = if self.arrays.is_empty() { Prose::new() } else { format!(" of {}", names(&self.arrays)) };
+        let neighbours = if self.is_order_known {
+            "Most follow another copy directly, with no kernel in between.".into()
+        } else {
+            format!("There are only {} between them.", counted(self.launches, "launch", "launches"))
+        };
+        vec![format!(
+            "The copies{of_arrays}{} cost about {} each with the host's share, and most of that is the same for any \
+             size. {neighbours}",
+            at_places(&self.sites),
+            seconds(self.mean_seconds)
+        )]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some("If the copies between two kernels can travel together.".into())
+    }
+
+    fn advice(&self) -> Prose {
+        let advice = if self.main_cause == Cause::Bookkeeping {
             "These are array descriptors and pointers that the runtime sends along. Map the arrays once in an outer \
-             data region, and pass explicit-shape arrays to the routines that hold kernels.",
-            None,
-        ),
-        _ if main.direction == Direction::Other => {
-            ("Replace the loop of copies by one copy, a two-dimensional copy or a kernel.", None)
-        }
-        _ => (
+             data region, and pass explicit-shape arrays to the routines that hold kernels."
+        } else if self.main_direction == Direction::Other {
+            "Replace the loop of copies by one copy, a two-dimensional copy or a kernel."
+        } else {
             "Copy a contiguous range at once. Where the pieces lie apart, pack them into one buffer and let a kernel \
-             spread them.",
-            case.dialect.update(
-                &names[..names.len().min(1)],
-                main.direction == Direction::ToDevice,
-                "once, in place of the loop of updates",
-            ),
-        ),
-    };
-    Finding {
-        severity: Severity::Warning,
-        title: format!(
-            "{} small {}{size} could be batched",
-            count(copies as u64),
-            if one_way { words::way(main.direction) } else { "copies" }
-        ),
-        detail: vec![format!(
-            "The copies{of}{} cost about {} each with the host's share, and most of that is the same for any size. \
-             {company}",
-            words::at(&sites, None),
-            seconds(cost / copies)
-        )],
-        condition: Some("If the copies between two kernels can travel together.".into()),
-        advice: fix.into(),
-        snippet,
-        ..about_copies(process, &indices)
+             spread them."
+        };
+        advice.into()
+    }
+
+    fn snippet(&self, dialect: Dialect) -> Option<String> {
+        if self.main_cause == Cause::Bookkeeping || self.main_direction == Direction::Other {
+            return None;
+        }
+        let main_array = std::slice::from_ref(self.arrays.first()?);
+        dialect.update(main_array, self.main_direction, "once, in place of the loop of updates")
+    }
+
+    fn assumption(&self) -> Prose {
+        self.pricing.assumption("The fixed cost of the copies that batching spares")
     }
 }

@@ -1,18 +1,19 @@
+//! Runs in which copies take more of the GPU's time than kernels do.
+
 use offlens_model::{
+    Cause, Direction, Prose, Range, RuleId, Timing,
     units::{count, counted, percent, seconds},
-    *,
 };
 
-use crate::{
-    order::largest_first,
-    rules::{
-        Case, Page, Resource,
-        support::{about_copies, warning_if},
-    },
+use crate::rules::{
+    About, CopyPricing, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording,
+    shared::lists::{Descending, indices_where, saturating_sum},
+    warning_if,
 };
 
-pub const PAGE: Page = Page {
-    id: "transfer-bound",
+pub static RULE: Rule = Rule { id: RuleId::new("transfer-bound"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+
+const PAGE: Page = Page {
     what: "Copies between host and device take more of the GPU's time than the kernels do.",
     why: "Faster kernels would hardly change the run. The gain is in moving less: keep data on the device across \
           kernels, and port the host code between them even where it is cheap.",
@@ -47,86 +48,168 @@ cudaMemcpy(u, d_u, size, cudaMemcpyDeviceToHost);",
     ],
 };
 
-/// A row whose time is that of this many of its longest copies is not set-up alone.
-const REPEATED: f64 = 10.0;
-/// This many copies each way, or this many at the pace of the launches, belong to a loop.
-const IN_LOOP: u64 = 20;
+/// Copies must take this share of the GPU's time. Judged: from half on, they outweigh all else.
+const MIN_SHARE_OF_DEVICE_TIME: f64 = 0.5;
+/// The copy time that no kernel hides must be this many times the kernel time. Judged: hidden copies cost nothing.
+const MIN_EXPOSED_RATIO_TO_KERNELS: f64 = 0.5;
+/// Copies must take this share of the wall time, where that is known. Judged: below it, the run is not about the GPU.
+const MIN_SHARE_OF_WALL_TIME: f64 = 0.02;
+/// Earlier findings explain the copies if they claim this share of them. Judged: they are then the place to start.
+const MIN_EXPLAINED_SHARE: f64 = 0.25;
+/// Explained copies must take this long to warn. Judged: in a shorter test, the share says little.
+const MIN_WARNING_SECONDS: f64 = 0.01;
+/// This many copies belong to a loop. Judged: set-up and output seldom make so many.
+const MIN_COPIES_IN_LOOP: u64 = 20;
+/// Copies keep pace with the kernels if there is one for every so many launches. Judged: then each step has some.
+const MAX_LAUNCHES_PER_COPY: u64 = 2;
+/// A row is more than set-up if it takes this many times its longest copy. Judged: no few copies explain it then.
+const MIN_RATIO_TO_LONGEST_COPY: f64 = 10.0;
+/// So many of a row's longest copies are taken to remain. Judged: a few arrays must go up first and come down last.
+const LONGEST_COPIES_THAT_REMAIN: f64 = 4.0;
+/// The share of the other copies that goes. Judged: a profile cannot show that they are of the same arrays.
+const GAIN_FROM_KEEPING_DATA: Range = Range::new(0.3, 1.0, 1.0);
 
-pub fn check(case: &mut Case) {
-    let process = case.process;
-    let Some(kernels) = process.kernel_seconds.filter(|&seconds| seconds > 0.0) else { return };
-    let copied = |row: &Transfer| {
-        row.direction != Direction::Other && row.cause != Cause::Migration && process.copy_seconds().is_some()
-    };
-    let mut rows: Vec<usize> = (0..process.transfers.len()).filter(|&at| copied(&process.transfers[at])).collect();
-    largest_first(&mut rows, |&at| case.costs.copy_device[at].estimate);
-    let copies: f64 = rows.iter().map(|&at| case.costs.copy_device[at].estimate).sum();
-    let (share, exposed) = (copies / process.device_seconds(), copies * (1.0 - case.costs.hidden.unwrap_or(0.0)));
-    if share < 0.5 || exposed < kernels / 2.0 || case.costs.wall.is_some_and(|wall| copies < 0.02 * wall) {
-        return;
-    }
-    let claimed = |&at: &usize| case.costs.copy_device[at].estimate * (1.0 - case.unclaimed(Resource::Copy(at)));
-    let explained = rows.iter().map(claimed).sum::<f64>() >= 0.25 * copies;
-    let saved = if process.successions.is_empty() && !explained { repeated(case, &rows) } else { Range::default() };
-    let launches = process.launches.unwrap_or(0);
-    let number = rows.iter().fold(0, |sum, &at| process.transfers[at].count.saturating_add(sum));
-    let outlook = if saved.high > 0.0 || (number >= IN_LOOP && number >= launches / 2) {
-        format!("There are {} for {}.", counted(number, "copy", "copies"), counted(launches, "launch", "launches"))
-    } else {
-        let needed = (copies / kernels * launches as f64).round() as u64;
-        format!(
-            "If a longer run launches more kernels between the same copies, kernels dominate from about {} launches \
-             on; this run has {}.",
-            count(needed),
-            count(launches)
-        )
-    };
-    let finding = Finding {
-        severity: warning_if(saved.high > 0.0 || (explained && copies >= 0.01)),
-        title: format!("Copies take {} of the GPU's time", percent(share)),
-        detail: vec![
-            format!(
-                "Copies take {} and kernels {}, so even kernels that took no time would save only {} of it.",
-                seconds(copies),
-                seconds(kernels),
-                percent(kernels / process.device_seconds())
-            ),
-            outlook,
-        ],
-        condition: (saved.high > 0.0).then(|| {
-            "If the same arrays travel in every step and can stay on the device. A profile does not name them; an \
-             offload runtime's trace does."
-                .into()
-        }),
-        advice: if explained {
-            "Start with the other findings about copies, and leave the kernels for later.".into()
-        } else {
-            "Keep the arrays on the device across kernels: copy them once before the loop, and back only what the host \
-             needs. What must travel can overlap with kernels, from pinned memory."
-                .into()
-        },
-        saving: case.copy_saving(
-            saved,
-            "All copies but the equal of a few of the longest, which stand for the first upload and the last download",
-        ),
-        ..about_copies(process, &rows)
-    };
-    case.add(finding, copies);
+struct TransferBound {
+    copy_seconds: f64,
+    kernel_seconds: f64,
+    /// The shares are of the GPU's time.
+    copy_share: f64,
+    kernel_share: f64,
+    copies: u64,
+    launches: u64,
+    /// Where the copies look like set-up, the number of launches at which kernels would take as long.
+    break_even_launches: Option<u64>,
+    is_explained_by_other_findings: bool,
+    has_gain: bool,
+    pricing: CopyPricing,
 }
 
-/// Claims what would go if the data stayed, of the rows that are clearly more than set-up.
-fn repeated(case: &mut Case, rows: &[usize]) -> Range {
-    let process = case.process;
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let (process, costs) = (context.process, context.costs);
+    let kernel_seconds = process.kernel_seconds.unwrap_or(0.0);
+    if kernel_seconds <= 0.0 || process.copy_seconds().is_none() {
+        return Vec::new();
+    }
+    let mut rows =
+        indices_where(&process.transfers, |row| row.direction != Direction::Other && row.cause != Cause::Migration);
+    rows.sort_by_key(|&row| Descending(costs.copy_device[row].estimate));
+    let copy_seconds: f64 = rows.iter().map(|&row| costs.copy_device[row].estimate).sum();
+    if !do_copies_dominate(context, copy_seconds, kernel_seconds) {
+        return Vec::new();
+    }
+
+    let is_explained = claimed_seconds(context, &rows) >= MIN_EXPLAINED_SHARE * copy_seconds;
+    // Where the log follows each array, the earlier rules have already claimed all that can go.
+    let gain = if process.successions.is_empty() && !is_explained {
+        claim_copies_in_loop(context, &rows)
+    } else {
+        Gain::default()
+    };
     let launches = process.launches.unwrap_or(0);
-    let back_and_forth = process.flows.iter().all(|flow| flow.count >= Some(IN_LOOP));
-    let mut saved = Range::default();
-    for &at in rows {
-        let row = &process.transfers[at];
-        let longest = row.time.and_then(|time| Some(time.max? / time.seconds)).unwrap_or(1.0 / row.count as f64);
-        let in_loop = row.count.min(launches) >= IN_LOOP && (back_and_forth || row.count >= launches / 2);
-        if row.array.is_none() && in_loop && longest * REPEATED <= 1.0 {
-            saved = saved + case.claim_copies(at, 1.0 - 4.0 * longest) * Range::new(0.3, 1.0, 1.0);
+    let copies = saturating_sum(rows.iter().map(|&row| process.transfers[row].count));
+    let is_in_loop = gain.saves_time() || (copies >= MIN_COPIES_IN_LOOP && keeps_pace(copies, launches));
+    let break_even_launches = (copy_seconds / kernel_seconds * launches as f64).round() as u64;
+    let facts = TransferBound {
+        copy_seconds,
+        kernel_seconds,
+        copy_share: copy_seconds / process.device_seconds(),
+        kernel_share: kernel_seconds / process.device_seconds(),
+        copies,
+        launches,
+        break_even_launches: if is_in_loop { None } else { Some(break_even_launches) },
+        is_explained_by_other_findings: is_explained,
+        has_gain: gain.saves_time(),
+        pricing: context.copy_pricing(),
+    };
+    let severity = warning_if(gain.saves_time() || (is_explained && copy_seconds >= MIN_WARNING_SECONDS));
+    vec![Detection { gain, stake: copy_seconds, ..Detection::new(severity, About::copies(process, &rows), facts) }]
+}
+
+fn do_copies_dominate(context: &RuleContext, copy_seconds: f64, kernel_seconds: f64) -> bool {
+    let exposed_seconds = copy_seconds * (1.0 - context.costs.hidden.unwrap_or(0.0));
+    copy_seconds / context.process.device_seconds() >= MIN_SHARE_OF_DEVICE_TIME
+        && exposed_seconds >= MIN_EXPOSED_RATIO_TO_KERNELS * kernel_seconds
+        && context.costs.wall.is_none_or(|wall| copy_seconds >= MIN_SHARE_OF_WALL_TIME * wall)
+}
+
+/// The device time of these rows that earlier findings remove.
+fn claimed_seconds(context: &RuleContext, rows: &[usize]) -> f64 {
+    let claimed_share = |row: usize| 1.0 - context.unclaimed_share(Resource::Copy(row));
+    rows.iter().map(|&row| context.costs.copy_device[row].estimate * claimed_share(row)).sum()
+}
+
+fn keeps_pace(copies: u64, launches: u64) -> bool {
+    copies >= launches / MAX_LAUNCHES_PER_COPY
+}
+
+/// Claims what would go if the data stayed on the device, in the rows that are clearly more than set-up.
+fn claim_copies_in_loop(context: &mut RuleContext, rows: &[usize]) -> Gain {
+    let process = context.process;
+    let launches = process.launches.unwrap_or(0);
+    let is_busy_both_ways = process.flows.iter().all(|flow| flow.count >= Some(MIN_COPIES_IN_LOOP));
+    let mut gain = Gain::default();
+    for &index in rows {
+        let row = &process.transfers[index];
+        let share_of_longest = match row.time {
+            Some(Timing { seconds, max: Some(longest), .. }) => longest / seconds,
+            _ => 1.0 / row.count as f64,
+        };
+        let is_in_loop =
+            row.count.min(launches) >= MIN_COPIES_IN_LOOP && (is_busy_both_ways || keeps_pace(row.count, launches));
+        if row.array.is_none() && is_in_loop && share_of_longest * MIN_RATIO_TO_LONGEST_COPY <= 1.0 {
+            let removed_share = 1.0 - LONGEST_COPIES_THAT_REMAIN * share_of_longest;
+            gain += context.claim_copies(index, removed_share) * GAIN_FROM_KEEPING_DATA;
         }
     }
-    saved
+    gain
+}
+
+impl Wording for TransferBound {
+    fn title(&self) -> Prose {
+        format!("Copies take {} of the GPU's time", percent(self.copy_share))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let times = format!(
+            "Copies take {} and kernels {}, so even kernels that took no time would save only {} of it.",
+            seconds(self.copy_seconds),
+            seconds(self.kernel_seconds),
+            percent(self.kernel_share)
+        );
+        let outlook = match self.break_even_launches {
+            Some(break_even) => format!(
+                "If a longer run launches more kernels between the same copies, kernels dominate from about {} \
+                 launches on; this run has {}.",
+                count(break_even),
+                count(self.launches)
+            ),
+            None => format!(
+                "There are {} for {}.",
+                counted(self.copies, "copy", "copies"),
+                counted(self.launches, "launch", "launches")
+            ),
+        };
+        vec![times, outlook]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        let condition = "If the same arrays travel in every step and can stay on the device. A profile does not name \
+                         them; an offload runtime's trace does.";
+        self.has_gain.then(|| condition.into())
+    }
+
+    fn advice(&self) -> Prose {
+        if self.is_explained_by_other_findings {
+            return "Start with the other findings about copies, and leave the kernels for later.".into();
+        }
+        "Keep the arrays on the device across kernels: copy them once before the loop, and back only what the host \
+         needs. What must travel can overlap with kernels, from pinned memory."
+            .into()
+    }
+
+    fn assumption(&self) -> Prose {
+        self.pricing.assumption(
+            "All copies but the equal of a few of the longest, which stand for the first upload and the last download",
+        )
+    }
 }

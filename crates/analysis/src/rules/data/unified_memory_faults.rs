@@ -1,15 +1,24 @@
+//! Managed memory that moves on page faults.
+
 use offlens_model::{
+    CallKind, Cause, Clock, Direction, HostMemory, Paging, Prose, Range, RuleId, Timing, Transfer,
     units::{bytes, counted, seconds},
-    *,
 };
 
 use crate::rules::{
-    Case, Page,
-    support::{about_copies, mean_bytes, warning_if, words},
+    About, Detection, Gain, LooksAt, Page, Rule, RuleContext, Wording,
+    shared::lists::{indices_where, saturating_sum},
+    warning_if,
+    wording::{
+        directives::Dialect,
+        phrases::{list, paragraph},
+    },
 };
 
-pub const PAGE: Page = Page {
-    id: "unified-memory-faults",
+pub static RULE: Rule =
+    Rule { id: RuleId::new("unified-memory-faults"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+
+const PAGE: Page = Page {
     what: "Managed memory moves between host and device on page faults, in small pieces.",
     why: "A kernel stands still while a fault is served, so the loss shows as kernel time and the kernel looks slow. \
           Migration on demand reaches a fraction of the link's rate. Where host and device touch the same pages in \
@@ -40,115 +49,185 @@ scale<<<blocks, threads>>>(u, n);",
     ],
 };
 
-/// A prefetch moves blocks of 2 MiB; faults move less.
-const PREFETCHED_BYTES: f64 = 1e6;
+/// Migrations of this mean size are a prefetch's. Judged: a prefetch moves blocks of 2 MiB, and faults move less.
+const MIN_PREFETCH_BYTES: f64 = 1e6;
+/// Without sizes, migrations are a prefetch's if the longest takes less than this many times the shortest.
+/// Judged: faults grow their pieces from 4 kB, so their times vary widely.
+const MAX_PREFETCH_SPREAD: f64 = 1.5;
+/// The shortest of those migrations must also take longer than this. Judged: a block of 2 MiB takes longer on PCIe.
+const MIN_PREFETCH_SECONDS: f64 = 20e-6;
+/// The share of the time above one bulk copy that a prefetch saves. Judged: some faults usually remain.
+const GAIN_WITH_SIZES: Range = Range::new(0.5, 1.0, 1.0);
+/// The share of all lost time that a prefetch saves. Judged: without sizes, the cost of a bulk copy is unknown.
+const GAIN_WITHOUT_SIZES: Range = Range::new(0.0, 0.3, 0.8);
 
-/// Without sizes: faults grow their pieces from 4 kB, so pieces that all take the same time are a prefetch's.
-fn on_demand(row: &Transfer) -> bool {
-    let alike =
-        row.time.and_then(|time| time.min.zip(time.max)).is_some_and(|(min, max)| max < 1.5 * min && min > 20e-6);
-    row.cause == Cause::Migration && mean_bytes(row).map_or(!alike, |size| size < PREFETCHED_BYTES)
+struct PageFaults {
+    /// Migrations that were made on demand.
+    pieces: u64,
+    size: Option<MigratedSize>,
+    migration_seconds: f64,
+    are_migrations_timed: bool,
+    paging: Paging,
+    is_thrashing: bool,
+    is_only_on_host: bool,
+    has_prefetches: bool,
+    dialect: Dialect,
 }
 
-pub fn check(case: &mut Case) {
-    let (process, none) = (case.process, Paging::default());
-    let paging = process.paging.unwrap_or(&none);
-    let rows: Vec<usize> = (0..process.transfers.len()).filter(|&at| on_demand(&process.transfers[at])).collect();
-    let events = [
-        (paging.gpu_fault_groups, "GPU fault or group of faults", "GPU faults or groups of faults"),
-        (paging.cpu_faults, "CPU fault", "CPU faults"),
-        (paging.thrashes, "thrashing event", "thrashing events"),
-    ];
-    let events: Vec<String> = events
-        .iter()
-        .filter_map(|&(number, one, many)| Some(counted(number.filter(|&number| number > 0)?, one, many)))
-        .collect();
-    let migrations = || rows.iter().map(|&at| &process.transfers[at]);
-    let pieces = migrations().fold(0, |sum, row| row.count.saturating_add(sum));
-    // A small array is prefetched in one small piece.
-    let prefetches = process.api_calls(CallKind::Prefetch).fold(0, |sum, call| call.count.saturating_add(sum));
-    if events.is_empty() && pieces <= prefetches {
-        return;
+struct MigratedSize {
+    bytes: f64,
+    bytes_per_piece: f64,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let process = context.process;
+    let paging = process.paging.cloned().unwrap_or_default();
+    let rows = indices_where(&process.transfers, is_migration_on_demand);
+    let migrations: Vec<&Transfer> = rows.iter().map(|&row| &process.transfers[row]).collect();
+    let pieces = saturating_sum(migrations.iter().map(|row| row.count));
+    let has_gpu_faults = paging.gpu_fault_groups > Some(0);
+    let is_thrashing = paging.thrashes > Some(0);
+    let has_faults = has_gpu_faults || is_thrashing || paging.cpu_faults > Some(0);
+    // A small array is prefetched in one small piece, which looks like a fault.
+    let prefetches = saturating_sum(process.api_calls(CallKind::Prefetch).map(|call| call.count));
+    if !has_faults && pieces <= prefetches {
+        return Vec::new();
     }
-    let moved: Option<f64> = migrations().map(|row| row.bytes.map(|bytes| bytes as f64)).sum();
-    let in_bulk = |row: &Transfer| {
-        case.cx.machine.copy(
-            row.bytes.unwrap_or(0) as f64,
-            row.direction.min(Direction::ToHost),
-            HostMemory::Pinned,
-            Clock::Device,
-        )
+
+    let claimed: Vec<Gain> = rows.iter().map(|&row| context.claim_copies(row, 1.0)).collect();
+    let migration_seconds: f64 = claimed.iter().map(|gain| gain.seconds.estimate).sum();
+    let lost_seconds = migration_seconds.max(paging.gpu_fault_seconds.unwrap_or(0.0));
+    let migrated_bytes: Option<f64> = migrations.iter().map(|row| row.bytes.map(|bytes| bytes as f64)).sum();
+    let saved_seconds = match migrated_bytes {
+        Some(_) => seconds_in_bulk(context, &migrations).taken_from(lost_seconds) * GAIN_WITH_SIZES,
+        None => GAIN_WITHOUT_SIZES * lost_seconds,
     };
-    let bulk: Range = migrations().map(in_bulk).sum();
-    let migrating: f64 = rows.iter().map(|&at| case.claim_copies(at, 1.0).estimate).sum();
-    let lost = migrating.max(paging.gpu_fault_seconds.unwrap_or(0.0));
-    let saved = if moved.is_some() {
-        bulk.taken_from(lost) * Range::new(0.5, 1.0, 1.0)
-    } else {
-        Range::new(0.0, 0.3, 0.8) * lost
+    let gain = Gain { seconds: saved_seconds, ..claimed.into_iter().sum() };
+
+    let mut about = About::copies(process, &rows);
+    about.evidence.push(paging.evidence.clone());
+    let size = match migrated_bytes {
+        Some(bytes) if pieces > 0 => Some(MigratedSize { bytes, bytes_per_piece: bytes / pieces as f64 }),
+        _ => None,
     };
-    let thrashing = paging.thrashes > Some(0);
-    let amount = moved
-        .filter(|_| pieces > 0)
-        .map(|moved| format!("{} migrate in pieces of {} on average", bytes(moved), bytes(moved / pieces as f64)));
-    let estimated = if migrations().all(|row| row.time.is_some()) { "" } else { "an estimated " };
-    let mut detail = vec![
-        match amount {
-            Some(amount) => format!("{amount}, which takes {estimated}{}.", seconds(migrating)),
-            None if pieces > 0 => format!("The migrations take {estimated}{}.", seconds(migrating)),
-            None => String::new(),
-        },
-        if events.is_empty() { String::new() } else { format!("The log counts {}.", words::list(&events)) },
-        paging.gpu_fault_seconds.map_or_else(String::new, |waited| {
-            format!("Kernels wait {} for pages, which is part of their time.", seconds(waited))
-        }),
-        if thrashing {
-            "Thrashing means that host and device take the same pages from each other.".into()
-        } else {
-            String::new()
-        },
-    ];
-    detail.retain(|sentence| !sentence.is_empty());
-    let only_down =
-        pieces > 0 && paging.gpu_fault_groups <= Some(0) && migrations().all(|row| row.direction == Direction::ToHost);
-    let mut finding = Finding {
-        severity: warning_if(saved.high > 0.0 || thrashing),
-        title: match pieces {
-            _ if thrashing => "Managed memory is thrashing between host and device".into(),
-            0 => "Managed memory moves on page faults".into(),
-            pieces => format!("Managed memory moves on page faults, in {}", counted(pieces, "piece", "pieces")),
-        },
-        detail: vec![detail.join(" ")],
-        condition: Some(format!(
-            "If it is known beforehand which arrays {} needs.",
-            if only_down { "the host" } else { "each kernel" }
-        )),
-        advice: fix(case, only_down),
-        saving: case.saving(
-            saved,
-            "The time of the faults or of the migrations, whichever is longer, less one bulk copy of the same bytes.",
-        ),
-        ..about_copies(process, &rows)
+    let facts = PageFaults {
+        pieces,
+        size,
+        migration_seconds,
+        are_migrations_timed: migrations.iter().all(|row| row.time.is_some()),
+        paging,
+        is_thrashing,
+        is_only_on_host: pieces > 0
+            && !has_gpu_faults
+            && migrations.iter().all(|row| row.direction == Direction::ToHost),
+        has_prefetches: process.api_calls(CallKind::Prefetch).next().is_some(),
+        dialect: context.dialect(),
     };
-    finding.evidence.push(paging.evidence.clone());
-    case.add(finding, lost);
+    let severity = warning_if(gain.saves_time() || is_thrashing);
+    vec![Detection { gain, stake: lost_seconds, ..Detection::new(severity, about, facts) }]
 }
 
-fn fix(case: &Case, only_down: bool) -> Prose {
-    let api = if case.cx.amd() { "hip" } else { "cuda" };
-    if only_down {
-        format!(
-            "Only the host faults. Before it reads the results, prefetch them to it with `{api}MemPrefetchAsync` and \
-             `{api}CpuDeviceId`, or reduce them in a kernel."
-        )
-    } else if case.process.api_calls(CallKind::Prefetch).next().is_some() {
-        "The program prefetches already, but not all that moves. Check that every array is prefetched whole, and again \
-         after the host has touched it."
-            .into()
-    } else {
-        format!(
-            "Prefetch each array before its first kernel with `{api}MemPrefetchAsync`, or initialise it in a kernel. \
-             Keep the host from touching it between kernels."
-        )
+fn is_migration_on_demand(row: &Transfer) -> bool {
+    row.cause == Cause::Migration && !looks_like_prefetch(row)
+}
+
+fn looks_like_prefetch(row: &Transfer) -> bool {
+    if let Some(bytes) = row.bytes {
+        return bytes as f64 / row.count.max(1) as f64 >= MIN_PREFETCH_BYTES;
+    }
+    let Some(Timing { min: Some(shortest), max: Some(longest), .. }) = row.time else { return false };
+    longest < MAX_PREFETCH_SPREAD * shortest && shortest > MIN_PREFETCH_SECONDS
+}
+
+/// The time of the same bytes as one pinned copy for each row.
+fn seconds_in_bulk(context: &RuleContext, migrations: &[&Transfer]) -> Range {
+    let one_copy = |row: &&Transfer| {
+        let direction = if row.direction == Direction::ToDevice { Direction::ToDevice } else { Direction::ToHost };
+        context.analysis.machine.copy(row.bytes.unwrap_or(0) as f64, direction, HostMemory::Pinned, Clock::Device)
+    };
+    migrations.iter().map(one_copy).sum()
+}
+
+impl PageFaults {
+    fn describe_migrations(&self) -> Option<Prose> {
+        let estimated = if self.are_migrations_timed { "" } else { "an estimated " };
+        let time = format!("{estimated}{}", seconds(self.migration_seconds));
+        match &self.size {
+            Some(size) => Some(format!(
+                "{} migrate in pieces of {} on average, which takes {time}.",
+                bytes(size.bytes),
+                bytes(size.bytes_per_piece)
+            )),
+            None if self.pieces > 0 => Some(format!("The migrations take {time}.")),
+            None => None,
+        }
+    }
+
+    fn describe_events(&self) -> Option<Prose> {
+        let describe = |number: Option<u64>, singular, plural| {
+            number.filter(|&number| number > 0).map(|number| counted(number, singular, plural))
+        };
+        let events = [
+            describe(self.paging.gpu_fault_groups, "GPU fault or group of faults", "GPU faults or groups of faults"),
+            describe(self.paging.cpu_faults, "CPU fault", "CPU faults"),
+            describe(self.paging.thrashes, "thrashing event", "thrashing events"),
+        ];
+        if events.iter().all(Option::is_none) {
+            return None;
+        }
+        Some(format!("The log counts {}.", list(events.into_iter().flatten())))
+    }
+}
+
+impl Wording for PageFaults {
+    fn title(&self) -> Prose {
+        if self.is_thrashing {
+            "Managed memory is thrashing between host and device".into()
+        } else if self.pieces == 0 {
+            "Managed memory moves on page faults".into()
+        } else {
+            format!("Managed memory moves on page faults, in {}", counted(self.pieces, "piece", "pieces"))
+        }
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let mut sentences = Vec::new();
+        sentences.extend(self.describe_migrations());
+        sentences.extend(self.describe_events());
+        if let Some(waited) = self.paging.gpu_fault_seconds {
+            sentences.push(format!("Kernels wait {} for pages, which is part of their time.", seconds(waited)));
+        }
+        if self.is_thrashing {
+            sentences.push("Thrashing means that host and device take the same pages from each other.".into());
+        }
+        vec![paragraph(sentences)]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        let user = if self.is_only_on_host { "the host" } else { "each kernel" };
+        Some(format!("If it is known beforehand which arrays {user} needs."))
+    }
+
+    fn advice(&self) -> Prose {
+        let api = self.dialect.api_prefix();
+        if self.is_only_on_host {
+            format!(
+                "Only the host faults. Before it reads the results, prefetch them to it with `{api}MemPrefetchAsync` \
+                 and `{api}CpuDeviceId`, or reduce them in a kernel."
+            )
+        } else if self.has_prefetches {
+            "The program prefetches already, but not all that moves. Check that every array is prefetched whole, and \
+             again after the host has touched it."
+                .into()
+        } else {
+            format!(
+                "Prefetch each array before its first kernel with `{api}MemPrefetchAsync`, or initialise it in a \
+                 kernel. Keep the host from touching it between kernels."
+            )
+        }
+    }
+
+    fn assumption(&self) -> Prose {
+        "The time of the faults or of the migrations, whichever is longer, less one bulk copy of the same bytes.".into()
     }
 }

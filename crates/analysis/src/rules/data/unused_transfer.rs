@@ -1,21 +1,26 @@
-use offlens_model::{units::bytes, *};
+//! Uploads that no kernel can have used.
 
-use crate::{
-    order::largest_first,
-    rules::{
-        Case, Page,
-        support::{
-            about_copies,
-            directives::Clauses,
-            distinct,
-            repeats::{ARRAY_BYTES, Blame, Pair, Repeated, Repeats},
-            words::{self, agree, at, sentence, times},
-        },
+use std::cmp::Reverse;
+
+use offlens_model::{Direction, Location, Name, Prose, RuleId, Severity, units::bytes};
+
+use crate::rules::{
+    About, CopyPricing, Detection, Gain, LooksAt, Page, Rule, RuleContext, Wording,
+    shared::{
+        copies::{arrays_of, is_array_sized, share_of_row, sites_of},
+        data_region::RegionClauses,
+        lists::indices_where,
+        repeats::{CopyPair, Needless, RepeatedArray, RepeatedArrays},
+    },
+    wording::{
+        directives::Dialect,
+        phrases::{agree_with_names, at_places, at_places_near, names_or, times},
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "unused-transfer",
+pub static RULE: Rule = Rule { id: RuleId::new("unused-transfer"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+
+const PAGE: Page = Page {
     what: "An array goes up to the device and is freed, or comes straight back, before any kernel has run.",
     why: "Nothing on the device can have used it. Either the data region is wider than the work inside it, or the \
           loop that was meant to run on the device runs on the host.",
@@ -43,75 +48,131 @@ for (int i = 0; i < n; i++) u[i] *= 2;",
     ],
 };
 
+/// More than this share of a site's uploads must come straight back.
+/// Judged: the last upload of a loop is often followed by the final download, and that is no fault.
+const MIN_SHARE_RETURNED_UNUSED: f64 = 0.5;
+
+/// Arrays are uploaded, and freed before any launch.
+struct FreedUnused {
+    arrays: Vec<Name>,
+    sites: Vec<Location>,
+    bytes: f64,
+    pricing: CopyPricing,
+}
+
+/// Arrays are uploaded, and downloaded before any launch.
+struct ReturnedUnused {
+    arrays: RepeatedArrays,
+    pricing: CopyPricing,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    // Only a whole record of launches, in order, proves that there was none in between.
+    let scope = context.process.scope;
+    if context.process.sequence.is_none() || !scope.launches || scope.incomplete {
+        return Vec::new();
+    }
+    [check_freed(context), check_returned(context)].into_iter().flatten().collect()
+}
+
+fn check_freed(context: &mut RuleContext) -> Option<Detection> {
+    let process = context.process;
+    let mut rows = indices_where(&process.transfers, |row| row.unused.count > 0 && is_array_sized(row.unused));
+    rows.sort_by_key(|&row| Reverse(process.transfers[row].unused.bytes));
+    let mut gain = Gain::default();
+    let mut bytes = 0.0;
+    for &index in &rows {
+        let row = &process.transfers[index];
+        gain += context.claim_copies(index, share_of_row(row.unused.bytes, row));
+        bytes += row.unused.bytes as f64;
+    }
+    if !gain.saves_time() {
+        return None;
+    }
+    let facts = FreedUnused {
+        arrays: arrays_of(process, &rows),
+        sites: sites_of(process, &rows),
+        bytes,
+        pricing: context.copy_pricing(),
+    };
+    Some(Detection { gain, ..Detection::new(Severity::Warning, About::copies(process, &rows), facts) })
+}
+
+fn check_returned(context: &mut RuleContext) -> Option<Detection> {
+    let arrays = RepeatedArrays::claim(context, Needless::Both, comes_straight_back)?;
+    let (about, gain) = (arrays.about(), arrays.gain());
+    let facts = ReturnedUnused { arrays, pricing: context.copy_pricing() };
+    Some(Detection { gain, ..Detection::new(Severity::Warning, about, facts) })
+}
+
+fn comes_straight_back(pair: &CopyPair) -> bool {
+    pair.has_directions(Direction::ToDevice, Direction::ToHost)
+        && !pair.succession.kernel_between
+        && !pair.succession.freed_between
+        && pair.succession.tally.count as f64 > MIN_SHARE_RETURNED_UNUSED * pair.earlier.count as f64
+}
+
 const CONDITION: &str = "If no library or GPU-aware MPI call uses the data on the device in between: a runtime's \
                          trace does not show their kernels.";
-const FIX: &str = "Check that the loop inside has a compute directive. If nothing is meant to run there, take the \
-                   array out of the clause.";
+const ADVICE: &str = "Check that the loop inside has a compute directive. If nothing is meant to run there, take the \
+                      array out of the clause.";
 
-pub fn check(case: &mut Case) {
-    // Only a whole record of launches proves that there was none.
-    let scope = case.process.scope;
-    if case.process.sequence.is_some() && scope.launches && !scope.incomplete {
-        freed_unused(case);
-        straight_back(case);
+impl Wording for FreedUnused {
+    fn title(&self) -> Prose {
+        let is = agree_with_names(&self.arrays, "is", "are");
+        format!("{} {is} uploaded and freed before any kernel runs", names_or(&self.arrays, "Data"))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let (moved, sites) = (bytes(self.bytes), at_places(&self.sites));
+        vec![format!("{moved} go up{sites} and leave the device with no launch in between.")]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some(CONDITION.into())
+    }
+
+    fn advice(&self) -> Prose {
+        format!("{ADVICE} If only the space is needed, allocate without copying.")
+    }
+
+    fn snippet(&self, dialect: Dialect) -> Option<String> {
+        dialect.data_region(&RegionClauses { not_copied: self.arrays.clone(), ..RegionClauses::default() })
+    }
+
+    fn assumption(&self) -> Prose {
+        self.pricing.assumption("The uploads that no kernel follows")
     }
 }
 
-fn freed_unused(case: &mut Case) {
-    let process = case.process;
-    let unused = |at: usize| process.transfers[at].unused;
-    let large = |&at: &usize| unused(at).count > 0 && unused(at).bytes / unused(at).count >= ARRAY_BYTES;
-    let mut rows: Vec<usize> = (0..process.transfers.len()).filter(large).collect();
-    largest_first(&mut rows, |&at| unused(at).bytes as f64);
-    let share = |at: usize| unused(at).bytes as f64 / process.transfers[at].bytes.unwrap_or(0).max(1) as f64;
-    let cost: Range = rows.iter().map(|&at| case.claim_copies(at, share(at))).sum();
-    if cost.high <= 0.0 {
-        return;
+impl Wording for ReturnedUnused {
+    fn title(&self) -> Prose {
+        format!("{} back from the device before any kernel runs", self.arrays.with_verb("comes", "come"))
     }
-    let names = distinct(rows.iter().filter_map(|&at| process.transfers[at].array.clone()));
-    let sites: Vec<Location> = rows.iter().filter_map(|&at| process.transfers[at].location.clone()).collect();
-    let subject = if names.is_empty() { "Data".into() } else { words::names(&names) };
-    let moved = bytes(rows.iter().map(|&at| unused(at).bytes as f64).sum());
-    let finding = Finding {
-        severity: Severity::Warning,
-        title: format!(
-            "{subject} {} uploaded and freed before any kernel runs",
-            agree(names.len().max(1), "is", "are")
-        ),
-        detail: vec![format!("{moved} go up{} and leave the device with no launch in between.", at(&sites, None))],
-        condition: Some(CONDITION.into()),
-        advice: format!("{FIX} If only the space is needed, allocate without copying."),
-        snippet: case.dialect.data_region(&Clauses { neither: names, ..Clauses::default() }),
-        saving: case.copy_saving(cost, "The uploads that no kernel follows"),
-        ..about_copies(process, &rows)
-    };
-    case.add(finding, 0.0);
-}
 
-fn straight_back(case: &mut Case) {
-    let idle = |pair: &Pair| {
-        let Succession { kernel_between, freed_between, .. } = *pair.succession;
-        // The last upload of a loop, followed by the final download, is no fault of its own.
-        let mostly = pair.succession.tally.count > pair.from.count / 2;
-        pair.goes(Direction::ToDevice, Direction::ToHost) && !kernel_between && !freed_between && mostly
-    };
-    let Some(found) = Repeats::gather(case, Blame::Both, &idle) else { return };
-    let finding = found.finding(Blame::Both);
-    let (home, (subject, number)) = (found.home(), found.subject());
-    let describe = |array: &Repeated| {
-        let (up, down, often) = (at(&array.from, home), at(&array.to, home), times(array.tally.count));
-        format!("{} goes up{up} and comes down{down} with no launch in between, {often}.", array.sized())
-    };
-    let finding = Finding {
-        title: sentence(&format!(
-            "{subject} {} back from the device before any kernel runs",
-            agree(number, "comes", "come")
-        )),
-        detail: vec![found.describe(&describe)],
-        condition: Some(CONDITION.into()),
-        advice: FIX.into(),
-        saving: case.copy_saving(found.seconds(), "The upload and the download"),
-        ..finding
-    };
-    case.add(finding, 0.0);
+    fn detail(&self) -> Vec<Prose> {
+        let known_place = self.arrays.site_in_common_file();
+        let describe = |array: &RepeatedArray| {
+            format!(
+                "{} goes up{} and comes down{} with no launch in between, {}.",
+                array.name_and_size(),
+                at_places_near(&array.earlier_sites, known_place),
+                at_places_near(&array.later_sites, known_place),
+                times(array.pairs.count)
+            )
+        };
+        vec![self.arrays.describe_each(self.arrays.each.iter().map(describe))]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some(CONDITION.into())
+    }
+
+    fn advice(&self) -> Prose {
+        ADVICE.into()
+    }
+
+    fn assumption(&self) -> Prose {
+        self.pricing.assumption("The upload and the download")
+    }
 }

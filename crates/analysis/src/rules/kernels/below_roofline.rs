@@ -6,13 +6,19 @@ use offlens_model::{
 use crate::{
     placement::Bound,
     rules::{
-        Case, Page, Resource,
+        Case, LooksAt, Page, Resource, Rule,
         support::{about_kernels, kernel_seconds, kernels_where, mean_seconds, warning_if, words::NAMED},
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "below-roofline",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("below-roofline"),
+    looks_at: LooksAt::EachProcess,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "By its hardware counters, a kernel is near neither the memory roof nor the compute roof.",
     why: "It spends its time waiting. The usual causes are neighbouring threads that touch distant addresses, chains \
           of dependent loads, atomics, and too few threads in flight. A kernel that is at a roof can only gain by \

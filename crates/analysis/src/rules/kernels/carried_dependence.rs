@@ -1,7 +1,7 @@
 use offlens_model::*;
 
 use crate::rules::{
-    Case, Page,
+    Case, LooksAt, Page, Rule,
     support::{
         compiler::{explain, obstacle, obstacles, schedules, variables},
         distinct, first_distinct, warning_if,
@@ -9,8 +9,14 @@ use crate::rules::{
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "carried-dependence",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("carried-dependence"),
+    looks_at: LooksAt::TheRun,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "The compiler found, or could not rule out, that one iteration of a loop depends on another.",
     why: "That loop stays sequential. Inside a kernel whose other loops are parallel this is often fine: a sum over \
           an inner index is the usual case. It matters when no loop is left to spread over blocks, and when a scalar \

@@ -7,7 +7,7 @@ use crate::{
     cpu::speedup_from,
     placement::Bound,
     rules::{
-        Case, Page,
+        Case, LooksAt, Page, Rule,
         support::{
             about_kernels, kernel_seconds, kernels_where,
             words::{self, agree},
@@ -15,8 +15,14 @@ use crate::{
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "hot-kernel",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("hot-kernel"),
+    looks_at: LooksAt::TheRun,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "The few kernels that take most of the kernel time.",
     why: "Tuning pays only here. Times say where to look, but not why a kernel is slow; hardware counters do. Time \
           that the host spends waiting for these kernels is the same time again, and no separate saving.",
@@ -59,7 +65,10 @@ fn hot_kernels(case: &Case) -> Vec<usize> {
     let timed = kernels_where(process, &|kernel| Some(100.0 * kernel_seconds(kernel)) > process.kernel_seconds)
         .into_iter()
         .take(50);
-    for at in timed.filter(|&at| !case.reported(Some("small-kernels"), &process.kernels[at])).take(5) {
+    for at in timed
+        .filter(|&at| !case.context.is_kernel_reported_by(&process.kernels[at], &super::small_kernels::RULE))
+        .take(5)
+    {
         if sum < 0.6 * process.kernel_seconds.unwrap_or(0.0) {
             sum += kernel_seconds(&process.kernels[at]);
             hot.push(at);
@@ -79,7 +88,7 @@ pub fn check(case: &mut Case) {
     };
     let (whole, of) = case.costs.wall.map_or((process.device_seconds(), of_device), |wall| (wall, "the run"));
     let stalled = process.paging.and_then(|paging| paging.gpu_fault_seconds) > Some(spent / 2.0);
-    if hot.iter().all(|&at| case.reported(None, &process.kernels[at])) || spent < 0.2 * whole || stalled {
+    if hot.iter().all(|&at| case.context.is_kernel_reported(&process.kernels[at])) || spent < 0.2 * whole || stalled {
         return;
     }
     let describe = |&at: &usize| {

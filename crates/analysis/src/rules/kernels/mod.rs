@@ -8,3 +8,17 @@ pub mod serial_kernel;
 pub mod slow_twin;
 pub mod small_kernels;
 pub mod underfilled_gpu;
+
+use super::Rule;
+
+/// In the order in which they claim time.
+pub static RULES: &[&Rule] = &[
+    &serial_kernel::RULE,
+    &carried_dependence::RULE,
+    &underfilled_gpu::RULE,
+    &small_kernels::RULE,
+    &below_roofline::RULE,
+    &slow_twin::RULE,
+    &register_spills::RULE,
+    &hot_kernel::RULE,
+];

@@ -4,15 +4,21 @@ use offlens_model::{
 };
 
 use crate::rules::{
-    Case, Page,
+    Case, LooksAt, Page, Rule,
     support::{
         about_kernels, kernel_seconds, kernels_where, warning_if,
         words::{self, NAMED, agree, at},
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "register-spills",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("register-spills"),
+    looks_at: LooksAt::EachProcess,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "A kernel needs more registers than a thread can have, or keeps private data in scratch memory.",
     why: "What does not fit goes to device memory, which is hundreds of cycles away. A kernel at the register limit \
           also runs few threads at a time, so it hides that latency badly.",

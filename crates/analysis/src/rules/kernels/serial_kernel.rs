@@ -1,7 +1,7 @@
 use offlens_model::{units::seconds, *};
 
 use crate::rules::{
-    Case, Page,
+    Case, LooksAt, Page, Rule,
     support::{
         about_kernels,
         compiler::{explain, kernel_at, obstacles, obstacles_of, variables},
@@ -10,8 +10,14 @@ use crate::rules::{
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "serial-kernel",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("serial-kernel"),
+    looks_at: LooksAt::EachProcess,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "A kernel runs on one GPU thread.",
     why: "One GPU thread is far slower than one CPU core, so a loop that the compiler could not parallelise can take \
           longer than the rest of the program. The compiler's remarks name the obstacle.",
@@ -53,6 +59,7 @@ const ASSUMPTION: &str =
 const CONDITION: &str = "If the iterations are independent, or can be made so.";
 
 pub fn check(case: &mut Case) {
+    case.adds_schedule = false;
     let process = case.process;
     let mut launched = kernels_where(process, &|kernel| {
         kernel.shape.is_some_and(|shape| shape.all_threads() == 1) && !kernel.reduction

@@ -4,15 +4,21 @@ use offlens_model::{
 };
 
 use crate::rules::{
-    Case, Page,
+    Case, LooksAt, Page, Rule,
     support::{
         about_kernels, kernels_where, mean_seconds, warning_if,
         words::{self, NAMED, agree, place},
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "slow-twin",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("slow-twin"),
+    looks_at: LooksAt::EachProcess,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "Kernels of one routine have the same grid, the same amount of data and the same number of launches, but \
            one takes much longer.",
     why: "If they are variants of one loop, the difference lies in how it is written: the order of the loops, the \

@@ -6,7 +6,7 @@ use offlens_model::{
 use crate::{
     order::largest_first,
     rules::{
-        Case, Page, Resource,
+        Case, LooksAt, Page, Resource, Rule,
         support::{
             about_kernels, distinct, kernel_seconds, kernels_where, mean_seconds, stalls::stalls, steps, warning_if,
             words,
@@ -14,8 +14,14 @@ use crate::{
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "small-kernels",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("small-kernels"),
+    looks_at: LooksAt::EachProcess,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "Many launches each do so little that the host's work around them rivals the kernels.",
     why: "A launch costs the host some microseconds, and much more when it waits for each kernel or a portability \
           layer adds fences. Meanwhile the GPU is idle, and tuning the kernels changes nothing.",
@@ -62,10 +68,13 @@ pub fn check(case: &mut Case) {
 }
 
 fn fix(case: &Case) -> Prose {
-    let then = case.dialect.either(
-        "Put `async` on those that remain, with one `wait` at the end.",
-        "Put `nowait` and `depend` on those that remain, with one `taskwait` at the end.",
-    );
+    let then = match case.dialect.model {
+        Some(ProgrammingModel::OpenAcc) => Some("Put `async` on those that remain, with one `wait` at the end."),
+        Some(ProgrammingModel::OpenMp) => {
+            Some("Put `nowait` and `depend` on those that remain, with one `taskwait` at the end.")
+        }
+        _ => None,
+    };
     format!(
         "Fuse neighbouring kernels, or move the host loop around them into the kernel. {}",
         then.unwrap_or("Do not wait after each launch, and replay a fixed sequence as a graph.")

@@ -5,15 +5,21 @@ use offlens_model::{
 use rustc_hash::FxHashSet;
 
 use crate::rules::{
-    Case, Page,
+    Case, LooksAt, Page, Rule,
     support::{
         about_kernels, kernel_seconds, kernels_where, mean_seconds, warning_if,
         words::{self, NAMED, agree, at},
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "underfilled-gpu",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("underfilled-gpu"),
+    looks_at: LooksAt::EachProcess,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "A kernel has too few blocks to reach all multiprocessors, or only one thread in each block.",
     why: "A block runs on one multiprocessor, and a current GPU has over a hundred. It takes several blocks on each, \
           with at least 32 or 64 threads, to hide the latency of memory.",
@@ -167,15 +173,10 @@ fn compiled(case: &mut Case) {
     let in_a_routine =
         |remark: &&Remark| remark.kind == RemarkKind::Schedule && !with_kernels.contains(&remark.routine);
     let routines_have_loops = run.remarks.iter().any(in_a_routine);
-    let told: Vec<Location> = case
-        .drafts
-        .iter()
-        .filter(|draft| draft.finding.severity > Severity::Note)
-        .filter_map(|draft| draft.finding.location.clone())
-        .collect();
     for (wanted, how, why) in cases.into_iter().skip(routines_have_loops.into()) {
-        let lopsided =
-            |kernel: &&CompiledKernel| !kernel.serial && levels(kernel) == wanted && !told.contains(&kernel.location);
+        let lopsided = |kernel: &&CompiledKernel| {
+            !kernel.serial && levels(kernel) == wanted && !case.context.has_warning_at(&kernel.location)
+        };
         let found: Vec<&CompiledKernel> = case.cx.run.compiled_kernels.iter().copied().filter(lopsided).collect();
         let sites: Vec<Location> = found.iter().map(|kernel| kernel.location.clone()).collect();
         if found.is_empty() || case.process.kernels.iter().any(|kernel| kernel.shape.is_some()) {

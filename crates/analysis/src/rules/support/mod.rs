@@ -1,10 +1,7 @@
 //! Evidence and wording that several rules share.
 
-pub mod bursts;
 pub mod compiler;
-pub mod directives;
 pub mod loops;
-pub mod repeats;
 pub mod stalls;
 pub mod words;
 

@@ -5,3 +5,9 @@ pub mod one_off_cost;
 pub mod rank_imbalance;
 pub mod runtime_error;
 pub mod untracked_time;
+
+use super::Rule;
+
+/// In the order in which they claim time.
+pub static RULES: &[&Rule] =
+    &[&runtime_error::RULE, &no_gpu_work::RULE, &one_off_cost::RULE, &untracked_time::RULE, &rank_imbalance::RULE];

@@ -2,7 +2,7 @@ use offlens_model::*;
 
 use crate::{
     rules::{
-        Case, Page,
+        Case, LooksAt, Page, Rule,
         support::{
             compiler::{explain, obstacle},
             warning_if,
@@ -12,8 +12,14 @@ use crate::{
     run::Run,
 };
 
-pub const PAGE: Page = Page {
-    id: "no-gpu-work",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("no-gpu-work"),
+    looks_at: LooksAt::TheRun,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "The log would have shown a kernel and shows none, or the build failed.",
     why: "Without the right compiler flag, or without a usable device, offloaded regions silently run on the host. \
           The results are right, so this can go unnoticed for a long time.",

@@ -6,7 +6,7 @@ use offlens_model::{
 use crate::{
     order::largest_first,
     rules::{
-        Case, Page,
+        Case, LooksAt, Page, Rule,
         support::{
             stalls::{Stall, stalls},
             words::{self, NAMED, several},
@@ -14,8 +14,14 @@ use crate::{
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "one-off-cost",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("one-off-cost"),
+    looks_at: LooksAt::EachProcess,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "Start-up, or one single call, takes a visible part of the time.",
     why: "Creating the GPU context takes tenths of a second and is charged to whichever call comes first, which makes \
           that call look slow. Lazy loading and a profiler's buffer flush do the same. None of it grows with the \

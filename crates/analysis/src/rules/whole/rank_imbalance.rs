@@ -5,14 +5,20 @@ use offlens_model::{
 
 use crate::{
     rules::{
-        Case, Page,
+        Case, LooksAt, Page, Rule,
         support::{kernels_where, warning_if, words::sentence},
     },
     run::Process,
 };
 
-pub const PAGE: Page = Page {
-    id: "rank-imbalance",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("rank-imbalance"),
+    looks_at: LooksAt::TheRun,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "One rank gives its GPU much more to do than the others.",
     why: "Ranks wait for each other at every exchange, so the job runs at the pace of the slowest. The causes are an \
           uneven decomposition, extra duties of one rank, or ranks that share a GPU.",
@@ -55,8 +61,7 @@ pub fn check(case: &mut Case) {
     let write = if timed { seconds } else { bytes };
     let (label, least) = (all[worst].label(worst), active.iter().map(|&at| load(at)).fold(f64::INFINITY, f64::min));
     // What other fixes take from the slowest rank cannot be balanced away as well.
-    let claimed: f64 =
-        case.drafts.iter().filter_map(|draft| Some(draft.finding.saving.as_ref()?.seconds.estimate)).sum();
+    let claimed: f64 = case.context.seconds_saved_so_far();
     let excess =
         if timed { (load(worst) - mean) * (1.0 - claimed / case.costs.accounted.estimate).max(0.0) } else { 0.0 };
     let finding = Finding {

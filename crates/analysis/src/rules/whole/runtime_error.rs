@@ -1,15 +1,21 @@
 use offlens_model::{units::counted, *};
 
 use crate::rules::{
-    Case, Page,
+    Case, LooksAt, Page, Rule,
     support::{
         distinct, first_distinct,
         words::{self, agree, at},
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "runtime-error",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("runtime-error"),
+    looks_at: LooksAt::TheRun,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "The offload runtime or the driver stopped the program.",
     why: "The runtime keeps a table of the host address ranges that have a copy on the device. Most errors say that a \
           kernel asked for a range that is not in it, or that only partly is. The addresses in the message tell how \

@@ -7,13 +7,19 @@ use crate::{
     cost::steady_seconds,
     cpu::speedup_from,
     rules::{
-        Case, Page,
+        Case, LooksAt, Page, Rule,
         support::{kernels_where, warning_if},
     },
 };
 
-pub const PAGE: Page = Page {
-    id: "untracked-time",
+pub static RULE: Rule = Rule {
+    id: RuleId::new("untracked-time"),
+    looks_at: LooksAt::TheRun,
+    check: |context| Case::run(context, check),
+    page: PAGE,
+};
+
+const PAGE: Page = Page {
     what: "A large part of the run lies outside everything that the log measured.",
     why: "No work on the GPU can shorten that part, so it bounds every gain. It is usually set-up, input and output, \
           MPI, or loops that still run on the host.",
@@ -99,7 +105,8 @@ fn outside_the_gpu(case: &mut Case) {
     }
     let of = if case.costs.wall.is_some() { "the run" } else { "the time from the first to the last event" };
     let staged = process.scope.runtime
-        && case.drafts.iter().any(|draft| ["repeated-transfer", "round-trip"].contains(&draft.finding.rule.as_str()));
+        && (case.context.has_finding_of(&crate::rules::data::repeated_transfer::RULE)
+            || case.context.has_finding_of(&crate::rules::data::round_trip::RULE));
     let first = if staged {
         "Remove the repeated copies first: the runtime passes each through a buffer on the host, which its time leaves \
          out. "

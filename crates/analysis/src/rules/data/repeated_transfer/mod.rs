@@ -1,0 +1,251 @@
+//! Arrays that are copied in one direction again and again.
+
+mod wording;
+
+use offlens_model::{Cause, Direction, Location, Name, RuleId, Severity, Transfer};
+use rustc_hash::FxHashMap;
+
+use crate::{
+    rules::{
+        About, CopyPricing, Detection, Gain, LooksAt, Page, Rule, RuleContext,
+        shared::{
+            bursts::followers_by_row,
+            copies::has_array_sized_copies,
+            data_region::MissingRegion,
+            kernels::likely_step_count,
+            lists::{Descending, indices_where},
+            repeats::{CopyPair, Frequency, Needless, RepeatedArray, RepeatedArrays},
+        },
+        warning_if,
+    },
+    run::Process,
+};
+
+pub static RULE: Rule =
+    Rule { id: RuleId::new("repeated-transfer"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+
+const PAGE: Page = Page {
+    what: "The same array is copied in the same direction again and again, with no copy back in between.",
+    why: "An upload is only needed after the host has changed the array, and a download only when the host is about \
+          to read it. Coefficients and meshes that are mapped by each kernel, and updates left over from debugging, \
+          cross the link every time for nothing.",
+    ignore_when: "The host does write new values before each upload, or does use each download. A log shows copies, \
+                  not what the host does between them.",
+    fortran: [
+        "\
+do step = 1, steps
+  !$acc parallel loop present(u) copyin(coeff)
+  do i = 1, n
+    u(i) = u(i) + dt * coeff(i)
+  end do
+end do",
+        "\
+!$acc data copyin(coeff)
+do step = 1, steps
+  !$acc parallel loop present(u, coeff)
+  do i = 1, n
+    u(i) = u(i) + dt * coeff(i)
+  end do
+end do
+!$acc end data",
+    ],
+    c: [
+        "\
+for (int step = 0; step < steps; step++) {
+  advance(u, n);
+  #pragma omp target update from(u[0:n])
+  if (step % 100 == 0) write_output(u, n);
+}",
+        "\
+for (int step = 0; step < steps; step++) {
+  advance(u, n);
+  if (step % 100 == 0) {
+    #pragma omp target update from(u[0:n])
+    write_output(u, n);
+  }
+}",
+    ],
+};
+
+/// A site that copies this often is inside a loop. Judged: straight-line code seldom repeats a copy so often.
+const MIN_COPIES_IN_LOOP: u64 = 5;
+/// An update in a loop must cost this share of the run to warn. Judged: the programmer usually means such an update.
+const MIN_WARNING_SHARE_OF_UPDATES: f64 = 0.1;
+/// An update in a loop must also cost this long to warn. Judged: in a very short run, any copy is a large share.
+const MIN_WARNING_SECONDS_OF_UPDATES: f64 = 0.005;
+/// With this many copies in each burst, the host is filling or draining an array piece by piece.
+/// Judged: a few copies in a row can still be true repeats.
+const MIN_COPIES_PER_PIECEWISE_BURST: f64 = 4.0;
+/// A download that is made at most once in this many steps is output. Judged: the program has thinned it out already.
+const MIN_STEPS_PER_OUTPUT: u64 = 4;
+/// A site that downloads new results fewer times than this is output too. Judged: it writes a first and a last state.
+const MIN_DOWNLOADS_OF_NEW_RESULTS: u64 = 3;
+/// A busy site is reported if it costs this share of the costliest one. Judged: the cheap ones only lengthen the list.
+const MIN_SHARE_OF_COSTLIEST_SITE: f64 = 0.15;
+
+/// Named arrays are copied again, with no copy back in between.
+struct RepeatedCopies {
+    direction: Direction,
+    arrays: RepeatedArrays,
+    /// One for each of `arrays`, in the same order.
+    totals: Vec<ArrayTotal>,
+    frequency: Frequency,
+    /// The cost of one repeat of the costliest array.
+    seconds_per_repeat: f64,
+    /// `None` where the program asks for the copies with updates.
+    missing_region: Option<MissingRegion>,
+    pricing: CopyPricing,
+}
+
+struct ArrayTotal {
+    /// All copies in the finding's direction, and not only the repeats.
+    copies: u64,
+    is_never_downloaded: bool,
+}
+
+/// The log sums copies by line and names no array, and some lines copy often.
+struct BusySites {
+    sites: Vec<BusySite>,
+    is_update: bool,
+    pricing: CopyPricing,
+}
+
+struct BusySite {
+    location: Option<Location>,
+    direction: Direction,
+    copies: u64,
+    seconds: f64,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let mut detections = Vec::new();
+    for direction in Direction::BOTH {
+        detections.extend(check_remapped_arrays(context, direction));
+        detections.extend(check_updates(context, direction));
+    }
+    detections.extend(check_busy_sites(context));
+    detections
+}
+
+/// Of two uploads the second brings nothing new, and of two downloads the first is overwritten.
+fn needless_copy(direction: Direction) -> Needless {
+    if direction == Direction::ToDevice { Needless::Later } else { Needless::Earlier }
+}
+
+fn check_remapped_arrays(context: &mut RuleContext, direction: Direction) -> Option<Detection> {
+    let is_wanted = |pair: &CopyPair| pair.has_directions(direction, direction) && pair.is_remapped();
+    let arrays = RepeatedArrays::claim(context, needless_copy(direction), is_wanted)?;
+    let region = MissingRegion::around(context, arrays.later_sites());
+    Some(Detection { is_from_missing_region: true, ..detect_repeats(context, direction, arrays, Some(region)) })
+}
+
+fn check_updates(context: &mut RuleContext, direction: Direction) -> Option<Detection> {
+    let followers = followers_by_row(context.process);
+    let steps = likely_step_count(context.process);
+    let is_wanted = |pair: &CopyPair| {
+        pair.has_directions(direction, direction)
+            && !pair.is_remapped()
+            && !is_piecewise(pair, followers.as_deref())
+            && !is_occasional_output(pair, steps)
+    };
+    let arrays = RepeatedArrays::claim(context, needless_copy(direction), is_wanted)?;
+    let is_in_loop = arrays.pair_frequency().most >= MIN_COPIES_IN_LOOP;
+    let detection = detect_repeats(context, direction, arrays, None);
+    let seconds = detection.gain.seconds.estimate;
+    let is_costly =
+        seconds >= MIN_WARNING_SECONDS_OF_UPDATES && seconds >= MIN_WARNING_SHARE_OF_UPDATES * context.costs.whole();
+    Some(Detection { severity: warning_if(is_costly || !is_in_loop), ..detection })
+}
+
+/// Copies of an array in pieces are left to `small-transfers`.
+fn is_piecewise(pair: &CopyPair, followers_by_row: Option<&[f64]>) -> bool {
+    let followers = followers_by_row.map_or(0.0, |followers| followers[pair.succession.to as usize]);
+    let bursts = (pair.later.count as f64 - followers).max(1.0);
+    pair.later.rounds() as f64 >= MIN_COPIES_PER_PIECEWISE_BURST * bursts
+}
+
+fn is_occasional_output(pair: &CopyPair, steps: Option<u64>) -> bool {
+    if pair.earlier.direction != Direction::ToHost {
+        return false;
+    }
+    let downloads = pair.earlier.rounds();
+    let is_rare = steps.is_some_and(|steps| downloads.saturating_mul(MIN_STEPS_PER_OUTPUT) <= steps);
+    is_rare || (pair.succession.kernel_between && downloads < MIN_DOWNLOADS_OF_NEW_RESULTS)
+}
+
+fn detect_repeats(
+    context: &RuleContext,
+    direction: Direction,
+    arrays: RepeatedArrays,
+    missing_region: Option<MissingRegion>,
+) -> Detection {
+    let (about, gain, addenda) = (arrays.about(), arrays.gain(), arrays.doubts(context.process));
+    let totals = array_totals(context.process, &arrays.each, direction);
+    let costliest = arrays.costliest();
+    let facts = RepeatedCopies {
+        direction,
+        frequency: Frequency::of(totals.iter().map(|total| total.copies)),
+        totals,
+        seconds_per_repeat: costliest.gain.seconds.estimate / costliest.pairs.count.max(1) as f64,
+        missing_region,
+        pricing: context.copy_pricing(),
+        arrays,
+    };
+    Detection { gain, addenda, ..Detection::new(Severity::Warning, about, facts) }
+}
+
+fn array_totals(process: &Process, arrays: &[RepeatedArray], direction: Direction) -> Vec<ArrayTotal> {
+    let mut rounds: FxHashMap<(&Name, Direction), u64> = FxHashMap::default();
+    for row in &process.transfers {
+        let Some(name) = &row.array else { continue };
+        let sum = rounds.entry((name, row.direction)).or_default();
+        *sum = sum.saturating_add(row.rounds());
+    }
+    let total = |array: &RepeatedArray| {
+        let name = array.name.as_ref();
+        let copies_by_name = name.and_then(|name| rounds.get(&(name, direction)).copied()).unwrap_or(0);
+        ArrayTotal {
+            copies: copies_by_name.max(array.pairs.count.saturating_add(1)),
+            is_never_downloaded: name.is_some_and(|name| !rounds.contains_key(&(name, Direction::ToHost))),
+        }
+    };
+    arrays.iter().map(total).collect()
+}
+
+fn check_busy_sites(context: &mut RuleContext) -> Option<Detection> {
+    let (process, costs) = (context.process, context.costs);
+    if process.scope.interleaved || !process.successions.is_empty() {
+        return None;
+    }
+    let mut rows = indices_where(&process.transfers, is_busy_site_without_array);
+    rows.sort_by_key(|&row| Descending(costs.copy_wall[row].estimate));
+    let costliest = *rows.first()?;
+    rows.retain(|&row| {
+        costs.copy_wall[row].estimate >= MIN_SHARE_OF_COSTLIEST_SITE * costs.copy_wall[costliest].estimate
+    });
+
+    let mut gain = Gain::default();
+    let mut sites = Vec::new();
+    for &index in &rows {
+        let row = &process.transfers[index];
+        gain += context.claim_copies(index, 1.0 - 1.0 / row.rounds() as f64);
+        let seconds = costs.copy_device[index].estimate;
+        sites.push(BusySite { location: row.location.clone(), direction: row.direction, copies: row.count, seconds });
+    }
+    // Each round may copy other data, and then nothing is saved.
+    gain.seconds.low = 0.0;
+
+    let is_update = process.transfers[costliest].cause == Cause::Update;
+    let severity = warning_if(!is_update || gain.seconds.estimate >= MIN_WARNING_SHARE_OF_UPDATES * costs.whole());
+    let facts = BusySites { sites, is_update, pricing: context.copy_pricing() };
+    Some(Detection { gain, ..Detection::new(severity, About::copies(process, &rows), facts) })
+}
+
+fn is_busy_site_without_array(row: &Transfer) -> bool {
+    let is_summed_by_line = row.array.is_none() && row.location.is_some() && (row.sizes.is_empty() || row.bundled);
+    is_summed_by_line
+        && row.rounds() >= MIN_COPIES_IN_LOOP
+        && has_array_sized_copies(row) != Some(false)
+        && row.direction != Direction::Other
+        && row.cause != Cause::Bookkeeping
+}

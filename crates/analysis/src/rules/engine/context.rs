@@ -1,0 +1,140 @@
+//! What a rule's check works with.
+
+use offlens_model::{Basis, Kernel, Location, Range, Severity, Subject};
+
+use super::{
+    Claim, Gain, Resource, Rule,
+    budget::TimeBudget,
+    draft::{Draft, Role},
+};
+use crate::{
+    Context,
+    cost::Costs,
+    rules::{shared::kernels::total_seconds, wording::directives::Dialect},
+    run::{Process, Run},
+    source::Alignment,
+};
+
+/// A saving mentions that copies are hidden behind kernels when more than this share of their time is.
+/// Judged: a smaller share is within the error of the saving.
+const NOTABLE_HIDDEN_SHARE: f64 = 0.05;
+
+/// One process under examination, with the time that is still unclaimed and what earlier rules found in it.
+pub struct RuleContext<'a> {
+    /// The options and the machine.
+    pub analysis: &'a Context<'a>,
+    pub run: &'a Run<'a>,
+    pub source: &'a Alignment<'a>,
+    pub process: &'a Process<'a>,
+    pub costs: &'a Costs,
+    /// Whether this is the process that the job waits for. Evidence that belongs to no process, such as compiler
+    /// feedback, is examined only with this one.
+    pub is_slowest: bool,
+    budget: TimeBudget,
+    pub(super) drafts: Vec<Draft>,
+}
+
+/// How the time of copies was arrived at.
+#[derive(Clone, Copy)]
+pub struct CopyPricing {
+    pub source: CopyTimeSource,
+    pub is_partly_hidden: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum CopyTimeSource {
+    Log,
+    CalibratedModel,
+    Model,
+}
+
+impl<'a> RuleContext<'a> {
+    pub(super) fn new(
+        analysis: &'a Context<'a>,
+        source: &'a Alignment<'a>,
+        process: &'a Process<'a>,
+        costs: &'a Costs,
+        is_slowest: bool,
+    ) -> Self {
+        let (budget, drafts) = (TimeBudget::default(), Vec::new());
+        Self { analysis, run: &analysis.run, source, process, costs, is_slowest, budget, drafts }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        Dialect::of(self.analysis)
+    }
+
+    /// The length of the run, where the log shows enough of it to say.
+    pub fn known_run_seconds(&self) -> Option<f64> {
+        let is_known = self.costs.wall.is_some() || self.process.kernel_seconds.is_some();
+        Some(self.costs.whole()).filter(|&seconds| is_known && seconds > 0.0)
+    }
+
+    pub fn copy_pricing(&self) -> CopyPricing {
+        let source = match self.costs.copy_basis {
+            Basis::Estimated if self.analysis.machine.is_calibrated() => CopyTimeSource::CalibratedModel,
+            Basis::Estimated => CopyTimeSource::Model,
+            Basis::Measured | Basis::Derived => CopyTimeSource::Log,
+        };
+        CopyPricing { source, is_partly_hidden: self.costs.hidden > Some(NOTABLE_HIDDEN_SHARE) }
+    }
+}
+
+/// Claiming time.
+impl RuleContext<'_> {
+    pub fn unclaimed_share(&self, resource: Resource) -> f64 {
+        self.budget.unclaimed_share(resource)
+    }
+
+    /// Takes this share of the resource, or what earlier rules have left of it.
+    pub fn claim(&mut self, resource: Resource, share: f64) -> Claim {
+        self.budget.claim(resource, share)
+    }
+
+    /// The gain from removing this share of the copies in a row of the process's transfers.
+    pub fn claim_copies(&mut self, row: usize, share: f64) -> Gain {
+        let claim = self.claim(Resource::Copy(row), share);
+        Gain { seconds: self.costs.copy_wall[row] * claim.share, claims: vec![claim] }
+    }
+
+    /// The gain from removing `part` of the time that earlier rules have left of a kernel.
+    pub fn claim_kernel(&mut self, index: usize, part: Range) -> Gain {
+        let unclaimed = self.unclaimed_share(Resource::Kernel(index));
+        let claim = self.claim(Resource::Kernel(index), part.high * unclaimed);
+        let seconds_left = total_seconds(&self.process.kernels[index]) * unclaimed * self.costs.kernel_exposed;
+        Gain { seconds: part * seconds_left, claims: vec![claim] }
+    }
+}
+
+/// What earlier rules found in this process.
+impl RuleContext<'_> {
+    pub fn has_finding_of(&self, rule: &Rule) -> bool {
+        self.drafts.iter().any(|draft| draft.id.rule == rule.id)
+    }
+
+    pub fn is_data_region_missing(&self) -> bool {
+        self.drafts.iter().any(|draft| draft.role == Role::LeadsMissingRegion)
+    }
+
+    pub fn is_kernel_reported(&self, kernel: &Kernel) -> bool {
+        self.drafts_about(kernel).next().is_some()
+    }
+
+    pub fn is_kernel_reported_by(&self, kernel: &Kernel, rule: &Rule) -> bool {
+        self.drafts_about(kernel).any(|draft| draft.id.rule == rule.id)
+    }
+
+    pub fn has_warning_at(&self, location: &Location) -> bool {
+        let mut warnings = self.drafts.iter().filter(|draft| draft.severity > Severity::Note);
+        warnings.any(|draft| draft.about.location.as_ref() == Some(location))
+    }
+
+    pub fn seconds_saved_so_far(&self) -> f64 {
+        self.drafts.iter().filter_map(Draft::saved_seconds).map(|seconds| seconds.estimate).sum()
+    }
+
+    fn drafts_about(&self, kernel: &Kernel) -> impl Iterator<Item = &Draft> {
+        let subject = Subject::Kernel(kernel.label.clone());
+        self.drafts.iter().filter(move |draft| draft.about.subjects.contains(&subject))
+    }
+}

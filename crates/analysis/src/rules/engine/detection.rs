@@ -1,0 +1,142 @@
+//! What a rule's check returns.
+
+use offlens_model::{CpuLoop, Evidence, Fix, Location, Severity, Subject};
+
+use super::Gain;
+use crate::{
+    rules::{
+        Wording,
+        shared::{
+            compiler::{KernelSchedule, schedule_at},
+            lists::first_distinct,
+            repeats::IdentityDoubt,
+        },
+    },
+    run::{Process, Run},
+};
+
+/// A finding quotes at most this many lines of the log. Judged: enough to check the claim, and few enough to read.
+const MAX_EVIDENCE: usize = 6;
+/// A finding selects at most this many things in the views. Judged: more would mark everything on the screen.
+const MAX_SUBJECTS: usize = 200;
+
+/// One fault that a rule has found.
+pub struct Detection {
+    pub facts: Box<dyn Wording>,
+    /// The engine lowers a warning to a note if its gain is small.
+    pub severity: Severity,
+    pub about: About,
+    pub gain: Gain,
+    /// Ranks findings that have no gain. It is the seconds, or the share of the time, that the finding concerns.
+    pub stake: f64,
+    pub fix: Option<Fix>,
+    /// Whether a missing data region is the cause. The first such detection carries the gain of all, and the later
+    /// ones are shown as its parts.
+    pub is_from_missing_region: bool,
+    pub addenda: Vec<Addendum>,
+}
+
+impl Detection {
+    pub fn new(severity: Severity, about: About, facts: impl Wording + 'static) -> Self {
+        Self {
+            facts: Box::new(facts),
+            severity,
+            about,
+            gain: Gain::default(),
+            stake: 0.0,
+            fix: None,
+            is_from_missing_region: false,
+            addenda: Vec::new(),
+        }
+    }
+
+    /// Adds how the compiler scheduled the kernel at the detection's location, if its feedback is among the logs.
+    pub fn with_kernel_schedule(mut self, run: &Run) -> Self {
+        if let Some(schedule) = self.about.location.as_ref().and_then(|location| schedule_at(run, location)) {
+            self.about.evidence.insert(0, schedule.evidence.clone());
+            self.addenda.push(Addendum::KernelSchedule(schedule));
+        }
+        self
+    }
+}
+
+pub fn warning_if(is_serious: bool) -> Severity {
+    if is_serious { Severity::Warning } else { Severity::Note }
+}
+
+/// A fact that the findings of several rules can have. Each becomes a paragraph after the rule's own.
+#[derive(PartialEq)]
+pub enum Addendum {
+    IdentityDoubt(IdentityDoubt),
+    KernelSchedule(KernelSchedule),
+    /// What this part adds to the saving of the finding that it is shown under.
+    ShareOfRegionSaving {
+        seconds: f64,
+    },
+    OnFasterProcess {
+        label: String,
+        seconds_there: Option<f64>,
+    },
+    InLogSetAside {
+        seconds_there: Option<f64>,
+    },
+}
+
+/// Where a finding points: into the source, into the views and into the log.
+#[derive(Default)]
+pub struct About {
+    pub location: Option<Location>,
+    /// The most important comes first.
+    pub subjects: Vec<Subject>,
+    pub evidence: Vec<Evidence>,
+}
+
+impl About {
+    /// These kernels of the process. The first gives the location.
+    pub fn kernels(process: &Process, indices: &[usize]) -> Self {
+        let kernels = indices.iter().take(MAX_SUBJECTS).map(|&index| &process.kernels[index]);
+        Self {
+            location: indices.first().and_then(|&index| process.kernels[index].location.clone()),
+            subjects: kernels.clone().map(|kernel| Subject::Kernel(kernel.label.clone())).collect(),
+            evidence: kernels.map(|kernel| kernel.evidence.clone()).collect(),
+        }
+    }
+
+    /// These rows of the process's transfers. The first gives the location.
+    pub fn copies(process: &Process, indices: &[usize]) -> Self {
+        // A row has two subjects: its array and its site.
+        let rows = indices.iter().take(MAX_SUBJECTS / 2).map(|&index| &process.transfers[index]);
+        let arrays = rows.clone().filter_map(|row| row.array.clone()).map(Subject::Array);
+        let sites = rows.clone().filter_map(|row| row.location.clone()).map(Subject::Site);
+        Self {
+            location: indices.first().and_then(|&index| process.transfers[index].location.clone()),
+            subjects: arrays.chain(sites).collect(),
+            evidence: rows.map(|row| row.evidence.clone()).collect(),
+        }
+    }
+
+    /// These CPU loops. The first gives the location.
+    pub fn loops(loops: &[CpuLoop], indices: &[usize]) -> Self {
+        Self {
+            location: indices.first().and_then(|&index| loops[index].location.clone()),
+            subjects: indices.iter().map(|&index| Subject::Loop(index as u32)).collect(),
+            evidence: indices.iter().map(|&index| loops[index].evidence.clone()).collect(),
+        }
+    }
+
+    /// These lines of the log, and nothing in the source or the views.
+    pub fn evidence<'e>(evidence: impl IntoIterator<Item = &'e Evidence>) -> Self {
+        Self { evidence: evidence.into_iter().cloned().collect(), ..Self::default() }
+    }
+
+    /// Drops repeats and placeholders, applies the limits, and puts the evidence in the order of the log.
+    pub(super) fn tidied(self) -> Self {
+        let cited = self.evidence.into_iter().filter(|evidence| evidence.at.number > 0);
+        let mut evidence = first_distinct(cited, MAX_EVIDENCE);
+        evidence.sort_by_key(|evidence| (evidence.at.input, evidence.at.number));
+        let location = self.location.filter(|location| location.line > 0);
+        let site = location.clone().map(Subject::Site);
+        let subjects = first_distinct(self.subjects.into_iter().chain(site), MAX_SUBJECTS);
+        Self { location, subjects, evidence }
+    }
+}

@@ -1,0 +1,76 @@
+//! Puts a draft into words: the rule's own, and those for what the engine has added.
+
+use offlens_model::{Finding, Prose, Saving, units::seconds};
+
+use super::{
+    Addendum,
+    draft::{Draft, DraftSaving, Role, SavingNote},
+};
+use crate::rules::wording::{Wording, directives::Dialect, phrases::capitalized};
+
+pub fn put_into_words(draft: Draft, dialect: Dialect) -> Finding {
+    let facts = draft.facts.as_ref();
+    let title = match draft.role {
+        Role::LeadsMissingRegion => format!("A data region is missing: {}", facts.title()),
+        Role::Independent | Role::FollowsMissingRegion => capitalized(&facts.title()),
+    };
+    let (advice, snippet) = match draft.role {
+        Role::FollowsMissingRegion => ("The same data region cures this.".into(), None),
+        Role::Independent | Role::LeadsMissingRegion => (facts.advice(), facts.snippet(dialect)),
+    };
+    let mut detail = facts.detail();
+    detail.extend(draft.addenda.iter().map(describe_addendum));
+    Finding {
+        id: draft.id.to_string(),
+        rule: draft.id.rule,
+        severity: draft.severity,
+        title,
+        detail,
+        condition: facts.condition(),
+        advice,
+        snippet,
+        fix: draft.fix,
+        location: draft.about.location,
+        statement: None,
+        statement_at: None,
+        saving: draft.saving.map(|saving| describe_saving(saving, facts)),
+        subjects: draft.about.subjects,
+        evidence: draft.about.evidence,
+        part_of: draft.part_of.map(|lead| lead.to_string()),
+    }
+}
+
+fn describe_saving(saving: DraftSaving, facts: &dyn Wording) -> Saving {
+    let mut assumption = facts.assumption();
+    debug_assert!(!assumption.is_empty(), "a rule that has a gain must say how it was priced");
+    for note in saving.notes {
+        assumption += match note {
+            SavingNote::OnlyProfiledLaunches => " It covers only the launches that were profiled.",
+            SavingNote::IncludesParts => " It includes the findings with the same cause.",
+            SavingNote::CutToRunTime => " It is cut to the time that the run took.",
+        };
+    }
+    Saving { seconds: saving.seconds, basis: saving.basis, share: saving.share, assumption }
+}
+
+fn describe_addendum(addendum: &Addendum) -> Prose {
+    match addendum {
+        Addendum::IdentityDoubt(doubt) => doubt.describe(),
+        Addendum::KernelSchedule(schedule) => schedule.describe(),
+        Addendum::ShareOfRegionSaving { seconds: saved } => {
+            format!("This is about {} of the data region's saving.", seconds(*saved))
+        }
+        Addendum::OnFasterProcess { label, seconds_there } => {
+            let cost = cost_there(*seconds_there);
+            format!("This is on {label}, which is not the slowest, so no saving is counted.{cost}")
+        }
+        Addendum::InLogSetAside { seconds_there } => {
+            let cost = cost_there(*seconds_there);
+            format!("This comes from a log that is not part of the totals, so no saving is counted.{cost}")
+        }
+    }
+}
+
+fn cost_there(cost: Option<f64>) -> Prose {
+    cost.map(|cost| format!(" It costs about {} there.", seconds(cost))).unwrap_or_default()
+}

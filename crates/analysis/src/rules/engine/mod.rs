@@ -1,0 +1,94 @@
+//! Runs rules and turns what they detect into findings. It knows no rule by name.
+//!
+//! There are four phases. First the rules run in order on the slowest process. They take the time that their fixes
+//! would save from one budget, so that no second is saved twice, and each detection becomes a draft. Second, the
+//! savings are cut to the time that the run took, and drafts that save little are demoted or dropped. Third, the first
+//! two phases are repeated on other processes, to add faults that the slowest does not have. Last, the drafts are
+//! sorted and put into words. No sentence exists before that last step, so no decision can depend on one.
+
+mod budget;
+mod context;
+mod detection;
+mod draft;
+mod finding;
+mod ranking;
+mod rule;
+#[cfg(test)]
+mod tests;
+
+pub use budget::{Claim, Gain, Resource};
+pub use context::{CopyPricing, CopyTimeSource, RuleContext};
+pub use detection::{About, Addendum, Detection, warning_if};
+use draft::Draft;
+use offlens_model::{Finding, Range};
+pub use rule::{LooksAt, Page, Rule};
+
+use super::{shared::lists::Descending, wording::directives::Dialect};
+use crate::{Context, cost::Costs, run::Process, source::Alignment};
+
+/// How many further processes are searched for faults that the slowest does not have. The same number applies to the
+/// logs that were set aside. Judged: ranks mostly behave alike, and each one costs a pass of all rules.
+const MAX_OTHER_PROCESSES: usize = 16;
+
+/// What the rules found in a run.
+pub struct Diagnosis<'a> {
+    /// The slowest process. The job waits for it, so all savings are priced on it.
+    pub process: &'a Process<'a>,
+    pub costs: Costs,
+    pub findings: Vec<Finding>,
+    /// For each of `findings`, the time that its fix removes.
+    pub claims: Vec<Vec<Claim>>,
+    /// The saving of all findings together.
+    pub saving: Option<Range>,
+}
+
+impl Diagnosis<'_> {
+    pub fn has_finding_of(&self, rule: &Rule) -> bool {
+        self.findings.iter().any(|finding| finding.rule == rule.id)
+    }
+}
+
+pub fn run_rules<'a>(
+    rules: &[&Rule],
+    analysis: &'a Context,
+    source: &Alignment,
+    empty_process: &'a Process,
+) -> Diagnosis<'a> {
+    let mut slowest_first: Vec<(usize, &Process)> = analysis.run.processes.iter().enumerate().collect();
+    slowest_first.sort_by_cached_key(|(_, process)| Descending(analysis.costs(process).accounted.estimate));
+    let slowest = slowest_first.first().map_or(empty_process, |(_, process)| process);
+    let costs = analysis.costs(slowest);
+    let mut drafts = examine(rules, RuleContext::new(analysis, source, slowest, &costs, true));
+
+    let examine_other = |process: &Process| {
+        examine(rules, RuleContext::new(analysis, source, process, &analysis.costs(process), false))
+    };
+    for &(index, process) in slowest_first.iter().skip(1).take(MAX_OTHER_PROCESSES) {
+        ranking::add_from_faster_process(&mut drafts, examine_other(process), index, process);
+    }
+    for process in analysis.run.set_aside.iter().take(MAX_OTHER_PROCESSES) {
+        ranking::add_from_log_set_aside(&mut drafts, examine_other(process));
+    }
+
+    ranking::sort(&mut drafts);
+    let saving = drafts.iter().filter_map(Draft::saved_seconds).reduce(|sum, seconds| sum + seconds);
+    let claims = drafts.iter().map(|draft| draft.claims.clone()).collect();
+    let dialect = Dialect::of(analysis);
+    let findings = drafts.into_iter().map(|draft| finding::put_into_words(draft, dialect)).collect();
+    Diagnosis { process: slowest, costs, findings, claims, saving }
+}
+
+/// Runs the rules on one process, and grades what they detect.
+fn examine(rules: &[&Rule], mut context: RuleContext) -> Vec<Draft> {
+    for rule in rules {
+        if rule.looks_at == LooksAt::TheRun && !context.is_slowest {
+            continue;
+        }
+        for detection in (rule.check)(&mut context) {
+            draft::add(&mut context.drafts, &rule.id, detection, context.process.scope.replayed);
+        }
+    }
+    let mut drafts = std::mem::take(&mut context.drafts);
+    ranking::bound_and_grade(&mut drafts, &context);
+    drafts
+}

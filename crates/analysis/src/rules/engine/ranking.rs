@@ -1,0 +1,144 @@
+//! Bounds, grades and sorts drafts.
+
+use std::cmp::Reverse;
+
+use offlens_model::{Range, Severity, Subject};
+use rustc_hash::FxHashMap;
+
+use super::{
+    Addendum, RuleContext,
+    draft::{Draft, FindingId, SavingNote},
+};
+use crate::{cpu::LoopTable, rules::shared::lists::Descending, run::Process};
+
+/// A warning must save this share of the run. Judged: a smaller gain is lost in the spread between runs.
+const MIN_WARNING_SHARE: f64 = 0.01;
+/// A warning must save this long. Judged: in a run of milliseconds, even a large share is not worth a change.
+const MIN_WARNING_SECONDS: f64 = 1e-3;
+/// A warning must save this long where the length of the run is unknown.
+/// Judged: the bar is higher because no share can be checked.
+const MIN_WARNING_SECONDS_OF_UNKNOWN_RUN: f64 = 5e-3;
+/// A finding is dropped if even the top of its saving is under this share of the run.
+/// Judged: it would distract from the findings that matter.
+const MIN_REPORTED_SHARE: f64 = 0.002;
+
+/// Cuts the savings of one process to the time that it took, then demotes or drops the drafts that save little.
+pub fn bound_and_grade(drafts: &mut Vec<Draft>, context: &RuleContext) {
+    let loops = LoopTable::new(context.run.loops);
+    let measured_seconds = context.costs.wall.or(loops.and_then(|table| table.wall_seconds.or(table.sampled_seconds)));
+    cut_savings_to(drafts, measured_seconds.map_or(context.costs.accounted, Range::exact));
+    if let Some(seconds_in_log) = context.process.wall_seconds {
+        // Tracing slows a run down. A wall time taken with it is no base for a share, but it is still a limit.
+        cut_savings_to(drafts, Range::exact(seconds_in_log));
+    }
+
+    let run_seconds = measured_seconds.or(context.known_run_seconds()).filter(|&seconds| seconds > 0.0);
+    drafts.retain(|draft| is_worth_reporting(draft, run_seconds));
+    for draft in drafts.iter_mut() {
+        grade(draft, run_seconds, context.process.scope.replayed);
+    }
+    align_parts_with_leads(drafts);
+}
+
+/// Scales all savings alike, so that together they do not exceed `available`.
+fn cut_savings_to(drafts: &mut [Draft], available: Range) {
+    let sum: Range = drafts.iter().filter_map(Draft::saved_seconds).sum();
+    let factor = |available: f64, sum: f64| if sum > available { available / sum } else { 1.0 };
+    let scale = Range::new(
+        factor(available.estimate, sum.low),
+        factor(available.estimate, sum.estimate),
+        factor(available.high, sum.high),
+    );
+    for saving in drafts.iter_mut().filter_map(|draft| draft.saving.as_mut()) {
+        let Range { low, estimate, high } = saving.seconds * scale;
+        let estimate = estimate.min(high);
+        saving.seconds = Range::new(low.min(estimate), estimate, high);
+        if scale.estimate < 1.0 {
+            saving.notes.push(SavingNote::CutToRunTime);
+        }
+    }
+}
+
+fn is_worth_reporting(draft: &Draft, run_seconds: Option<f64>) -> bool {
+    match (draft.saved_seconds(), run_seconds) {
+        (Some(saved), Some(run_seconds)) => saved.high >= MIN_REPORTED_SHARE * run_seconds,
+        _ => true,
+    }
+}
+
+/// Gives a saving its share of the run, and makes the draft a note if the saving is small.
+fn grade(draft: &mut Draft, run_seconds: Option<f64>, is_replayed: bool) {
+    let Some(saving) = &mut draft.saving else { return };
+    saving.share = run_seconds.map(|run_seconds| saving.seconds.estimate / run_seconds);
+    let min_seconds = if run_seconds.is_some() { MIN_WARNING_SECONDS } else { MIN_WARNING_SECONDS_OF_UNKNOWN_RUN };
+    // A profiler replays only a few launches, so their seconds say nothing of the run.
+    let is_brief = saving.seconds.estimate < min_seconds && !is_replayed;
+    if is_brief || saving.share.is_some_and(|share| share < MIN_WARNING_SHARE) {
+        draft.severity = Severity::Note;
+    }
+}
+
+/// Drops the parts of a finding that was dropped, and makes no part more severe than the finding that it is under.
+fn align_parts_with_leads(drafts: &mut Vec<Draft>) {
+    let severities: FxHashMap<FindingId, Severity> =
+        drafts.iter().map(|draft| (draft.id.clone(), draft.severity)).collect();
+    drafts.retain_mut(|draft| {
+        let Some(lead) = &draft.part_of else { return true };
+        let Some(&lead_severity) = severities.get(lead) else { return false };
+        draft.severity = draft.severity.min(lead_severity);
+        true
+    });
+}
+
+/// Adds the new warnings of the run's process number `index`. The job does not wait for it, so they save nothing.
+pub fn add_from_faster_process(drafts: &mut Vec<Draft>, found: Vec<Draft>, index: usize, process: &Process) {
+    for mut draft in found {
+        if draft.severity == Severity::Note || is_already_reported(drafts, &draft) {
+            continue;
+        }
+        let seconds_there = draft.saved_seconds().map(|seconds| seconds.estimate);
+        draft.about.subjects.push(Subject::Process(index as u32));
+        draft.addenda.push(Addendum::OnFasterProcess { label: process.label(index), seconds_there });
+        add_without_saving(drafts, draft);
+    }
+}
+
+/// Adds the new findings of a log that is not part of the totals.
+pub fn add_from_log_set_aside(drafts: &mut Vec<Draft>, found: Vec<Draft>) {
+    for mut draft in found {
+        if is_already_reported(drafts, &draft) {
+            continue;
+        }
+        let seconds_there = draft.saved_seconds().map(|seconds| seconds.estimate);
+        draft.addenda.push(Addendum::InLogSetAside { seconds_there });
+        add_without_saving(drafts, draft);
+    }
+}
+
+fn is_already_reported(drafts: &[Draft], new: &Draft) -> bool {
+    drafts.iter().any(|known| known.id.rule == new.id.rule && known.severity >= new.severity)
+}
+
+fn add_without_saving(drafts: &mut Vec<Draft>, mut draft: Draft) {
+    draft.id = FindingId::next(drafts, &draft.id.rule, true);
+    if let Some(saving) = draft.saving.take() {
+        draft.stake = saving.seconds.estimate;
+    }
+    draft.claims.clear();
+    draft.part_of = None;
+    drafts.push(draft);
+}
+
+/// Sorts by severity, then by saving, then by stake, and moves each part to just after the finding that it is under.
+pub fn sort(drafts: &mut [Draft]) {
+    drafts.sort_by_key(|draft| {
+        let saved = draft.saved_seconds().map(|seconds| Descending(seconds.estimate));
+        (Reverse(draft.severity), saved.is_none(), saved, Descending(draft.stake))
+    });
+    let places: FxHashMap<FindingId, usize> =
+        drafts.iter().enumerate().map(|(place, draft)| (draft.id.clone(), place)).collect();
+    drafts.sort_by_key(|draft| {
+        let lead = draft.part_of.as_ref().unwrap_or(&draft.id);
+        (places.get(lead).copied(), draft.part_of.is_some())
+    });
+}

@@ -1,0 +1,41 @@
+//! What a rule declares about itself.
+
+use offlens_model::{Language, RuleExample, RuleId, RulePage};
+
+use super::{Detection, RuleContext};
+
+pub struct Rule {
+    /// The id is public: reports, URLs and `offlens explain` use it, so it never changes.
+    pub id: RuleId,
+    pub looks_at: LooksAt,
+    pub check: fn(&mut RuleContext) -> Vec<Detection>,
+    pub page: Page,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LooksAt {
+    /// The check runs on the slowest process, and then on others.
+    EachProcess,
+    /// The check runs once, with the slowest process as its process.
+    TheRun,
+}
+
+/// The text of a rule's manual page, as [`Prose`](offlens_model::Prose).
+pub struct Page {
+    pub what: &'static str,
+    pub why: &'static str,
+    pub ignore_when: &'static str,
+    /// An example in Fortran, before and after the fix.
+    pub fortran: [&'static str; 2],
+    /// An example in C, before and after the fix.
+    pub c: [&'static str; 2],
+}
+
+impl Rule {
+    pub fn manual_page(&'static self, area: &'static str) -> RulePage {
+        let Page { what, why, ignore_when, fortran, c } = self.page;
+        let example = |language, [before, after]: [&'static str; 2]| RuleExample { language, before, after };
+        let examples = vec![example(Language::Fortran, fortran), example(Language::C, c)];
+        RulePage { id: self.id.as_str(), area, what, why, ignore_when, examples }
+    }
+}

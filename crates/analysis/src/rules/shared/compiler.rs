@@ -1,0 +1,108 @@
+//! Joins the compiler's remarks to the kernels that it generated.
+
+use offlens_model::{CompiledKernel, Evidence, Location, Name, Obstacle, Remark, RemarkKind, ScheduledLoop};
+
+use super::lists::distinct;
+use crate::run::Run;
+
+/// A remark this many lines from a kernel's loops still belongs to its nest.
+/// Judged: it leaves room for a few statements and comments between a directive and a loop.
+const MAX_LINES_FROM_NEST: u32 = 8;
+/// A launched kernel and a generated one are the same if they lie this close.
+/// Judged: one tool names the directive's line and another the loop's.
+const MAX_LINES_FROM_SAME_KERNEL: u32 = 2;
+/// A rule looks at this many remarks. Judged: each is compared with every kernel or copy, so the work needs a bound.
+pub const MAX_REMARKS: usize = 2000;
+
+/// A remark that names an obstacle, with the kernel whose loop nest it lies in.
+#[derive(Clone, Copy)]
+pub struct PlacedObstacle<'a> {
+    pub remark: &'a Remark,
+    pub kernel: Option<&'a CompiledKernel>,
+}
+
+/// Of several obstacles to running a loop in parallel, the one that most likely causes the others.
+#[derive(Clone, PartialEq)]
+pub struct RootObstacle {
+    pub kind: Obstacle,
+    pub variables: Vec<Name>,
+}
+
+/// How the compiler scheduled the loops of a kernel that ran.
+#[derive(PartialEq)]
+pub struct KernelSchedule {
+    pub location: Location,
+    pub loops: Vec<ScheduledLoop>,
+    pub obstacle: Option<RootObstacle>,
+    pub evidence: Evidence,
+}
+
+pub fn obstacle_of(remark: &Remark) -> Option<Obstacle> {
+    match remark.kind {
+        RemarkKind::Obstacle(obstacle) => Some(obstacle),
+        _ => None,
+    }
+}
+
+pub fn variables_of(remarks: &[&Remark]) -> Vec<Name> {
+    distinct(remarks.iter().flat_map(|remark| remark.variables.iter().cloned()))
+}
+
+/// [`Obstacle`] lists its kinds with the likeliest root first.
+pub fn root_obstacle(remarks: &[&Remark]) -> Option<RootObstacle> {
+    let kind = remarks.iter().filter_map(|remark| obstacle_of(remark)).min()?;
+    let of_kind: Vec<&Remark> = remarks.iter().copied().filter(|remark| obstacle_of(remark) == Some(kind)).collect();
+    Some(RootObstacle { kind, variables: variables_of(&of_kind) })
+}
+
+pub fn placed_obstacles<'a>(run: &Run<'a>) -> Vec<PlacedObstacle<'a>> {
+    let remarks = run.remarks.iter().copied().filter(|remark| obstacle_of(remark).is_some()).take(MAX_REMARKS);
+    let place = |remark: &'a Remark| PlacedObstacle {
+        remark,
+        kernel: kernel_near(run, &remark.location, remark.routine.as_ref()),
+    };
+    remarks.map(place).collect()
+}
+
+pub fn obstacles_in<'a>(obstacles: &[PlacedObstacle<'a>], kernel: &CompiledKernel) -> Vec<&'a Remark> {
+    let is_inside = |obstacle: &&PlacedObstacle| obstacle.kernel.is_some_and(|own| std::ptr::eq(own, kernel));
+    obstacles.iter().filter(is_inside).map(|obstacle| obstacle.remark).collect()
+}
+
+/// The generated kernel that a line lies in or next to.
+pub fn kernel_near<'a>(run: &Run<'a>, location: &Location, routine: Option<&Name>) -> Option<&'a CompiledKernel> {
+    let mut candidates = Vec::new();
+    for &kernel in &run.compiled_kernels {
+        let is_in_other_routine = routine.is_some() && kernel.routine.is_some() && kernel.routine.as_ref() != routine;
+        if !is_in_other_routine
+            && let Some(lines) = lines_between(kernel, location)
+            && lines <= MAX_LINES_FROM_NEST
+        {
+            candidates.push((lines, kernel));
+        }
+    }
+    candidates.into_iter().min_by_key(|&(lines, _)| lines).map(|(_, kernel)| kernel)
+}
+
+pub fn schedule_at(run: &Run, location: &Location) -> Option<KernelSchedule> {
+    let kernel = kernel_near(run, location, None)?;
+    if kernel.loops.is_empty() || lines_between(kernel, location)? > MAX_LINES_FROM_SAME_KERNEL {
+        return None;
+    }
+    Some(KernelSchedule {
+        location: location.clone(),
+        loops: kernel.loops.clone(),
+        obstacle: root_obstacle(&obstacles_in(&placed_obstacles(run), kernel)),
+        evidence: kernel.evidence.clone(),
+    })
+}
+
+/// The distance from a line to the span of a kernel's loops, or `None` if the line is in another file.
+fn lines_between(kernel: &CompiledKernel, location: &Location) -> Option<u32> {
+    if !kernel.location.shares_file(location) {
+        return None;
+    }
+    let lines = kernel.loops.iter().map(|scheduled| scheduled.line).chain([kernel.location.line]);
+    let nearest_line = location.line.clamp(lines.clone().min()?, lines.max()?);
+    Some(nearest_line.abs_diff(location.line))
+}

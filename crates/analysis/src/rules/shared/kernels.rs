@@ -1,0 +1,51 @@
+//! Figures of kernels.
+
+use std::cmp::Reverse;
+
+use offlens_model::{Kernel, Name};
+use rustc_hash::FxHashMap;
+
+use super::lists::{Descending, indices_where};
+use crate::run::Process;
+
+/// A kernel with this many launches is taken to run in the time loop. Judged: set-up seldom repeats a kernel so often.
+const MIN_LAUNCHES_IN_TIME_LOOP: u64 = 5;
+
+/// The time of all launches, or zero where the log has none.
+pub fn total_seconds(kernel: &Kernel) -> f64 {
+    kernel.time.map_or(0.0, |time| time.seconds)
+}
+
+/// The time of one launch.
+pub fn mean_seconds(kernel: &Kernel) -> Option<f64> {
+    kernel.time.map(|time| time.seconds / kernel.launches.max(1) as f64)
+}
+
+/// The time of these kernels of the process together.
+pub fn seconds_of(process: &Process, indices: &[usize]) -> f64 {
+    indices.iter().map(|&index| total_seconds(&process.kernels[index])).sum()
+}
+
+pub fn labels_of(process: &Process, indices: &[usize]) -> Vec<Name> {
+    indices.iter().map(|&index| process.kernels[index].label.clone()).collect()
+}
+
+/// The indices of the process's kernels that pass, sorted by time and then by launches, the largest first.
+pub fn longest_kernels_where(process: &Process, passes: impl Fn(&Kernel) -> bool) -> Vec<usize> {
+    let mut indices = indices_where(&process.kernels, passes);
+    indices.sort_by_key(|&index| {
+        let kernel = &process.kernels[index];
+        (Descending(total_seconds(kernel)), Reverse(kernel.launches))
+    });
+    indices
+}
+
+/// The likely number of time steps. It is the launch count that most kernels share, and the smaller one in a tie.
+pub fn likely_step_count(process: &Process) -> Option<u64> {
+    let mut kernels_by_launches: FxHashMap<u64, u32> = FxHashMap::default();
+    for kernel in process.kernels.iter().filter(|kernel| kernel.launches >= MIN_LAUNCHES_IN_TIME_LOOP) {
+        *kernels_by_launches.entry(kernel.launches).or_default() += 1;
+    }
+    let commonest = kernels_by_launches.into_iter().max_by_key(|&(launches, kernels)| (kernels, Reverse(launches)));
+    commonest.map(|(launches, _)| launches)
+}

@@ -1,0 +1,40 @@
+//! The trait that turns a rule's facts into sentences, and the sentences that several rules share.
+
+pub mod compiler;
+pub mod copies;
+pub mod directives;
+pub mod loops;
+pub mod phrases;
+
+use directives::Dialect;
+use offlens_model::Prose;
+
+/// What a finding says. Each rule implements it on its facts.
+///
+/// A method chooses words and formats figures. It computes none: every figure is among the facts. Text from a log
+/// goes through [`code`](offlens_model::code).
+pub trait Wording {
+    /// One line without a full stop. The engine makes its first letter a capital.
+    fn title(&self) -> Prose;
+
+    /// Paragraphs on what the log shows, and why it matters.
+    fn detail(&self) -> Vec<Prose>;
+
+    /// What must be true for the fix to be right, where the log cannot prove it. It begins with "If".
+    fn condition(&self) -> Option<Prose> {
+        None
+    }
+
+    /// What to change.
+    fn advice(&self) -> Prose;
+
+    /// The advice as code, in the user's language and programming model.
+    fn snippet(&self, _dialect: Dialect) -> Option<String> {
+        None
+    }
+
+    /// How the gain was priced. Facts that can come with a gain must say.
+    fn assumption(&self) -> Prose {
+        Prose::new()
+    }
+}

@@ -2,48 +2,90 @@
 
 use offlens_model::{
     Cell, Column, Row, Table, Unit,
-    views::{Axis, Chart, Drawing},
+    views::{Axis, Chart, Curve, Drawing, Lanes, Mark, Plot},
 };
 
-pub fn table(chart: &Chart) -> Table {
-    let text = |title: &str| Column { title: title.into(), ..Column::default() };
-    let number = |title: &str, axis: &Axis| Column { unit: axis.unit.or(Some(Unit::Count)), ..text(title) };
-    let row = |name: &str, mark: Option<u32>, [one, other]: [f64; 2], more: &str| {
-        let mark = mark.map(|mark| &chart.marks[mark as usize]);
-        let (name, detail) = mark.map_or((name, ""), |mark| (&mark.label, &mark.detail));
-        let mut cells = vec![Cell::Text(name.into()), Cell::Number(one), Cell::Number(other)];
-        cells.extend([more, detail].into_iter().skip(usize::from(more.is_empty())).map(|text| Cell::Text(text.into())));
-        Row {
-            cells,
-            subjects: mark.map(|mark| mark.subjects.clone()).unwrap_or_default(),
-            full_name: (!detail.is_empty()).then(|| format!("{name}: {detail}").as_str().into()),
-            evidence: mark.and_then(|mark| mark.evidence),
-            depth: 0,
-        }
-    };
-    let mut rows = Vec::new();
-    let columns = match &chart.drawing {
-        Drawing::Lanes(lanes) => {
-            for lane in &lanes.lanes {
-                let name = if lane.label.is_empty() { "–" } else { &lane.label };
-                rows.extend(lane.blocks.iter().map(|it| row("", Some(it.mark), [it.x[0], it.x[1] - it.x[0]], name)));
-            }
-            vec![text("What"), number("Start", &lanes.x), number("Length", &lanes.x), text("Lane"), text("Details")]
-        }
-        Drawing::Plot(plot) => {
-            rows.extend(plot.dots.iter().map(|dot| row("", Some(dot.mark), dot.at, "")));
-            rows.extend(plot.bars.iter().map(|bar| row("", Some(bar.mark), [bar.x[0], bar.y[1] - bar.y[0]], "")));
-            for curve in plot.curves.iter().filter(|curve| !curve.label.is_empty()) {
-                for (at, point) in curve.points.iter().enumerate() {
-                    let mut row = row(&curve.label, None, *point, "");
-                    if let Some((band, unit)) = curve.band.get(at).zip(plot.y.unit) {
-                        row.cells[3] = Cell::Text(format!("{} to {}", unit.write(band[0]), unit.write(band[1])));
-                    }
-                    rows.push(row);
-                }
-            }
-            vec![text("What"), number(&plot.x.title, &plot.x), number(&plot.y.title, &plot.y), text("Details")]
-        }
+pub fn equivalent_table(chart: &Chart) -> Table {
+    let (columns, rows) = match &chart.drawing {
+        Drawing::Lanes(lanes) => (lane_columns(lanes), lane_rows(lanes, &chart.marks)),
+        Drawing::Plot(plot) => (plot_columns(plot), plot_rows(plot, &chart.marks)),
     };
     Table { id: chart.id.clone(), title: format!("{}, as a table", chart.title), columns, rows }
+}
+
+fn text_column(title: &str) -> Column {
+    Column { title: title.into(), ..Column::default() }
+}
+
+fn number_column(title: &str, axis: &Axis) -> Column {
+    Column { unit: Some(axis.unit.unwrap_or(Unit::Count)), ..text_column(title) }
+}
+
+fn lane_columns(lanes: &Lanes) -> Vec<Column> {
+    vec![
+        text_column("What"),
+        number_column("Start", &lanes.x),
+        number_column("Length", &lanes.x),
+        text_column("Lane"),
+        text_column("Details"),
+    ]
+}
+
+fn lane_rows(lanes: &Lanes, marks: &[Mark]) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for lane in &lanes.lanes {
+        let lane_name = if lane.label.is_empty() { "–" } else { &lane.label };
+        for block in &lane.blocks {
+            let [start, end] = block.x;
+            let cells = [Cell::Number(start), Cell::Number(end - start), Cell::Text(lane_name.into())];
+            rows.push(mark_row(&marks[block.mark as usize], &cells));
+        }
+    }
+    rows
+}
+
+fn plot_columns(plot: &Plot) -> Vec<Column> {
+    vec![
+        text_column("What"),
+        number_column(&plot.x.title, &plot.x),
+        number_column(&plot.y.title, &plot.y),
+        text_column("Details"),
+    ]
+}
+
+fn plot_rows(plot: &Plot, marks: &[Mark]) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for dot in &plot.dots {
+        rows.push(mark_row(&marks[dot.mark as usize], &dot.at.map(Cell::Number)));
+    }
+    for bar in &plot.bars {
+        let cells = [Cell::Number(bar.x[0]), Cell::Number(bar.y[1] - bar.y[0])];
+        rows.push(mark_row(&marks[bar.mark as usize], &cells));
+    }
+    for curve in plot.curves.iter().filter(|curve| !curve.label.is_empty()) {
+        rows.extend((0..curve.points.len()).map(|index| curve_row(curve, index, plot.y.unit)));
+    }
+    rows
+}
+
+/// The mark's label comes first and its detail last.
+fn mark_row(mark: &Mark, middle_cells: &[Cell]) -> Row {
+    let mut cells = vec![Cell::Text(mark.label.clone())];
+    cells.extend_from_slice(middle_cells);
+    cells.push(Cell::Text(mark.detail.clone()));
+    let mut row = Row { cells, subjects: mark.subjects.clone(), evidence: mark.evidence, ..Row::default() };
+    if !mark.detail.is_empty() {
+        row.full_name = Some(format!("{}: {}", mark.label, mark.detail).as_str().into());
+    }
+    row
+}
+
+fn curve_row(curve: &Curve, index: usize, unit: Option<Unit>) -> Row {
+    let [x, y] = curve.points[index];
+    let band = match (curve.band.get(index), unit) {
+        (Some([low, high]), Some(unit)) => format!("{} to {}", unit.write(*low), unit.write(*high)),
+        _ => String::new(),
+    };
+    let cells = vec![Cell::Text(curve.label.clone()), Cell::Number(x), Cell::Number(y), Cell::Text(band)];
+    Row { cells, ..Row::default() }
 }

@@ -1,9 +1,12 @@
-//! A chart as an SVG file that needs no style sheet: its present look is written into attributes.
+//! A chart as an SVG file that needs no style sheet, because its present look is written into attributes.
 
+use gloo::utils::{document, window};
 use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{Element, XmlSerializer};
+use web_sys::{CssStyleDeclaration, Element, XmlSerializer};
 
-const LOOK: [&str; 10] = [
+const STYLED_ELEMENTS: &str = "path, text";
+/// The properties that `charts.css` sets.
+const COPIED_PROPERTIES: [&str; 10] = [
     "fill",
     "fill-opacity",
     "stroke",
@@ -16,25 +19,34 @@ const LOOK: [&str; 10] = [
     "font-size",
 ];
 
-pub fn svg(picture: &Element, title: &str) -> Result<String, JsValue> {
-    let window = web_sys::window().ok_or(JsValue::NULL)?;
-    let style = |element: &Element| window.get_computed_style(element)?.ok_or(JsValue::NULL);
+pub fn standalone_svg(picture: &Element, title: &str) -> Result<String, JsValue> {
     let copy: Element = picture.clone_node_with_deep(true)?.unchecked_into();
-    let (shown, copied) = (picture.query_selector_all("path,text")?, copy.query_selector_all("path,text")?);
-    for (shown, copied) in (0..shown.length()).filter_map(|at| shown.get(at).zip(copied.get(at))) {
-        let style = style(shown.unchecked_ref())?;
-        for name in LOOK {
-            copied.unchecked_ref::<Element>().set_attribute(name, &style.get_property_value(name)?)?;
+    copy_styles(picture, &copy)?;
+
+    let create = |tag: &str| document().create_element_ns(picture.namespace_uri().as_deref(), tag);
+    let heading = create("title")?;
+    heading.set_text_content(Some(title));
+    let background = create("rect")?;
+    background.set_attribute("width", "100%")?;
+    background.set_attribute("height", "100%")?;
+    background.set_attribute("fill", &computed_style(picture)?.get_property_value("background-color")?)?;
+    copy.prepend_with_node_2(&heading, &background)?;
+    XmlSerializer::new()?.serialize_to_string(&copy)
+}
+
+fn copy_styles(picture: &Element, copy: &Element) -> Result<(), JsValue> {
+    let originals = picture.query_selector_all(STYLED_ELEMENTS)?;
+    let copies = copy.query_selector_all(STYLED_ELEMENTS)?;
+    for index in 0..originals.length() {
+        let (Some(original), Some(copy)) = (originals.get(index), copies.get(index)) else { continue };
+        let style = computed_style(original.unchecked_ref())?;
+        for name in COPIED_PROPERTIES {
+            copy.unchecked_ref::<Element>().set_attribute(name, &style.get_property_value(name)?)?;
         }
     }
-    let document = picture.owner_document().ok_or(JsValue::NULL)?;
-    let create = |tag: &str| document.create_element_ns(picture.namespace_uri().as_deref(), tag);
-    let (heading, paper) = (create("title")?, create("rect")?);
-    heading.set_text_content(Some(title));
-    let colour = style(picture)?.get_property_value("background-color")?;
-    for (name, value) in [("width", "100%"), ("height", "100%"), ("fill", &colour)] {
-        paper.set_attribute(name, value)?;
-    }
-    copy.prepend_with_node_2(&heading, &paper)?;
-    XmlSerializer::new()?.serialize_to_string(&copy)
+    Ok(())
+}
+
+fn computed_style(element: &Element) -> Result<CssStyleDeclaration, JsValue> {
+    window().get_computed_style(element)?.ok_or(JsValue::NULL)
 }

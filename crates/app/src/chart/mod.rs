@@ -1,13 +1,21 @@
-//! Draws any chart as SVG, and lets pointer and keys explore it.
+//! Draws any chart as SVG, and lets the pointer and the keys explore it.
+//!
+//! `draw` turns a chart into a `Picture`, which is plain data. `state` keeps the picture, and draws it again only when
+//! the width, the zoom or the highlight changes. `figure` and `stage` are the components.
 
-mod canvas;
+mod draw;
 mod equivalent;
 mod export;
 mod figure;
-mod input;
-mod lanes;
-mod plot;
-mod scale;
+mod geometry;
+mod handle;
+mod hits;
+mod picture;
+mod stage;
+mod state;
+#[cfg(test)]
+mod tests;
 mod window;
 
-pub use figure::{Figure, Props as FigureProps};
+pub use figure::ChartFigure;
+pub use handle::ChartHandle;

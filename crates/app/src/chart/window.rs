@@ -1,15 +1,15 @@
 //! The stretch of a chart of lanes that is in sight.
 
-/// The narrowest window, as a fraction of the whole.
-const DEEPEST: f64 = 1e-9;
+/// The narrowest window, as a fraction of the whole. Judged: it shows a microsecond of a run of a quarter of an hour.
+const NARROWEST_SHARE: f64 = 1e-9;
 
-#[derive(Clone, Copy)]
-pub struct Window {
+#[derive(Clone, Copy, PartialEq)]
+pub struct ZoomWindow {
     whole: [f64; 2],
     pub shown: [f64; 2],
 }
 
-impl Window {
+impl ZoomWindow {
     pub fn new(whole: [f64; 2]) -> Self {
         Self { whole, shown: whole }
     }
@@ -21,7 +21,7 @@ impl Window {
     /// Shows as much of this stretch as lies in the whole.
     pub fn show(&mut self, [from, to]: [f64; 2]) {
         let [start, end] = self.whole;
-        let length = (to - from).max((end - start) * DEEPEST);
+        let length = (to - from).max((end - start) * NARROWEST_SHARE);
         let from = from.min(end - length).max(start);
         self.shown = if length < end - start { [from, from + length] } else { self.whole };
     }
@@ -38,9 +38,9 @@ impl Window {
     }
 
     /// Moves by a fraction of the length.
-    pub fn pan(&mut self, by: f64) {
+    pub fn pan(&mut self, fraction: f64) {
         let [from, to] = self.shown;
-        self.show([from, to].map(|edge| edge + (to - from) * by));
+        self.show([from, to].map(|edge| edge + (to - from) * fraction));
     }
 }
 
@@ -50,7 +50,7 @@ mod tests {
 
     #[test]
     fn zooming_keeps_the_pivot_and_panning_stops_at_the_ends() {
-        let mut window = Window::new([0.0, 8.0]);
+        let mut window = ZoomWindow::new([0.0, 8.0]);
         window.zoom(0.5, 0.25);
         assert_eq!(window.shown, [1.0, 5.0]);
         window.pan(10.0);

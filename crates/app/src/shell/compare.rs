@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use by_address::ByAddress;
 use offlens_model::{Change, Finding, units};
 use yew::{AttrValue, Callback, Html, Properties, component, html};
 
@@ -14,8 +15,8 @@ use super::{
 use crate::{
     host::SourceUse,
     state::{AppAction, ComparedRuns, ComparisonStatus, OpenAnalysis, Place},
-    ui::{download, inline_prose, prose},
-    views::{Shared, data_table},
+    table::DataTable,
+    ui::{Highlight, download, inline_prose, prose},
 };
 
 #[derive(Properties, PartialEq)]
@@ -71,7 +72,7 @@ struct ComparisonResultProps {
 #[component]
 fn ComparisonResult(ComparisonResultProps { analysis, compared, search }: &ComparisonResultProps) -> Html {
     let on_view_action = use_view_actions(analysis);
-    let shared = Shared::new(&analysis.report, None, search.clone(), on_view_action);
+    let highlight = Highlight::new(&analysis.report, None, search);
     let comparison = &compared.comparison;
     html! {
         <div class="compared">
@@ -92,7 +93,12 @@ fn ComparisonResult(ComparisonResultProps { analysis, compared, search }: &Compa
                 <FindingGroup title="Remaining" findings={comparison.remaining.clone()} />
             </div>
             for table in &compared.tables {
-                {data_table(table, &shared)}
+                <DataTable
+                    key={table.id.as_str()}
+                    table={ByAddress(table.clone())}
+                    highlight={highlight.clone()}
+                    on_request={&on_view_action}
+                />
             }
         </div>
     }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use by_address::ByAddress;
 use offlens_model::{Options, views::View};
 use yew::{AttrValue, Html, Properties, component, html};
 
@@ -14,7 +15,7 @@ use super::{
 };
 use crate::{
     state::{ComparisonStatus, Mode, OpenAnalysis, Place, Tab},
-    views::Detail,
+    views::DetailView,
 };
 
 /// On the page, the first of these views that has data is also drawn under the findings.
@@ -39,14 +40,14 @@ pub fn TabPanel(props: &TabPanelProps) -> Html {
     let tab = place.viewpoint.tab;
     let detail_view = |view: View| {
         html! {
-            <Detail
-                report={&analysis.report}
+            <DetailView
+                report={ByAddress(analysis.report.clone())}
                 options={&place.inputs.options}
                 {view}
                 selection={place.viewpoint.selection.clone()}
                 {search}
                 log_at={place.viewpoint.log_position}
-                on={&on_view_action}
+                on_request={&on_view_action}
             />
         }
     };

@@ -1,6 +1,6 @@
 //! Reads what the user typed or chose.
 
-use web_sys::{Event, HtmlInputElement, HtmlSelectElement, HtmlTextAreaElement};
+use web_sys::{Element, Event, HtmlInputElement, HtmlSelectElement, HtmlTextAreaElement, KeyboardEvent};
 use yew::TargetCast;
 
 /// The value of the `input`, `select` or `textarea` that an event comes from.
@@ -17,6 +17,17 @@ pub fn input_value(event: &Event) -> String {
 /// A finite number with a point for decimals and perhaps an exponent. Spaces may stand around it.
 pub fn typed_number(text: &str) -> Option<f64> {
     text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// The key, if a widget may take it for itself. It may not take the browser's shortcuts, nor a key that was pressed on
+/// one of its buttons.
+pub fn navigation_key(event: &KeyboardEvent) -> Option<String> {
+    let is_shortcut = event.ctrl_key() || event.meta_key() || event.alt_key();
+    let is_on_button = event.target_dyn_into::<Element>().is_some_and(|target| target.tag_name() == "BUTTON");
+    if is_shortcut || is_on_button {
+        return None;
+    }
+    Some(event.key())
 }
 
 #[cfg(test)]

@@ -1,11 +1,21 @@
-//! Small pieces that the shell, the views and the charts all use. They use nothing else in this crate.
+//! Small pieces that the shell, the views, the charts and the table all use. They use nothing else in this crate.
 
 mod colour;
 mod download;
+mod evidence;
+mod highlight;
+mod hooks;
 mod input;
+mod layout;
 mod prose;
+mod request;
 
 pub use colour::activity_class;
 pub use download::download;
-pub use input::{input_value, typed_number};
+pub use evidence::EvidenceLink;
+pub use highlight::{Highlight, contains_ignoring_case};
+pub use hooks::{use_on_change, use_width_observer};
+pub use input::{input_value, navigation_key, typed_number};
+pub use layout::{ScrollRequest, pixels};
 pub use prose::{inline_prose, prose};
+pub use request::{LineRequest, ViewRequest};

@@ -1,57 +1,87 @@
 //! Arithmetic as people type an operation count: `2*4096^3`, `3 * 8 * (512+2)**2`, `1.5e9`.
+//!
+//! There is one function for each level of precedence. Each reads its part from the start of `rest`, leaves `rest` just
+//! after it, and returns `None` if the text makes no sense.
 
-use crate::dom::typed_number;
+use crate::ui::typed_number;
 
-/// Bounds the recursion.
-const LONGEST: usize = 200;
+/// In bytes. Judged: nobody types more, and the limit keeps nested brackets from overflowing the stack.
+const LONGEST_EXPRESSION: usize = 200;
 
 pub fn evaluate(text: &str) -> Option<f64> {
     let text = text.replace("**", "^").replace(['×', 'x'], "*");
-    let mut rest = Some(text.as_str()).filter(|text| text.len() <= LONGEST)?;
-    operation(&mut rest, 0).filter(|value| rest.trim().is_empty() && value.is_finite())
-}
-
-/// Reads operators that bind at least as tightly as `least`.
-fn operation(rest: &mut &str, least: u8) -> Option<f64> {
-    let mut value = operand(rest)?;
-    loop {
-        let sign = rest.trim_start().chars().next();
-        let binding = match sign {
-            Some('+' | '-') => 0,
-            Some('*' | '/') => 1,
-            Some('^') => 2,
-            _ => return Some(value),
-        };
-        if binding < least {
-            return Some(value);
-        }
-        *rest = &rest.trim_start()[1..];
-        let other = operation(rest, (binding + 1).min(2))?;
-        value = match sign {
-            Some('+') => value + other,
-            Some('-') => value - other,
-            Some('*') => value * other,
-            Some('/') => value / other,
-            _ => value.powf(other),
-        };
+    if text.len() > LONGEST_EXPRESSION {
+        return None;
     }
-}
-
-fn operand(rest: &mut &str) -> Option<f64> {
-    *rest = rest.trim_start();
-    if let Some(negated) = rest.strip_prefix('-') {
-        *rest = negated;
-        return Some(-operation(rest, 2)?);
+    let mut rest = text.as_str();
+    let value = read_sum(&mut rest)?;
+    if !rest.trim().is_empty() || !value.is_finite() {
+        return None;
     }
-    if let Some(inner) = rest.strip_prefix('(') {
-        *rest = inner;
-        let value = operation(rest, 0)?;
-        *rest = rest.trim_start().strip_prefix(')')?;
-        return Some(value);
-    }
-    let (value, end) = (1..=rest.len()).rev().find_map(|end| Some((typed_number(rest.get(..end)?)?, end)))?;
-    *rest = &rest[end..];
     Some(value)
+}
+
+/// Skips `sign` if it comes next, and returns whether it did.
+fn skip_sign(rest: &mut &str, sign: char) -> bool {
+    let Some(after) = rest.trim_start().strip_prefix(sign) else { return false };
+    *rest = after;
+    true
+}
+
+fn read_sum(rest: &mut &str) -> Option<f64> {
+    let mut sum = read_product(rest)?;
+    loop {
+        if skip_sign(rest, '+') {
+            sum += read_product(rest)?;
+        } else if skip_sign(rest, '-') {
+            sum -= read_product(rest)?;
+        } else {
+            return Some(sum);
+        }
+    }
+}
+
+fn read_product(rest: &mut &str) -> Option<f64> {
+    let mut product = read_power(rest)?;
+    loop {
+        if skip_sign(rest, '*') {
+            product *= read_power(rest)?;
+        } else if skip_sign(rest, '/') {
+            product /= read_power(rest)?;
+        } else {
+            return Some(product);
+        }
+    }
+}
+
+fn read_power(rest: &mut &str) -> Option<f64> {
+    if skip_sign(rest, '-') {
+        return Some(-read_power(rest)?);
+    }
+    let base = read_operand(rest)?;
+    if skip_sign(rest, '^') {
+        return Some(base.powf(read_power(rest)?));
+    }
+    Some(base)
+}
+
+fn read_operand(rest: &mut &str) -> Option<f64> {
+    if !skip_sign(rest, '(') {
+        return read_number(rest);
+    }
+    let value = read_sum(rest)?;
+    if skip_sign(rest, ')') { Some(value) } else { None }
+}
+
+/// Takes the longest start of `rest` that is a number, so that the sign in `1e-3` is not read as a subtraction.
+fn read_number(rest: &mut &str) -> Option<f64> {
+    for end in (1..=rest.len()).rev() {
+        if let Some(number) = rest.get(..end).and_then(typed_number) {
+            *rest = &rest[end..];
+            return Some(number);
+        }
+    }
+    None
 }
 
 #[cfg(test)]

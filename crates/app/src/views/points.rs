@@ -1,76 +1,135 @@
 //! The form that puts the user's own kernel on the roofline.
 
-use std::rc::Rc;
+use std::{ops::Range, rc::Rc};
 
 use offlens_model::{Options, UserPoint, units};
-use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlInputElement};
-use yew::{Callback, NodeRef, virtual_dom::ListenerKind};
+use web_sys::{HtmlInputElement, SubmitEvent};
+use yew::{Callback, Html, NodeRef, Properties, component, html, use_memo, use_state};
 
-use super::{Action, expression};
-use crate::dom::{El, button, div, el, span};
+use super::expression::evaluate;
+use crate::ui::ViewRequest;
 
-const FIELDS: [(&str, &str); 4] =
-    [("Name", "my kernel"), ("FLOP", "2*4096^3"), ("Bytes", "3*8*4096^2"), ("Seconds", "2.28")];
+/// Judged: no kernel takes under a picosecond or does 1e30 operations, and a logarithmic axis cannot show zero.
+const PLAUSIBLE_FIGURES: Range<f64> = 1e-12..1e30;
 
-/// `complain` gets what is wrong with the entries, or `None` once they are taken.
-pub fn form(
-    options: &Rc<Options>,
-    node: &NodeRef,
-    problem: Option<&str>,
-    on: &Callback<Action>,
-    complain: Callback<Option<String>>,
-) -> El {
-    let (fields, current, send) = (node.clone(), options.clone(), on.clone());
-    let mut form = el("form").class("own-point").label("Add your own kernel").node(node);
-    form = form.on(ListenerKind::onsubmit, move |event| {
-        event.prevent_default();
-        let point = read(&entries(&fields), current.points.len());
-        complain.emit(point.as_ref().err().cloned());
-        if let Ok(point) = point {
-            let mut options = (*current).clone();
-            options.points.push(point);
-            send.emit(Action::SetOptions(options));
+struct PointField {
+    label: &'static str,
+    example: &'static str,
+}
+
+const FIELDS: [PointField; 4] = [
+    PointField { label: "Name", example: "my kernel" },
+    PointField { label: "FLOP", example: "2*4096^3" },
+    PointField { label: "Bytes", example: "3*8*4096^2" },
+    PointField { label: "Seconds", example: "2.28" },
+];
+
+#[derive(Properties, PartialEq)]
+pub struct OwnPointsProps {
+    pub options: Rc<Options>,
+    pub on_request: Callback<ViewRequest>,
+}
+
+#[component]
+pub fn OwnPoints(props: &OwnPointsProps) -> Html {
+    let inputs = use_memo((), |()| FIELDS.map(|_| NodeRef::default()));
+    let problem = use_state(String::new);
+    let onsubmit = {
+        let inputs = inputs.clone();
+        let problem = problem.clone();
+        let options = props.options.clone();
+        let on_request = props.on_request.clone();
+        move |event: SubmitEvent| {
+            event.prevent_default();
+            match read_point(inputs.each_ref().map(typed_text), options.points.len()) {
+                Ok(point) => {
+                    problem.set(String::new());
+                    let mut options = Options::clone(&options);
+                    options.points.push(point);
+                    on_request.emit(ViewRequest::SetOptions(options));
+                }
+                Err(sentence) => problem.set(sentence),
+            }
         }
+    };
+    html! {
+        <div class="own-points">
+            <div class="view-bar"><h2>{"Add your own kernel"}</h2></div>
+            <form class="own-point" aria-label="Add your own kernel" {onsubmit}>
+                for (field, input) in FIELDS.iter().zip(inputs.iter()) {
+                    <label>
+                        <span>{field.label}</span>
+                        <input ref={input} placeholder={field.example} autocomplete="off" spellcheck="false" />
+                    </label>
+                }
+                <button>{"Add"}</button>
+            </form>
+            <p class="problem" role="alert">{problem.as_str()}</p>
+            for index in 0..props.options.points.len() {
+                {added_point(index, props)}
+            }
+        </div>
+    }
+}
+
+fn added_point(index: usize, OwnPointsProps { options, on_request }: &OwnPointsProps) -> Html {
+    let point = &options.points[index];
+    let options = options.clone();
+    let onclick = on_request.reform(move |_| {
+        let mut options = Options::clone(&options);
+        options.points.remove(index);
+        ViewRequest::SetOptions(options)
     });
-    for (name, example) in FIELDS {
-        let field = el("input").attr("placeholder", example).attr("autocomplete", "off").attr("spellcheck", "false");
-        form.push(el("label").child(span("", name)).child(field));
+    html! {
+        <div class="readout">
+            <code>{&*point.label}</code>
+            <span>{format!("{} moved in {}", units::bytes(point.bytes), units::seconds(point.seconds))}</span>
+            <button type="button" aria-label={format!("Remove {}", point.label)} {onclick}>{"Remove"}</button>
+        </div>
     }
-    let mut all = div("own-points")
-        .child(div("view-bar").child(el("h2").text("Add your own kernel")))
-        .child(form.child(el("button").text("Add")))
-        .child(el("p").class("problem").attr("role", "alert").text(problem.unwrap_or("")));
-    for (at, point) in options.points.iter().enumerate() {
-        let (options, on) = (options.clone(), on.clone());
-        let remove = button("Remove", move || {
-            let mut options = (*options).clone();
-            options.points.remove(at);
-            on.emit(Action::SetOptions(options));
-        });
-        let figures = format!("{} moved in {}", units::bytes(point.bytes), units::seconds(point.seconds));
-        let row = div("readout").child(el("code").text(&point.label)).child(span("", &figures));
-        all.push(row.child(remove.label(&format!("Remove {}", point.label))));
-    }
-    all
 }
 
-fn entries(form: &NodeRef) -> [String; 4] {
-    let fields = form.cast::<Element>().and_then(|form| form.query_selector_all("input").ok());
-    let text = |at| Some(fields.as_ref()?.get(at)?.unchecked_into::<HtmlInputElement>().value());
-    [0, 1, 2, 3].map(|at| text(at).unwrap_or_default())
+fn typed_text(input: &NodeRef) -> String {
+    input.cast::<HtmlInputElement>().map(|input| input.value()).unwrap_or_default()
 }
 
-fn read(entries: &[String; 4], earlier: usize) -> Result<UserPoint, String> {
-    let figure = |at: usize| {
-        let (name, example) = FIELDS[at];
-        expression::evaluate(&entries[at]).filter(|value| (1e-12..1e30).contains(value)).ok_or_else(|| {
-            format!("{name} must be a positive number, with a point for decimals, or arithmetic such as {example}.")
-        })
+/// The error is a sentence for the user.
+fn read_point([name, flop, bytes, seconds]: [String; 4], earlier_points: usize) -> Result<UserPoint, String> {
+    let [_, flop_field, bytes_field, seconds_field] = &FIELDS;
+    let label = match name.trim() {
+        "" => format!("Your kernel {}", earlier_points + 1),
+        name => name.to_owned(),
     };
-    let label = match entries[0].trim() {
-        "" => format!("Your kernel {}", earlier + 1).as_str().into(),
-        name => name.into(),
-    };
-    Ok(UserPoint { label, flop: figure(1)?, bytes: figure(2)?, seconds: figure(3)? })
+    Ok(UserPoint {
+        label: label.as_str().into(),
+        flop: read_figure(&flop, flop_field)?,
+        bytes: read_figure(&bytes, bytes_field)?,
+        seconds: read_figure(&seconds, seconds_field)?,
+    })
+}
+
+fn read_figure(text: &str, PointField { label, example }: &PointField) -> Result<f64, String> {
+    match evaluate(text) {
+        Some(figure) if PLAUSIBLE_FIGURES.contains(&figure) => Ok(figure),
+        _ => Err(format!(
+            "{label} must be a positive number, with a point for decimals, or arithmetic such as {example}."
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_point_without_a_name_is_numbered() {
+        let point = read_point([" ", "2^3", "4", "0.5"].map(String::from), 2);
+        assert_eq!(point, Ok(UserPoint { label: "Your kernel 3".into(), flop: 8.0, bytes: 4.0, seconds: 0.5 }));
+    }
+
+    #[test]
+    fn the_first_bad_field_is_named() {
+        let problem = read_point(["k", "1", "0", "-1"].map(String::from), 0).unwrap_err();
+        assert!(problem.starts_with("Bytes must be"), "{problem}");
+    }
 }

@@ -6,25 +6,23 @@ use yew::{Callback, hook, use_callback};
 use crate::{
     shell::context::{AppContext, use_app},
     state::{AppAction, InputSource, OpenAnalysis, OptionsEdit},
-    ui::download,
-    views::{Action, LineRequest},
+    ui::{LineRequest, ViewRequest, download},
 };
 
 /// The callback stays the same for as long as the sources do, so that it causes no view to be drawn again.
 #[hook]
-pub fn use_view_actions(analysis: &OpenAnalysis) -> Callback<Action> {
+pub fn use_view_actions(analysis: &OpenAnalysis) -> Callback<ViewRequest> {
     let app = use_app();
     use_callback(analysis.source_of_input.clone(), move |action, source_of_input| match action {
-        Action::Select(selection) => app.dispatch(AppAction::Select(selection)),
-        Action::OpenEvidence(position) => app.dispatch(AppAction::ShowLogAt(position)),
-        Action::SetOptions(options) => app.dispatch(AppAction::EditOptions(OptionsEdit::ReplaceAll(options))),
-        Action::Download { name, mime, text } => download(&name, mime, text.as_str()),
-        Action::ExportTable(table) => app.spawn(async move |app| {
+        ViewRequest::Select(selection) => app.dispatch(AppAction::Select(selection)),
+        ViewRequest::OpenEvidence(position) => app.dispatch(AppAction::ShowLogAt(position)),
+        ViewRequest::SetOptions(options) => app.dispatch(AppAction::EditOptions(OptionsEdit::ReplaceAll(options))),
+        ViewRequest::ExportTable(table) => app.spawn(async move |app| {
             let file = app.host.table_as_csv(&table).await?;
             download(&format!("offlens-{}.csv", table.id), "text/csv", file.as_slice());
             Ok(())
         }),
-        Action::FetchLines(request) => fetch_lines(&app, source_of_input, request),
+        ViewRequest::FetchLines(request) => fetch_lines(&app, source_of_input, request),
     })
 }
 

@@ -1,0 +1,21 @@
+//! Lengths and scroll positions.
+
+/// A length as the value of an attribute.
+pub fn pixels(length: f64) -> String {
+    format!("{length:.1}")
+}
+
+/// How a reducer asks for a list to be scrolled. An effect that depends on this value does the scrolling.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ScrollRequest {
+    /// Tells two requests for one row apart, since the user may have scrolled away between them.
+    serial: u32,
+    /// The row to put at the top, counted from 0.
+    pub row: usize,
+}
+
+impl ScrollRequest {
+    pub fn ask_for(&mut self, row: usize) {
+        *self = Self { serial: self.serial.wrapping_add(1), row };
+    }
+}

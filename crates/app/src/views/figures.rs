@@ -1,0 +1,109 @@
+//! The charts of a view. Of those that are alternatives to each other, one is shown at a time.
+
+use std::rc::Rc;
+
+use by_address::ByAddress;
+use offlens_model::{
+    Report,
+    views::{Chart, Drawing, View},
+};
+use web_sys::Event;
+use yew::{Callback, Html, Properties, component, html, use_state_eq};
+
+use crate::{
+    chart::{ChartFigure, ChartHandle},
+    ui::{Highlight, ViewRequest, input_value, prose, use_on_change},
+};
+
+/// More alternatives than this are offered as a list. Judged: more buttons do not fit in one line on a phone.
+const MOST_CHOICE_BUTTONS: usize = 4;
+
+#[derive(Properties, PartialEq)]
+pub struct ViewFiguresProps {
+    pub report: ByAddress<Rc<Report>>,
+    pub view: View,
+    pub highlight: Highlight,
+    pub on_request: Callback<ViewRequest>,
+}
+
+#[component]
+pub fn ViewFigures(ViewFiguresProps { report, view, highlight, on_request }: &ViewFiguresProps) -> Html {
+    let charts = ChartHandle::all_of(report).filter(|chart| chart.view == *view);
+    let (alternatives, always_shown): (Vec<_>, Vec<_>) = charts.partition(|chart| chart.choice.is_some());
+    let choice = use_state_eq(|| choice_for_selection(&alternatives, 0, highlight));
+    use_on_change(highlight.selected().to_vec(), |_| {
+        choice.set(choice_for_selection(&alternatives, *choice, highlight));
+    });
+    // A new report may have fewer alternatives.
+    let chosen = (*choice).min(alternatives.len().saturating_sub(1));
+    html! {
+        <>
+            if alternatives.len() > 1 {
+                <ChartChooser alternatives={alternatives.clone()} {chosen} on_choose={choice.setter()} />
+            }
+            <div class="figures">
+                for chart in alternatives.get(chosen).into_iter().chain(&always_shown) {
+                    if has_only_axes(chart) {
+                        // The caption says how to fill the chart.
+                        {prose("", &chart.caption)}
+                    } else {
+                        <ChartFigure chart={chart.clone()} highlight={highlight.clone()} {on_request} />
+                    }
+                }
+            </div>
+        </>
+    }
+}
+
+fn has_only_axes(chart: &Chart) -> bool {
+    chart.marks.is_empty() && matches!(&chart.drawing, Drawing::Plot(plot) if plot.curves.is_empty())
+}
+
+/// A chart that is about the selection, as a rank's is, or else one that shows it. The current chart is preferred.
+fn choice_for_selection(alternatives: &[ChartHandle], current: usize, highlight: &Highlight) -> usize {
+    let find = |is_wanted: &dyn Fn(&ChartHandle) -> bool| {
+        if alternatives.get(current).is_some_and(is_wanted) {
+            return Some(current);
+        }
+        alternatives.iter().position(is_wanted)
+    };
+    if let Some(choice) = find(&|chart| highlight.is_selected(chart.subject.as_slice())) {
+        return choice;
+    }
+    find(&|chart| chart.marks.iter().any(|mark| highlight.is_selected(&mark.subjects))).unwrap_or(current)
+}
+
+#[derive(Properties, PartialEq)]
+struct ChartChooserProps {
+    alternatives: Vec<ChartHandle>,
+    chosen: usize,
+    on_choose: Callback<usize>,
+}
+
+#[component]
+fn ChartChooser(ChartChooserProps { alternatives, chosen, on_choose }: &ChartChooserProps) -> Html {
+    let names = alternatives.iter().map(|chart| chart.choice.as_deref().unwrap_or_default());
+    if alternatives.len() > MOST_CHOICE_BUTTONS {
+        let onchange = on_choose.reform(|event: Event| input_value(&event).parse().unwrap_or(0));
+        return html! {
+            <select class="chooser" aria-label="Chart to show" {onchange}>
+                for (index, name) in names.enumerate() {
+                    <option value={index.to_string()} selected={index == *chosen}>{name}</option>
+                }
+            </select>
+        };
+    }
+    html! {
+        <div class="chooser" role="group" aria-label="Chart to show">
+            for (index, name) in names.enumerate() {
+                <button
+                    type="button"
+                    aria-pressed={(index == *chosen).to_string()}
+                    onclick={on_choose.reform(move |_| index)}
+                >
+                    {name}
+                </button>
+            }
+        </div>
+    }
+}

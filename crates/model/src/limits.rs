@@ -22,6 +22,10 @@ pub const ROWS: usize = 1_000_000;
 pub const TREE_DEPTH: usize = 1000;
 /// Lines of one source file.
 pub const SOURCE_LINES: usize = 100_000;
+/// Bytes of a source file, which is kept whole. Judged: a file that people edit is far smaller.
+pub const SOURCE_FILE_BYTES: usize = 16 << 20;
+/// Bytes of a pipe or of gzip that are held for an importer that needs random access. Judged: a browser's tab can spare them.
+pub const GATHERED_STREAM_BYTES: usize = 128 << 20;
 /// Stretches of lines not understood that are listed for one input.
 pub const STRETCHES: usize = 200;
 /// Characters of a log line kept as evidence.

@@ -5,7 +5,7 @@
 use offlens_model::{CompiledKernel, Language, Location, Name, Names, Remark, Section, SectionKind, Toolchain};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::reader::ReaderOutput;
+use crate::output::ReaderOutput;
 
 #[derive(Default)]
 pub struct CompilerSection {

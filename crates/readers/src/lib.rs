@@ -1,13 +1,18 @@
-//! Streaming readers: bytes in, in chunks cut anywhere; a [`Profile`](offlens_model::Profile) out.
-//! Nothing here judges performance.
+//! Turns a file into a [`Profile`](offlens_model::Profile). Nothing here judges performance.
+//!
+//! `import/` knows a file by its content. It gives text to the line engine in `engine/`, which offers each line to the
+//! readers in `formats/`. The other modules are what those readers share.
 
 mod compiler;
 mod engine;
+mod error;
 mod format;
 mod formats;
+mod import;
 mod line;
 mod line_cache;
 mod names;
+mod output;
 mod profiler;
 mod reader;
 mod runtime;
@@ -16,6 +21,7 @@ mod shell;
 mod source_text;
 mod table;
 
-pub use engine::{Parser, ReadError, read};
+pub use error::ReadError;
 pub use format::{LogFormat, UnitsExplanation};
 pub use formats::FORMATS;
+pub use import::{DataSource, Import, ImportStep, Parser, RandomAccessImport, read};

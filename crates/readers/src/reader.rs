@@ -1,10 +1,8 @@
-//! What a format's module implements, and where it puts its results.
+//! What a format's module implements.
 
 use std::{cell::RefCell, rc::Rc};
 
-use offlens_model::{Names, Note, Section, SourceFile, record::Cite};
-
-use crate::line::Line;
+use crate::{line::Line, output::ReaderOutput};
 
 /// What a reader made of a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,33 +46,6 @@ impl ReaderFactory {
 
     pub fn new_reader(&self) -> Box<dyn Reader> {
         (self.new_reader)()
-    }
-}
-
-/// Where the readers of one input put their results.
-#[derive(Default)]
-pub struct ReaderOutput {
-    pub names: Names,
-    /// The reader sets `first` and `last`. The engine fills in the rank and the host from the lines' labels.
-    pub sections: Vec<Section>,
-    pub sources: Vec<SourceFile>,
-    /// Notes on what yields no section, such as a table that was recognised but cannot be used.
-    pub notes: Vec<Note>,
-    /// A reader sets this when the current line shows that lines which it declined were its own after all.
-    pub reclaimed_lines: DeclinedLines,
-}
-
-impl ReaderOutput {
-    /// Adds a note on the input as a whole, once.
-    pub fn note(&mut self, text: &str, line: &Line) {
-        add_note_once(&mut self.notes, text, Some(&line.cite()));
-    }
-}
-
-/// Adds a note unless it is there already, so its evidence is the first line that gave cause for it.
-pub fn add_note_once(notes: &mut Vec<Note>, text: &str, cite: Option<&Cite>) {
-    if notes.iter().all(|note| note.text != text) {
-        notes.push(Note { text: text.into(), evidence: cite.map(Cite::evidence) });
     }
 }
 

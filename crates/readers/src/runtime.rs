@@ -7,7 +7,8 @@ use offlens_model::{
 
 use crate::{
     line::Line,
-    reader::{LineOutcome, ReaderOutput, add_note_once},
+    output::{ReaderOutput, add_note_once},
+    reader::LineOutcome,
     scan::split_final_number,
     shell,
 };

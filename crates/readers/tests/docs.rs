@@ -9,7 +9,7 @@ const HEAD: &str = "\
 
 # Formats
 
-offlens knows a log by its content, never by its file name. One paste or folder may hold several of these amid
+offlens knows a log by its content, whatever its file name. One paste or folder may hold several of these amid
 the program's own output, and the accounts of one run are joined: a runtime's trace knows arrays and source lines,
 and a profiler knows times.
 
@@ -42,6 +42,18 @@ a browser's copy or CSV with commas, semicolons or tabs, and with any decimal ma
 | A header is wrapped, blanks both group digits and part cells, or empty cells lost their tabs | names the cause and \
                     does not read the table or row |
 | A spreadsheet rounded the time stamps of a trace | names the cause and does not read those rows |
+
+## Source code
+
+| Given as | Known by | Kept |
+|---|---|---|
+| A file | its extension, such as `.f90`, `.F`, `.c`, `.cpp`, `.h`, `.cu` or `.hip` | its path as given, and its exact \
+                    bytes. It is shown as UTF-8, or else as Latin-1. A profiler's table in a comment is read too |
+| A paste, alone or inside a log | three lines of code with a loop or a directive among them | its lines, cleaned like \
+                    those of a log. Line numbers from `cat -n`, an editor or a Cray listing are removed |
+
+A log or a numbered listing that has the extension of a source file is read as a paste. A share link and an anonymised
+analysis leave the exact bytes out.
 
 ## Kernel names
 

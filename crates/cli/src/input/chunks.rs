@@ -1,55 +1,78 @@
-//! Hands out an input in chunks. A second thread can fetch the next while one is used.
+//! Hands out an input in chunks. A second thread can fetch the next chunks while one is used.
 
 use std::{
     io::{self, Read},
-    sync::mpsc,
-    thread,
+    ops::ControlFlow,
+    sync::mpsc::{self, Receiver, Sender},
+    thread::{self, Scope},
 };
 
 use anyhow::Result;
 
-/// Small enough to leave the readers' own data in the processor's cache.
+/// Judged: a chunk of this size leaves the readers' own data in the processor's cache.
 const CHUNK_BYTES: u64 = 256 << 10;
-const AHEAD: usize = 8;
+/// Judged: so many chunks in hand bridge a pause of the file system.
+const CHUNKS_AHEAD: usize = 8;
 
-fn fill(input: &mut impl Read, mut chunk: Vec<u8>) -> io::Result<Vec<u8>> {
+/// Gives `consume` one chunk after another, until the input ends or it says to stop.
+pub fn for_each(mut input: impl Read, mut consume: impl FnMut(&[u8]) -> Result<ControlFlow<()>>) -> Result<()> {
+    let mut chunk = refill(Vec::new(), &mut input)?;
+    while !chunk.is_empty() && consume(&chunk)?.is_continue() {
+        chunk = refill(chunk, &mut input)?;
+    }
+    Ok(())
+}
+
+/// The same as [`for_each`], while a second thread reads ahead.
+pub fn for_each_reading_ahead(
+    mut input: impl Read + Send,
+    mut consume: impl FnMut(&[u8]) -> Result<ControlFlow<()>>,
+) -> Result<()> {
+    let with_thread = thread::scope(|scope| {
+        let read_ahead = ReadAhead::start(scope, &mut input).ok()?;
+        Some(read_ahead.for_each(&mut consume))
+    });
+    // A login node may refuse the thread.
+    with_thread.unwrap_or_else(|| for_each(input, consume))
+}
+
+/// Replaces the content of `chunk` with the next bytes. It is empty at the end of the input.
+fn refill(mut chunk: Vec<u8>, input: &mut impl Read) -> io::Result<Vec<u8>> {
     chunk.clear();
     chunk.reserve(CHUNK_BYTES as usize);
     input.take(CHUNK_BYTES).read_to_end(&mut chunk)?;
     Ok(chunk)
 }
 
-/// Until the input ends or `take` returns false.
-pub fn each(mut input: impl Read + Send, ahead: bool, mut take: impl FnMut(&[u8]) -> Result<bool>) -> Result<()> {
-    // A login node may refuse the thread.
-    if ahead && let Ok(done) = thread::scope(|scope| fetched(scope, &mut input, &mut take)) {
-        return done;
-    }
-    let mut chunk = fill(&mut input, Vec::new())?;
-    while !chunk.is_empty() && take(&chunk)? {
-        chunk = fill(&mut input, chunk)?;
-    }
-    Ok(())
+/// A few buffers go round between the thread that fills them and the one that uses them. Dropping this ends the former.
+struct ReadAhead {
+    filled_chunks: Receiver<io::Result<Vec<u8>>>,
+    used_chunks: Sender<Vec<u8>>,
 }
 
-fn fetched<'s>(
-    scope: &'s thread::Scope<'s, '_>,
-    input: &'s mut (impl Read + Send),
-    take: &mut impl FnMut(&[u8]) -> Result<bool>,
-) -> io::Result<Result<()>> {
-    let ((give_back, empty), (hand_over, full)) = (mpsc::channel(), mpsc::channel());
-    (0..AHEAD).for_each(|_| drop(give_back.send(Vec::new())));
-    let fetch = move || empty.into_iter().try_for_each(|chunk| hand_over.send(fill(input, chunk)).ok());
-    thread::Builder::new().spawn_scoped(scope, fetch)?;
-    let mut consume = || {
-        for chunk in &full {
+impl ReadAhead {
+    fn start<'scope>(scope: &'scope Scope<'scope, '_>, input: &'scope mut (impl Read + Send)) -> io::Result<Self> {
+        let (used_chunks, chunks_to_refill) = mpsc::channel();
+        let (filled_sender, filled_chunks) = mpsc::channel();
+        thread::Builder::new().spawn_scoped(scope, move || {
+            let new_chunks = vec![Vec::new(); CHUNKS_AHEAD];
+            for chunk in new_chunks.into_iter().chain(chunks_to_refill) {
+                if filled_sender.send(refill(chunk, input)).is_err() {
+                    break;
+                }
+            }
+        })?;
+        Ok(Self { filled_chunks, used_chunks })
+    }
+
+    fn for_each(self, mut consume: impl FnMut(&[u8]) -> Result<ControlFlow<()>>) -> Result<()> {
+        for chunk in &self.filled_chunks {
             let chunk = chunk?;
-            if chunk.is_empty() || !take(&chunk)? {
+            if chunk.is_empty() || consume(&chunk)?.is_break() {
                 break;
             }
-            drop(give_back.send(chunk));
+            self.used_chunks.send(chunk)?;
         }
         Ok(())
-    };
-    Ok(consume())
+    }
 }

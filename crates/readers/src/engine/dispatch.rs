@@ -13,7 +13,8 @@ use super::detection::FormatDetector;
 use crate::{
     formats::FORMATS,
     line::Line,
-    reader::{LineOutcome, Reader, ReaderOutput},
+    output::ReaderOutput,
+    reader::{LineOutcome, Reader},
     source_text::SourceTextReader,
 };
 

@@ -4,20 +4,16 @@ use memchr::{memchr, memchr_iter, memrchr};
 use offlens_model::{Profile, limits};
 
 use super::{
-    ReadError, binary,
     cleaning::{as_clean_text, clean},
     router::Router,
 };
+use crate::error::ReadError;
 
 /// Judged: text is checked this much at a time, so that it is still in the processor's first cache when it is read.
 const BLOCK_BYTES: usize = 32 << 10;
 
-pub struct Framer {
+pub struct LineEngine {
     router: Router,
-    /// The first bytes, by which a binary file is known.
-    head: Vec<u8>,
-    /// What to tell the user of a binary file.
-    binary: Option<&'static str>,
     /// The start of a line whose end has not arrived, up to the limit on a line's length.
     partial_line: Vec<u8>,
     /// The length of that line so far, with the bytes past the limit.
@@ -26,33 +22,12 @@ pub struct Framer {
     cleaned_line: String,
 }
 
-impl Framer {
+impl LineEngine {
     pub fn new(name: &str) -> Self {
-        Self {
-            router: Router::new(name),
-            head: Vec::new(),
-            binary: None,
-            partial_line: Vec::new(),
-            partial_line_bytes: 0,
-            cleaned_line: String::new(),
-        }
+        Self { router: Router::new(name), partial_line: Vec::new(), partial_line_bytes: 0, cleaned_line: String::new() }
     }
 
-    pub fn wants_more(&self) -> bool {
-        self.binary.is_none()
-    }
-
-    pub fn feed(&mut self, chunk: &[u8]) -> Result<(), ReadError> {
-        let missing = binary::HEAD_BYTES - self.head.len();
-        if missing > 0 {
-            self.head.extend_from_slice(&chunk[..missing.min(chunk.len())]);
-            if self.head.len() == binary::HEAD_BYTES {
-                self.binary = binary::advice(&self.head);
-            }
-        }
-        if !self.wants_more() {
-            return Ok(());
-        }
+    pub fn read_chunk(&mut self, chunk: &[u8]) -> Result<(), ReadError> {
         for block in chunk.chunks(BLOCK_BYTES) {
             self.read_block(block)?;
         }
@@ -124,10 +99,7 @@ impl Framer {
         self.router.read_overwritten_line(&self.cleaned_line, length)
     }
 
-    pub fn finish(mut self) -> Result<Profile, ReadError> {
-        if let Some(advice) = binary::advice(&self.head) {
-            return Ok(self.router.refuse(advice));
-        }
+    pub fn into_profile(mut self) -> Result<Profile, ReadError> {
         if self.partial_line_bytes > 0 {
             self.read_partial_line()?;
         }

@@ -4,10 +4,7 @@ use offlens_model::Name;
 use rustc_hash::FxHashMap;
 
 use super::{detection::FormatDetector, dispatch::Dispatcher, prefix::StrippedLine};
-use crate::{
-    line::Line,
-    reader::{LineOutcome, ReaderOutput},
-};
+use crate::{line::Line, output::ReaderOutput, reader::LineOutcome};
 
 /// Judged: a program's own `step: value` lines look like rank labels too. Only this many lanes are kept on the mere
 /// chance that a log follows, which leaves most of the limit on ranks to real ones.

@@ -1,23 +1,20 @@
 //! Takes the clean lines of one input to their readers, holds the input to its limits, and builds its profile.
 
-use offlens_model::{Input, Language, Note, Profile, limits, units};
+use offlens_model::{Language, Position, Profile, limits};
 
-use super::{
-    ReadError, accounting::LineAccounting, detection::FormatDetector, lanes::RankLanes, prefix::PrefixStripper,
-};
+use super::{accounting::LineAccounting, detection::FormatDetector, lanes::RankLanes, prefix::PrefixStripper};
 use crate::{
+    error::ReadError,
     formats::note_on_unsupported_output,
     line::Line,
-    names::label_kernels,
-    reader::{LineOutcome, ReaderOutput},
+    output::{ReaderOutput, refuse_above},
+    reader::LineOutcome,
 };
 
 /// Judged: so few short lines cannot take an input far past a limit, and a check this seldom costs nothing.
 const LINES_BETWEEN_LIMIT_CHECKS: u64 = 1024;
 /// Judged: a line longer than this may hold many names, so the limits are checked at once after it.
 const SHORT_LINE_BYTES: u64 = 1024;
-/// Judged: nobody reads more notes on one input.
-const MAX_NOTES: usize = 50;
 
 const COUNTED_BY_UNIQ: &str =
     "Lines that `uniq -c` has counted are not read, since their order is lost. Give the trace itself, of any size.";
@@ -106,47 +103,24 @@ impl Router {
     }
 
     fn enforce_limits(&mut self) -> Result<(), ReadError> {
-        self.out.notes.truncate(MAX_NOTES);
-        let names = &self.out.names;
-        self.refuse_above(limits::RANKS, self.lanes.rank_count(), "ranks")?;
-        self.refuse_above(limits::SECTIONS, self.out.sections.len() + self.out.sources.len(), "runs and tables")?;
-        self.refuse_above(limits::NAMES, names.count(), "distinct names")?;
-        self.refuse_above(limits::NAME_BYTES, names.bytes(), "bytes of distinct names")?;
-        self.refuse_above(limits::ROWS, names.rows(), "distinct kernels, copies and source lines, counted per rank")
-    }
-
-    fn refuse_above(&self, limit: usize, count: usize, what_is_counted: &str) -> Result<(), ReadError> {
-        if count <= limit {
-            return Ok(());
-        }
-        let line = units::count(self.accounting.position().number - 1);
-        let limit = units::count(limit as u64);
-        Err(ReadError(format!(
-            "By line {line} the log has more than the limit of {limit} {what_is_counted}. Analyse a part of it, such as a few ranks."
-        )))
-    }
-
-    /// The profile of an input that is not text. It is empty but for the `advice`.
-    pub fn refuse(self, advice: &str) -> Profile {
-        let notes = vec![Note { text: advice.into(), evidence: None }];
-        let input = Input { name: self.accounting.finish().name, notes, ..Input::default() };
-        Profile { inputs: vec![input], ..Profile::default() }
+        let next_line = self.accounting.position();
+        let latest_line = Position { number: next_line.number - 1, ..next_line };
+        refuse_above(limits::RANKS, self.lanes.rank_count(), "ranks", latest_line)?;
+        self.out.enforce_limits(latest_line)
     }
 
     pub fn finish(mut self) -> Result<Profile, ReadError> {
         self.lanes.finish(&mut self.out);
         self.enforce_limits()?;
-        let ReaderOutput { mut sections, mut sources, notes, .. } = self.out;
-        let input = Input { notes, ..self.accounting.finish() };
-        // An input that is one source text and nothing else is that source file.
-        if let [source] = &mut sources[..]
-            && sections.is_empty()
-            && Language::of_file(&input.name).is_some()
+        let mut profile = self.out.into_profile(self.accounting.finish());
+        // One source text and nothing else, under the name of a source file, is a listing of that file.
+        let name = &profile.inputs[0].name;
+        if let [source] = &mut profile.sources[..]
+            && profile.sections.is_empty()
+            && Language::of_file(name).is_some()
         {
-            source.name = Some(input.name.clone());
+            source.name = Some(name.clone());
         }
-        sections.sort_by_key(|section| section.first.number);
-        label_kernels(&mut sections);
-        Ok(Profile { inputs: vec![input], sections, sources })
+        Ok(profile)
     }
 }

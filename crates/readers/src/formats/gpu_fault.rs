@@ -7,7 +7,8 @@ use offlens_model::{Content, ErrorKind, Location, RuntimeError, SectionKind, Ven
 use crate::{
     format::{LineHints, LogFormat},
     line::Line,
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    output::ReaderOutput,
+    reader::{LineOutcome, Reader, ReaderFactory},
     runtime::{RuntimeSection, error_from_line},
     scan::{meaning_of_phrase, starts_with_any, u32_after},
 };

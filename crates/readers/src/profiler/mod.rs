@@ -16,10 +16,7 @@ pub use report::{DAMAGED, Processes, Report};
 pub use summary::Summed;
 pub use trace::{interval, resources, shape, work_item_shape};
 
-use crate::{
-    line::Line,
-    reader::{LineOutcome, ReaderOutput},
-};
+use crate::{line::Line, output::ReaderOutput, reader::LineOutcome};
 
 /// For a line that is only the left part of a header.
 pub fn cut_header(out: &mut ReaderOutput, line: &Line) -> LineOutcome {

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Activity, Call, activity, recurring::Recurring, summary::Shares};
 use crate::{
-    reader::{LineOutcome, ReaderOutput, add_note_once},
+    output::{ReaderOutput, add_note_once},
+    reader::LineOutcome,
     table::Table,
 };
 

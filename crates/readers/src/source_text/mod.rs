@@ -9,13 +9,14 @@ mod syntax;
 
 use offlens_model::{Note, SourceFile, SourceLine, Statement, limits, units};
 
-use self::{
+pub use self::{
     numbering::LineNumbering,
     syntax::{LineClassifier, Resemblance, may_begin_source},
 };
 use crate::{
     line::Line,
-    reader::{DeclinedLines, LineOutcome, ReaderOutput},
+    output::{ReaderOutput, add_note_once},
+    reader::{DeclinedLines, LineOutcome},
 };
 
 /// Judged: the classifier knows only the common statements, so a program may have this many lines that look like no
@@ -110,9 +111,7 @@ impl SourceTextReader {
             return;
         }
         if candidate.file.lines.len() >= limits::SOURCE_LINES {
-            let limit = units::count(limits::SOURCE_LINES as u64);
-            out.notes
-                .push(Note { text: format!("A source text is cut at the limit of {limit} lines."), evidence: None });
+            note_on_cut_source(&mut out.notes);
         }
         candidate.file.lines.truncate(candidate.lines_up_to_last_code);
         out.sources.push(SourceFile {
@@ -121,6 +120,11 @@ impl SourceTextReader {
             ..candidate.file
         });
     }
+}
+
+pub fn note_on_cut_source(notes: &mut Vec<Note>) {
+    let limit = units::count(limits::SOURCE_LINES as u64);
+    add_note_once(notes, &format!("A source text is cut at the limit of {limit} lines."), None);
 }
 
 impl SourceCandidate {

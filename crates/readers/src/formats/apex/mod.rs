@@ -17,8 +17,9 @@ use tree::{Node, Tree};
 use crate::{
     format::{LineHints, LogFormat},
     line::Line,
+    output::ReaderOutput,
     profiler::DAMAGED,
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    reader::{LineOutcome, Reader, ReaderFactory},
     table::{Field, Form, Found, Row, Schema, Style, Table, column, uncommented},
 };
 

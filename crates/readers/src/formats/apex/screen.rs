@@ -5,8 +5,9 @@ use offlens_model::{Cause, Content, Direction, Layer, Names, NodeKind, Position,
 use super::timers::Timer;
 use crate::{
     line::Line,
+    output::ReaderOutput,
     profiler::{Activity, Report, Summed, activity},
-    reader::{DeclinedLines, LineOutcome, ReaderOutput},
+    reader::{DeclinedLines, LineOutcome},
     table::{Field, Form, Found, Row, Schema, Style, Table, column, decimal, uncommented, whole},
 };
 

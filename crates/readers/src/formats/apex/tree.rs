@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::timers::Timer;
 use crate::{
+    output::ReaderOutput,
     profiler::{Report, Summed},
-    reader::ReaderOutput,
 };
 
 const NO_ROOT: &str = "The task tree does not begin with its root, APEX MAIN, so its upper part and the wall time are missing. Paste it from its first line.";

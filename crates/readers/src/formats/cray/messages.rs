@@ -17,7 +17,8 @@ use crate::{
     compiler::CompilerSection,
     format::{LineHints, LogFormat},
     line::Line,
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    output::ReaderOutput,
+    reader::{LineOutcome, Reader, ReaderFactory},
     scan::{after, contains, decimal_u32, decimal_u64, meaning_of_phrase, without_bounds},
 };
 

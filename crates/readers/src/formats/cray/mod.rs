@@ -27,7 +27,8 @@ use crate::{
     format::{LineHints, LogFormat},
     line::Line,
     line_cache::{LineCache, RecentLines},
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    output::ReaderOutput,
+    reader::{LineOutcome, Reader, ReaderFactory},
     runtime::RuntimeSection,
     scan::{before, decimal_u32, decimal_u64, meaning_of_phrase, starts_with_any, u32_after},
 };

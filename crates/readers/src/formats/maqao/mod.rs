@@ -11,8 +11,9 @@ use offlens_model::{Content, Evidence, Note, SectionKind};
 use crate::{
     format::{LineHints, LogFormat},
     line::Line,
+    output::ReaderOutput,
     profiler::Report,
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    reader::{LineOutcome, Reader, ReaderFactory},
     table::{Field, Found, Table},
 };
 

@@ -5,8 +5,9 @@ use offlens_model::{Names, record::Cite};
 use super::{launches::Launches, metrics::Metric};
 use crate::{
     line::Line,
+    output::ReaderOutput,
     profiler::shape,
-    reader::{LineOutcome, ReaderOutput},
+    reader::LineOutcome,
     table::{Field, Form, Found, Row, Schema, Style, Table, column, decimal},
 };
 

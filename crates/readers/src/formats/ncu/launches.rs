@@ -4,8 +4,8 @@ use offlens_model::{Content, Name, Names, Position, SectionKind, Vendor, record:
 
 use super::metrics::{Metric, Metrics};
 use crate::{
+    output::ReaderOutput,
     profiler::{Launch, Processes, Report},
-    reader::ReaderOutput,
 };
 
 /// A launch whose metrics are still coming.

@@ -15,7 +15,8 @@ use launches::Launches;
 use crate::{
     format::{LineHints, LogFormat, UnitsExplanation},
     line::Line,
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    output::ReaderOutput,
+    reader::{LineOutcome, Reader, ReaderFactory},
     scan::decimal_u64,
     table::uncommented,
 };

@@ -12,8 +12,9 @@ use summary::{Subject, Summary};
 use crate::{
     format::{LineHints, LogFormat, UnitsExplanation},
     line::Line,
+    output::ReaderOutput,
     profiler::{Report, cut_header, shape},
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    reader::{LineOutcome, Reader, ReaderFactory},
     scan::contains_in_any_case,
     table::{Field, Found, Row, Schema, Table, uncommented},
 };

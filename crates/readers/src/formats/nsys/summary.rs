@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     line::cite_evidence,
+    output::ReaderOutput,
     profiler::{Activity, Call, Report, Summed, activity, call},
-    reader::ReaderOutput,
     scan::contains_in_any_case,
     table::{Field, Row},
 };

@@ -8,7 +8,8 @@ use offlens_model::{Content, ErrorKind, Location, Name, Names, RuntimeError, Sec
 use crate::{
     format::{LineHints, LogFormat},
     line::Line,
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    output::ReaderOutput,
+    reader::{LineOutcome, Reader, ReaderFactory},
     runtime::{RuntimeSection, error_from_line},
     scan::{
         address_after, after, around, before, contains, meaning_of_phrase, starts_with_any, u32_after, u64_after,

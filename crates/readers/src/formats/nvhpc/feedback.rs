@@ -18,7 +18,8 @@ use crate::{
     compiler::CompilerSection,
     format::{LineHints, LogFormat},
     line::Line,
-    reader::{DeclinedLines, LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    output::ReaderOutput,
+    reader::{DeclinedLines, LineOutcome, Reader, ReaderFactory},
     scan::{contains, decimal_u32, meaning_of_phrase},
 };
 

@@ -18,7 +18,8 @@ use offlens_model::{
 use crate::{
     format::{LineHints, LogFormat},
     line::Line,
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    output::ReaderOutput,
+    reader::{LineOutcome, Reader, ReaderFactory},
     runtime::RuntimeSection,
     scan::{Parsed, contains, decimal_u64, grid_size, without_bounds},
 };

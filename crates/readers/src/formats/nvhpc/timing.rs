@@ -20,7 +20,8 @@ use offlens_model::{
 use crate::{
     format::{LineHints, LogFormat},
     line::{Line, cite_evidence},
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    output::ReaderOutput,
+    reader::{LineOutcome, Reader, ReaderFactory},
     runtime::RuntimeSection,
     scan::{Parsed, after, around, before, contains, decimal_u32, decimal_u64, grid_size, starts_with_any},
 };

@@ -13,8 +13,9 @@ use reports::{Group, Kind, Reports};
 use crate::{
     format::{LineHints, LogFormat, UnitsExplanation},
     line::Line,
+    output::ReaderOutput,
     profiler::{Activity, cut_header},
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    reader::{LineOutcome, Reader, ReaderFactory},
     table::{Field, Found, Schema, Table, uncommented, whole},
 };
 

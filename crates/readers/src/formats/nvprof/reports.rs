@@ -9,8 +9,9 @@ use rustc_hash::FxHashMap;
 use super::metrics::{self, Metrics};
 use crate::{
     line::{Line, cite_evidence},
+    output::ReaderOutput,
     profiler::{Activity, Call, Report, Summed, call, shape, without_correlation},
-    reader::{LineOutcome, ReaderOutput},
+    reader::LineOutcome,
     table::{Field, Row, Table, whole},
 };
 

@@ -24,7 +24,8 @@ use crate::{
     format::{LineHints, LogFormat, UnsupportedOutput},
     line::Line,
     line_cache::{LineCache, RecentLines},
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    output::ReaderOutput,
+    reader::{LineOutcome, Reader, ReaderFactory},
     runtime::{RuntimeSection, emit_runtime_section},
 };
 

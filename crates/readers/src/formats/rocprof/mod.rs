@@ -15,8 +15,9 @@ use stats::{Stats, Subject};
 use crate::{
     format::{LineHints, LogFormat, UnitsExplanation},
     line::Line,
+    output::ReaderOutput,
     profiler::{Call, Launch, Processes, Report, Summed, cut_header, interval, resources, work_item_shape},
-    reader::{LineOutcome, Reader, ReaderFactory, ReaderOutput},
+    reader::{LineOutcome, Reader, ReaderFactory},
     table::{Field, Found, Row, Schema, Table, uncommented},
 };
 

@@ -1,8 +1,24 @@
 //! Knows files that are not text by their first bytes, and says how to make text of them.
 
 use memchr::memmem;
+use offlens_model::{Input, Note, Profile};
 
-pub const HEAD_BYTES: usize = 64 << 10;
+use crate::{
+    error::ReadError,
+    import::importer::{Access, FileStart, ForwardImport, Importer},
+};
+
+pub const IMPORTER: Importer = Importer {
+    recognises: |start| advice_for(start.head).is_some(),
+    access: Access::Forward(|start| Box::new(RefusedFile::new(start))),
+};
+
+/// Where a tar archive has its signature. The file name before it is padded with zeros.
+const TAR_SIGNATURE_OFFSET: usize = 257;
+/// Judged: only the start is searched for control bytes, since a crashed job can leave a hole of zeros in a good log.
+const SAMPLE_BYTES: usize = 1024;
+/// Judged: text has next to no control bytes, while about one in ten random bytes is one.
+const MAX_CONTROL_BYTE_PERCENT: usize = 4;
 
 const NSYS: &str = "This is a binary Nsight Systems report. Make text of it with `nsys stats --report cuda_api_sum,cuda_gpu_kern_sum,cuda_gpu_mem_time_sum,cuda_gpu_mem_size_sum,cuda_gpu_trace FILE > nsys.txt`.";
 const NCU: &str =
@@ -24,12 +40,38 @@ const SIGNATURES: &[(&[u8], &str)] = &[
     (b"BZh91AY&SY", "This file is packed with bzip2. Unpack it with `bzip2 -d FILE`."),
 ];
 
-/// By a table that only that tool's databases have.
+/// A tool's database is known by a table that the others lack.
 const DATABASES: &[(&[u8], &str)] =
     &[(b"rocpd_", ROCPD), (b"StringIds", NSYS), (b"StringTable", NVVP), (b"KernelName", ROCPROF)];
 
+/// The file's profile is empty but for a note with the advice.
+struct RefusedFile {
+    input: Input,
+}
+
+impl RefusedFile {
+    fn new(start: &FileStart) -> Self {
+        let note = advice_for(start.head).map(|advice| Note { text: advice.into(), evidence: None });
+        Self { input: Input { name: start.name.into(), notes: Vec::from_iter(note), ..Input::default() } }
+    }
+}
+
+impl ForwardImport for RefusedFile {
+    fn feed(&mut self, _: &[u8]) -> Result<(), ReadError> {
+        Ok(())
+    }
+
+    fn wants_more(&self) -> bool {
+        false
+    }
+
+    fn finish(self: Box<Self>) -> Result<Profile, ReadError> {
+        Ok(Profile { inputs: vec![self.input], ..Profile::default() })
+    }
+}
+
 /// `None` for text.
-pub fn advice(head: &[u8]) -> Option<&'static str> {
+fn advice_for(head: &[u8]) -> Option<&'static str> {
     if let Some((_, advice)) = SIGNATURES.iter().find(|(signature, _)| head.starts_with(signature)) {
         return Some(advice);
     }
@@ -37,11 +79,16 @@ pub fn advice(head: &[u8]) -> Option<&'static str> {
         let known = DATABASES.iter().find(|(table, _)| memmem::find(head, table).is_some());
         return Some(known.map_or(DATABASE, |(_, advice)| advice));
     }
-    if head.get(257..262) == Some(b"ustar") && head[..257].contains(&0) {
+    if let Some((file_name, rest)) = head.split_at_checked(TAR_SIGNATURE_OFFSET)
+        && rest.starts_with(b"ustar")
+        && file_name.contains(&0)
+    {
         return Some("This is a tar archive. Unpack it with `tar -xf FILE`, and give offlens the folder.");
     }
-    // Only the start counts, since a crashed job can leave a hole of zeros in a good log.
-    let start = &head[..head.len().min(1024)];
-    let controls = start.iter().filter(|byte| matches!(byte, 0..=6 | 14..=26 | 28..=31)).count();
-    (controls * 25 > start.len()).then_some("This is binary data, not a log.")
+    let sample = &head[..head.len().min(SAMPLE_BYTES)];
+    let control_bytes = sample.iter().filter(|byte| matches!(byte, 0..=6 | 14..=26 | 28..=31)).count();
+    if control_bytes * 100 > sample.len() * MAX_CONTROL_BYTE_PERCENT {
+        return Some("This is binary data, not a log.");
+    }
+    None
 }

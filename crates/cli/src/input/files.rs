@@ -1,0 +1,142 @@
+//! Turns arguments into the files and streams to read, each once and in a fixed order.
+
+use std::{
+    collections::HashSet,
+    fs::{self, File},
+    io::{self, Cursor, IsTerminal, Read},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow, bail};
+use walkdir::{DirEntry, WalkDir};
+
+/// Judged: a saved analysis and a sweep both show what they are in their first line.
+const HEAD_BYTES: u64 = 8192;
+
+pub type ByteStream = Box<dyn Read + Send>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum InputKind {
+    /// A log, or anything else on which the importers decide.
+    Log,
+    SavedAnalysis,
+    Sweep,
+}
+
+pub struct InputFile {
+    pub name: String,
+    pub kind: InputKind,
+    /// A pipe has no size.
+    pub size: Option<u64>,
+    /// Whether the file was found in a folder, and not given as an argument.
+    pub is_from_folder: bool,
+    pub bytes: InputBytes,
+}
+
+pub enum InputBytes {
+    /// The file stays closed until its turn, since a job may have more ranks than a process may have open files.
+    OnDisk(PathBuf),
+    Stream(ByteStream),
+}
+
+impl InputBytes {
+    pub fn into_stream(self) -> io::Result<ByteStream> {
+        match self {
+            Self::OnDisk(path) => Ok(Box::new(File::open(path)?)),
+            Self::Stream(stream) => Ok(stream),
+        }
+    }
+}
+
+impl InputFile {
+    fn from_stream(name: String, mut stream: ByteStream) -> io::Result<Self> {
+        let mut head = Vec::new();
+        stream.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+        let kind = if offlens_export::saved::is_saved(&head) {
+            InputKind::SavedAnalysis
+        } else if offlens_roofline::is_sweep(&String::from_utf8_lossy(&head)) {
+            InputKind::Sweep
+        } else {
+            InputKind::Log
+        };
+        let bytes = InputBytes::Stream(Box::new(Cursor::new(head).chain(stream)));
+        Ok(Self { name, kind, size: None, is_from_folder: false, bytes })
+    }
+
+    fn from_path(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let open = || -> io::Result<Self> {
+            let file = File::open(path)?;
+            let metadata = file.metadata()?;
+            let input = Self::from_stream(name.clone(), Box::new(file))?;
+            // A named pipe cannot be opened a second time.
+            if !metadata.is_file() {
+                return Ok(input);
+            }
+            Ok(Self { size: Some(metadata.len()), bytes: InputBytes::OnDisk(path.into()), ..input })
+        };
+        open().context(name)
+    }
+}
+
+pub fn list_inputs(paths: &[PathBuf]) -> Result<Vec<InputFile>> {
+    if paths.is_empty() {
+        if io::stdin().is_terminal() {
+            bail!("Name a log or a folder of logs, or pipe one in. With - in their place you can paste one.");
+        }
+        return list_inputs(&["-".into()]);
+    }
+    let mut inputs = Vec::new();
+    let mut seen = HashSet::new();
+    let mut is_new = |path: &Path| seen.insert(fs::canonicalize(path).unwrap_or_else(|_| path.into()));
+    for path in paths {
+        if !is_new(path) {
+            continue;
+        }
+        if path == Path::new("-") {
+            inputs.push(InputFile::from_stream("stdin".into(), Box::new(io::stdin())).context("stdin")?);
+        } else if path.is_dir() {
+            for file in files_in(path)? {
+                let input = InputFile::from_path(&file)?;
+                // An analysis saved beside its logs would count them twice, and a sweep is not of the run.
+                if input.kind == InputKind::Log && is_new(&file) {
+                    inputs.push(InputFile { is_from_folder: true, ..input });
+                }
+            }
+        } else {
+            inputs.push(InputFile::from_path(path)?);
+        }
+    }
+    Ok(inputs)
+}
+
+/// The files at any depth, but not the hidden ones. A link to a file is followed, and a link to a folder is not.
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let walk = WalkDir::new(folder).sort_by_key(|entry| natural_order_key(&entry.file_name().to_string_lossy()));
+    let mut files = Vec::new();
+    for entry in walk.into_iter().filter_entry(is_shown) {
+        let path = entry.map_err(|error| describe_walk_error(&error, folder))?.into_path();
+        if path.is_file() {
+            files.push(path);
+        }
+    }
+    if files.is_empty() {
+        bail!("{}: This folder holds no file.", folder.display());
+    }
+    Ok(files)
+}
+
+fn describe_walk_error(error: &walkdir::Error, folder: &Path) -> anyhow::Error {
+    let path = error.path().unwrap_or(folder).display();
+    match error.io_error() {
+        Some(cause) => anyhow!("{path}: {cause}"),
+        None => anyhow!("{path}: a loop of links"),
+    }
+}
+
+/// A key that puts `rank2` before `rank10`. Runs of digits sort by their length first, and before any other text.
+fn natural_order_key(name: &str) -> Vec<(usize, Vec<u8>)> {
+    let runs = name.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit());
+    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run.into())).collect()
+}

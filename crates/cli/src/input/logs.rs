@@ -1,0 +1,120 @@
+//! Runs the importers over a list of files, on all cores and with a progress bar.
+
+use std::{fs::File, io::Read, ops::ControlFlow, rc::Rc, sync::Mutex, thread};
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use offlens_model::{Input, Note, Profile};
+use offlens_readers::{Import, ImportStep, Parser, RandomAccessImport, ReadError};
+
+use super::{
+    chunks,
+    files::{InputBytes, InputFile},
+};
+use crate::output;
+
+/// Judged: less than this is read before a progress bar could be seen, or a second thread could help.
+const QUICK_BYTES: u64 = 16 << 20;
+
+/// The profiles in the order of `logs`, or the first error in that order.
+pub fn read_logs(logs: Vec<InputFile>) -> Result<Vec<Profile>> {
+    let progress = progress_bar(logs.iter().map(|log| log.size).sum());
+    let thread_count = thread::available_parallelism().map_or(1, usize::from).min(logs.len());
+    let mut results: Vec<Option<Result<Profile>>> = logs.iter().map(|_| None).collect();
+    let queue = Mutex::new(logs.into_iter().zip(&mut results));
+    let take_from_queue = || queue.lock().ok()?.next();
+    let work = || {
+        while let Some((log, result)) = take_from_queue() {
+            if result.insert(read_or_skip_log(log, &progress)).is_err() {
+                // An empty queue stops the other threads too.
+                while take_from_queue().is_some() {}
+            }
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 1..thread_count {
+            // A login node may refuse threads. Those that have started do the work.
+            if thread::Builder::new().spawn_scoped(scope, work).is_err() {
+                break;
+            }
+        }
+        work();
+    });
+    results.into_iter().flatten().collect()
+}
+
+/// A folder holds more than logs, so a file found in one may be unreadable without ending the analysis.
+fn read_or_skip_log(log: InputFile, progress: &ProgressBar) -> Result<Profile> {
+    let name = log.name.clone();
+    let is_from_folder = log.is_from_folder;
+    match read_log(log, progress) {
+        Err(error) if is_from_folder && error.is::<ReadError>() => {
+            progress.suspend(|| output::remark("skipped", &format!("{name}: {error}")));
+            let text = "A file of the folder could not be read, and is in no figure.".into();
+            let notes = vec![Note { text, evidence: None }];
+            let input = Input { name: name.as_str().into(), notes, ..Input::default() };
+            Ok(Profile { inputs: vec![input], ..Profile::default() })
+        }
+        result => result.context(name),
+    }
+}
+
+fn read_log(log: InputFile, progress: &ProgressBar) -> Result<Profile> {
+    let import = match &log.bytes {
+        InputBytes::OnDisk(path) => Import::begin(&log.name, Rc::new(File::open(path)?))?,
+        InputBytes::Stream(_) => Import::Forward(Parser::new(&log.name)),
+    };
+    match import {
+        Import::Forward(import) => read_forward(import, log.bytes.into_stream()?, log.size, progress),
+        Import::RandomAccess(import) => read_in_steps(import, log.size.unwrap_or(0), progress),
+    }
+}
+
+fn read_forward(
+    mut import: Parser,
+    input: impl Read + Send,
+    size: Option<u64>,
+    progress: &ProgressBar,
+) -> Result<Profile> {
+    let feed = |chunk: &[u8]| {
+        import.feed(chunk)?;
+        progress.inc(chunk.len() as u64);
+        Ok(if import.wants_more() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+    };
+    if size.is_some_and(|size| size >= QUICK_BYTES) {
+        chunks::for_each_reading_ahead(input, feed)?;
+    } else {
+        chunks::for_each(input, feed)?;
+    }
+    Ok(import.finish()?)
+}
+
+fn read_in_steps(mut import: Box<dyn RandomAccessImport>, size: u64, progress: &ProgressBar) -> Result<Profile> {
+    let mut bytes_shown = 0;
+    loop {
+        match import.step()? {
+            ImportStep::Unfinished { bytes_done } => {
+                progress.inc(bytes_done.saturating_sub(bytes_shown));
+                bytes_shown = bytes_done;
+            }
+            ImportStep::Finished(profile) => {
+                progress.inc(size.saturating_sub(bytes_shown));
+                return Ok(profile);
+            }
+        }
+    }
+}
+
+/// The bar is drawn only where standard error is a terminal. With a pipe among the inputs there is no `total`.
+fn progress_bar(total: Option<u64>) -> ProgressBar {
+    let (bar, template) = match total {
+        Some(..QUICK_BYTES) => return ProgressBar::hidden(),
+        Some(total) => (
+            ProgressBar::new(total),
+            "Reading {wide_bar} {decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left",
+        ),
+        None => (ProgressBar::no_length(), "Reading {decimal_bytes}, {decimal_bytes_per_sec}"),
+    };
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,67 @@
+//! Chooses the importer that knows a file, and runs it.
+//!
+//! An importer reads in one of two ways:
+//!
+//! - **Forward.** The caller pushes chunks, which may be cut anywhere. Text logs and JSON are read like this.
+//! - **By random access.** The importer asks a [`DataSource`] for the ranges that it needs, as a database must.
+//!
+//! In both, the caller has control again after a bounded piece of work. That is how a browser's worker shows progress
+//! and hears a request to cancel.
+//!
+//! A file or a buffer starts with [`Import::begin`]. A pipe, which can only be read forward, starts with
+//! [`Parser::new`]. Every importer works on both, and on gzip: `stream.rs` makes up for what a stream cannot do.
+
+mod data_source;
+mod gzip;
+mod importer;
+mod importers;
+mod stream;
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+
+use offlens_model::Profile;
+
+pub use self::{
+    data_source::DataSource,
+    importer::{ImportStep, RandomAccessImport},
+    stream::Parser,
+};
+use self::{
+    importer::{Access, FileStart, HEAD_BYTES, Importer, choose_importer},
+    importers::IMPORTERS,
+};
+use crate::error::ReadError;
+
+/// One file on its way to a profile. The profiles of several files are joined by [`Profile::merge`].
+pub enum Import {
+    /// The caller feeds it the file from the first byte on.
+    Forward(Parser),
+    /// The caller asks it for one step after another.
+    RandomAccess(Box<dyn RandomAccessImport>),
+}
+
+impl Import {
+    /// Reads only the start of the file, to choose its importer. `name` is the file's path as the user gave it.
+    pub fn begin(name: &str, source: Rc<dyn DataSource>) -> Result<Self, ReadError> {
+        Self::begin_with(IMPORTERS, name, source)
+    }
+
+    fn begin_with(importers: &'static [Importer], name: &str, source: Rc<dyn DataSource>) -> Result<Self, ReadError> {
+        let head = source.read_up_to(0, HEAD_BYTES)?;
+        if !gzip::is_gzip(&head)
+            && let Access::Random(begin) = choose_importer(importers, &FileStart { name, head: &head }).access
+        {
+            return Ok(Self::RandomAccess(begin(name, source)));
+        }
+        Ok(Self::Forward(Parser::with_importers(importers, name)))
+    }
+}
+
+/// Reads an input that is all in memory.
+pub fn read(name: &str, bytes: &[u8]) -> Result<Profile, ReadError> {
+    let mut parser = Parser::new(name);
+    parser.feed(bytes)?;
+    parser.finish()
+}

@@ -1,4 +1,4 @@
-// Trunk's post-build hook: bundles the scripts and styles around the wasm module, and writes the pages.
+// Trunk's post-build hook: bundles the scripts and styles around the wasm modules, and writes the pages.
 // Every file that the pages load has its content's hash in its name, so two versions never mix.
 
 import { createHash } from 'node:crypto';
@@ -27,22 +27,20 @@ function writeHashed(name, content) {
 }
 
 /**
- * Moves wasm-bindgen's script and types to where `#bindings/offlens` finds them, and gives the wasm its hashed name.
+ * Gives a crate's wasm its hashed name, and moves wasm-bindgen's script and types to where `#bindings/MODULE` finds them.
  * @param {string} crate
+ * @param {string} module
  */
-function takeWasmModule(crate) {
+function takeWasmModule(crate, module) {
   const bytes = readFileSync(join(site, `${crate}_bg.wasm`));
-  const name = writeHashed('offlens.wasm', bytes);
-  // The URL is spelled out in this form so that a user's bundler finds the file.
-  const url = `new URL('./${name}', import.meta.url)`;
+  const file = writeHashed(`${module}.wasm`, bytes);
   mkdirSync(BINDINGS, { recursive: true });
-  writeFileSync(join(BINDINGS, 'wasm-url.js'), `export const wasmUrl = () => ${url};`);
   // The script is always handed a compiled module. Its default URL names no file, and would mislead that bundler.
   const script = text(join(site, `${crate}.js`)).replace(/new URL\('[^']+', import\.meta\.url\)/, 'undefined');
-  writeFileSync(join(BINDINGS, 'offlens.js'), script);
-  copyFileSync(join(site, `${crate}.d.ts`), join(BINDINGS, 'offlens.d.ts'));
-  for (const file of readdirSync(site)) if (file.startsWith(crate)) rmSync(join(site, file));
-  return bytes;
+  writeFileSync(join(BINDINGS, `${module}.js`), script);
+  copyFileSync(join(site, `${crate}.d.ts`), join(BINDINGS, `${module}.d.ts`));
+  for (const name of readdirSync(site)) if (name.startsWith(crate)) rmSync(join(site, name));
+  return { module, file, bytes };
 }
 
 /** @param {string} entry @param {'esm' | 'iife'} format @param {Record<string, unknown>} constants */
@@ -135,7 +133,10 @@ function singlePage(script, css) {
 const examples = JSON.parse(text('fixtures/examples/index.json'));
 const exampleTexts = Object.fromEntries(examples.map(({ file }) => [file, text(`fixtures/examples/${file}`)]));
 const examplesJson = JSON.stringify(exampleTexts);
-const wasm = takeWasmModule('offlens-app');
+const modules = [takeWasmModule('offlens-app', 'offlens'), takeWasmModule('offlens-saved-wasm', 'offlens-saved')];
+// Each URL is spelled out in this form so that a user's bundler finds the file.
+const urls = modules.map(({ module, file }) => `'${module}': () => new URL('./${file}', import.meta.url)`);
+writeFileSync(join(BINDINGS, 'wasm-urls.js'), `export const WASM_URLS = { ${urls.join(', ')} };`);
 
 const constants = { WORKER_SOURCE: await bundle('worker.ts', 'iife') };
 const shared = ['theme', 'shell', 'landing', 'dialogs', 'report', 'findings', 'views', 'listings', 'charts'];
@@ -145,7 +146,8 @@ copyFileSync('www/offlens.d.ts', join(site, 'offlens.d.ts'));
 const css = await style([...shared, 'page']);
 const pageConstants = { ...constants, EXAMPLES: examples, EXAMPLES_URL: writeHashed('examples.json', examplesJson) };
 const single = singlePage(await bundle('page.ts', 'esm', { ...pageConstants, TEMPLATE_URL: '' }), css);
-write('offlens.html', withAssets(single, { wasm: gzipSync(wasm), examples: gzipSync(examplesJson) }));
+const packedModules = Object.fromEntries(modules.map(({ module, bytes }) => [module, gzipSync(bytes)]));
+write('offlens.html', withAssets(single, { ...packedModules, examples: gzipSync(examplesJson) }));
 
 const script = await bundle('page.ts', 'esm', { ...pageConstants, TEMPLATE_URL: writeHashed('single.txt', single) });
 const [scriptName, cssName] = [writeHashed('page.js', script), writeHashed('page.css', css)];

@@ -159,7 +159,7 @@ embedTest('the MkDocs recipe of docs/embedding.md builds a working site', async 
   const block = (language) => recipe.split(`\`\`\`${language}\n`)[1].split('```')[0];
   const folder = scratch(t);
   mkdirSync(join(folder, 'docs/offlens'), { recursive: true });
-  for (const name of readdirSync(path('dist')).filter((name) => /^offlens\.js$|^offlens-\w+\.wasm$/.test(name))) {
+  for (const name of readdirSync(path('dist')).filter((name) => /^offlens\.js$|^offlens-.+\.wasm$/.test(name))) {
     cpSync(path('dist', name), join(folder, 'docs/offlens', name));
   }
   // The theme would fetch its highlighter from another site.

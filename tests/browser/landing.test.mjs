@@ -1,7 +1,18 @@
 // The plain HTML that shows while the wasm loads, and the input that it keeps for the app.
 
 import assert from 'node:assert/strict';
-import { assertAccessible, assertText, button, figure, pageTest, path, served, site, visit } from './harness.mjs';
+import {
+  assertAccessible,
+  assertText,
+  button,
+  choose,
+  figure,
+  pageTest,
+  path,
+  served,
+  site,
+  visit,
+} from './harness.mjs';
 import { file, trace } from './logs.mjs';
 
 const loadingTest = (name, body, settings) => pageTest(name, body, { url: null, ...settings });
@@ -143,4 +154,24 @@ loadingTest(
     assert.match(await page.locator('main').innerText(), /Where did the GPU time go.*needs a browser with JavaScript/s);
   },
   { javaScriptEnabled: false },
+);
+
+loadingTest(
+  'the module for saved analyses is fetched only for one, and again after it has failed',
+  async (page) => {
+    const requests = [];
+    page.on('request', (request) => request.url().includes('offlens-saved') && requests.push(request));
+    await page.route(/offlens-saved/, (route) => route.abort(), { times: 1 });
+    await visit(page, site.url);
+    await choose(page, 'new', file('run.log', trace(3)));
+    await assertText(figure(page, 'Uploaded'), '300 MB');
+    assert.equal(requests.length, 0);
+
+    await choose(page, 'add', path('fixtures/saved/v1.offlens'));
+    await assertText(page.getByRole('alert'), 'A file of offlens did not load');
+    await page.getByRole('button', { name: 'Remove run.log' }).click();
+    await choose(page, 'new', path('fixtures/saved/v1.offlens'));
+    await assertText(page.locator('.sources'), 'v1.offlens');
+  },
+  { expected: /ERR_FAILED/ },
 );

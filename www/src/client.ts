@@ -2,6 +2,8 @@
 
 import type { Control } from './engine.ts';
 import type { FromWorker, ToWorker, Work } from './messages.ts';
+import { messageOf } from './source.ts';
+import type { GetModule, ModuleName } from './wasm.ts';
 
 /** A working worker speaks every second, unless one call into wasm takes longer. */
 const SILENT_SECONDS = 30;
@@ -22,11 +24,13 @@ export class Client {
   #silentSeconds = 0;
   #watch?: ReturnType<typeof setInterval>;
   #module: WebAssembly.Module;
+  #getModule: GetModule;
   // A worker from a Blob inherits the page's Content-Security-Policy, and starts from any origin and from file://.
   #script = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }));
 
-  constructor(module: WebAssembly.Module) {
+  constructor(module: WebAssembly.Module, getModule: GetModule) {
     this.#module = module;
+    this.#getModule = getModule;
     this.#started();
   }
 
@@ -65,6 +69,8 @@ export class Client {
   #receive(message: FromWorker) {
     this.#silentSeconds = 0;
     switch (message.kind) {
+      case 'need-module':
+        return void this.#sendModule(message.name);
       case 'progress':
         return this.#pending.get(message.ticket)?.progress?.(message.done, message.total);
       case 'done':
@@ -73,6 +79,14 @@ export class Client {
         return this.#settle(message.ticket)?.reject(new Error(message.error));
       case 'crashed':
         return this.#died(message.error);
+    }
+  }
+
+  async #sendModule(name: ModuleName) {
+    try {
+      this.#send({ kind: 'module', name, module: await this.#getModule(name) });
+    } catch (error) {
+      this.#send({ kind: 'module-failed', name, error: messageOf(error) });
     }
   }
 

@@ -9,9 +9,12 @@ import {
   samples_of_sweep,
   write_document,
 } from '#bindings/offlens';
+import startSavedFormats, * as savedFormats from '#bindings/offlens-saved';
 import type { Options } from '../offlens.d.ts';
 import { chunks, slice } from './bytes.ts';
+import { once } from './once.ts';
 import type { Source } from './source.ts';
+import type { GetModule } from './wasm.ts';
 
 /** `logs` names a profile that is kept between jobs; only the sources that it lacks are read. */
 export interface Reading {
@@ -39,6 +42,11 @@ export class Engine {
   #queues = new Map<string, Promise<unknown>>();
   /** Stands in for a run that a document does not need. */
   #noLogs?: Logs;
+  #loadSavedFormats: () => Promise<unknown>;
+
+  constructor(getModule: GetModule) {
+    this.#loadSavedFormats = once(async () => startSavedFormats({ module_or_path: await getModule('offlens-saved') }));
+  }
 
   /** Jobs on one profile take turns; those on different ones interleave. */
   run(job: Job, control: Control = {}): Promise<unknown> {
@@ -62,8 +70,9 @@ export class Engine {
           job.options.wallSeconds,
         );
       case 'document': {
+        await this.#loadSavedFormats();
         const [main, other] = [await this.#readIfAny(job.main, control), await this.#readIfAny(job.other, control)];
-        return write_document(job.request, main, other);
+        return write_document(job.request, main, other, savedFormats);
       }
       case 'calibrate':
         return this.#samples(job.main, control);
@@ -110,7 +119,8 @@ export class Engine {
   async #readSource(logs: Logs, source: Source, advance: (bytes: number) => void) {
     const start = await slice(source, 0, FEED_BYTES);
     if (source.link || is_saved(start)) {
-      return logs.open_saved(await slice(source, 0, largest_whole_file() + 1), source.link ?? false);
+      await this.#loadSavedFormats();
+      return logs.add_saved(savedFormats.open(await slice(source, 0, largest_whole_file() + 1), source.link ?? false));
     }
     logs.begin(source.name);
     for await (const chunk of chunks(source, start)) {

@@ -3,7 +3,8 @@
 import type * as Api from '../offlens.d.ts';
 import { defineElement } from './element.ts';
 import { Engine } from './engine.ts';
-import { loader, once } from './loader.ts';
+import { loader } from './loader.ts';
+import { once } from './once.ts';
 import { PASTED, source } from './source.ts';
 import { fetchHostedWasm } from './wasm.ts';
 
@@ -12,7 +13,7 @@ const load = loader(fetchHostedWasm);
 const runner = once(async () => {
   if (typeof Worker === 'function') return load.client();
   await load.instance();
-  return new Engine();
+  return new Engine(load.module);
 });
 
 const OPTIONS = { device: 'string', link: 'string', wallSeconds: 'number' } as Record<string, string>;

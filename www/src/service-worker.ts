@@ -9,7 +9,7 @@ const PREFIX = `offlens ${scope} `;
 const CACHE = PREFIX + VERSION;
 const CARRY_MS = 60_000;
 /** The name of a file that never changes, of any version. */
-const HASHED = /^[a-z]+-[0-9a-f]{10}\.[\w.]+$/;
+const HASHED = /^[a-z-]+-[0-9a-f]{10}\.[\w.]+$/;
 const carried = new Map<number, Carried>();
 
 async function install() {

@@ -1,10 +1,10 @@
 // The files that the page needs besides its script. A site serves them, and the single file holds them.
 
 import { withAssets } from './standalone.mjs';
-import { fetchHostedWasm, fetchOwnFile } from './wasm.ts';
+import { type FetchWasm, MODULE_NAMES, fetchHostedWasm, fetchOwnFile } from './wasm.ts';
 
 export interface SiteFiles {
-  wasm(): Promise<Response>;
+  wasm: FetchWasm;
   /** The text of each example, by its file name. */
   examples(): Promise<Record<string, string>>;
   /** The saved analysis that this page was made around, if any. */
@@ -36,9 +36,10 @@ export function hostedFiles(): SiteFiles {
     examples: async () => (await fetchBesideScript(EXAMPLES_URL)).json(),
     singleFileWith: async (analysis) => {
       const template = await (await fetchBesideScript(TEMPLATE_URL)).text();
-      const wasm = await gzip(await fetchHostedWasm());
-      const examples = await gzip(await fetchBesideScript(EXAMPLES_URL));
-      return withAssets(template, { wasm, examples, analysis });
+      const assets: Record<string, Uint8Array> = { analysis };
+      for (const name of MODULE_NAMES) assets[name] = await gzip(await fetchHostedWasm(name));
+      assets.examples = await gzip(await fetchBesideScript(EXAMPLES_URL));
+      return withAssets(template, assets);
     },
   };
 }
@@ -52,7 +53,7 @@ export function filesInThisDocument(): SiteFiles {
   }
   const template = `<!doctype html>\n${document.documentElement.outerHTML}`;
   return {
-    wasm: async () => gunzip(assets.wasm),
+    wasm: async (name) => gunzip(assets[name]),
     examples: () => gunzip(assets.examples).json(),
     savedAnalysis: assets.analysis && new Blob([assets.analysis]),
     singleFileWith: async (analysis) => withAssets(template, { ...assets, analysis }),

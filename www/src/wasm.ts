@@ -1,6 +1,13 @@
-// Fetches and compiles the wasm module. The page and its worker each run an instance of it.
+// Fetches and compiles the wasm modules.
 
-import { wasmUrl } from '#bindings/wasm-url';
+import { WASM_URLS } from '#bindings/wasm-urls';
+
+/** The page and its worker each run an instance of `offlens`. The worker asks for any other module when it needs it. */
+export type ModuleName = keyof typeof WASM_URLS;
+export type FetchWasm = (name: ModuleName) => Promise<Response>;
+export type GetModule = (name: ModuleName) => Promise<WebAssembly.Module>;
+
+export const MODULE_NAMES = Object.keys(WASM_URLS) as ModuleName[];
 
 const NO_WASM =
   'offlens needs WebAssembly with SIMD, which this browser lacks or has switched off. ' +
@@ -21,12 +28,12 @@ export async function fetchOwnFile(url: URL): Promise<Response> {
   return response;
 }
 
-/** Fetches the wasm file that lies beside the script. */
-export const fetchHostedWasm = () => fetchOwnFile(wasmUrl());
+/** Fetches a wasm file that lies beside the script. */
+export const fetchHostedWasm: FetchWasm = (name) => fetchOwnFile(WASM_URLS[name]());
 
-export async function compileWasm(fetchWasm: () => Promise<Response>): Promise<WebAssembly.Module> {
+export async function compileWasm(fetchWasm: FetchWasm, name: ModuleName): Promise<WebAssembly.Module> {
   if (typeof WebAssembly !== 'object') throw new Error(NO_WASM);
-  const response = await fetchWasm();
+  const response = await fetchWasm(name);
   try {
     // A browser compiles during the download only under this type, which not every host sends.
     if (response.headers.get('content-type') === 'application/wasm')

@@ -1,16 +1,23 @@
-// The worker: runs the engine off the page's thread. It loads nothing; the page hands it the compiled module.
+// The worker: runs the engine off the page's thread. It loads nothing; the page hands it compiled modules.
 
 import startInstance, { type InitOutput } from '#bindings/offlens';
 import { Engine } from './engine.ts';
 import { readLines } from './lines.ts';
 import type { FromWorker, ToWorker, Work } from './messages.ts';
 import { messageOf } from './source.ts';
+import type { ModuleName } from './wasm.ts';
 
 const PROGRESS_MS = 100;
 const send = (message: FromWorker) => postMessage(message);
 const running = new Map<number, AbortController>();
-const engine = new Engine();
+const awaitedModules = new Map<ModuleName, { resolve(module: WebAssembly.Module): void; reject(error: Error): void }>();
+const engine = new Engine(askForModule);
 let instance: Promise<InitOutput>;
+
+function askForModule(name: ModuleName) {
+  send({ kind: 'need-module', name });
+  return new Promise<WebAssembly.Module>((resolve, reject) => awaitedModules.set(name, { resolve, reject }));
+}
 
 async function perform(ticket: number, work: Work) {
   const cancel = new AbortController();
@@ -42,6 +49,8 @@ Object.assign(globalThis, { wasmBytes: async () => (await instance).memory.buffe
 
 addEventListener('message', ({ data }: MessageEvent<ToWorker>) => {
   if (data.kind === 'start') instance = startInstance({ module_or_path: data.module });
+  else if (data.kind === 'module') awaitedModules.get(data.name)?.resolve(data.module);
+  else if (data.kind === 'module-failed') awaitedModules.get(data.name)?.reject(new Error(data.error));
   else if (data.kind === 'cancel') running.get(data.ticket)?.abort();
   else void perform(data.ticket, data.work);
 });

@@ -3,7 +3,7 @@
 
 use js_sys::{Array, Error, JsString, Uint8Array};
 use offlens_model::{Comparison, Options, Sample, Table};
-use offlens_wasm::{Analysed, Ask, Format, Manual, Request, pack, unpack};
+use offlens_wasm::{AnalysisAnswer, AnalysisRequest, DocumentRequest, ExportFormat, OwnedRulePage, pack, unpack};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::{JsCast, JsValue, prelude::wasm_bindgen};
 use web_sys::{DataTransfer, Element, FileList};
@@ -110,15 +110,15 @@ impl SourceUse {
 
 impl Host {
     /// Also cancels whatever the worker was reading for this app.
-    pub async fn analyse(&self, pending: &PendingMove) -> Result<Analysed, RequestFailure> {
+    pub async fn analyse(&self, pending: &PendingMove) -> Result<AnalysisAnswer, RequestFailure> {
         let inputs = &pending.place.inputs;
-        let request = Request { options: Options::clone(&inputs.options), opening: pending.is_new_analysis };
+        let request = AnalysisRequest { options: Options::clone(&inputs.options), opening: pending.is_new_analysis };
         unpack_answer(self.send_analysis_job(handles(&inputs.sources), pack(&request)).await?)
     }
 
-    pub async fn compare(&self, request: &ComparisonRequest) -> Result<ComparedRuns, RequestFailure> {
-        let ask = Ask::Compare(Options::clone(&request.options));
-        let answer = self.send_document_job(pack(&ask), handles(&request.before), handles(&request.after)).await?;
+    pub async fn compare(&self, runs: &ComparisonRequest) -> Result<ComparedRuns, RequestFailure> {
+        let request = DocumentRequest::Compare(Options::clone(&runs.options));
+        let answer = self.send_document_job(pack(&request), handles(&runs.before), handles(&runs.after)).await?;
         let (comparison, markdown): (Comparison, String) = unpack_answer(answer)?;
         Ok(ComparedRuns::new(comparison, markdown))
     }
@@ -139,45 +139,51 @@ impl Host {
         Ok(lines.unchecked_into::<Array>().iter().filter_map(|line| line.as_string()).collect())
     }
 
-    pub async fn export(&self, inputs: &Inputs, format: Format, anonymise: bool) -> Result<Vec<u8>, RequestFailure> {
-        let ask = Ask::Write { format, options: Options::clone(&inputs.options), anonymise };
-        Ok(bytes_of(self.send_document_job(pack(&ask), handles(&inputs.sources), Array::new()).await?))
+    pub async fn export(
+        &self,
+        inputs: &Inputs,
+        format: ExportFormat,
+        anonymise: bool,
+    ) -> Result<Vec<u8>, RequestFailure> {
+        let request = DocumentRequest::Export { format, options: Options::clone(&inputs.options), anonymise };
+        Ok(bytes_of(self.send_document_job(pack(&request), handles(&inputs.sources), Array::new()).await?))
     }
 
     pub async fn share_link(&self, inputs: &Inputs, anonymise: bool) -> Result<String, RequestFailure> {
-        let text = self.export(inputs, Format::Link, anonymise).await?;
+        let text = self.export(inputs, ExportFormat::Link, anonymise).await?;
         Ok(self.link_to(&String::from_utf8_lossy(&text)))
     }
 
     /// The HTML of the single file, with this analysis saved in it.
     pub async fn export_as_page(&self, inputs: &Inputs, anonymise: bool) -> Result<String, RequestFailure> {
-        let saved_analysis = self.export(inputs, Format::Saved, anonymise).await?;
+        let saved_analysis = self.export(inputs, ExportFormat::Saved, anonymise).await?;
         Ok(self.single_file_with(saved_analysis).await?.as_string().unwrap_or_default())
     }
 
     pub async fn table_as_csv(&self, table: &Table) -> Result<Vec<u8>, RequestFailure> {
-        Ok(bytes_of(self.ask_without_logs(&Ask::Csv(table.clone())).await?))
+        Ok(bytes_of(self.request_without_logs(&DocumentRequest::Csv(table.clone())).await?))
     }
 
-    pub async fn rule_pages(&self) -> Result<Vec<Manual>, RequestFailure> {
-        unpack_answer(self.ask_without_logs(&Ask::Manual).await?)
+    pub async fn rule_pages(&self) -> Result<Vec<OwnedRulePage>, RequestFailure> {
+        unpack_answer(self.request_without_logs(&DocumentRequest::RulePages).await?)
     }
 
     /// Reloads the page in its new version, which reopens `place`.
     pub async fn take_update(&self, Place { inputs, viewpoint }: &Place) -> Result<(), RequestFailure> {
         // The options travel as JSON, which every version can read.
-        let json = bytes_of(self.ask_without_logs(&Ask::WriteOptions(Options::clone(&inputs.options))).await?);
+        let json =
+            bytes_of(self.request_without_logs(&DocumentRequest::WriteOptions(Options::clone(&inputs.options))).await?);
         self.reload_carrying(handles(&inputs.sources), handles(&inputs.sources_after_change), json, viewpoint.tab.id());
         Ok(())
     }
 
     /// Reads the options that [`Host::take_update`] of an earlier version wrote.
     pub async fn read_carried_options(&self, json: Vec<u8>) -> Result<Options, RequestFailure> {
-        unpack_answer(self.ask_without_logs(&Ask::ReadOptions(json)).await?)
+        unpack_answer(self.request_without_logs(&DocumentRequest::ReadOptions(json)).await?)
     }
 
-    async fn ask_without_logs(&self, ask: &Ask) -> Result<JsValue, RequestFailure> {
-        Ok(self.send_document_job(pack(ask), Array::new(), Array::new()).await?)
+    async fn request_without_logs(&self, request: &DocumentRequest) -> Result<JsValue, RequestFailure> {
+        Ok(self.send_document_job(pack(request), Array::new(), Array::new()).await?)
     }
 }
 

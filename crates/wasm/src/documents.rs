@@ -1,50 +1,73 @@
 //! Exports, comparisons and the pages of the rules.
 
 use offlens_analysis::{analyze_for_text, compare, rule_pages};
-use offlens_export::{anonymize, csv, json, markdown, sarif, saved, tables};
+use offlens_export::{csv, json, markdown, sarif, tables};
 use offlens_model::{Language, Options, Profile, RulePage};
-use wasm_bindgen::prelude::{JsError, wasm_bindgen};
+use wasm_bindgen::prelude::{JsError, JsValue, wasm_bindgen};
 
-use crate::{Ask, Format, Manual, logs::Logs, pack, unpack};
+use crate::{DocumentRequest, ExportFormat, OwnedExample, OwnedRulePage, logs::Logs, pack, unpack};
 
-/// Answers an [`Ask`] about the run on the screen. Only a comparison looks at the run after it.
 #[wasm_bindgen]
-pub fn write_document(request: &[u8], run: &Logs, run_after: &Logs) -> Result<Vec<u8>, JsError> {
-    match unpack(request)? {
-        Ask::Write { format, options, anonymise: true } => {
-            let (profile, options) = anonymize(run.profile(), &options)?;
-            export(format, &profile, &options)
+extern "C" {
+    /// The functions of `offlens-saved-wasm`, which is a module of its own.
+    pub type SavedFormats;
+    #[wasm_bindgen(method, catch)]
+    fn save(this: &SavedFormats, analysis: &[u8], as_link: bool) -> Result<Vec<u8>, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn anonymise(this: &SavedFormats, analysis: &[u8]) -> Result<Vec<u8>, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn options_to_json(this: &SavedFormats, options: &[u8]) -> Result<Vec<u8>, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn options_from_json(this: &SavedFormats, json: &[u8]) -> Result<Vec<u8>, JsValue>;
+}
+
+/// Answers a [`DocumentRequest`] about the run on the screen. Only a comparison looks at the run after it.
+#[wasm_bindgen]
+pub fn write_document(request: &[u8], run: &Logs, run_after: &Logs, saved: &SavedFormats) -> Result<Vec<u8>, JsValue> {
+    match unpack(request).map_err(JsError::from)? {
+        DocumentRequest::Export { format, options, anonymise: true } => {
+            let anonymised = saved.anonymise(&pack(&(run.profile(), &options)))?;
+            let (profile, options) = unpack(&anonymised).map_err(JsError::from)?;
+            export(format, &profile, &options, saved)
         }
-        Ask::Write { format, options, anonymise: false } => export(format, run.profile(), &options),
-        Ask::Csv(table) => Ok(csv::table(&table).into_bytes()),
-        Ask::Compare(options) => {
-            let comparison = compare((run.profile(), &options), (run_after.profile(), &options))?;
+        DocumentRequest::Export { format, options, anonymise: false } => export(format, run.profile(), &options, saved),
+        DocumentRequest::Csv(table) => Ok(csv::table(&table).into_bytes()),
+        DocumentRequest::Compare(options) => {
+            let comparison =
+                compare((run.profile(), &options), (run_after.profile(), &options)).map_err(JsError::from)?;
             Ok(pack(&(&comparison, markdown::comparison(&comparison))))
         }
-        Ask::Manual => Ok(pack(&rule_pages().iter().map(owned_rule_page).collect::<Vec<_>>())),
-        Ask::WriteOptions(options) => Ok(serde_json::to_vec(&options)?),
-        Ask::ReadOptions(json) => Ok(pack(&serde_json::from_slice::<Options>(&json)?)),
+        DocumentRequest::RulePages => Ok(pack(&rule_pages().iter().map(owned_rule_page).collect::<Vec<_>>())),
+        DocumentRequest::WriteOptions(options) => saved.options_to_json(&pack(&options)),
+        DocumentRequest::ReadOptions(json) => saved.options_from_json(&json),
     }
 }
 
-fn export(format: Format, profile: &Profile, options: &Options) -> Result<Vec<u8>, JsError> {
-    let report = || analyze_for_text(profile, options);
-    Ok(match format {
-        Format::Saved => saved::save(profile, options)?,
-        Format::Link => saved::to_link(profile, options)?.into_bytes(),
-        Format::Markdown => markdown::report(&report()?).into_bytes(),
-        Format::Json => json::report(&report()?).into_bytes(),
-        Format::Sarif => sarif::report(&report()?, &rule_pages()).into_bytes(),
-        Format::Csv => csv::table(&tables::findings(&report()?)).into_bytes(),
-    })
+fn export(
+    format: ExportFormat,
+    profile: &Profile,
+    options: &Options,
+    saved: &SavedFormats,
+) -> Result<Vec<u8>, JsValue> {
+    let report = || analyze_for_text(profile, options).map_err(JsError::from);
+    let text = match format {
+        ExportFormat::Saved | ExportFormat::Link => {
+            return saved.save(&pack(&(profile, options)), format == ExportFormat::Link);
+        }
+        ExportFormat::Markdown => markdown::report(&report()?),
+        ExportFormat::Json => json::report(&report()?),
+        ExportFormat::Sarif => sarif::report(&report()?, &rule_pages()),
+        ExportFormat::Csv => csv::table(&tables::findings(&report()?)),
+    };
+    Ok(text.into_bytes())
 }
 
-fn owned_rule_page(page: &RulePage) -> Manual {
+fn owned_rule_page(page: &RulePage) -> OwnedRulePage {
     let examples = page.examples.iter().map(|example| {
         let language = if example.language == Language::Fortran { "Fortran" } else { "C" };
-        [language, example.before, example.after].map(String::from)
+        OwnedExample { language: language.into(), before: example.before.into(), after: example.after.into() }
     });
-    Manual {
+    OwnedRulePage {
         id: page.id.into(),
         area: page.area.into(),
         what: page.what.into(),

@@ -7,4 +7,6 @@ mod documents;
 mod logs;
 mod messages;
 
-pub use messages::{Analysed, Ask, Format, Manual, Request, pack, unpack};
+pub use messages::{
+    AnalysisAnswer, AnalysisRequest, DocumentRequest, ExportFormat, OwnedExample, OwnedRulePage, pack, unpack,
+};

@@ -7,7 +7,7 @@ use offlens_readers::{Parser, ReadError};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use crate::{Analysed, Request, pack, unpack};
+use crate::{AnalysisAnswer, AnalysisRequest, pack, unpack};
 
 #[wasm_bindgen]
 #[derive(Default)]
@@ -76,10 +76,9 @@ impl Logs {
         Ok(())
     }
 
-    /// Opens a saved analysis, given as a file or as the text of a link.
-    pub fn open_saved(&mut self, content: &[u8], is_link: bool) -> Result<(), JsError> {
-        let (profile, options) =
-            if is_link { saved::from_link(&String::from_utf8_lossy(content))? } else { saved::open(content)? };
+    /// Adds a saved analysis, as `offlens-saved-wasm` has opened it.
+    pub fn add_saved(&mut self, analysis: &[u8]) -> Result<(), JsError> {
+        let (profile, options) = unpack(analysis)?;
         if !self.starts.is_empty() {
             return Err(JsError::new("A saved analysis cannot join other inputs. Open it first, then add them to it."));
         }
@@ -88,15 +87,15 @@ impl Logs {
         Ok(())
     }
 
-    /// Answers a [`Request`] with [`Analysed`].
+    /// Answers a [`AnalysisRequest`] with [`AnalysisAnswer`].
     pub fn analyse(&self, request: &[u8]) -> Result<Vec<u8>, JsError> {
-        let Request { options, opening } = unpack(request)?;
+        let AnalysisRequest { options, opening } = unpack(request)?;
         let options = if opening { self.over_saved(options) } else { options };
         let mut texts = vec![None; self.profile.inputs.len()];
         for (source, [input, ..]) in self.starts.iter().enumerate().skip(usize::from(self.saved.is_some())) {
             texts[*input] = Some(source as u32);
         }
-        Ok(pack(&Analysed { report: analyze(&self.profile, &options)?, options, texts }))
+        Ok(pack(&AnalysisAnswer { report: analyze(&self.profile, &options)?, options, texts }))
     }
 
     /// The public report, for `analyze()`.

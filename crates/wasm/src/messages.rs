@@ -7,16 +7,16 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// Asks for the report of the logs that the worker holds.
 #[derive(Serialize, Deserialize)]
-pub struct Request {
+pub struct AnalysisRequest {
     pub options: Options,
     /// The logs are being opened, so a saved analysis brings its own options.
     pub opening: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Analysed {
+pub struct AnalysisAnswer {
     pub report: Report,
-    /// Those that the report was made with.
+    /// The options that the report was made with.
     pub options: Options,
     /// For each input of the report, the source that holds its text. A saved analysis holds none.
     pub texts: Vec<Option<u32>>,
@@ -24,25 +24,26 @@ pub struct Analysed {
 
 /// Asks the worker for a document: anything but the report on the screen.
 #[derive(Serialize, Deserialize)]
-pub enum Ask {
+pub enum DocumentRequest {
     /// Answered with the bytes of the file.
-    Write {
-        format: Format,
+    Export {
+        format: ExportFormat,
         options: Options,
         anonymise: bool,
     },
     Csv(Table),
     /// Answered with the comparison and its Markdown.
     Compare(Options),
-    /// Answered with a list of [`Manual`]s.
-    Manual,
-    /// As JSON, for a later version of the page to read.
+    /// Answered with a list of [`OwnedRulePage`]s.
+    RulePages,
+    /// Answered with JSON, for a later version of the page to read.
     WriteOptions(Options),
+    /// Answered with the options in such JSON.
     ReadOptions(Vec<u8>),
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Format {
+pub enum ExportFormat {
     Saved,
     Link,
     Markdown,
@@ -53,14 +54,20 @@ pub enum Format {
 
 /// A [`offlens_model::RulePage`] that owns its text.
 #[derive(Serialize, Deserialize)]
-pub struct Manual {
+pub struct OwnedRulePage {
     pub id: String,
     pub area: String,
     pub what: Prose,
     pub why: Prose,
     pub ignore_when: Prose,
-    /// The language, the code before and the code after.
-    pub examples: Vec<[String; 3]>,
+    pub examples: Vec<OwnedExample>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct OwnedExample {
+    pub language: String,
+    pub before: String,
+    pub after: String,
 }
 
 pub fn pack(value: &impl Serialize) -> Vec<u8> {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Evidence, Location, Name};
 
 /// What ran on the GPU, and what was moved to it and from it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GpuActivity {
     pub kernels: Vec<Kernel>,
     pub transfers: Vec<Transfer>,
@@ -19,7 +19,7 @@ pub struct GpuActivity {
 }
 
 /// The time of one or more calls.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Timing {
     pub seconds: f64,
     /// The shortest and the longest single call.
@@ -63,7 +63,7 @@ impl Timing {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Kernel {
     /// The full, demangled name. A kernel without one is known by its location.
     pub name: Option<Name>,
@@ -90,7 +90,7 @@ pub struct Kernel {
 }
 
 /// Blocks (gangs, teams, workgroups) and threads in each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shape {
     pub blocks: u64,
     pub threads: u64,
@@ -103,7 +103,7 @@ impl Shape {
 }
 
 /// What one thread or block of a kernel needs. Where launches differ, it is the worst one's.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Resources {
     pub registers: Option<u32>,
     pub shared_bytes: Option<u64>,
@@ -118,7 +118,7 @@ pub struct Resources {
 }
 
 /// Hardware counters. Counts are sums over all launches, shares are fractions weighted by time.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counters {
     pub fp64: Option<f64>,
     pub fp32: Option<f64>,
@@ -160,7 +160,7 @@ pub enum HostMemory {
 }
 
 /// Why a copy happened.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Cause {
     #[default]
     Unknown,
@@ -177,7 +177,7 @@ pub enum Cause {
 }
 
 /// Copies that agree in everything but size and time.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Transfer {
     pub direction: Direction,
     /// The array as the log spells it here, without bounds.
@@ -208,7 +208,7 @@ impl Transfer {
 }
 
 /// Copies of at least 2^(class - 1) bytes and under 2^class.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SizeBin {
     pub class: u8,
     pub count: u64,
@@ -217,7 +217,7 @@ pub struct SizeBin {
     pub seconds: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub count: u64,
     pub bytes: u64,
@@ -231,7 +231,7 @@ impl Tally {
 }
 
 /// Device allocations of one array at one site.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Allocation {
     pub array: Option<Name>,
     pub location: Option<Location>,
@@ -242,7 +242,7 @@ pub struct Allocation {
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Work {
     pub count: u64,
     pub time: Option<Timing>,
@@ -250,7 +250,7 @@ pub struct Work {
 }
 
 /// Page faults of managed memory. The migrations themselves are [`Transfer`]s.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Paging {
     pub gpu_fault_groups: Option<u64>,
     /// This time is also part of the kernels' time.
@@ -261,7 +261,7 @@ pub struct Paging {
 }
 
 /// Time on the host's clock. It overlaps device time and is never added to it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HostCall {
     pub name: Name,
     pub layer: Layer,
@@ -273,7 +273,7 @@ pub struct HostCall {
 }
 
 /// Each layer describes the same host time again, so only calls of one layer add up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Layer {
     /// The CUDA or HIP API, or the offload plugin's.
     #[default]
@@ -286,7 +286,7 @@ pub enum Layer {
     System,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum CallKind {
     /// Creating the context, loading modules.
     Startup,

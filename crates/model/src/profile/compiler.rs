@@ -1,14 +1,16 @@
 //! What a compiler said of the program, and the program's text.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Evidence, Language, Location, Name, Position, ProgrammingModel};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CompilerFeedback {
     pub kernels: Vec<CompiledKernel>,
     pub remarks: Vec<Remark>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CompiledKernel {
     pub location: Location,
     pub routine: Option<Name>,
@@ -21,7 +23,7 @@ pub struct CompiledKernel {
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ScheduledLoop {
     pub line: u32,
     /// Such as "gang, vector(128)".
@@ -30,7 +32,7 @@ pub struct ScheduledLoop {
     pub across_threads: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Remark {
     pub location: Location,
     pub routine: Option<Name>,
@@ -43,7 +45,7 @@ pub struct Remark {
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RemarkKind {
     Data(DataClause),
     /// Stops the loop from running in parallel.
@@ -59,7 +61,7 @@ pub enum RemarkKind {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DataClause {
     pub to_device: bool,
     pub to_host: bool,
@@ -73,7 +75,7 @@ pub struct DataClause {
     pub interior: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Obstacle {
     /// Pointers that may overlap.
     Aliasing,
@@ -89,7 +91,7 @@ pub enum Obstacle {
 }
 
 /// Source text that the user pasted or dropped.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SourceFile {
     /// The full path as it was given, for a whole file.
     pub name: Option<Name>,
@@ -101,14 +103,14 @@ pub struct SourceFile {
     pub exact_bytes: Option<Vec<u8>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SourceLine {
     pub text: Name,
     pub kind: Statement,
 }
 
 /// Enough of a line's meaning to check that a remark can belong to it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Statement {
     Blank,
     /// Opens a loop, or is an assignment to a whole array.

@@ -1,8 +1,10 @@
 //! Sampled CPU loops and functions. Shares are fractions. Where a table has several runs, all figures are of the first.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Evidence, Location, Name};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CpuLoop {
     pub id: u64,
     pub module: Option<Name>,
@@ -31,7 +33,7 @@ pub struct CpuLoop {
 }
 
 /// Access streams by kind, averaged over the paths through the loop.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Strides {
     pub fixed: f64,
     pub unit: f64,
@@ -40,7 +42,7 @@ pub struct Strides {
     pub indirect: f64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CpuFunction {
     pub name: Name,
     pub module: Option<Name>,

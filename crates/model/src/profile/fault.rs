@@ -1,8 +1,10 @@
 //! Errors that an offload runtime reported.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Evidence, Location, Name};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RuntimeError {
     pub kind: ErrorKind,
     pub variable: Option<Name>,
@@ -18,7 +20,7 @@ pub struct RuntimeError {
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ErrorKind {
     NotPresent,
     /// The requested range overlaps a mapped one without lying inside it.

@@ -52,7 +52,7 @@ pub enum Content {
 }
 
 /// Whose activity a section shows.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ProcessIdentity {
     pub rank: Option<u32>,
     /// The node that the process ran on. A process id is unique only on one host.

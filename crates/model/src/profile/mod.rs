@@ -2,6 +2,7 @@
 //! name, and not their length.
 //!
 //! `offlens-export` declares how each of these types is saved, so a new field needs a line in its `saved/schema/` too.
+//! The serde traits here serve only to pass a profile between two wasm modules of one build.
 
 mod activity;
 mod compiler;
@@ -27,7 +28,7 @@ pub use tree::*;
 
 use crate::Name;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
     pub inputs: Vec<Input>,
     /// In the order of their first lines.

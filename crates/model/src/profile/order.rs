@@ -1,10 +1,12 @@
 //! What is kept of the order and timing of events.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Evidence, Tally};
 
 /// In what order things happened. All of it refers by index to the lists of the section's
 /// [`GpuActivity`](super::GpuActivity).
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct EventOrder {
     pub sequence: Sequence,
     pub successions: Vec<Succession>,
@@ -12,7 +14,7 @@ pub struct EventOrder {
 }
 
 /// Something that happened, as an index into the section's list of its kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Event {
     Copy(u32),
     Launch(u32),
@@ -23,14 +25,14 @@ pub enum Event {
     Fill,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Step {
     Once(Event),
     Repeat { times: u64, body: Vec<Step> },
 }
 
 /// The events of a process in order, with repetitions folded.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sequence {
     pub steps: Vec<Step>,
     /// Events after the last step, for which there was no room. They are in every sum.
@@ -39,7 +41,7 @@ pub struct Sequence {
 
 /// How often one array's copy `from` was followed by its copy `to` (both index `transfers`).
 /// A copy has at most one predecessor and one successor, so no copy is blamed twice.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Succession {
     pub from: u32,
     pub to: u32,
@@ -53,7 +55,7 @@ pub struct Succession {
 }
 
 /// Events on the device's clock.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TimedEvents {
     /// The first events one by one, in the log's order.
     pub spans: Vec<Span>,
@@ -63,7 +65,7 @@ pub struct TimedEvents {
     pub extent: Option<[f64; 2]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     pub event: Event,
     pub start: f64,
@@ -71,7 +73,7 @@ pub struct Span {
     pub stream: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Density {
     pub start: f64,
     pub bin_seconds: f64,

@@ -1,8 +1,10 @@
 //! What a log tells of the machine and of how the program was written and built.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Name;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Platform {
     pub device: DeviceHint,
     pub language: Option<Language>,
@@ -11,7 +13,7 @@ pub struct Platform {
 }
 
 /// What the log says of the GPU.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DeviceHint {
     pub vendor: Option<Vendor>,
     /// The name as the log prints it, which may be cut short.
@@ -22,21 +24,21 @@ pub struct DeviceHint {
     pub memory_bytes: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Vendor {
     Nvidia,
     Amd,
     Intel,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Language {
     Fortran,
     /// C or C++.
     C,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ProgrammingModel {
     OpenAcc,
     OpenMp,
@@ -47,7 +49,7 @@ pub enum ProgrammingModel {
 }
 
 /// Whose compiler and offload runtime the program uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Toolchain {
     Cray,
     Nvhpc,

@@ -1,11 +1,13 @@
 //! What one tool reports of one process.
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     CompilerFeedback, CpuFunction, CpuLoop, EventOrder, GpuActivity, HostCall, Note, Platform, Position,
     ProcessIdentity, RuntimeError, SectionKind, TreeNode,
 };
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Section {
     pub kind: SectionKind,
     /// What to call this kind of log, such as "nvprof summary". It is shown, and decides nothing.
@@ -25,7 +27,7 @@ pub struct Section {
 }
 
 /// Where the CPU spent its time.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HostActivity {
     pub calls: Vec<HostCall>,
     /// Parents come before their children.
@@ -35,7 +37,7 @@ pub struct HostActivity {
 }
 
 /// What a section covers. The absence of an event means zero only where the section would have shown that event.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scope {
     /// It lists every copy.
     pub copies: bool,

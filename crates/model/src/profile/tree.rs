@@ -1,9 +1,11 @@
 //! A tree of timers.
 
+use serde::{Deserialize, Serialize};
+
 use super::{CallKind, Direction, Evidence, Name, Timing};
 
 /// One timer under one chain of callers. The section's kernels, transfers and calls list the same timers again.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TreeNode {
     pub parent: Option<u32>,
     pub name: Name,
@@ -17,7 +19,7 @@ pub struct TreeNode {
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum NodeKind {
     /// The whole run.
     Root,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use gloo::utils::window;
-use offlens_wasm::Format;
+use offlens_wasm::ExportFormat;
 use yew::{Callback, Html, Properties, component, html};
 
 use super::{modal::Modal, share_link::ShareLink};
@@ -20,7 +20,7 @@ use crate::{
 struct ExportedFile {
     label: &'static str,
     purpose: &'static str,
-    format: Format,
+    format: ExportFormat,
     name: &'static str,
     mime: &'static str,
 }
@@ -31,7 +31,7 @@ const HTML_MIME: &str = "text/html";
 const SAVED_ANALYSIS: ExportedFile = ExportedFile {
     label: "Save analysis",
     purpose: "Reopens here with every view. Holds names, figures, evidence lines and source, not the whole log.",
-    format: Format::Saved,
+    format: ExportFormat::Saved,
     name: "analysis.offlens",
     mime: "application/octet-stream",
 };
@@ -41,35 +41,35 @@ const EXPORTED_FILES: &[ExportedFile] = &[
     ExportedFile {
         label: "Save as HTML",
         purpose: "The same with offlens around it: one file that opens anywhere, offline.",
-        format: Format::Saved,
+        format: ExportFormat::Saved,
         name: "offlens-analysis.html",
         mime: HTML_MIME,
     },
     ExportedFile {
         label: "Markdown",
         purpose: "The verdict and the findings, for a ticket.",
-        format: Format::Markdown,
+        format: ExportFormat::Markdown,
         name: "offlens-report.md",
         mime: "text/markdown",
     },
     ExportedFile {
         label: "JSON",
         purpose: "Totals and findings, for scripts.",
-        format: Format::Json,
+        format: ExportFormat::Json,
         name: "offlens-report.json",
         mime: "application/json",
     },
     ExportedFile {
         label: "SARIF",
         purpose: "Findings on their source lines, in editors and code review.",
-        format: Format::Sarif,
+        format: ExportFormat::Sarif,
         name: "offlens-report.sarif",
         mime: "application/sarif+json",
     },
     ExportedFile {
         label: "CSV",
         purpose: "The findings, for a spreadsheet. Each table has its own CSV button.",
-        format: Format::Csv,
+        format: ExportFormat::Csv,
         name: "offlens-findings.csv",
         mime: "text/csv",
     },

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use offlens_wasm::Analysed;
+use offlens_wasm::AnalysisAnswer;
 use wasm_bindgen_futures::spawn_local;
 use yew::{hook, use_effect_with};
 
@@ -42,7 +42,7 @@ fn use_analysis_request(app: &AppContext, pending: Option<PendingMove>) {
         let Some(pending) = pending else { return };
         spawn_local(async move {
             let action = match app.host.analyse(&pending).await {
-                Ok(Analysed { report, options, texts }) => AppAction::AnalysisArrived {
+                Ok(AnalysisAnswer { report, options, texts }) => AppAction::AnalysisArrived {
                     ticket: pending.ticket,
                     report: Rc::new(report),
                     options: Rc::new(options),

@@ -1,0 +1,40 @@
+//! A wasm module of its own for the formats that outlive a release: saved analyses, links and options as JSON.
+//!
+//! The schema and its migrations are large, and a first analysis needs none of them, so the worker loads this module on
+//! demand. It holds no reader and no rule. An *analysis* here is a `Profile` with its `Options`, packed with postcard.
+
+use offlens_export::{anonymize, saved};
+use offlens_model::{Options, Profile};
+use postcard::{from_bytes as unpack, to_allocvec as pack};
+use wasm_bindgen::prelude::{JsError, wasm_bindgen};
+
+/// Gives the analysis in a saved file, or in the text of a link.
+#[wasm_bindgen]
+pub fn open(content: &[u8], is_link: bool) -> Result<Vec<u8>, JsError> {
+    let analysis = if is_link { saved::from_link(&String::from_utf8_lossy(content))? } else { saved::open(content)? };
+    Ok(pack(&analysis)?)
+}
+
+/// Gives the bytes of a saved file, or of the text of a link.
+#[wasm_bindgen]
+pub fn save(analysis: &[u8], as_link: bool) -> Result<Vec<u8>, JsError> {
+    let (profile, options): (Profile, Options) = unpack(analysis)?;
+    Ok(if as_link { saved::to_link(&profile, &options)?.into_bytes() } else { saved::save(&profile, &options)? })
+}
+
+#[wasm_bindgen]
+pub fn anonymise(analysis: &[u8]) -> Result<Vec<u8>, JsError> {
+    let (profile, options): (Profile, Options) = unpack(analysis)?;
+    Ok(pack(&anonymize(&profile, &options)?)?)
+}
+
+/// When the page updates itself, its options reach the next version as JSON.
+#[wasm_bindgen]
+pub fn options_to_json(options: &[u8]) -> Result<Vec<u8>, JsError> {
+    Ok(serde_json::to_vec(&unpack::<Options>(options)?)?)
+}
+
+#[wasm_bindgen]
+pub fn options_from_json(json: &[u8]) -> Result<Vec<u8>, JsError> {
+    Ok(pack(&serde_json::from_slice::<Options>(json)?)?)
+}

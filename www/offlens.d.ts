@@ -26,6 +26,14 @@ export interface Totals {
   speedup_fully_vectorized: number | null;
 }
 
+/** Replaces the bytes of `file` from `start` up to, but not including, `end` with `text`. */
+export interface Edit {
+  file: string;
+  start: number;
+  end: number;
+  text: string;
+}
+
 /** Its texts are plain sentences in which backticks enclose code. They quote the log: never insert them as HTML. */
 export interface Finding {
   rule: string;
@@ -37,6 +45,10 @@ export interface Finding {
   detail: string;
   condition: string | null;
   fix: string;
+  /** The fix as edits of the source, to be applied together. `null` where the finding has none. */
+  edits: Edit[] | null;
+  /** `safe` edits are proved to keep the program's results. `conditional` ones do so only if `condition` holds. */
+  applicability: 'safe' | 'conditional' | null;
   /** Lines of the log. `input` counts the inputs from 0, and `line` their lines from 1. */
   evidence: { input: number; line: number; text: string }[];
 }

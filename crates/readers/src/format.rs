@@ -30,6 +30,7 @@ pub struct UnitsExplanation {
 }
 
 /// What the engine must know of a format's lines before any reader sees them. Most formats need [`Self::NONE`].
+#[derive(Clone, Copy)]
 pub(crate) struct LineHints {
     /// Unmistakable beginnings of lines that are printed while the program runs. With them, the engine finds such a
     /// line behind an unknown prefix, or behind output of the program that lacked its line break.

@@ -8,6 +8,7 @@ mod engine;
 mod error;
 mod format;
 mod formats;
+mod host;
 mod import;
 mod line;
 mod line_cache;
@@ -20,6 +21,7 @@ mod scan;
 mod shell;
 mod source_text;
 mod table;
+mod wrapped;
 
 pub use error::ReadError;
 pub use format::{LogFormat, UnitsExplanation};

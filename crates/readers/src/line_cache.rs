@@ -68,12 +68,7 @@ impl RecentLines {
 
 impl<T> Default for LineCache<T> {
     fn default() -> Self {
-        Self {
-            lines: Vec::new(),
-            texts: Vec::new(),
-            slots: vec![NO_LINE; SLOT_COUNT],
-            predictions: vec![NO_LINE; FINGERPRINT_COUNT],
-        }
+        Self { lines: Vec::new(), texts: Vec::new(), slots: Vec::new(), predictions: Vec::new() }
     }
 }
 
@@ -100,6 +95,11 @@ impl<T: Copy> LineCache<T> {
 
     #[inline(never)]
     fn correct_prediction(&mut self, recent: &RecentLines, text: &str, parse: impl FnOnce() -> T) -> (LineId, T) {
+        // The tables are made for the first line, so that an empty cache costs nothing.
+        if self.slots.is_empty() {
+            self.slots = vec![NO_LINE; SLOT_COUNT];
+            self.predictions = vec![NO_LINE; FINGERPRINT_COUNT];
+        }
         let (line, meaning) = self.look_up_or_parse(text, parse);
         self.predictions[usize::from(recent.fingerprint)] = line;
         (line, meaning)

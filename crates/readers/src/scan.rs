@@ -40,6 +40,13 @@ pub fn hex_address(text: &str) -> Parsed<'_, u64> {
     digits_in_radix(text.strip_prefix("0x").unwrap_or(text), 16)
 }
 
+/// The first address of a piece of memory, and the one after its last.
+pub type AddressRange = [u64; 2];
+
+pub fn address_range(start: u64, bytes: u64) -> Option<AddressRange> {
+    Some([start, start.checked_add(bytes)?])
+}
+
 /// The number that the text begins with, whatever follows it.
 #[inline]
 pub fn leading_u64(text: &str) -> Option<u64> {
@@ -120,6 +127,10 @@ pub fn contains(text: &str, needle: &str) -> bool {
     find(text, needle).is_some()
 }
 
+pub fn contains_any(text: &str, needles: &[&str]) -> bool {
+    needles.iter().any(|needle| contains(text, needle))
+}
+
 /// Whether the text holds `word` in any case. The word must be given in lower case.
 pub fn contains_in_any_case(text: &str, word: &str) -> bool {
     let text = text.as_bytes();
@@ -130,6 +141,16 @@ pub fn contains_in_any_case(text: &str, word: &str) -> bool {
 
 pub fn starts_with_any(text: &str, starts: &[&str]) -> bool {
     starts.iter().any(|start| text.starts_with(start))
+}
+
+pub fn ends_with_any(text: &str, ends: &[&str]) -> bool {
+    ends.iter().any(|end| text.ends_with(end))
+}
+
+/// The text after the first of `prefixes` that it begins with.
+#[inline]
+pub fn strip_any_prefix<'a>(text: &'a str, prefixes: &[&str]) -> Option<&'a str> {
+    prefixes.iter().find_map(|prefix| text.strip_prefix(prefix))
 }
 
 /// The meaning of the first phrase of `table` that the text holds.

@@ -6,7 +6,7 @@ use nom::{Parser, character::complete::char, sequence::terminated};
 
 use crate::{
     scan::{after, around, contains, decimal_u64, ends_with_digit},
-    table::decimal as parse_decimal,
+    table::parse_decimal,
 };
 
 /// Judged: no run takes thirty years, so a larger number is damaged.

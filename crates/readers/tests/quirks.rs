@@ -80,8 +80,8 @@ Info: Copying data from device to host, TgtPtr=0x9000,";
 fn rows_that_nearly_repeat_are_told_apart() {
     let nsys = "Start (ns),Duration (ns),CorrId,GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Strm,Name\n";
     let nvprof = "==7== Profiling result:\n   Start  Duration  Grid Size  Block Size  Device  Context  Stream  Name\n";
-    type Row = fn(u64, u64, u64, u64) -> String;
-    let rows: [Row; 2] = [
+    type RowWriter = fn(u64, u64, u64, u64) -> String;
+    let rows: [RowWriter; 2] = [
         |at, blocks, stream, kernel| format!("{at}000,500,{at},{blocks},1,1,64,1,1,{stream},step_{kernel}\n"),
         |at, blocks, stream, kernel| {
             format!("{at}.00us  500ns  ({blocks} 1 1)  (64 1 1)  Tesla T4 (0)  1  {stream}  step_{kernel} [{at}]\n")

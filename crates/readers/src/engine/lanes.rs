@@ -1,10 +1,9 @@
 //! Keeps the ranks of an input apart. Each rank has a lane with readers of its own.
 
-use offlens_model::Name;
 use rustc_hash::FxHashMap;
 
 use super::{detection::FormatDetector, dispatch::Dispatcher, prefix::StrippedLine};
-use crate::{line::Line, output::ReaderOutput, reader::LineOutcome};
+use crate::{host::StatedHost, line::Line, output::ReaderOutput, reader::LineOutcome};
 
 /// Judged: a program's own `step: value` lines look like rank labels too. Only this many lanes are kept on the mere
 /// chance that a log follows, which leaves most of the limit on ranks to real ones.
@@ -26,26 +25,6 @@ struct RankLane {
     dispatcher: Dispatcher,
 }
 
-/// What the labels of one rank have said of its host.
-#[derive(Default)]
-enum StatedHost {
-    #[default]
-    None,
-    One(Name),
-    /// Several jobs wrote to one file, so it is not certain which section ran where.
-    Several,
-}
-
-impl StatedHost {
-    fn add(&mut self, host: &str) {
-        match self {
-            Self::None => *self = Self::One(host.into()),
-            Self::One(known) if **known != *host => *self = Self::Several,
-            Self::One(_) | Self::Several => {}
-        }
-    }
-}
-
 impl RankLane {
     /// Gives the rank and the host to the sections from `first` on, unless their reader has found them itself.
     #[inline(never)]
@@ -53,9 +32,7 @@ impl RankLane {
         for section in out.sections.iter_mut().skip(first) {
             let process = &mut section.process;
             process.rank = process.rank.or(rank);
-            if let StatedHost::One(host) = host {
-                process.host.get_or_insert_with(|| host.clone());
-            }
+            process.host = process.host.take().or_else(|| host.name());
         }
     }
 

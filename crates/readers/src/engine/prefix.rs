@@ -11,7 +11,7 @@ use nom::{
 
 use super::line_starts::LineStarts;
 use crate::{
-    format::OwnsLabel,
+    format::{LineHints, LogFormat},
     formats::FORMATS,
     scan::{Parsed, count_leading_digits, decimal_u32},
 };
@@ -42,67 +42,92 @@ impl<'a> StrippedLine<'a> {
     }
 }
 
-/// Holds the [`LineHints`](crate::format::LineHints) of the few formats that have any on labels.
-pub struct PrefixStripper {
-    rank_finders: Vec<fn(&str) -> Option<u32>>,
-    label_owners: Vec<OwnsLabel>,
+const fn has_hints_on_labels(format: &LogFormat) -> bool {
+    format.line_hints.rank_inside_line.is_some() || format.line_hints.owns_label.is_some()
 }
 
-impl PrefixStripper {
-    pub fn for_all_formats() -> Self {
-        Self {
-            rank_finders: FORMATS.iter().filter_map(|format| format.line_hints.rank_inside_line).collect(),
-            label_owners: FORMATS.iter().filter_map(|format| format.line_hints.owns_label).collect(),
+const FORMATS_WITH_LABEL_HINTS: usize = {
+    let mut count = 0;
+    let mut index = 0;
+    while index < FORMATS.len() {
+        if has_hints_on_labels(&FORMATS[index]) {
+            count += 1;
         }
+        index += 1;
     }
+    count
+};
 
-    /// Strips any number of prefixes. The indentation after the last one stays.
-    #[inline(always)]
-    pub fn strip<'a>(&self, text: &'a str, line_starts: &LineStarts) -> StrippedLine<'a> {
-        let mut line = StrippedLine::unlabelled(text);
-        let mut trimmed = text.trim_ascii_start();
-        while let Some(inner) = self.strip_one(trimmed, line_starts) {
-            line = StrippedLine { text: inner.text, rank: inner.rank.or(line.rank), host: inner.host.or(line.host) };
-            trimmed = line.text.trim_ascii_start();
+/// The hints of the few formats that have any on labels. They run on every line, so they are gathered at compile time,
+/// which lets the compiler inline them. With calls through the table, a Cray trace takes 3% more instructions.
+const LABEL_HINTS: [LineHints; FORMATS_WITH_LABEL_HINTS] = {
+    let mut hints = [LineHints::NONE; FORMATS_WITH_LABEL_HINTS];
+    let mut count = 0;
+    let mut index = 0;
+    while index < FORMATS.len() {
+        if has_hints_on_labels(&FORMATS[index]) {
+            hints[count] = FORMATS[index].line_hints;
+            count += 1;
         }
-        for find_rank in &self.rank_finders {
-            if let Some(rank) = find_rank(trimmed) {
-                line.rank = Some(rank);
-            }
-        }
-        line
+        index += 1;
     }
+    hints
+};
 
-    /// This runs on every line, so the first bytes choose the only parsers that can succeed.
-    #[inline(always)]
-    fn strip_one<'a>(&self, text: &'a str, line_starts: &LineStarts) -> Option<StrippedLine<'a>> {
-        match text.as_bytes() {
-            [b'0'..=b'9', ..] => match self.unless_owned(text, after_numeric_label(text)) {
-                Some(labelled) => Some(labelled),
-                None => after_time(text, line_starts).map(StrippedLine::unlabelled),
-            },
-            [b'[', ..] => match self.unless_owned(text, after_bracketed_label(text)) {
-                Some(labelled) => Some(labelled),
-                None => after_bracketed_time(text).map(StrippedLine::unlabelled),
-            },
-            [b'>', ..] => after_quote_marks(text).map(StrippedLine::unlabelled),
-            // A month and a day: `Mar 01 ` or `Mar  1 `.
-            [b'A'..=b'S', _, _, b' ', b' ' | b'0'..=b'3', b'0'..=b'9', b' ', ..] => {
-                after_month_day_and_time(text).map(StrippedLine::unlabelled)
-            }
-            // The nodes of Cray machines are called `nid001234` or `x3005c0s7b0n0`.
-            [b'n', b'i', b'd', b'0'..=b'9', ..] | [b'x', b'0'..=b'9', ..] => {
-                self.unless_owned(text, after_host_and_label(text))
-            }
-            _ => None,
+/// Strips any number of prefixes. The indentation after the last one stays.
+#[inline(always)]
+pub fn strip_prefixes<'a>(text: &'a str, line_starts: &LineStarts) -> StrippedLine<'a> {
+    let mut line = StrippedLine::unlabelled(text);
+    let mut trimmed = text.trim_ascii_start();
+    while let Some(inner) = strip_one(trimmed, line_starts) {
+        line = StrippedLine { text: inner.text, rank: inner.rank.or(line.rank), host: inner.host.or(line.host) };
+        trimmed = line.text.trim_ascii_start();
+    }
+    for hints in &LABEL_HINTS {
+        if let Some(find_rank) = hints.rank_inside_line
+            && let Some(rank) = find_rank(trimmed)
+        {
+            line.rank = Some(rank);
         }
     }
+    line
+}
 
-    /// Drops a label that a format knows to be part of its own line.
-    #[inline(always)]
-    fn unless_owned<'a>(&self, with_label: &str, stripped: Option<StrippedLine<'a>>) -> Option<StrippedLine<'a>> {
-        stripped.filter(|stripped| !self.label_owners.iter().any(|owns_label| owns_label(with_label, stripped.text)))
+/// This runs on every line, so the first bytes choose the only parsers that can succeed.
+#[inline(always)]
+fn strip_one<'a>(text: &'a str, line_starts: &LineStarts) -> Option<StrippedLine<'a>> {
+    match text.as_bytes() {
+        [b'0'..=b'9', ..] => match unless_owned(text, after_numeric_label(text)) {
+            Some(labelled) => Some(labelled),
+            None => after_time(text, line_starts).map(StrippedLine::unlabelled),
+        },
+        [b'[', ..] => match unless_owned(text, after_bracketed_label(text)) {
+            Some(labelled) => Some(labelled),
+            None => after_bracketed_time(text).map(StrippedLine::unlabelled),
+        },
+        [b'>', ..] => after_quote_marks(text).map(StrippedLine::unlabelled),
+        // A month and a day: `Mar 01 ` or `Mar  1 `.
+        [b'A'..=b'S', _, _, b' ', b' ' | b'0'..=b'3', b'0'..=b'9', b' ', ..] => {
+            after_month_day_and_time(text).map(StrippedLine::unlabelled)
+        }
+        // The nodes of Cray machines are called `nid001234` or `x3005c0s7b0n0`.
+        [b'n', b'i', b'd', b'0'..=b'9', ..] | [b'x', b'0'..=b'9', ..] => unless_owned(text, after_host_and_label(text)),
+        _ => None,
     }
+}
+
+/// Drops a label that a format knows to be part of its own line.
+#[inline(always)]
+fn unless_owned<'a>(with_label: &str, stripped: Option<StrippedLine<'a>>) -> Option<StrippedLine<'a>> {
+    let stripped = stripped?;
+    for hints in &LABEL_HINTS {
+        if let Some(owns_label) = hints.owns_label
+            && owns_label(with_label, stripped.text)
+        {
+            return None;
+        }
+    }
+    Some(stripped)
 }
 
 /// The blank that ends a prefix. A line that is otherwise empty has lost it.
@@ -202,7 +227,7 @@ mod tests {
     use super::*;
 
     fn strip(text: &str) -> StrippedLine<'_> {
-        PrefixStripper::for_all_formats().strip(text, &LineStarts::of_all_formats())
+        strip_prefixes(text, &LineStarts::of_all_formats())
     }
 
     #[test]

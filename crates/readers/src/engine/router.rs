@@ -2,7 +2,7 @@
 
 use offlens_model::{Language, Position, Profile, limits};
 
-use super::{accounting::LineAccounting, detection::FormatDetector, lanes::RankLanes, prefix::PrefixStripper};
+use super::{accounting::LineAccounting, detection::FormatDetector, lanes::RankLanes, prefix::strip_prefixes};
 use crate::{
     error::ReadError,
     formats::note_on_unsupported_output,
@@ -20,7 +20,6 @@ const COUNTED_BY_UNIQ: &str =
     "Lines that `uniq -c` has counted are not read, since their order is lost. Give the trace itself, of any size.";
 
 pub struct Router {
-    prefixes: PrefixStripper,
     detector: FormatDetector,
     lanes: RankLanes,
     accounting: LineAccounting,
@@ -30,7 +29,6 @@ pub struct Router {
 impl Router {
     pub fn new(name: &str) -> Self {
         Self {
-            prefixes: PrefixStripper::for_all_formats(),
             detector: FormatDetector::new(),
             lanes: RankLanes::new(),
             accounting: LineAccounting::new(name),
@@ -75,7 +73,7 @@ impl Router {
     }
 
     fn route(&mut self, text: &str) -> LineOutcome {
-        let stripped = self.prefixes.strip(text.trim_ascii_end(), &self.detector.line_starts);
+        let stripped = strip_prefixes(text.trim_ascii_end(), &self.detector.line_starts);
         let line = Line { text: stripped.text, at: self.accounting.position() };
         let outcome = self.lanes.read(&line, &stripped, &mut self.detector, &mut self.out);
         if self.out.reclaimed_lines.count > 0 {

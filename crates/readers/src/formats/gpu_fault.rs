@@ -1,6 +1,6 @@
 //! The lines with which AMD's driver ends a program, under any offload runtime.
 //!
-//! They name no kernel, array or source line; a trace or LLVM's runtime may, before them.
+//! They name no kernel, array or source line. A trace or LLVM's runtime may have done so before them.
 
 use offlens_model::{Content, ErrorKind, Location, RuntimeError, SectionKind, Vendor};
 
@@ -20,12 +20,12 @@ pub const FORMAT: LogFormat = LogFormat {
     tells: "that a kernel touched memory it cannot reach, or ran out of it",
     cannot_tell: "which kernel or array, without a runtime trace before it",
     units: None,
-    opens: |line| parse(line).is_some() || culprit(line).is_some(),
-    reader_factory: ReaderFactory::of::<Faults>,
+    opens: |line| parse_gpu_fault(line).is_some() || location_of_faulting_kernel(line).is_some(),
+    reader_factory: ReaderFactory::of::<GpuFaultReader>,
     line_hints: LineHints::NONE,
 };
 
-pub fn parse(line: &Line) -> Option<RuntimeError> {
+pub fn parse_gpu_fault(line: &Line) -> Option<RuntimeError> {
     const KINDS: &[(&str, ErrorKind)] = &[
         ("Memory access fault by GPU", ErrorKind::IllegalAddress),
         ("memory access fault by GPU", ErrorKind::IllegalAddress),
@@ -34,30 +34,32 @@ pub fn parse(line: &Line) -> Option<RuntimeError> {
         ("aborting with status: 0x2b", ErrorKind::IllegalAddress),
         ("HSA_STATUS_ERROR_OUT_OF_RESOURCES", ErrorKind::OutOfMemory),
     ];
-    let text =
-        Some(line.trimmed()).filter(|text| starts_with_any(text, &["Memory access fault", ":0:", "OFFLOAD ERROR"]))?;
+    let text = line.trimmed();
+    if !starts_with_any(text, &["Memory access fault", ":0:", "OFFLOAD ERROR"]) {
+        return None;
+    }
     Some(error_from_line(line, meaning_of_phrase(text, KINDS)?))
 }
 
 /// `Kernel 'omp target in main @ 16 (NAME)'`, which LLVM's runtime prints before the fault.
-fn culprit(line: &Line) -> Option<Location> {
+fn location_of_faulting_kernel(line: &Line) -> Option<Location> {
     let line = u32_after(line.trimmed().strip_prefix("Kernel 'omp target in ")?, " @ ")?;
     Some(Location { file: None, line })
 }
 
 #[derive(Default)]
-struct Faults {
+struct GpuFaultReader {
     trace: RuntimeSection,
-    culprit: Option<Location>,
+    faulting_kernel: Option<Location>,
 }
 
-impl Reader for Faults {
+impl Reader for GpuFaultReader {
     fn read(&mut self, line: &Line, _: &mut ReaderOutput) -> LineOutcome {
-        if let Some(fault) = parse(line) {
+        if let Some(fault) = parse_gpu_fault(line) {
             self.trace.recorder.section.platform.device.vendor = Some(Vendor::Amd);
-            self.trace.add_error(RuntimeError { location: self.culprit.take(), ..fault });
-        } else if let Some(location) = culprit(line) {
-            self.culprit = Some(location);
+            self.trace.add_error(RuntimeError { location: self.faulting_kernel.take(), ..fault });
+        } else if let Some(location) = location_of_faulting_kernel(line) {
+            self.faulting_kernel = Some(location);
         } else {
             return self.trace.read_shell_line(line);
         }

@@ -8,7 +8,9 @@ use offlens_model::{
     record::{Cite, LaunchRecord, Recorder},
 };
 
-use super::{importer::ForwardImport, *};
+use super::importer::ForwardImport;
+use super::{Access, DataSource, HEAD_BYTES, Import, ImportStep, Importer, Parser, RandomAccessImport};
+use std::rc::Rc;
 use crate::output::ReaderOutput;
 
 static TEST_IMPORTERS: &[Importer] = &[

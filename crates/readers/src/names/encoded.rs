@@ -2,10 +2,11 @@
 
 use offlens_model::{Language, ProgrammingModel, Toolchain};
 
-use super::{demangle, short::short};
+use super::{demangle, short::short_name};
+use crate::scan::{before, decimal_u32, leading_u32, strip_any_prefix};
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Encoded {
+pub struct EncodedName {
     pub file: Option<String>,
     pub routine: String,
     pub line: Option<u32>,
@@ -17,106 +18,127 @@ pub struct Encoded {
     pub label: Option<String>,
 }
 
-pub fn decode(name: &str) -> Option<Encoded> {
-    let of = |toolchain, found: Option<Encoded>| Some(Encoded { toolchain: Some(toolchain), ..found? });
-    of(Toolchain::Llvm, llvm(name))
-        .or_else(|| of(Toolchain::Cray, cray(name)))
-        .or_else(|| of(Toolchain::Nvhpc, nvidia_openmp(name).or_else(|| nvidia_openacc(name))))
-        .or_else(|| gcc(name))
-}
-
-/// The number that the text begins with, and what follows.
-fn leading_number(text: &str) -> Option<(u32, &str)> {
-    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
-    Some((text[..digits].parse().ok()?, &text[digits..]))
+pub fn decode(name: &str) -> Option<EncodedName> {
+    decode_llvm(name)
+        .or_else(|| decode_cray(name))
+        .or_else(|| decode_nvhpc_openmp(name))
+        .or_else(|| decode_nvhpc_openacc(name))
+        .or_else(|| decode_gcc(name))
 }
 
 /// A routine as its author spelt it, and the language that its mangling shows.
-fn routine(symbol: &str) -> (String, Option<Language>) {
-    // Flang: _QM<module>P<procedure>, _QP<procedure>, _QQmain. Only its tags are in upper case.
+fn decode_routine(symbol: &str) -> (String, Option<Language>) {
+    // Flang writes `_QM<module>P<procedure>`, `_QP<procedure>` or `_QQmain`. Only its tags are in upper case.
     if let Some(tagged) = symbol.strip_prefix("_Q") {
-        return (
-            tagged.rsplit(|tag: char| tag.is_ascii_uppercase()).next().unwrap_or(tagged).into(),
-            Some(Language::Fortran),
-        );
+        let procedure = tagged.rsplit(|tag: char| tag.is_ascii_uppercase()).next().unwrap_or(tagged);
+        return (procedure.into(), Some(Language::Fortran));
     }
     match demangle(symbol) {
-        Some(name) => (short(&name), Some(Language::C)),
+        Some(name) => (short_name(&name), Some(Language::C)),
         None => (symbol.trim_end_matches('_').into(), symbol.ends_with('_').then_some(Language::Fortran)),
     }
 }
 
 /// `__omp_offloading_<device>_<file>_<routine>_l<line>`
-fn llvm(name: &str) -> Option<Encoded> {
+fn decode_llvm(name: &str) -> Option<EncodedName> {
     let rest = name.strip_prefix("__omp_offloading_")?.splitn(3, '_').nth(2)?;
-    let (at, (line, _)) = rest.rmatch_indices("_l").find_map(|(at, _)| Some((at, leading_number(&rest[at + 2..])?)))?;
-    let (routine, language) = routine(&rest[..at]);
-    let (label, model) = (Some(format!("{routine}_l{line}")), Some(ProgrammingModel::OpenMp));
-    Some(Encoded { routine, line: Some(line), model, language, label, ..Encoded::default() })
-}
-
-/// `<routine>[$<module>]_$ck_L<line>_<n>`, for OpenACC and OpenMP alike.
-fn cray(name: &str) -> Option<Encoded> {
-    let (scope, rest) = name.split_once("$ck_L")?;
-    let routine = scope.split('$').next()?.trim_end_matches('_').into();
-    let label = name.split_once("_cce$").map(|(plain, _)| plain.into());
-    Some(Encoded {
-        routine,
-        line: Some(leading_number(rest)?.0),
-        language: Some(Language::Fortran),
-        label,
-        ..Encoded::default()
-    })
-}
-
-/// `nvkernel_<routine>_F<file>L<line>_<n>`; `__nv_` begins the same on the host.
-fn nvidia_openmp(name: &str) -> Option<Encoded> {
-    let rest = name.strip_prefix("nvkernel_").or_else(|| name.strip_prefix("__nv_"))?;
-    let (symbol, place) = rest.rsplit_once("_F")?;
-    let (line, _) = leading_number(leading_number(place)?.1.strip_prefix('L')?)?;
-    let (routine, language) = routine(symbol.trim_end_matches("_PARALLEL"));
-    let label = symbol.starts_with("_Z").then(|| format!("{routine}_F{place}"));
-    Some(Encoded {
+    let (at, line) =
+        rest.rmatch_indices("_l").find_map(|(at, mark)| Some((at, leading_u32(&rest[at + mark.len()..])?)))?;
+    let (routine, language) = decode_routine(&rest[..at]);
+    Some(EncodedName {
+        label: Some(format!("{routine}_l{line}")),
         routine,
         line: Some(line),
         model: Some(ProgrammingModel::OpenMp),
         language,
-        label,
-        ..Encoded::default()
+        toolchain: Some(Toolchain::Llvm),
+        ..EncodedName::default()
+    })
+}
+
+/// `<routine>[$<module>]_$ck_L<line>_<n>`, for OpenACC and OpenMP alike.
+fn decode_cray(name: &str) -> Option<EncodedName> {
+    let (scope, rest) = name.split_once("$ck_L")?;
+    Some(EncodedName {
+        routine: before(scope, "$").trim_end_matches('_').into(),
+        line: Some(leading_u32(rest)?),
+        language: Some(Language::Fortran),
+        toolchain: Some(Toolchain::Cray),
+        label: name.split_once("_cce$").map(|(plain, _)| plain.into()),
+        ..EncodedName::default()
+    })
+}
+
+/// `nvkernel_<routine>_F<file>L<line>_<n>`. The same region on the host begins with `__nv_`.
+fn decode_nvhpc_openmp(name: &str) -> Option<EncodedName> {
+    let (symbol, place) = strip_any_prefix(name, &["nvkernel_", "__nv_"])?.rsplit_once("_F")?;
+    let (after_file_number, _) = decimal_u32(place).ok()?;
+    let line = leading_u32(after_file_number.strip_prefix('L')?)?;
+    let (routine, language) = decode_routine(symbol.trim_end_matches("_PARALLEL"));
+    Some(EncodedName {
+        label: symbol.starts_with("_Z").then(|| format!("{routine}_F{place}")),
+        routine,
+        line: Some(line),
+        model: Some(ProgrammingModel::OpenMp),
+        language,
+        toolchain: Some(Toolchain::Nvhpc),
+        ..EncodedName::default()
     })
 }
 
 /// `[_<length><file>_]<routine>_<line>_gpu[__red]`
-fn nvidia_openacc(name: &str) -> Option<Encoded> {
+fn decode_nvhpc_openacc(name: &str) -> Option<EncodedName> {
     let (front, suffix) = name.rsplit_once("_gpu").filter(|(_, suffix)| matches!(*suffix, "" | "_red" | "__red"))?;
     let (symbol, line) = front.rsplit_once('_')?;
     let line = line.parse().ok()?;
-    let in_file = symbol.strip_prefix('_').and_then(leading_number).and_then(|(length, rest)| {
-        let (file, symbol) = rest.split_at_checked(length as usize)?;
-        Some((file.rsplit_once('_')?, symbol.strip_prefix('_')?))
-    });
-    // Punctuation of the path became underscores, so only a name without any is certain.
-    let file = in_file
-        .filter(|((stem, _), _)| !stem.contains('_'))
-        .map(|((stem, extension), _)| format!("{stem}.{extension}"));
-    let (routine, language) = routine(in_file.map_or(symbol, |(_, symbol)| symbol));
-    Some(Encoded {
-        file,
+    let static_function = StaticFunction::parse(symbol);
+    let (routine, language) = decode_routine(static_function.as_ref().map_or(symbol, |function| function.symbol));
+    Some(EncodedName {
+        file: static_function.as_ref().and_then(StaticFunction::file),
         label: Some(format!("{routine}_{line}_gpu{suffix}")),
         routine,
         line: Some(line),
         reduction: !suffix.is_empty(),
         model: Some(ProgrammingModel::OpenAcc),
-        language: language.or(in_file.map(|_| Language::C)),
-        ..Encoded::default()
+        language: language.or(static_function.map(|_| Language::C)),
+        toolchain: Some(Toolchain::Nvhpc),
     })
 }
 
+/// NVHPC puts the file before the name of a static function of C: `_6mesh_c_sum_cells`.
+struct StaticFunction<'a> {
+    file_stem: &'a str,
+    file_extension: &'a str,
+    symbol: &'a str,
+}
+
+impl<'a> StaticFunction<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
+        let (rest, file_length) = decimal_u32(text.strip_prefix('_')?).ok()?;
+        let (file, rest) = rest.split_at_checked(file_length as usize)?;
+        let (file_stem, file_extension) = file.rsplit_once('_')?;
+        Some(Self { file_stem, file_extension, symbol: rest.strip_prefix('_')? })
+    }
+
+    /// The punctuation of the path became underscores, so only a name without any is certain.
+    fn file(&self) -> Option<String> {
+        if self.file_stem.contains('_') {
+            return None;
+        }
+        Some(format!("{}.{}", self.file_stem, self.file_extension))
+    }
+}
+
 /// `<routine>$_omp_fn$<n>`, or with points on the host, for OpenACC and OpenMP alike.
-fn gcc(name: &str) -> Option<Encoded> {
+fn decode_gcc(name: &str) -> Option<EncodedName> {
     let (symbol, number) = name.split_once("$_omp_fn$").or_else(|| name.split_once("._omp_fn."))?;
-    let (routine, language) = routine(symbol);
-    Some(Encoded { label: Some(format!("{routine}$_omp_fn${number}")), routine, language, ..Encoded::default() })
+    let (routine, language) = decode_routine(symbol);
+    Some(EncodedName {
+        label: Some(format!("{routine}$_omp_fn${number}")),
+        routine,
+        language,
+        ..EncodedName::default()
+    })
 }
 
 #[cfg(test)]

@@ -1,146 +1,143 @@
 //! Gives every kernel its demangled name, the place that its name encodes, and a short label.
 
+mod distinct;
 mod encoded;
 mod short;
 
 use offlens_model::{Kernel, Location, Name, ProgrammingModel, Section, SectionKind, Vendor};
-use rustc_hash::{FxHashMap, FxHashSet};
-pub use short::{clip, short};
+use rustc_hash::FxHashMap;
+pub use short::{clip, short_name};
 
-/// Longer symbols stay mangled, and so do those that unfold to more than this.
-const SYMBOL_BYTES: usize = 16 << 10;
-const DEMANGLED_BYTES: usize = 64 << 10;
-/// Words added to a label to tell its kernel from others.
-const DISTINGUISHING_WORDS: usize = 3;
+use self::{distinct::distinct_labels, encoded::EncodedName};
 
-struct Bounded(String);
+/// Judged: a longer symbol stays mangled, because demangling it could take long.
+const MAX_SYMBOL_BYTES: usize = 16 << 10;
+/// Judged: a short symbol can unfold exponentially, so one that grows past this stays mangled too.
+const MAX_DEMANGLED_BYTES: usize = 64 << 10;
 
-impl std::fmt::Write for Bounded {
+/// A string that stops the demangler when it grows too long.
+struct BoundedString(String);
+
+impl std::fmt::Write for BoundedString {
     fn write_str(&mut self, text: &str) -> std::fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > DEMANGLED_BYTES { Err(std::fmt::Error) } else { Ok(()) }
+        if self.0.len() > MAX_DEMANGLED_BYTES { Err(std::fmt::Error) } else { Ok(()) }
     }
 }
 
 /// `None` for what is no mangled C++ name.
 pub fn demangle(symbol: &str) -> Option<String> {
-    (symbol.starts_with("_Z") && symbol.len() <= SYMBOL_BYTES).then_some(())?;
-    let mut name = Bounded(String::new());
+    if !symbol.starts_with("_Z") || symbol.len() > MAX_SYMBOL_BYTES {
+        return None;
+    }
+    let mut name = BoundedString(String::new());
     cpp_demangle::Symbol::new(symbol.as_bytes()).ok()?.structured_demangle(&mut name, &Default::default()).ok()?;
     Some(name.0)
 }
 
-/// The routine that a compiler outlined a parallel region from, else the function's own short name.
-pub fn routine(symbol: &str) -> String {
-    encoded::decode(symbol).map_or_else(|| short(demangle(symbol).as_deref().unwrap_or(symbol)), |found| found.routine)
+/// The short name of a function, whether or not it is mangled.
+pub fn short_demangled_name(symbol: &str) -> String {
+    short_name(demangle(symbol).as_deref().unwrap_or(symbol))
+}
+
+/// The routine that a compiler outlined a parallel region from, or else the function's own short name.
+pub fn routine_of_symbol(symbol: &str) -> String {
+    match encoded::decode(symbol) {
+        Some(encoded) => encoded.routine,
+        None => short_demangled_name(symbol),
+    }
 }
 
 /// Completes the kernels of one input. What a reader has set stays.
 pub fn label_kernels(sections: &mut [Section]) {
     // Two kinds of report can spell one kernel's name differently. Its label is then what joins them, so labels are
     // told apart only within one kind.
-    let mut unlabelled_by_kind: FxHashMap<SectionKind, Vec<&mut Kernel>> = FxHashMap::default();
+    let mut newly_labelled_by_kind: FxHashMap<SectionKind, Vec<&mut Kernel>> = FxHashMap::default();
     for section in sections {
-        let without_label: Vec<bool> = section.gpu.kernels.iter().map(|kernel| kernel.label.is_empty()).collect();
-        complete(section);
-        let kernels = section.gpu.kernels.iter_mut().zip(without_label);
-        let unlabelled = unlabelled_by_kind.entry(section.kind.clone()).or_default();
-        unlabelled.extend(kernels.filter_map(|(kernel, wanted)| wanted.then_some(kernel)));
-    }
-    for unlabelled in unlabelled_by_kind.into_values() {
-        let labels = tell_apart(&unlabelled);
-        for kernel in unlabelled {
-            if let Some(label) = kernel.name.as_ref().and_then(|name| labels.get(name)) {
-                kernel.label = label.clone();
+        let had_label: Vec<bool> = section.gpu.kernels.iter().map(|kernel| !kernel.label.is_empty()).collect();
+        complete_section(section);
+        let newly_labelled = newly_labelled_by_kind.entry(section.kind.clone()).or_default();
+        for (kernel, had_label) in section.gpu.kernels.iter_mut().zip(had_label) {
+            if !had_label {
+                newly_labelled.push(kernel);
             }
         }
     }
+    for kernels in newly_labelled_by_kind.into_values() {
+        make_labels_distinct(kernels);
+    }
 }
 
-fn complete(section: &mut Section) {
-    let (mut generated, mut hand_written) = (false, false);
-    for kernel in &mut section.gpu.kernels {
-        let found = kernel.name.as_deref().and_then(encoded::decode);
-        if let Some(name) = kernel.name.as_deref().filter(|_| found.is_none()).and_then(demangle) {
-            kernel.name = Some(name.as_str().into());
+fn make_labels_distinct(kernels: Vec<&mut Kernel>) {
+    let labels = distinct_labels(&kernels);
+    for kernel in kernels {
+        if let Some(label) = kernel.name.as_ref().and_then(|name| labels.get(name)) {
+            kernel.label = label.clone();
         }
-        if let Some(routine) = kernel.routine.as_deref().and_then(demangle) {
-            kernel.routine = Some(short(&routine).as_str().into());
+    }
+}
+
+/// Completes each kernel, and learns from the kernels' names how the program was written.
+fn complete_section(section: &mut Section) {
+    let platform = &mut section.platform;
+    let mut has_generated_kernel = false;
+    let mut has_hand_written_kernel = false;
+    for kernel in &mut section.gpu.kernels {
+        let encoded = kernel.name.as_deref().and_then(encoded::decode);
+        complete_kernel(kernel, encoded.as_ref());
+        if let Some(encoded) = encoded {
+            has_generated_kernel = true;
+            platform.programming_model = platform.programming_model.or(encoded.model);
+            platform.language = platform.language.or(encoded.language);
+            platform.toolchain = platform.toolchain.or(encoded.toolchain);
         }
         let name = kernel.name.as_deref().unwrap_or("");
-        let kokkos = name.contains("Kokkos::").then_some(ProgrammingModel::Kokkos);
-        section.platform.programming_model =
-            section.platform.programming_model.or(found.as_ref().and_then(|found| found.model)).or(kokkos);
-        section.platform.language = section.platform.language.or(found.as_ref().and_then(|found| found.language));
-        section.platform.toolchain = section.platform.toolchain.or(found.as_ref().and_then(|found| found.toolchain));
-        (generated, hand_written) = (generated || found.is_some(), hand_written || name.contains('('));
-        if let Some(found) = &found {
-            let file = found.file.as_deref().map(Name::from);
-            kernel.location = kernel.location.take().or(found.line.map(|line| Location { file, line }));
-            kernel.routine = kernel.routine.take().or_else(|| Some(found.routine.as_str().into()));
-            kernel.reduction |= found.reduction;
+        if name.contains("Kokkos::") {
+            platform.programming_model.get_or_insert(ProgrammingModel::Kokkos);
         }
-        if kernel.label.is_empty() {
-            kernel.label =
-                found.and_then(|found| found.label).map_or_else(|| label(kernel), |label| clip(&label)).as_str().into();
-        }
+        has_hand_written_kernel |= name.contains('(');
     }
-    if hand_written && !generated && !section.scope.runtime {
-        section.platform.programming_model =
-            section.platform.programming_model.or(match section.platform.device.vendor {
-                Some(Vendor::Nvidia) => Some(ProgrammingModel::Cuda),
-                Some(Vendor::Amd) => Some(ProgrammingModel::Hip),
-                _ => None,
-            });
+    if has_hand_written_kernel && !has_generated_kernel && !section.scope.runtime {
+        let native_model = match platform.device.vendor {
+            Some(Vendor::Nvidia) => Some(ProgrammingModel::Cuda),
+            Some(Vendor::Amd) => Some(ProgrammingModel::Hip),
+            _ => None,
+        };
+        platform.programming_model = platform.programming_model.or(native_model);
     }
 }
 
-fn label(kernel: &Kernel) -> String {
+fn complete_kernel(kernel: &mut Kernel, encoded: Option<&EncodedName>) {
+    if let Some(routine) = kernel.routine.as_deref().and_then(demangle) {
+        kernel.routine = Some(short_name(&routine).as_str().into());
+    }
+    if let Some(encoded) = encoded {
+        if let Some(line) = encoded.line {
+            kernel.location.get_or_insert_with(|| Location { file: encoded.file.as_deref().map(Name::from), line });
+        }
+        kernel.routine.get_or_insert_with(|| encoded.routine.as_str().into());
+        kernel.reduction |= encoded.reduction;
+    } else if let Some(name) = kernel.name.as_deref().and_then(demangle) {
+        kernel.name = Some(name.as_str().into());
+    }
+    if kernel.label.is_empty() {
+        let label = match encoded.and_then(|encoded| encoded.label.as_deref()) {
+            Some(label) => clip(label),
+            None => default_label(kernel),
+        };
+        kernel.label = label.as_str().into();
+    }
+}
+
+fn default_label(kernel: &Kernel) -> String {
+    if let Some(name) = &kernel.name {
+        return short_name(name);
+    }
     let suffix = if kernel.reduction { " (reduction)" } else { "" };
-    match (&kernel.name, &kernel.routine, &kernel.location) {
-        (Some(name), ..) => short(name),
-        (None, Some(routine), Some(location)) => format!("{}:{}{suffix}", clip(routine), location.line),
-        (None, None, Some(location)) => format!("{}{suffix}", clip(&location.to_string())),
-        (None, routine, None) => format!("{}{suffix}", clip(routine.as_deref().unwrap_or("unnamed kernel"))),
-    }
-}
-
-/// New labels, by full name, for kernels that share one: `scale<float>` and `scale<double>`.
-fn tell_apart(kernels: &[&mut Kernel]) -> FxHashMap<Name, Name> {
-    let (mut sharing, mut seen) = (FxHashMap::<&Name, Vec<&Name>>::default(), FxHashSet::default());
-    for kernel in kernels {
-        // Generated names differ in hashes, which tell a person nothing.
-        if let Some(name) = kernel.name.as_ref().filter(|name| kernel.location.is_none() && seen.insert(*name)) {
-            sharing.entry(&kernel.label).or_default().push(name);
-        }
-    }
-    let mut labels = FxHashMap::default();
-    for (label, names) in sharing.into_iter().filter(|(_, names)| names.len() > 1) {
-        let group = names.into_iter().map(|name| (name, short::words(name))).collect();
-        split(label, &[], group, &mut labels);
-    }
-    labels
-}
-
-/// Parts a group at the first word in which its names differ, and each part again.
-fn split(label: &str, added: &[&str], group: Vec<(&Name, Vec<&str>)>, labels: &mut FxHashMap<Name, Name>) {
-    let first = &group[0].1;
-    let differs =
-        |words: &Vec<&str>| (words != first).then(|| words.iter().zip(first).take_while(|(a, b)| a == b).count());
-    let at = group.iter().filter_map(|(_, words)| differs(words)).min().filter(|_| added.len() < DISTINGUISHING_WORDS);
-    let Some(at) = at else {
-        if !added.is_empty() {
-            let label = Name::from(format!("{label}<{}>", clip(&added.join(", "))).as_str());
-            labels.extend(group.into_iter().map(|(name, _)| (name.clone(), label.clone())));
-        }
-        return;
-    };
-    let mut parts = FxHashMap::<Option<&str>, Vec<_>>::default();
-    for (name, words) in group {
-        parts.entry(words.get(at).copied()).or_default().push((name, words));
-    }
-    for (word, part) in parts {
-        split(label, &[added, word.as_slice()].concat(), part, labels);
+    match (&kernel.routine, &kernel.location) {
+        (Some(routine), Some(location)) => format!("{}:{}{suffix}", clip(routine), location.line),
+        (None, Some(location)) => format!("{}{suffix}", clip(&location.to_string())),
+        (routine, None) => format!("{}{suffix}", clip(routine.as_deref().unwrap_or("unnamed kernel"))),
     }
 }
 

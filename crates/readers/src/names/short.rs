@@ -1,14 +1,18 @@
 //! Shortens C++ names to the part that a person would call the kernel by.
 
+use crate::scan::starts_with_any;
+
 /// Libraries whose kernels only launch a functor of the user's.
-const LAUNCHERS: &[&str] = &["Kokkos::", "RAJA::", "thrust::", "cub::", "rocprim::", "amrex::", "alpaka::", "sycl::"];
-const SUPPORT: &[&str] = &["std::", "camp::", "cuda::", "desul::", "__gnu_cxx::"];
+const LAUNCHER_LIBRARIES: &[&str] =
+    &["Kokkos::", "RAJA::", "thrust::", "cub::", "rocprim::", "amrex::", "alpaka::", "sycl::"];
+const SUPPORT_LIBRARIES: &[&str] = &["std::", "camp::", "cuda::", "desul::", "__gnu_cxx::"];
 const KEYWORDS: &[&str] =
     &["void", "const", "unsigned", "long", "lambda", "instance", "operator", "anonymous", "namespace", "unnamed"];
 const BUILT_IN: &[&str] = &["int", "bool", "char", "short", "float", "double", "true", "false"];
+/// Judged: a longer label does not fit a sentence or a table's cell.
 const LABEL_CHARS: usize = 64;
 
-fn is_word(letter: char) -> bool {
+fn is_word_letter(letter: char) -> bool {
     letter.is_alphanumeric() || matches!(letter, '_' | '$')
 }
 
@@ -18,25 +22,32 @@ fn last_part(path: &str) -> &str {
 
 /// The words of a name with their namespaces, without keywords.
 fn paths(name: &str) -> impl Iterator<Item = &str> {
-    name.split(|letter| !is_word(letter) && letter != ':')
+    name.split(|letter| !is_word_letter(letter) && letter != ':')
         .filter(|path| !path.is_empty() && !path.ends_with(':') && !KEYWORDS.contains(&last_part(path)))
 }
 
 /// The words in which two kernels of one label may differ.
-pub fn words(name: &str) -> Vec<&str> {
-    let uncut = name.split_once('…').map_or(name, |(start, _)| start.trim_end_matches(is_word));
+pub fn distinguishing_words(name: &str) -> Vec<&str> {
+    let uncut = name.split_once('…').map_or(name, |(start, _)| start.trim_end_matches(is_word_letter));
     paths(uncut).map(last_part).collect()
 }
 
 /// A function without return type, namespaces and arguments, or else the functor that it launches.
-pub fn short(name: &str) -> String {
-    let is_cpp = name.starts_with("void ") || name.contains("::") || name.ends_with([')', '>']) || name.contains('<');
-    let function = paths(name).next().filter(|_| is_cpp);
-    let launched = || lambda_owner(name).or_else(|| functor(name));
-    let is_launcher = LAUNCHERS.iter().any(|library| name.trim_start_matches("void ").starts_with(library));
+pub fn short_name(name: &str) -> String {
+    if starts_with_any(name.trim_start_matches("void "), LAUNCHER_LIBRARIES)
+        && let Some(launched) = lambda_owner(name).or_else(|| functor(name))
+    {
+        return clip(launched);
+    }
     // CUTLASS's kernels are all called `Kernel` or `Kernel2`.
-    let function = paths(name).find(|path| path.starts_with("cutlass_")).or(function);
-    clip(is_launcher.then(launched).flatten().or(function.map(last_part)).unwrap_or(name))
+    if let Some(argument) = paths(name).find(|path| path.starts_with("cutlass_")) {
+        return clip(last_part(argument));
+    }
+    let is_cpp = name.starts_with("void ") || name.contains("::") || name.ends_with([')', '>']) || name.contains('<');
+    if is_cpp && let Some(function) = paths(name).next() {
+        return clip(last_part(function));
+    }
+    clip(name)
 }
 
 /// Cuts the middle out of what is too long for a sentence.
@@ -45,7 +56,8 @@ pub fn clip(label: &str) -> String {
     if chars <= LABEL_CHARS {
         return label.into();
     }
-    let (head, tail) = (LABEL_CHARS * 2 / 3, LABEL_CHARS / 3);
+    let head = LABEL_CHARS * 2 / 3;
+    let tail = LABEL_CHARS / 3;
     label.chars().take(head).chain(['…']).chain(label.chars().skip(chars - tail)).collect()
 }
 
@@ -54,22 +66,31 @@ fn lambda_owner(name: &str) -> Option<&str> {
     let lambda = ["::{lambda", "::[lambda", "::'lambda", "::$_"].iter().filter_map(|sign| name.find(sign)).min()?;
     let mut front = &name[..lambda];
     loop {
-        front = without_brackets(without_brackets(front.trim_end_matches(" const"), b'(', b')'), b'<', b'>');
+        let without_parameters = without_final_brackets(front.trim_end_matches(" const"), b'(', b')');
+        front = without_final_brackets(without_parameters, b'<', b'>');
         // A lambda in a functor is known by the functor.
         match front.strip_suffix("::operator()").or_else(|| front.strip_suffix("::operator ()")) {
             Some(class) => front = class,
-            None => return front.rsplit(|letter| !is_word(letter)).next().filter(|owner| !owner.is_empty()),
+            None => return front.rsplit(|letter| !is_word_letter(letter)).next().filter(|owner| !owner.is_empty()),
         }
     }
 }
 
-fn without_brackets(text: &str, open: u8, close: u8) -> &str {
+fn without_final_brackets(text: &str, open: u8, close: u8) -> &str {
     let mut depth = 0;
-    let start = text.bytes().rposition(|byte| {
-        depth += i32::from(byte == close) - i32::from(byte == open);
-        depth == 0
-    });
-    start.filter(|_| text.as_bytes().last() == Some(&close)).map_or(text, |start| &text[..start])
+    for (at, byte) in text.bytes().enumerate().rev() {
+        if byte == close {
+            depth += 1;
+        } else if depth == 0 {
+            break;
+        } else if byte == open {
+            depth -= 1;
+            if depth == 0 {
+                return &text[..at];
+            }
+        }
+    }
+    text
 }
 
 /// The first type among the template arguments that is the user's, else the one that Kokkos dispatches.
@@ -80,7 +101,7 @@ fn functor(name: &str) -> Option<&str> {
         path.starts_with(|first: char| first.is_alphabetic())
             && !is_placeholder
             && !BUILT_IN.contains(path)
-            && !LAUNCHERS.iter().chain(SUPPORT).any(|library| path.starts_with(library))
+            && !LAUNCHER_LIBRARIES.iter().chain(SUPPORT_LIBRARIES).any(|library| path.starts_with(library))
     };
     let dispatched = || arguments().skip_while(|path| !path.starts_with("Kokkos::Impl::Parallel")).nth(1);
     arguments().find(is_users).or_else(dispatched).map(last_part)
@@ -92,10 +113,10 @@ mod tests {
 
     #[test]
     fn a_function_loses_its_type_namespaces_and_arguments() {
-        assert_eq!(short("void fem::(anonymous namespace)::assemble<double, 3>(fem::Mesh const&)"), "assemble");
-        assert_eq!(short("void at::native::<unnamed>::softmax<float>(T1 *)"), "softmax");
-        assert_eq!(short("ampere_sgemm_128x64_tn"), "ampere_sgemm_128x64_tn");
-        assert_eq!(short("void scale<double>(double*, double con…"), "scale");
+        assert_eq!(short_name("void fem::(anonymous namespace)::assemble<double, 3>(fem::Mesh const&)"), "assemble");
+        assert_eq!(short_name("void at::native::<unnamed>::softmax<float>(T1 *)"), "softmax");
+        assert_eq!(short_name("ampere_sgemm_128x64_tn"), "ampere_sgemm_128x64_tn");
+        assert_eq!(short_name("void scale<double>(double*, double con…"), "scale");
     }
 
     #[test]
@@ -118,7 +139,7 @@ mod tests {
                 "Solver",
             ),
         ] {
-            assert_eq!(short(name), label);
+            assert_eq!(short_name(name), label);
         }
     }
 }

@@ -2,8 +2,10 @@
 
 use offlens_model::{Cause, Direction};
 
+use crate::scan::starts_with_any;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Activity {
+pub enum DeviceActivity {
     Kernel,
     Copy(Direction, Cause),
     Fill,
@@ -17,7 +19,7 @@ pub enum Activity {
 }
 
 /// The direction that a name spells out, in any tool's way.
-pub fn direction(name: &str) -> Option<Direction> {
+pub fn direction_in_name(name: &str) -> Option<Direction> {
     let letters: String =
         name.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect();
     let says = |spellings: &[&str]| spellings.iter().any(|spelling| letters.contains(spelling));
@@ -25,28 +27,30 @@ pub fn direction(name: &str) -> Option<Direction> {
         Some(Direction::ToDevice)
     } else if says(&["dtoh", "atoh", "d2h", "devicetohost", "arraytohost"]) {
         Some(Direction::ToHost)
+    } else if says(&["dtod", "devicetodevice", "peer"]) {
+        Some(Direction::Other)
     } else {
-        says(&["dtod", "devicetodevice", "peer"]).then_some(Direction::Other)
+        None
     }
 }
 
-/// For an entry on the device's clock. Allocates, so a trace asks once per name.
-pub fn activity(name: &str) -> Activity {
+/// Says what an entry on the device's clock is. This allocates, so a trace asks once for each name.
+pub fn classify_activity(name: &str) -> DeviceActivity {
     if name.contains("__pgi_uacc_cuda_fill") || name.starts_with("__amd_rocclr_fill") {
-        return Activity::Fill;
+        return DeviceActivity::Fill;
     }
     if let Some(job) = name.strip_prefix("__amd_rocclr_") {
         return if job.starts_with("copy") {
-            Activity::Copy(Direction::Other, Cause::Unknown)
+            DeviceActivity::Copy(Direction::Other, Cause::Unknown)
         } else {
-            Activity::Nothing
+            DeviceActivity::Nothing
         };
     }
     let bracketed = name.starts_with('[');
     if bracketed && !name.contains(']') {
-        return Activity::Cut;
+        return DeviceActivity::Cut;
     }
-    if bracketed || is_operation(name) { operation(name) } else { Activity::Kernel }
+    if bracketed || is_operation(name) { classify_operation(name) } else { DeviceActivity::Kernel }
 }
 
 /// AMD's and APEX's names for operations have no brackets to set them apart, and Markdown loses NVIDIA's.
@@ -60,25 +64,26 @@ fn is_operation(name: &str) -> bool {
     amd_copy
         || matches!(name, "async-copy" | "FillBuffer" | "Memset" | "Marker" | "<barrier packet>" | "Stream Wait")
         || matches!(name, "Context Synchronize" | "Stream Synchronize" | "Event Synchronize" | "Unknown command type")
-        || ["MEMORY_COPY_", "Memcpy ", "Memory copy ", "Unified Mem", "CUDA mem", "CUDA Unified", "\\[CUDA "]
-            .iter()
-            .any(|start| name.starts_with(start))
+        || starts_with_any(
+            name,
+            &["MEMORY_COPY_", "Memcpy ", "Memory copy ", "Unified Mem", "CUDA mem", "CUDA Unified", "\\[CUDA "],
+        )
 }
 
-fn operation(name: &str) -> Activity {
+fn classify_operation(name: &str) -> DeviceActivity {
     let lower = name.to_ascii_lowercase();
     let says = |word| lower.contains(word);
     if says("memcpy") || says("copy") {
         let cause = if says("unified") { Cause::Migration } else { Cause::Unknown };
-        Activity::Copy(direction(name).unwrap_or(Direction::Other), cause)
+        DeviceActivity::Copy(direction_in_name(name).unwrap_or(Direction::Other), cause)
     } else if says("memset") || says("fill") {
-        Activity::Fill
+        DeviceActivity::Fill
     } else if says("page fault") {
-        if says("cpu") { Activity::CpuFault } else { Activity::GpuFault }
+        if says("cpu") { DeviceActivity::CpuFault } else { DeviceActivity::GpuFault }
     } else if says("thrash") {
-        Activity::Thrash
+        DeviceActivity::Thrash
     } else {
-        Activity::Nothing
+        DeviceActivity::Nothing
     }
 }
 
@@ -96,22 +101,25 @@ mod tests {
             "MEMORY_COPY_HOST_TO_DEVICE",
             "Memcpy HtoD",
         ] {
-            assert_eq!(activity(name), Activity::Copy(Direction::ToDevice, Cause::Unknown), "{name}");
+            assert_eq!(classify_activity(name), DeviceActivity::Copy(Direction::ToDevice, Cause::Unknown), "{name}");
         }
         for name in ["[Unified Memory Memcpy DtoH]", "[CUDA memcpy Unified Device-to-Host]", "Unified Memory copy DTOH"]
         {
-            assert_eq!(activity(name), Activity::Copy(Direction::ToHost, Cause::Migration), "{name}");
+            assert_eq!(classify_activity(name), DeviceActivity::Copy(Direction::ToHost, Cause::Migration), "{name}");
         }
     }
 
     #[test]
     fn a_kernel_may_be_named_like_an_operation_and_the_reverse() {
-        assert_eq!(["CopyHalo(double*)", "CopyToGrid", "memset_kernel"].map(activity), [Activity::Kernel; 3]);
         assert_eq!(
-            ["__amd_rocclr_fillBufferAligned", "_9fill_c___pgi_uacc_cuda_fill_44_gpu"].map(activity),
-            [Activity::Fill; 2]
+            ["CopyHalo(double*)", "CopyToGrid", "memset_kernel"].map(classify_activity),
+            [DeviceActivity::Kernel; 3]
         );
-        assert_eq!(activity("[CUDA memcpy DtoD]"), Activity::Copy(Direction::Other, Cause::Unknown));
-        assert_eq!(activity("[CUDA memcpy Ht"), Activity::Cut);
+        assert_eq!(
+            ["__amd_rocclr_fillBufferAligned", "_9fill_c___pgi_uacc_cuda_fill_44_gpu"].map(classify_activity),
+            [DeviceActivity::Fill; 2]
+        );
+        assert_eq!(classify_activity("[CUDA memcpy DtoD]"), DeviceActivity::Copy(Direction::Other, Cause::Unknown));
+        assert_eq!(classify_activity("[CUDA memcpy Ht"), DeviceActivity::Cut);
     }
 }

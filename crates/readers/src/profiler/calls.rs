@@ -2,15 +2,16 @@
 
 use offlens_model::{CallKind, Direction, Layer};
 
-use super::activity::direction;
+use super::activity::direction_in_name;
+use crate::scan::{before, contains_any, meaning_of_phrase, starts_with_any, strip_any_prefix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Call {
+pub struct CallClass {
     pub layer: Layer,
     pub kind: CallKind,
 }
 
-impl Call {
+impl CallClass {
     pub const fn other(layer: Layer) -> Self {
         Self { layer, kind: CallKind::Other }
     }
@@ -47,7 +48,7 @@ const API_WORDS: &[(&[&str], CallKind)] = &[
     (&["Synchronize"], CallKind::Wait),
 ];
 
-/// In lower case, for OpenACC and OpenMP events and for HSA.
+/// The words of OpenACC's and OpenMP's events and of HSA's calls, in lower case.
 const EVENT_WORDS: &[(&[&str], CallKind)] = &[
     (&["init", "hsa_queue_create", "hsa_executable_"], CallKind::Startup),
     (&["upload", "(htod)"], CallKind::AsyncCopy(Some(Direction::ToDevice))),
@@ -59,39 +60,53 @@ const EVENT_WORDS: &[(&[&str], CallKind)] = &[
     (&["alloc"], CallKind::Allocate),
 ];
 
-fn kind(name: &str, words: &[(&[&str], CallKind)]) -> CallKind {
-    words
-        .iter()
-        .find(|(words, _)| words.iter().any(|word| name.contains(word)))
-        .map_or(CallKind::Other, |&(_, kind)| kind)
+fn kind_by_words(name: &str, table: &[(&[&str], CallKind)]) -> CallKind {
+    let row = table.iter().find(|(words, _)| contains_any(name, words));
+    row.map_or(CallKind::Other, |&(_, kind)| kind)
 }
 
 /// `None` for a name of no known interface: a kernel, a range, or a call of the system.
-pub fn call(name: &str) -> Option<Call> {
-    let is_symbol = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let function = ["cuda", "cu", "hip"].iter().find_map(|api| name.trim_start_matches('_').strip_prefix(api));
-    if let Some(function) =
-        function.filter(|function| is_symbol && function.starts_with(|first: char| first.is_ascii_uppercase()))
-    {
-        let kind = match kind(function, API_WORDS) {
-            CallKind::Copy(_) if function.contains("Async") => CallKind::AsyncCopy(copy_direction(function)),
-            CallKind::Copy(_) => CallKind::Copy(copy_direction(function)),
-            _ if function == "Init" => CallKind::Startup,
-            kind => kind,
-        };
-        return Some(Call { layer: Layer::Api, kind });
+pub fn classify_call(name: &str) -> Option<CallClass> {
+    if let Some(function) = api_function(name) {
+        return Some(CallClass { layer: Layer::Api, kind: kind_of_api_function(function) });
     }
-    let placed = name.split_once('@').filter(|(_, place)| place.contains(':'));
-    let is_event =
-        ["acc_", "omp_", "hsa_", "OpenACC ", "MEMORY_ALLOCATION_"].iter().any(|start| name.starts_with(start));
-    let event = placed.map_or(name, |(event, _)| event).split(':').next()?;
-    let is_event = placed.is_some() || (is_event && (is_symbol || name.starts_with("OpenACC ")));
-    is_event.then(|| Call { layer: Layer::Construct, kind: kind(&event.to_ascii_lowercase(), EVENT_WORDS) })
+    let event = runtime_event(name)?;
+    Some(CallClass { layer: Layer::Construct, kind: kind_by_words(&event.to_ascii_lowercase(), EVENT_WORDS) })
+}
+
+fn is_symbol(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// `Memcpy` of `cudaMemcpy`, `cuMemcpy` or `hipMemcpy`.
+fn api_function(name: &str) -> Option<&str> {
+    let function = strip_any_prefix(name.trim_start_matches('_'), &["cuda", "cu", "hip"])?;
+    (is_symbol(name) && function.starts_with(|first: char| first.is_ascii_uppercase())).then_some(function)
+}
+
+fn kind_of_api_function(function: &str) -> CallKind {
+    match kind_by_words(function, API_WORDS) {
+        CallKind::Copy(_) if function.contains("Async") => CallKind::AsyncCopy(copy_direction(function)),
+        CallKind::Copy(_) => CallKind::Copy(copy_direction(function)),
+        _ if function == "Init" => CallKind::Startup,
+        kind => kind,
+    }
+}
+
+/// The name of an offload runtime's event, without the source line that may follow it.
+fn runtime_event(name: &str) -> Option<&str> {
+    if let Some((event, place)) = name.split_once('@')
+        && place.contains(':')
+    {
+        return Some(before(event, ":"));
+    }
+    let is_runtime_function = is_symbol(name) && starts_with_any(name, &["acc_", "omp_", "hsa_", "MEMORY_ALLOCATION_"]);
+    if is_runtime_function || name.starts_with("OpenACC ") { Some(before(name, ":")) } else { None }
 }
 
 fn copy_direction(function: &str) -> Option<Direction> {
-    let symbol = [("ToSymbol", Direction::ToDevice), ("FromSymbol", Direction::ToHost)];
-    symbol.iter().find(|(word, _)| function.contains(word)).map(|&(_, way)| way).or_else(|| direction(function))
+    let symbol_copies = [("ToSymbol", Direction::ToDevice), ("FromSymbol", Direction::ToHost)];
+    meaning_of_phrase(function, &symbol_copies).or_else(|| direction_in_name(function))
 }
 
 #[cfg(test)]
@@ -113,8 +128,11 @@ mod tests {
             ("Enqueue Upload@main.c:202", Layer::Construct, CallKind::AsyncCopy(Some(Direction::ToDevice))),
             ("hsa_signal_wait_scacquire", Layer::Construct, CallKind::Wait),
         ] {
-            assert_eq!(call(name), Some(Call { layer, kind }), "{name}");
+            assert_eq!(classify_call(name), Some(CallClass { layer, kind }), "{name}");
         }
-        assert_eq!(["cuda_flux", "cudaKernel(int)", "curand_init", "acc_sum(int*)", "poll"].map(call), [None; 5]);
+        assert_eq!(
+            ["cuda_flux", "cudaKernel(int)", "curand_init", "acc_sum(int*)", "poll"].map(classify_call),
+            [None; 5]
+        );
     }
 }

@@ -1,4 +1,7 @@
-//! Launches of a trace that repeat an earlier row but for their times, as most do. Only the times are read.
+//! A shortcut for the rows of a trace that repeat an earlier launch in all but their times, as most do.
+//!
+//! When a launch is read in full, the text after its times is remembered with its meaning. Of a later row, only the
+//! times are cut. If the rest is a remembered text, the other cells need not be cut, parsed or looked up.
 
 use offlens_model::{
     NameId, Names, Shape, Timing, limits,
@@ -6,50 +9,69 @@ use offlens_model::{
 };
 use rustc_hash::FxHashMap;
 
-use super::{Report, interval};
+use super::{ProfilerSection, interval_of_row};
 use crate::{
     line::Line,
-    table::{Row, Table},
+    table::{TableReader, TableRow},
 };
 
-/// Rows remembered for one report. Their memory counts as that of any row, so they leave most of that limit alone.
-const ROWS: usize = 4096;
-const ROWS_OF_INPUT: usize = limits::ROWS / 10;
+/// Judged: this is room for the distinct launches of one time step.
+const MAX_LAUNCHES_PER_SECTION: usize = 4096;
+/// Judged: remembered launches count towards the input's limit on rows, so they must leave most of it alone.
+const MAX_ROWS_OF_INPUT: usize = limits::ROWS / 10;
 
-/// By what follows a row's times: its kernel, shape and stream.
 #[derive(Default)]
-pub struct Recurring(FxHashMap<Box<str>, (NameId, Option<Shape>, u32)>);
+pub struct RecurringLaunches {
+    by_text_after_times: FxHashMap<Box<str>, RecurringLaunch>,
+}
+
+#[derive(Clone, Copy)]
+struct RecurringLaunch {
+    name: NameId,
+    shape: Option<Shape>,
+    stream: u32,
+}
 
 /// `kernel(int) [123]` without the number of the call that launched it.
 #[inline]
 pub fn without_correlation(name: &str) -> &str {
-    let digits = name.strip_suffix(']').map(|name| name.trim_end_matches(|digit: char| digit.is_ascii_digit()));
-    digits.and_then(|name| name.strip_suffix(" [")).unwrap_or(name)
+    let Some(inside) = name.strip_suffix(']') else { return name };
+    inside.trim_end_matches(|letter: char| letter.is_ascii_digit()).strip_suffix(" [").unwrap_or(name)
 }
 
-impl Recurring {
-    pub fn learn(&mut self, names: &Names, row: &Row, launch: &LaunchRecord) {
+impl RecurringLaunches {
+    pub fn remember(&mut self, names: &Names, row: &TableRow, launch: &LaunchRecord) {
         let (Some(name), Occurrence::At { stream, .. }) = (launch.name, launch.occurrence) else { return };
-        let room = self.0.len() < ROWS && names.rows() < ROWS_OF_INPUT;
-        // A number that the reader leaves in a name tells kernels apart.
-        let is_whole = || without_correlation(&names.get(name)).len() == names.get(name).len();
-        if let Some(rest) = row.after_times().filter(|_| room && is_whole())
-            && self.0.insert(without_correlation(rest).into(), (name, launch.shape, stream)).is_none()
-        {
+        if self.by_text_after_times.len() >= MAX_LAUNCHES_PER_SECTION || names.rows() >= MAX_ROWS_OF_INPUT {
+            return;
+        }
+        let Some(text) = row.after_times() else { return };
+        // A number that the reader has left in the name tells kernels apart, and the key would lose it.
+        let full_name = names.get(name);
+        if without_correlation(&full_name).len() != full_name.len() {
+            return;
+        }
+        let launch = RecurringLaunch { name, shape: launch.shape, stream };
+        if self.by_text_after_times.insert(without_correlation(text).into(), launch).is_none() {
             names.count_row();
         }
     }
 }
 
-impl Report {
-    /// Adds the launch if the line is such a row.
+impl ProfilerSection {
+    /// Returns `None`, and adds nothing, if the line has to be read in full.
     #[inline]
-    pub fn recurring_launch(&mut self, table: &mut Table, line: &Line, names: &Names) -> Option<()> {
+    pub fn add_if_recurring_launch(&mut self, table: &mut TableReader, line: &Line, names: &Names) -> Option<()> {
         let row = table.times_only(line.text)?;
-        let &(name, shape, stream) = self.recurring.0.get(without_correlation(row.after_times()?))?;
-        let (start, seconds) = interval(&row)?;
-        let (time, occurrence) = (Some(Timing::single(seconds)), Occurrence::At { start, stream });
-        let launch = LaunchRecord { name: Some(name), shape, time, occurrence, ..LaunchRecord::default() };
+        let known = *self.recurring_launches.by_text_after_times.get(without_correlation(row.after_times()?))?;
+        let interval = interval_of_row(&row)?;
+        let launch = LaunchRecord {
+            name: Some(known.name),
+            shape: known.shape,
+            time: Some(Timing::single(interval.seconds)),
+            occurrence: Occurrence::At { start: interval.start, stream: known.stream },
+            ..LaunchRecord::default()
+        };
         self.recorder.launch(names, &line.cite(), launch);
         self.recorder.section.last = line.at;
         Some(())

@@ -5,47 +5,64 @@ use offlens_model::{
     record::{ArrayRef, Cite, CopyRecord, LaunchRecord, Occurrence},
 };
 
-use super::{Activity, Call, Report, trace::shape};
+use super::{CallClass, DeviceActivity, ProfilerSection, shape_of_row};
 use crate::{
     line::cite_evidence,
-    table::{Field, Row},
+    scan::ends_with_any,
+    table::{Field, TableRow},
 };
 
-const CUT: &str = "The percentages of a table add up to less than 100, so rows are missing or stand among those of another process. Paste the whole table, with one file per process.";
+/// Judged: rounding never puts a row's total this far from its mean times its count, but a cell out of step does.
+const MAX_TOTAL_TO_MEAN_MISMATCH: f64 = 3.0;
+/// Tools print a percentage with at least one decimal, so each row may be this many points too low.
+const ROUNDING_OF_FRACTIONAL_PERCENT: f64 = 0.05;
+/// Some locales lose the fraction, and with it up to a whole point.
+const ROUNDING_OF_WHOLE_PERCENT: f64 = 1.0;
+/// Judged: percentages that reach this after rounding are those of a whole table.
+const MIN_PERCENT_OF_WHOLE_TABLE: f64 = 99.9;
+/// Judged: a percentage this close to a whole number is one, but for the error of floating point.
+const WHOLE_PERCENT_TOLERANCE: f64 = 1e-6;
+
+const ROWS_MISSING: &str = "The percentages of a table add up to less than 100, so rows are missing or stand among those of another process. Paste the whole table, with one file per process.";
 
 /// A row of a summary. It owns its text, so that it can wait for the rest of its report.
 #[derive(Clone)]
-pub struct Summed {
+pub struct SummaryRow {
     pub name: String,
     pub count: u64,
     pub time: Option<Timing>,
     pub bytes: Option<u64>,
-    /// Of its table's time.
+    /// Its share of its table's time.
     pub share: Option<f64>,
     pub shape: Option<Shape>,
     pub evidence: Evidence,
 }
 
-impl Summed {
+impl SummaryRow {
     pub fn new(name: &str, count: u64, time: Option<Timing>, cite: &Cite) -> Self {
         Self { name: name.into(), count, time, bytes: None, share: None, shape: None, evidence: cite.evidence() }
     }
 
     /// `None` where a figure is missing, or contradicts the others as it does in a row read out of step.
-    pub fn read(row: &Row, cite: &Cite) -> Option<Self> {
+    pub fn read(row: &TableRow, cite: &Cite) -> Option<Self> {
         let count = row.count(Field::Count)?;
-        let figure = |field| if row.table.has(field) { row.number(field).map(Some) } else { Some(None) };
-        let (min, max) = (row.number(Field::Min), row.number(Field::Max));
-        let time = figure(Field::Seconds)?.map(|seconds| Timing { seconds, min, max });
-        if let (Some(time), Some(mean)) = (time, row.number(Field::Mean).filter(|&mean| mean > 0.0)) {
+        // A column that the table has must be readable.
+        let seconds = if row.table.has(Field::Seconds) { Some(row.number(Field::Seconds)?) } else { None };
+        let bytes = if row.table.has(Field::Bytes) { Some(row.bytes(Field::Bytes)?) } else { None };
+        let time = seconds.map(|seconds| Timing { seconds, min: row.number(Field::Min), max: row.number(Field::Max) });
+        if let (Some(seconds), Some(mean)) = (seconds, row.number(Field::Mean))
+            && mean > 0.0
+        {
             let expected = mean * count as f64;
-            (expected <= 3.0 * time.seconds && time.seconds <= 3.0 * expected).then_some(())?;
+            if expected > MAX_TOTAL_TO_MEAN_MISMATCH * seconds || seconds > MAX_TOTAL_TO_MEAN_MISMATCH * expected {
+                return None;
+            }
         }
         Some(Self {
             // A size that was rounded to nothing is unknown.
-            bytes: figure(Field::Bytes)?.map(|bytes| (bytes + 0.5) as u64).filter(|&bytes| bytes > 0),
+            bytes: bytes.filter(|&bytes| bytes > 0),
             share: row.number(Field::Share),
-            shape: shape(row),
+            shape: shape_of_row(row),
             ..Self::new(row.text(Field::Name)?, count, time, cite)
         })
     }
@@ -57,76 +74,69 @@ impl Summed {
 
 /// The percentages of one table, which tell whether all its rows are there.
 #[derive(Default)]
-pub struct Shares {
+pub struct ShareSum {
     rows: u64,
-    sum: f64,
-    /// Some locales lose the fraction of a percentage.
-    fractional: bool,
+    percent: f64,
+    has_fractions: bool,
 }
 
-impl Report {
-    /// Counts a row towards the 100% that its table must reach.
+impl ProfilerSection {
+    /// Counts a row towards the 100% that its table must reach. A row without a share ends the doubt.
     pub fn count_share(&mut self, share: Option<f64>) {
-        let (shares, percent) = (&mut self.shares, share.unwrap_or(1.0) * 100.0);
-        shares.rows += 1;
-        shares.sum += percent;
-        shares.fractional |= (percent - percent.round()).abs() > 1e-6;
+        let percent = share.unwrap_or(1.0) * 100.0;
+        self.share_sum.rows += 1;
+        self.share_sum.percent += percent;
+        self.share_sum.has_fractions |= (percent - percent.round()).abs() > WHOLE_PERCENT_TOLERANCE;
     }
 
-    pub fn check_shares(&mut self) {
-        let Shares { rows, sum, fractional } = std::mem::take(&mut self.shares);
-        let rounding = rows as f64 * if fractional { 0.05 } else { 1.0 };
+    pub(super) fn check_shares(&mut self) {
+        let ShareSum { rows, percent, has_fractions } = std::mem::take(&mut self.share_sum);
+        let rounding = if has_fractions { ROUNDING_OF_FRACTIONAL_PERCENT } else { ROUNDING_OF_WHOLE_PERCENT };
         // A table whose times are all zero has no shares.
-        if sum > 0.0 && sum + rounding < 99.9 {
-            self.incomplete(CUT, None);
+        if percent > 0.0 && percent + rows as f64 * rounding < MIN_PERCENT_OF_WHOLE_TABLE {
+            self.mark_incomplete(ROWS_MISSING, None);
         }
     }
 
     /// Adds a row of device work. `None` where its name does not say what it is.
-    pub fn summed(&mut self, names: &mut Names, row: &Summed) -> Option<()> {
-        let Summed { count, time, bytes, shape, .. } = *row;
-        let (cite, occurrence) = (row.cite(), Occurrence::Summed(count));
+    pub fn add_device_summary(&mut self, names: &mut Names, row: &SummaryRow) -> Option<()> {
+        let SummaryRow { count, time, bytes, shape, .. } = *row;
+        let cite = row.cite();
+        let occurrence = Occurrence::Summed(count);
         let (name, activity) = self.identify(names, &row.name);
         match activity {
-            Activity::Kernel => {
+            DeviceActivity::Kernel => {
                 // Two rows are two kernels, even where the tool cut their names to the same text.
-                let is_cut = shape.is_none() && (row.name.ends_with('…') || row.name.ends_with("..."));
-                let name = if is_cut { self.numbered(names, name) } else { name };
-                self.recorder.launch(
-                    names,
-                    &cite,
-                    LaunchRecord { name: Some(name), shape, time, occurrence, ..LaunchRecord::default() },
-                );
+                let is_cut = shape.is_none() && ends_with_any(&row.name, &["…", "..."]);
+                let name = if is_cut { self.number_cut_name(names, name) } else { name };
+                let launch = LaunchRecord { name: Some(name), shape, time, occurrence, ..LaunchRecord::default() };
+                self.recorder.launch(names, &cite, launch);
             }
-            Activity::Copy(direction, cause) => {
+            DeviceActivity::Copy(direction, cause) => {
                 let array = ArrayRef { bytes, ..ArrayRef::default() };
-                self.recorder.copy(
-                    names,
-                    &cite,
-                    CopyRecord { direction, array, cause, time, occurrence, ..CopyRecord::default() },
-                );
+                let copy = CopyRecord { direction, array, cause, time, occurrence, ..CopyRecord::default() };
+                self.recorder.copy(names, &cite, copy);
             }
-            Activity::Fill => self.recorder.fill(&cite, time, occurrence),
-            Activity::GpuFault | Activity::CpuFault | Activity::Thrash => {
+            DeviceActivity::Fill => self.recorder.fill(&cite, time, occurrence),
+            DeviceActivity::GpuFault | DeviceActivity::CpuFault | DeviceActivity::Thrash => {
                 self.count_faults(&cite, activity, count, time.map(|time| time.seconds));
             }
-            Activity::Nothing => {}
-            Activity::Cut => return None,
+            DeviceActivity::Nothing => {}
+            DeviceActivity::Cut => return None,
         }
         Some(())
     }
 
-    /// The name itself at its first use, then the name with a number.
-    fn numbered(&mut self, names: &mut Names, name: NameId) -> NameId {
-        match self.cut_names.entry(name).and_modify(|uses| *uses += 1).or_insert(1) {
-            1 => name,
-            nth => names.id(&format!("{} #{nth}", names.get(name))),
-        }
+    /// The name itself at its first use, and after that the name with a number.
+    fn number_cut_name(&mut self, names: &mut Names, name: NameId) -> NameId {
+        let uses = self.uses_of_cut_names.entry(name).or_default();
+        *uses += 1;
+        if *uses == 1 { name } else { names.id(&format!("{} #{uses}", names.get(name))) }
     }
 
-    /// Adds a row of host time.
-    pub fn summed_call(&mut self, names: &mut Names, row: &Summed, call: Call) -> Option<()> {
-        self.call(names, &row.cite(), &row.name, call, row.count, row.time?);
+    /// Adds a row of host time. `None` where it has no time.
+    pub fn add_call_summary(&mut self, names: &mut Names, row: &SummaryRow, class: CallClass) -> Option<()> {
+        self.add_call(names, &row.cite(), &row.name, class, row.count, row.time?);
         Some(())
     }
 }

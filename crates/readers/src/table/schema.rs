@@ -8,6 +8,7 @@ pub enum Field {
     Kind,
     Id,
     Process,
+    Host,
     Device,
     Architecture,
     Stream,
@@ -61,8 +62,12 @@ pub enum Field {
     StrideConstant,
     StrideUnknown,
     StrideIndirect,
-    /// A column that only has to be stepped over. Stays last: it counts the others.
+    /// A column that only has to be stepped over. It must stay last, for [`Field::COUNT`].
     Unused,
+}
+
+impl Field {
+    pub(super) const COUNT: usize = Self::Unused as usize + 1;
 }
 
 /// What a cell looks like. Where only blanks part the cells, this is what tells them apart.
@@ -77,41 +82,41 @@ pub enum Form {
     Word,
     /// Any number of words.
     Text,
-    /// The length of the cell at the start of this text.
+    /// The function gives the length of the cell that a text begins with.
     Scanned(fn(&str) -> Option<usize>),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Need {
-    Nothing,
-    Title,
-    Cell,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Requirement {
+    Optional,
+    InHeader,
+    InEveryRow,
 }
 
 #[derive(Clone, Copy)]
-pub struct Column {
+pub struct ColumnSchema {
     pub(super) field: Field,
     /// Alternatives parted by `|`: lower-case letters, digits and `%`, without blanks or punctuation.
     pub(super) titles: &'static str,
     pub(super) form: Form,
-    pub(super) need: Need,
+    pub(super) requirement: Requirement,
     pub(super) unit: &'static str,
     pub(super) blank_group: u8,
 }
 
-pub const fn column(field: Field, form: Form, titles: &'static str) -> Column {
-    Column { field, titles, form, need: Need::Nothing, unit: "", blank_group: 0 }
+pub const fn column(field: Field, form: Form, titles: &'static str) -> ColumnSchema {
+    ColumnSchema { field, titles, form, requirement: Requirement::Optional, unit: "", blank_group: 0 }
 }
 
-impl Column {
+impl ColumnSchema {
     /// Without this column a header is another table's, and without this cell a line is no row.
-    pub const fn needed(self) -> Self {
-        Self { need: Need::Cell, ..self }
+    pub const fn required(self) -> Self {
+        Self { requirement: Requirement::InEveryRow, ..self }
     }
 
     /// The header must have this column, though a row may leave it blank.
-    pub const fn titled(self) -> Self {
-        Self { need: Need::Title, ..self }
+    pub const fn required_in_header(self) -> Self {
+        Self { requirement: Requirement::InHeader, ..self }
     }
 
     /// The unit where neither the header nor the cell names one.
@@ -125,8 +130,13 @@ impl Column {
     }
 
     /// Aligned text may show nothing here. Neighbours with the same number are blank together.
-    pub const fn blank(self, group: u8) -> Self {
+    pub const fn may_be_blank(self, group: u8) -> Self {
         Self { blank_group: group, ..self }
+    }
+
+    /// False for a column that a table has and its schema lacks.
+    pub(super) fn is_known(&self) -> bool {
+        !self.titles.is_empty()
     }
 
     pub(super) fn is_number(&self) -> bool {
@@ -134,25 +144,25 @@ impl Column {
     }
 }
 
-pub struct Schema {
+pub struct TableSchema {
     /// Lower-case words, one of which is in every such header. They spare other lines the full test.
     pub cues: &'static [&'static str],
-    pub columns: &'static [Column],
-    pub style: Style,
+    pub columns: &'static [ColumnSchema],
+    pub style: TableStyle,
 }
 
-/// A tool's habits.
+/// How a tool writes its numbers and titles.
 #[derive(Clone, Copy)]
-pub struct Style {
+pub struct TableStyle {
     /// The bytes in a "KB".
-    pub kilo: f64,
+    pub kilobyte: f64,
     /// Numbers follow the locale, so blanks may group their digits.
-    pub localized: bool,
+    pub is_localized: bool,
     /// A title may be followed by free text, such as the name of a run.
-    pub qualified: bool,
+    pub titles_have_suffixes: bool,
 }
 
-impl Style {
-    pub const PLAIN: Self = Self { kilo: 1000.0, localized: false, qualified: false };
-    pub const LOCALIZED: Self = Self { localized: true, ..Self::PLAIN };
+impl TableStyle {
+    pub const PLAIN: Self = Self { kilobyte: 1000.0, is_localized: false, titles_have_suffixes: false };
+    pub const LOCALIZED: Self = Self { is_localized: true, ..Self::PLAIN };
 }

@@ -2,13 +2,17 @@
 //!
 //! Profilers do not escape quotes in names, so a quoted cell ends only at a quote before a separator.
 
-use super::{Cell, find_either};
+use super::cell::{CellRange, find_either};
 
-pub fn split(text: &str, separator: u8, cells: &mut Vec<Cell>) {
+pub fn split(text: &str, separator: u8, cells: &mut Vec<CellRange>) {
     cells.clear();
-    let (bytes, mut at) = (text.as_bytes(), 0);
+    let bytes = text.as_bytes();
+    let mut at = 0;
     while let Some(&first) = bytes.get(at) {
-        let (mut from, mut to, mut end) = (at, at, at);
+        // The cell's text is `from..to`, and the separator after it stands at `end`.
+        let mut from = at;
+        let mut to = at;
+        let mut end = at;
         if first == b'"' {
             from += 1;
             (to, end) = closing_quote(bytes, from, separator);
@@ -17,27 +21,26 @@ pub fn split(text: &str, separator: u8, cells: &mut Vec<Cell>) {
                 at += 1;
                 continue;
             }
-            end = if bytes.get(at + 1) == Some(&separator) {
-                at + 1
-            } else {
-                find_either(bytes, at, separator, separator)
-            };
+            // Many cells of a trace are one digit, which needs no search.
+            let is_one_byte = bytes.get(at + 1) == Some(&separator);
+            end = if is_one_byte { at + 1 } else { find_either(bytes, at, separator, separator) };
             to = end;
         }
         let cell = &bytes[from..to];
         let is_padded = cell.first().zip(cell.last()).is_some_and(|(&first, &last)| first.min(last) <= b' ');
-        cells.push(if is_padded { trimmed(cell, from) } else { Cell::new(from, to) });
+        cells.push(if is_padded { trimmed(cell, from) } else { CellRange::new(from, to) });
         at = end + 1;
     }
+    // A line that ends with a separator has one more cell, which is empty.
     if at == bytes.len() {
-        cells.push(Cell::default());
+        cells.push(CellRange::default());
     }
 }
 
 #[inline(never)]
-fn trimmed(cell: &[u8], from: usize) -> Cell {
+fn trimmed(cell: &[u8], from: usize) -> CellRange {
     let from = from + cell.len() - cell.trim_ascii_start().len();
-    Cell::new(from, from + cell.trim_ascii().len())
+    CellRange::new(from, from + cell.trim_ascii().len())
 }
 
 /// Where a quoted cell ends, and where the separator after it stands. A cut line ends both.

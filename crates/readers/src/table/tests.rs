@@ -1,31 +1,31 @@
 use super::*;
 
-const SCHEMA: Schema = Schema {
+const SCHEMA: TableSchema = TableSchema {
     cues: &["calls"],
     columns: &[
         column(Field::Share, Form::Decimal, "time%"),
-        column(Field::Seconds, Form::Whole, "totaltime").needed(),
-        column(Field::Count, Form::Whole, "calls").needed(),
-        column(Field::Bytes, Form::Decimal, "size").blank(1),
-        column(Field::Name, Form::Text, "name").needed(),
+        column(Field::Seconds, Form::Whole, "totaltime").required(),
+        column(Field::Count, Form::Whole, "calls").required(),
+        column(Field::Bytes, Form::Decimal, "size").may_be_blank(1),
+        column(Field::Name, Form::Text, "name").required(),
     ],
-    style: Style::LOCALIZED,
+    style: TableStyle::LOCALIZED,
 };
 
 /// Each row as "seconds count bytes name", and "damaged" for each that is.
 fn read(text: &str) -> Vec<String> {
     let mut lines = text.lines();
-    let mut table = Table::open(&SCHEMA, lines.next().unwrap()).unwrap();
+    let mut table = TableReader::open(&SCHEMA, lines.next().unwrap()).unwrap();
     let describe = |line| match table.read(line) {
-        Found::Row(row) => Some(format!(
+        TableLine::Row(row) => Some(format!(
             "{} {} {:?} {}",
             row.number(Field::Seconds).unwrap(),
             row.count(Field::Count).unwrap(),
             row.bytes(Field::Bytes),
             row.text(Field::Name).unwrap()
         )),
-        Found::Damaged => Some("damaged".into()),
-        Found::Decoration | Found::Other => None,
+        TableLine::Damaged => Some("damaged".into()),
+        TableLine::Decoration | TableLine::Other => None,
     };
     lines.filter_map(describe).collect()
 }
@@ -79,15 +79,15 @@ fn stray_output_does_not_end_a_table_but_another_table_does() {
 
 #[test]
 fn a_comma_that_nothing_explains_is_reported() {
-    let mut table = Table::open(&SCHEMA, "Total Time;Calls;Size (MB);Name").unwrap();
-    let Found::Row(row) = table.read("1;2;536,871;f") else { panic!("not a row") };
+    let mut table = TableReader::open(&SCHEMA, "Total Time;Calls;Size (MB);Name").unwrap();
+    let TableLine::Row(row) = table.read("1;2;536,871;f") else { panic!("not a row") };
     assert_eq!(row.bytes(Field::Bytes), Some(536_871_000));
     assert!(table.guessed_a_decimal_comma());
 }
 
 #[test]
 fn a_header_needs_its_columns() {
-    assert!(Table::open(&SCHEMA, "Function  Calls  Self Time").is_none());
-    assert!(Table::open(&SCHEMA, "Time (%),Total Time,Calls,Size").is_none());
+    assert!(TableReader::open(&SCHEMA, "Function  Calls  Self Time").is_none());
+    assert!(TableReader::open(&SCHEMA, "Time (%),Total Time,Calls,Size").is_none());
     assert!(SCHEMA.is_cut_header(" Time (%)  Total Time (ns)  Calls  Size (MB)  Na"));
 }

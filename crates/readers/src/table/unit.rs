@@ -2,27 +2,31 @@
 
 /// A factor kept as a ratio, so that 314.14 ms is the double nearest to 0.31414.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Unit {
+pub struct UnitFactor {
     pub(super) times: f64,
     pub(super) per: f64,
 }
 
-impl Unit {
+impl UnitFactor {
     pub const ONE: Self = Self { times: 1.0, per: 1.0 };
 
-    /// `kilo` is the bytes in this tool's "KB". `None` for a word that is no unit of time, size or share.
-    pub fn parse(text: &str, kilo: f64) -> Option<Self> {
-        let Some(slash) = text.bytes().position(|byte| byte == b'/') else { return Self::simple(text, kilo) };
-        let [amount, per] =
-            [&text[..slash], &text[slash + 1..]].map(|part| Self::simple(part, kilo).unwrap_or(Self::ONE));
-        Some(Self { times: amount.times * per.per, per: amount.per * per.times })
+    /// `kilobyte` is the bytes in this tool's "KB". `None` for a word that is no unit of time, size or share.
+    pub fn parse(text: &str, kilobyte: f64) -> Option<Self> {
+        let Some(slash) = text.bytes().position(|byte| byte == b'/') else { return Self::simple(text, kilobyte) };
+        // A rate may count anything, as `cycle/nsecond` does.
+        let amount = Self::simple(&text[..slash], kilobyte).unwrap_or(Self::ONE);
+        let divisor = Self::simple(&text[slash + 1..], kilobyte).unwrap_or(Self::ONE);
+        Some(Self { times: amount.times * divisor.per, per: amount.per * divisor.times })
     }
 
-    fn simple(text: &str, kilo: f64) -> Option<Self> {
-        let mut lower = [0; 12];
-        let lower = lower.get_mut(..text.len())?;
-        lower.iter_mut().zip(text.bytes()).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
-        let per = match &*lower {
+    fn simple(text: &str, kilobyte: f64) -> Option<Self> {
+        // Some tools print a unit in every cell, so this must not allocate.
+        let mut buffer = [0; "milliseconds".len()];
+        let lower_case = buffer.get_mut(..text.len())?;
+        for (lower, byte) in lower_case.iter_mut().zip(text.bytes()) {
+            *lower = byte.to_ascii_lowercase();
+        }
+        let per = match &*lower_case {
             b"ns" | b"nsec" | b"nsecond" | b"nanoseconds" => 1e9,
             b"us" | b"\xc2\xb5s" | b"\xce\xbcs" | b"usec" | b"usecond" | b"microseconds" => 1e6,
             b"ms" | b"msec" | b"msecond" | b"milliseconds" => 1e3,
@@ -30,7 +34,7 @@ impl Unit {
             b"s" | b"sec" | b"second" | b"seconds" | b"b" | b"byte" | b"bytes" | b"hz" => 1.0,
             [prefix, rest @ ..] => {
                 let step = match rest {
-                    b"b" | b"bps" | b"byte" => kilo,
+                    b"b" | b"bps" | b"byte" => kilobyte,
                     b"ib" | b"ibps" => 1024.0,
                     b"hz" => 1000.0,
                     _ => return None,
@@ -48,8 +52,8 @@ impl Unit {
 mod tests {
     use super::*;
 
-    fn factor(text: &str, kilo: f64) -> Option<f64> {
-        Unit::parse(text, kilo).map(|unit| unit.times / unit.per)
+    fn factor(text: &str, kilobyte: f64) -> Option<f64> {
+        UnitFactor::parse(text, kilobyte).map(|unit| unit.times / unit.per)
     }
 
     #[test]

@@ -8,19 +8,19 @@ mod text;
 mod timers;
 mod tree;
 
-use offlens_model::{Timing, limits};
+use offlens_model::{Names, Timing, limits};
 use rustc_hash::FxHashMap;
-use screen::Screen;
+use screen::ScreenSummary;
 use timers::ROOT;
-use tree::{Node, Tree};
+use tree::{TaskTreeBuilder, TimerNode};
 
 use crate::{
     format::{LineHints, LogFormat},
     line::Line,
     output::ReaderOutput,
-    profiler::DAMAGED,
+    profiler::DAMAGED_ROW,
     reader::{LineOutcome, Reader, ReaderFactory},
-    table::{Field, Form, Found, Row, Schema, Style, Table, column, uncommented},
+    table::{Field, Form, TableLine, TableReader, TableRow, TableSchema, TableStyle, column, uncommented},
 };
 
 pub const FORMAT: LogFormat = LogFormat {
@@ -31,73 +31,83 @@ pub const FORMAT: LogFormat = LogFormat {
     cannot_tell: "when things happened, or why a kernel is slow. Only the screen summary has sizes of copies, to three digits",
     units: None,
     opens,
-    reader_factory: ReaderFactory::of::<Apex>,
+    reader_factory: ReaderFactory::of::<ApexReader>,
     line_hints: LineHints::NONE,
 };
 
 /// `inclusive time` is a task's lifetime, and is not read.
-const CSV: Schema = Schema {
+const CSV: TableSchema = TableSchema {
     cues: &["parent index", "parent_index"],
     columns: &[
-        column(Field::Process, Form::Whole, "processrank").needed(),
-        column(Field::Depth, Form::Whole, "depth").needed(),
-        column(Field::Name, Form::Text, "name").needed(),
-        column(Field::Count, Form::Whole, "calls").needed(),
-        column(Field::Seconds, Form::Decimal, "totaltime").needed(),
+        column(Field::Process, Form::Whole, "processrank").required(),
+        column(Field::Depth, Form::Whole, "depth").required(),
+        column(Field::Name, Form::Text, "name").required(),
+        column(Field::Count, Form::Whole, "calls").required(),
+        column(Field::Seconds, Form::Decimal, "totaltime").required(),
         column(Field::Min, Form::Decimal, "minimumtime"),
         column(Field::Max, Form::Decimal, "maximumtime"),
         column(Field::Unused, Form::Decimal, "nodeindex|threads|inclusivetime|meantime|stddevtime"),
         column(Field::Unused, Form::Word, "parentindex"),
     ],
-    style: Style::PLAIN,
+    style: TableStyle::PLAIN,
 };
+
+/// Judged: the CSV rounds a shorter call to zero, so only a longer timer without a longest call has never stopped.
+const MIN_SECONDS_WITH_LONGEST_CALL: f64 = 1e-3;
 
 fn opens(line: &Line) -> bool {
     text::has_figures(line.text)
-        || screen::elapsed(uncommented(line.text)).is_some()
-        || screen::header(line.text).is_some()
-        || Table::open(&CSV, line.text).is_some()
+        || screen::parse_elapsed_seconds(uncommented(line.text)).is_some()
+        || screen::open_table(line.text).is_some()
+        || TableReader::open(&CSV, line.text).is_some()
 }
 
 #[derive(Default)]
-struct Apex {
-    text_tree: Option<Tree>,
-    csv: Option<Table>,
-    ranks: Ranks,
-    screen: Screen,
+struct ApexReader {
+    text_tree: Option<TaskTreeBuilder>,
+    csv: Option<TableReader>,
+    csv_trees: TreesByRank,
+    screen: ScreenSummary,
 }
 
 /// The trees of a CSV file, which all ranks share.
 #[derive(Default)]
-struct Ranks {
-    trees: Vec<Tree>,
-    indices: FxHashMap<u64, usize>,
+struct TreesByRank {
+    trees: Vec<TaskTreeBuilder>,
+    index_by_rank: FxHashMap<u64, usize>,
 }
 
-impl Reader for Apex {
+impl Reader for ApexReader {
     fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         match self.csv.as_mut().map(|table| table.read(line.text)) {
-            Some(Found::Row(row)) if self.ranks.row(&row, line, out).is_some() => return LineOutcome::Read,
-            Some(Found::Row(_) | Found::Damaged) => return damaged(self.ranks.trees.last_mut(), line, out),
-            Some(Found::Decoration) => return LineOutcome::Noise,
-            Some(Found::Other) | None => {}
+            Some(TableLine::Row(row)) if self.csv_trees.add_row(&row, line, &mut out.names).is_some() => {
+                return LineOutcome::Read;
+            }
+            Some(TableLine::Row(_) | TableLine::Damaged) => {
+                return reject_line(self.csv_trees.trees.last_mut(), line, out);
+            }
+            Some(TableLine::Decoration) => return LineOutcome::Noise,
+            Some(TableLine::Other) | None => {}
         }
         let text = uncommented(line.text);
         if text::has_figures(text) {
-            return self.tree_line(text, line, out);
+            return self.read_timer_line(text, line, out);
         }
         if let Some(tree) = &mut self.text_tree {
-            if let Some((depth, seconds)) = text::remainder(text) {
-                tree.remainder(depth, seconds);
-                return tree.report.took(Some(()), &line.cite());
-            } else if text.ends_with(" total graph nodes") {
+            if let Some((depth, seconds)) = text::parse_remainder(text) {
+                tree.add_remainder(depth, seconds, line.at);
+                return LineOutcome::Read;
+            }
+            if text.ends_with(" total graph nodes") {
                 return LineOutcome::Noise;
-            } else if text.starts_with('|') && text.contains("|-> ") && !text.contains(" sec ") {
-                return tree.report.took(None, &line.cite());
+            }
+            let is_cut_timer_line = text.starts_with('|') && text.contains("|-> ") && !text.contains(" sec ");
+            if is_cut_timer_line {
+                return tree.report.reject_row(&line.cite());
             }
         }
-        if let Some(table) = Table::open(&CSV, line.text) {
-            self.ranks.flush(out);
+        if let Some(table) = TableReader::open(&CSV, line.text) {
+            self.csv_trees.emit(out);
             self.csv = Some(table);
             return LineOutcome::Noise;
         }
@@ -105,67 +115,81 @@ impl Reader for Apex {
     }
 
     fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
-        self.text_tree.into_iter().for_each(|tree| tree.finish(out));
-        self.ranks.flush(out);
-        self.screen.finish(out);
+        self.emit_text_tree(out);
+        self.csv_trees.emit(out);
+        self.screen.emit(out);
     }
 }
 
-fn damaged(tree: Option<&mut Tree>, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+fn reject_line(tree: Option<&mut TaskTreeBuilder>, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
     let Some(tree) = tree else {
-        out.note(DAMAGED, line);
+        out.note(DAMAGED_ROW, line);
         return LineOutcome::NotUnderstood;
     };
-    tree.report.took(None, &line.cite())
+    tree.report.reject_row(&line.cite())
 }
 
-impl Apex {
-    fn tree_line(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        let cite = line.cite();
-        let Some(text::TreeLine { mut node, is_summary, percent }) = text::node(text) else {
-            return damaged(self.text_tree.as_mut(), line, out);
+impl ApexReader {
+    fn read_timer_line(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        let Some(text::TimerLine { mut node, is_summary, percent }) = text::parse_timer_line(text) else {
+            return reject_line(self.text_tree.as_mut(), line, out);
         };
-        if let Some(earlier) = self.text_tree.take_if(|_| node.name == ROOT) {
-            earlier.finish(out);
+        if node.name == ROOT {
+            self.emit_text_tree(out);
         }
-        let tree = self.text_tree.get_or_insert_with(|| Tree::new(&cite, !is_summary));
+        let tree = self.text_tree.get_or_insert_with(|| TaskTreeBuilder::new(&line.cite(), !is_summary));
         // A timer that never stopped is printed with the time of the whole run and no share of it.
-        node.time.take_if(|time| percent == 0.0 && time.seconds > 0.0 && Some(time.seconds) == tree.wall_seconds());
-        tree.add(&node, &cite, &mut out.names);
+        let seconds = node.time.map(|time| time.seconds);
+        if percent == 0.0 && seconds > Some(0.0) && seconds == tree.report.section().wall_seconds {
+            node.time = None;
+        }
+        tree.add(&node, &line.cite(), &mut out.names);
         LineOutcome::Read
+    }
+
+    fn emit_text_tree(&mut self, out: &mut ReaderOutput) {
+        if let Some(tree) = self.text_tree.take() {
+            tree.finish(out);
+        }
     }
 }
 
-impl Ranks {
-    fn row(&mut self, row: &Row, line: &Line, out: &mut ReaderOutput) -> Option<()> {
-        let (rank, seconds, max) = (row.count(Field::Process)?, row.number(Field::Seconds)?, row.number(Field::Max));
-        // A timer that never stopped borrows its parent's total, and has no longest call.
-        let time = (max != Some(0.0) || seconds < 1e-3 || row.count(Field::Depth)? == 0).then(|| Timing {
-            seconds,
-            min: row.number(Field::Min),
-            max,
-        });
-        let depth = row.count(Field::Depth)?.try_into().ok()?;
-        let node = Node {
-            depth,
-            name: row.text(Field::Name)?,
-            calls: row.count(Field::Count)?,
-            time,
-            ranks: 1,
-            slowest_rank_seconds: None,
-        };
-        (rank < limits::RANKS as u64 || self.trees.len() < limits::RANKS).then_some(())?;
-        let index = *self.indices.entry(rank).or_insert(self.trees.len());
+impl TreesByRank {
+    fn add_row(&mut self, row: &TableRow, line: &Line, names: &mut Names) -> Option<()> {
+        let rank = row.count(Field::Process)?;
+        let node = node_of_row(row)?;
+        if rank >= limits::RANKS as u64 && self.trees.len() >= limits::RANKS {
+            return None;
+        }
+        let index = *self.index_by_rank.entry(rank).or_insert(self.trees.len());
         if index == self.trees.len() {
-            let mut tree = Tree::new(&line.cite(), false);
+            let mut tree = TaskTreeBuilder::new(&line.cite(), false);
             tree.report.section().process.rank = rank.try_into().ok();
             self.trees.push(tree);
         }
-        self.trees[index].add(&node, &line.cite(), &mut out.names);
+        self.trees[index].add(&node, &line.cite(), names);
         Some(())
     }
 
-    fn flush(&mut self, out: &mut ReaderOutput) {
-        std::mem::take(self).trees.into_iter().for_each(|tree| tree.finish(out));
+    fn emit(&mut self, out: &mut ReaderOutput) {
+        for tree in std::mem::take(self).trees {
+            tree.finish(out);
+        }
     }
+}
+
+fn node_of_row<'a>(row: &TableRow<'a>) -> Option<TimerNode<'a>> {
+    let time =
+        Timing { seconds: row.number(Field::Seconds)?, max: row.number(Field::Max), min: row.number(Field::Min) };
+    let depth = row.count(Field::Depth)?.try_into().ok()?;
+    // A timer that never stopped borrows its parent's total, and has no longest call.
+    let never_stopped = time.max == Some(0.0) && time.seconds >= MIN_SECONDS_WITH_LONGEST_CALL && depth > 0;
+    Some(TimerNode {
+        depth,
+        name: row.text(Field::Name)?,
+        calls: row.count(Field::Count)?,
+        time: if never_stopped { None } else { Some(time) },
+        ranks: 1,
+        slowest_rank_seconds: None,
+    })
 }

@@ -1,24 +1,37 @@
 //! The summary that APEX prints at exit: flat timers and counters, summed over threads and ranks.
 
-use offlens_model::{Cause, Content, Direction, Layer, Names, NodeKind, Position, SectionKind, Timing, record::Cite};
+use offlens_model::{Cause, Content, Direction, Names, NodeKind, Position, SectionKind, Timing, record::Cite};
 
-use super::timers::Timer;
+use super::timers::ApexTimer;
 use crate::{
     line::Line,
     output::ReaderOutput,
-    profiler::{Activity, Report, Summed, activity},
+    profiler::{DeviceActivity, ProfilerSection, SummaryRow, classify_activity},
     reader::{DeclinedLines, LineOutcome},
-    table::{Field, Form, Found, Row, Schema, Style, Table, column, decimal, uncommented, whole},
+    scan::starts_with_any,
+    table::{
+        Field, Form, TableLine, TableReader, TableRow, TableSchema, TableStyle, column, parse_decimal, parse_whole,
+        uncommented,
+    },
 };
 
-const COARSE: &str = "APEX printed some GPU timers as zero seconds, so their time is unknown. The task tree has more digits: run with `apex_exec --apex:tasktree`.";
+/// APEX prints seconds with three decimals, so a time may be off by this much.
+const ROUNDING_SECONDS: f64 = 0.0005;
+/// Judged: a shorter time has fewer than three digits, and then its percentage may have more.
+const MAX_COARSE_SECONDS: f64 = 0.1;
+/// A percentage with three decimals is finer than a millisecond only of a total below this.
+const MAX_TOTAL_SECONDS_FOR_SHARES: f64 = 100.0;
+/// Judged: APEX has a counter for each of a few kinds of copy, so more than this are damage.
+const MAX_COPY_COUNTERS: usize = 64;
+
+const ZERO_SECONDS: &str = "APEX printed some GPU timers as zero seconds, so their time is unknown. The task tree has more digits: run with `apex_exec --apex:tasktree`.";
 
 /// Timers and counters share a layout. A name keeps the colon that ends it.
-const SCHEMA: Schema = Schema {
+const SCHEMA: TableSchema = TableSchema {
     cues: &["#calls", "#samp"],
     columns: &[
-        column(Field::Name, Form::Text, "timer|cputimers|gputimers|action|counter").needed(),
-        column(Field::Count, Form::Whole, "calls|samples|samp").needed(),
+        column(Field::Name, Form::Text, "timer|cputimers|gputimers|action|counter").required(),
+        column(Field::Count, Form::Whole, "calls|samples|samp").required(),
         column(Field::Mean, Form::Decimal, "mean"),
         column(Field::Seconds, Form::Decimal, "total"),
         column(Field::Min, Form::Decimal, "minimum"),
@@ -26,18 +39,21 @@ const SCHEMA: Schema = Schema {
         column(Field::Share, Form::Decimal, "%total").unit("%"),
         column(Field::Unused, Form::Decimal, "stddev|yields|threads|totthr|%wall"),
     ],
-    style: Style::PLAIN,
+    style: TableStyle::PLAIN,
 };
 
-pub fn header(text: &str) -> Option<Table> {
-    let (subject, titles) = SCHEMA.is_cued_by(text).then(|| text.split_once(" :")).flatten()?;
-    Table::open(&SCHEMA, &format!("{subject}  {}", titles.replace('|', "  ")))
+/// A header has a colon after its first title and bars between the others, which its rows lack.
+pub fn open_table(text: &str) -> Option<TableReader> {
+    if !SCHEMA.has_cue_in(text) {
+        return None;
+    }
+    let (first_title, titles) = text.split_once(" :")?;
+    TableReader::open(&SCHEMA, &format!("{first_title}  {}", titles.replace('|', "  ")))
 }
 
-/// A program may print `Elapsed time:` too, so it counts only once the rest follows.
-pub fn elapsed(text: &str) -> Option<f64> {
+pub fn parse_elapsed_seconds(text: &str) -> Option<f64> {
     let figure = text.strip_prefix("Elapsed time: ")?.trim_end_matches(" seconds");
-    decimal(figure).filter(|_| !figure.contains(' '))
+    if figure.contains(' ') { None } else { parse_decimal(figure) }
 }
 
 const PREAMBLE: &[&str] = &[
@@ -47,136 +63,163 @@ const PREAMBLE: &[&str] = &[
     "Available CPU time",
     "Total processes detected",
 ];
-const ASIDES: &[&str] = &["APEX Idle :", "Total timers :", "APEX Version:", "Start Date/Time:", "Configured features:"];
+const NOISE: &[&str] = &["APEX Idle :", "Total timers :", "APEX Version:", "Start Date/Time:", "Configured features:"];
 
-#[derive(Default)]
-pub struct Screen {
-    elapsed: Option<(f64, Position)>,
-    report: Option<Report>,
-    table: Option<Table>,
-    /// What `% total` is a share of.
-    available_seconds: Option<f64>,
-    timers: Vec<Summed>,
-    /// Bytes by kind of copy, from the counters.
-    copied: Vec<((Direction, Cause), u64)>,
+/// The bytes of one kind of copy, from a counter.
+struct CopyCounter {
+    direction: Direction,
+    cause: Cause,
+    bytes: u64,
 }
 
-impl Screen {
+#[derive(Default)]
+pub struct ScreenSummary {
+    /// A program may print `Elapsed time:` too, so that line counts only once the preamble follows.
+    unconfirmed_elapsed: Option<(f64, Position)>,
+    report: Option<ProfilerSection>,
+    table: Option<TableReader>,
+    /// What `% total` is a share of.
+    available_seconds: Option<f64>,
+    timers: Vec<SummaryRow>,
+    copy_counters: Vec<CopyCounter>,
+}
+
+impl ScreenSummary {
     pub fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        let (text, cite) = (uncommented(line.text), line.cite());
-        if let Some(seconds) = elapsed(text) {
-            self.elapsed = Some((seconds, line.at));
+        let text = uncommented(line.text);
+        if let Some(seconds) = parse_elapsed_seconds(text) {
+            self.unconfirmed_elapsed = Some((seconds, line.at));
             return LineOutcome::NotMine;
         }
-        let elapsed = self.elapsed.take_if(|_| !text.is_empty());
-        if let Some(label) = PREAMBLE.iter().find(|label| text.starts_with(*label)) {
+        let elapsed = if text.is_empty() { None } else { self.unconfirmed_elapsed.take() };
+        if starts_with_any(text, PREAMBLE) {
             if let Some((seconds, at)) = elapsed {
-                self.finish(out);
-                self.report(&Cite { at, ..cite }).section().wall_seconds = Some(seconds);
-                out.reclaimed_lines =
-                    DeclinedLines { first: at.number, count: (at.number + 1 == line.at.number).into() };
+                self.begin_next_summary(seconds, at, line, out);
             }
-            let figure = text.rsplit(": ").next().unwrap_or("");
-            let merged = whole(figure).and_then(|ranks| ranks.try_into().ok()).filter(|_| label.starts_with("Total"));
-            let process = &mut self.report(&cite).section().process;
-            process.merged = process.merged.or(merged);
-            self.available_seconds =
-                self.available_seconds.or(decimal(figure).filter(|_| label.starts_with("Available")));
-        } else if let Some(table) = header(line.text) {
-            self.report(&cite);
-            self.table = Some(table);
-        } else if self.report.is_none() {
-            return LineOutcome::NotMine;
-        } else if ASIDES.iter().any(|aside| text.starts_with(aside))
-            || text.contains(" : DISABLED")
-            || text.ends_with("since reset.")
-        {
-            self.table.take_if(|_| text.starts_with("Total"));
-            return LineOutcome::Noise;
-        } else {
-            return self.row(line, &out.names);
+            self.read_preamble(text, line);
+            return LineOutcome::Read;
         }
-        LineOutcome::Read
+        if let Some(table) = open_table(line.text) {
+            self.report(&line.cite());
+            self.table = Some(table);
+            return LineOutcome::Read;
+        }
+        if self.report.is_none() {
+            return LineOutcome::NotMine;
+        }
+        if starts_with_any(text, NOISE) || text.contains(" : DISABLED") || text.ends_with("since reset.") {
+            if text.starts_with("Total") {
+                self.table = None;
+            }
+            return LineOutcome::Noise;
+        }
+        self.read_row(line, &out.names)
     }
 
-    fn report(&mut self, cite: &Cite) -> &mut Report {
-        self.report
-            .get_or_insert_with(|| Report::new(SectionKind::new("apex", Content::Summary), "APEX summary", None, cite))
+    fn begin_next_summary(&mut self, wall_seconds: f64, elapsed_at: Position, line: &Line, out: &mut ReaderOutput) {
+        self.emit(out);
+        self.report(&Cite { at: elapsed_at, text: line.text }).section().wall_seconds = Some(wall_seconds);
+        if elapsed_at.number + 1 == line.at.number {
+            out.reclaimed_lines = DeclinedLines { first: elapsed_at.number, count: 1 };
+        }
     }
 
-    fn row(&mut self, line: &Line, names: &Names) -> LineOutcome {
-        let Some((table, report)) = self.table.as_mut().zip(self.report.as_mut()) else { return LineOutcome::NotMine };
+    fn read_preamble(&mut self, text: &str, line: &Line) {
+        let figure = text.rsplit(": ").next().unwrap_or("");
+        let process = &mut self.report(&line.cite()).section().process;
+        if text.starts_with("Total processes") {
+            process.merged = process.merged.or(parse_whole(figure).and_then(|ranks| ranks.try_into().ok()));
+        } else if text.starts_with("Available") {
+            self.available_seconds = self.available_seconds.or(parse_decimal(figure));
+        }
+    }
+
+    fn report(&mut self, cite: &Cite) -> &mut ProfilerSection {
+        let kind = SectionKind::new("apex", Content::Summary);
+        self.report.get_or_insert_with(|| ProfilerSection::new(kind, "APEX summary", None, cite))
+    }
+
+    fn read_row(&mut self, line: &Line, names: &Names) -> LineOutcome {
+        let (Some(table), Some(report)) = (&mut self.table, &mut self.report) else { return LineOutcome::NotMine };
         let row = match table.read(line.text) {
-            Found::Row(row) if row.raw(Field::Name).ends_with(" :") => row,
-            Found::Decoration => return LineOutcome::Noise,
+            TableLine::Row(row) if row.raw_text(Field::Name).ends_with(" :") => row,
+            TableLine::Decoration => return LineOutcome::Noise,
             _ => return LineOutcome::NotMine,
         };
         names.count_row();
-        let name = row.raw(Field::Name).trim_end_matches([' ', ':']);
+        let name = row.raw_text(Field::Name).trim_end_matches([' ', ':']);
         let is_counter =
             !row.table.has(Field::Seconds) || (row.table.has(Field::Share) && row.text(Field::Share).is_none());
-        let read = if is_counter {
-            self.copied.extend(copied(name, &row).filter(|_| self.copied.len() < 64));
-            Some(())
-        } else {
-            timer(name, &row, self.available_seconds, &line.cite()).map(|timer| self.timers.push(timer))
-        };
-        report.took(read, &line.cite())
+        if !is_counter {
+            let Some(timer) = timer_of_row(name, &row, self.available_seconds, &line.cite()) else {
+                return report.reject_row(&line.cite());
+            };
+            self.timers.push(timer);
+        } else if self.copy_counters.len() < MAX_COPY_COUNTERS {
+            self.copy_counters.extend(copy_counter_of_row(name, &row));
+        }
+        report.section().last = line.at;
+        LineOutcome::Read
     }
 
-    pub fn finish(&mut self, out: &mut ReaderOutput) {
-        let Self { report: Some(mut report), timers, copied, .. } = std::mem::take(self) else { return };
+    pub fn emit(&mut self, out: &mut ReaderOutput) {
+        let Self { report: Some(mut report), timers, copy_counters, .. } = std::mem::take(self) else { return };
         // The CUDA runtime's calls contain the driver's.
-        let has_runtime = timers.iter().any(|row| row.name.starts_with("cuda"));
-        for row in timers {
-            let nested = has_runtime && !row.name.starts_with("cuda") && row.name.starts_with("cu");
-            list(row, nested, &mut report, &mut out.names);
+        let has_runtime_calls = timers.iter().any(|row| row.name.starts_with("cuda"));
+        for row in &timers {
+            let is_driver_call = row.name.starts_with("cu") && !row.name.starts_with("cuda");
+            add_timer(row, has_runtime_calls && is_driver_call, &mut report, &mut out.names);
         }
-        for transfer in &mut report.section().gpu.transfers {
-            let of_its_kind = copied.iter().filter(|(kind, _)| *kind == (transfer.direction, transfer.cause));
-            transfer.bytes = of_its_kind.map(|&(_, bytes)| bytes).reduce(u64::saturating_add);
+        let gpu = &mut report.section().gpu;
+        for transfer in &mut gpu.transfers {
+            let of_its_kind = copy_counters
+                .iter()
+                .filter(|counter| counter.direction == transfer.direction && counter.cause == transfer.cause);
+            transfer.bytes = of_its_kind.map(|counter| counter.bytes).reduce(u64::saturating_add);
         }
-        let section = report.section();
-        let on_device = !section.gpu.kernels.is_empty() || !section.gpu.transfers.is_empty();
-        (section.scope.launches, section.scope.copies) = (on_device, on_device);
+        let has_device_work = !gpu.kernels.is_empty() || !gpu.transfers.is_empty();
+        report.set_covers_device(has_device_work);
         report.finish(out);
     }
 }
 
-fn list(mut row: Summed, nested: bool, report: &mut Report, names: &mut Names) {
-    let name = std::mem::take(&mut row.name);
-    let timer = Timer::new(&name);
-    row.name = timer.name.into();
+fn add_timer(row: &SummaryRow, is_inside_api_call: bool, report: &mut ProfilerSection, names: &mut Names) {
+    let timer = ApexTimer::new(&row.name);
+    let mut row = SummaryRow { name: timer.name.into(), ..row.clone() };
+    let seconds = row.time.map(|time| time.seconds);
     if timer.kind == NodeKind::Root {
-        let wall = &mut report.section().wall_seconds;
-        *wall = wall.or(row.time.map(|time| time.seconds));
+        let wall_seconds = &mut report.section().wall_seconds;
+        *wall_seconds = wall_seconds.or(seconds);
     }
-    if timer.kind.on_device() && row.time.take_if(|time| time.seconds == 0.0).is_some() {
-        report.note(COARSE, Some(&row.cite()));
+    if timer.kind.on_device() && seconds == Some(0.0) {
+        row.time = None;
+        report.note(ZERO_SECONDS, Some(&row.cite()));
     }
-    timer.list(&row, nested && timer.call.is_some_and(|call| call.layer == Layer::Api), report, names);
+    timer.add_to_lists(&row, is_inside_api_call, report, names);
 }
 
-/// Times have two or three decimals. Of a short timer, the percentage has more digits.
-fn timer(name: &str, row: &Row, available_seconds: Option<f64>, cite: &Cite) -> Option<Summed> {
-    let printed = row.number(Field::Seconds)?;
-    let by_share = row
-        .number(Field::Share)
-        .zip(available_seconds)
-        .filter(|&(_, available)| available < 100.0)
-        .map(|(share, available)| share * available);
-    let seconds = by_share.filter(|seconds| (seconds - printed).abs() <= 0.0005 && printed < 0.1).unwrap_or(printed);
+/// The time of a short timer is taken from its percentage, where that has more digits and agrees with it.
+fn timer_of_row(name: &str, row: &TableRow, available_seconds: Option<f64>, cite: &Cite) -> Option<SummaryRow> {
+    let mut seconds = row.number(Field::Seconds)?;
+    if let (Some(share), Some(available)) = (row.number(Field::Share), available_seconds)
+        && available < MAX_TOTAL_SECONDS_FOR_SHARES
+        && seconds < MAX_COARSE_SECONDS
+        && (share * available - seconds).abs() <= ROUNDING_SECONDS
+    {
+        seconds = share * available;
+    }
     let time = Timing { seconds, min: row.number(Field::Min), max: row.number(Field::Max) };
-    Some(Summed::new(name, row.count(Field::Count)?, Some(time), cite))
+    Some(SummaryRow::new(name, row.count(Field::Count)?, Some(time), cite))
 }
 
-/// From `GPU: Bytes: Memcpy HtoD`, `GPU: Bytes <- …` or `GPU: CopyHostToDevice Bytes`. Counters have no total.
-fn copied(name: &str, row: &Row) -> Option<((Direction, Cause), u64)> {
+/// Reads `GPU: Bytes: Memcpy HtoD`, `GPU: Bytes <- …` or `GPU: CopyHostToDevice Bytes`. A counter has no total.
+fn copy_counter_of_row(name: &str, row: &TableRow) -> Option<CopyCounter> {
     let counter = name.strip_prefix("GPU: ")?;
-    let copy = counter
-        .strip_suffix(" Bytes")
-        .or_else(|| counter.strip_prefix("Bytes"))?
-        .trim_start_matches([':', ' ', '<', '-']);
-    let Activity::Copy(direction, cause) = activity(copy) else { return None };
-    Some(((direction, cause), (row.number(Field::Count)? * row.number(Field::Mean)? + 0.5) as u64))
+    let operation = counter.strip_suffix(" Bytes").or_else(|| counter.strip_prefix("Bytes"))?;
+    let DeviceActivity::Copy(direction, cause) = classify_activity(operation.trim_start_matches([':', ' ', '<', '-']))
+    else {
+        return None;
+    };
+    let bytes = (row.number(Field::Count)? * row.number(Field::Mean)? + 0.5) as u64;
+    Some(CopyCounter { direction, cause, bytes })
 }

@@ -7,80 +7,97 @@
 //! ```
 
 use nom::{
-    IResult, Parser,
+    Parser,
     bytes::complete::{tag, take_till1, take_until},
     character::complete::space0,
     combinator::map_opt,
-    sequence::delimited,
+    sequence::{delimited, terminated},
 };
 use offlens_model::Timing;
 
-use super::{timers::ROOT, tree::Node};
-use crate::table::{decimal, whole};
+use super::{timers::ROOT, tree::TimerNode};
+use crate::{
+    scan::{Parsed, count_leading_digits},
+    table::{parse_decimal, parse_whole},
+};
 
-pub struct TreeLine<'a> {
-    pub node: Node<'a>,
-    /// The script's lines, which are means over ranks and have no Remainder.
+pub struct TimerLine<'a> {
+    pub node: TimerNode<'a>,
+    /// The line is the script's, which prints means over ranks and no Remainder.
     pub is_summary: bool,
     pub percent: f64,
 }
 
+/// `1.5 - 15.0% [64] {min=…}`
+struct TimerFigures<'a> {
+    seconds: f64,
+    percent: f64,
+    /// A mean over ranks may have a fraction.
+    calls: f64,
+    statistics: &'a str,
+}
+
 /// The number of bars that a line begins with, and the rest of it.
-fn margin(text: &str) -> (usize, &str) {
+fn split_depth(text: &str) -> (usize, &str) {
     let rest = text.trim_start_matches(['|', ' ', '\t']);
     (text[..text.len() - rest.len()].matches('|').count(), rest)
 }
 
-/// `1.5 - 15.0% [64] {…}`: seconds, percent, calls and the statistics.
-fn figures(text: &str) -> IResult<&str, (f64, f64, f64, &str)> {
-    let number = |end: char| map_opt(take_till1(move |letter| letter == end), decimal);
-    let (rest, (seconds, _, percent, _, _, calls, _, statistics)) = (
-        number(' '),
-        (space0, tag("-"), space0),
-        number('%'),
-        tag("%"),
-        space0,
-        delimited(tag("["), number(']'), tag("]")),
-        space0,
-        delimited(tag("{"), take_until("}"), tag("}")),
-    )
-        .parse(text)?;
-    Ok((rest, (seconds, percent, calls, statistics)))
+fn timer_figures(text: &str) -> Parsed<'_, TimerFigures<'_>> {
+    let number_before = |end: char| map_opt(take_till1(move |letter| letter == end), parse_decimal);
+    let seconds = terminated(number_before(' '), (space0, tag("-"), space0));
+    let percent = terminated(number_before('%'), (tag("%"), space0));
+    let calls = delimited(tag("["), number_before(']'), (tag("]"), space0));
+    let statistics = delimited(tag("{"), take_until("}"), tag("}"));
+    (seconds, percent, calls, statistics)
+        .map(|(seconds, percent, calls, statistics)| TimerFigures { seconds, percent, calls, statistics })
+        .parse(text.trim_ascii_start())
 }
 
 pub fn has_figures(text: &str) -> bool {
+    // This runs on a program's own output too, where the search for one byte nearly always settles it.
     memchr::memchr(b'{', text.as_bytes()).is_some() && text.contains("] {min=")
 }
 
-pub fn node(text: &str) -> Option<TreeLine<'_>> {
-    let (ranks, unranked) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
-    let (name, ranks, depth, (seconds, percent, calls, statistics)) = match margin(unranked) {
-        (depth, rest) if rest.starts_with("->") => {
-            let (name, figures) = figures(rest[2..].trim_ascii_start()).ok()?;
-            (name.trim_ascii(), whole(ranks), depth, figures)
-        }
-        _ => {
-            let (depth, rest) = margin(text);
-            let (name, _) = rest[..rest.rfind("] {min=")?].rsplit_once(": ")?;
-            (name, None, depth, figures(rest[name.len() + 1..].trim_ascii_start()).ok()?.1)
-        }
-    };
-    let statistic = |key| statistics.split(", ").find_map(|pair: &str| decimal(pair.strip_prefix(key)?));
-    let (min, max, is_summary) = (statistic("min="), statistic("max="), ranks.is_some());
-    let node = Node {
+pub fn parse_timer_line(text: &str) -> Option<TimerLine<'_>> {
+    let (rank_count, rest) = text.split_at(count_leading_digits(text));
+    let (depth, rest) = split_depth(rest);
+    if let Some(after_arrow) = rest.strip_prefix("->") {
+        let (name, figures) = timer_figures(after_arrow).ok()?;
+        return timer_line(name.trim_ascii(), depth, parse_whole(rank_count), &figures);
+    }
+    let (depth, rest) = split_depth(text);
+    let (name, _) = rest[..rest.rfind("] {min=")?].rsplit_once(": ")?;
+    let (_, figures) = timer_figures(&rest[name.len() + ":".len()..]).ok()?;
+    timer_line(name, depth, None, &figures)
+}
+
+fn timer_line<'a>(
+    name: &'a str,
+    depth: usize,
+    rank_count: Option<u64>,
+    figures: &TimerFigures,
+) -> Option<TimerLine<'a>> {
+    if name.is_empty() {
+        return None;
+    }
+    let statistic = |key| figures.statistics.split(", ").find_map(|pair: &str| parse_decimal(pair.strip_prefix(key)?));
+    let time = Timing { seconds: figures.seconds, min: statistic("min="), max: statistic("max=") };
+    let is_summary = rank_count.is_some();
+    let node = TimerNode {
         depth: if name == ROOT && is_summary { 0 } else { depth },
-        name: Some(name).filter(|name| !name.is_empty())?,
-        calls: (calls + 0.5) as u64,
+        name,
+        calls: (figures.calls + 0.5) as u64,
         // The script's extremes are those of the ranks' totals, not of single calls.
-        time: Some(if is_summary { Timing::total(seconds) } else { Timing { seconds, min, max } }),
-        ranks: ranks.map_or(1, |ranks| ranks.clamp(1, u32::MAX.into()) as u32),
-        slowest_rank_seconds: max.filter(|_| ranks > Some(1)),
+        time: Some(if is_summary { Timing::total(time.seconds) } else { time }),
+        ranks: rank_count.map_or(1, |ranks| ranks.clamp(1, u32::MAX.into()) as u32),
+        slowest_rank_seconds: if rank_count > Some(1) { time.max } else { None },
     };
-    Some(TreeLine { node, is_summary, percent })
+    Some(TimerLine { node, is_summary, percent: figures.percent })
 }
 
 /// The depth and the seconds of `| | Remainder: 0.25 - 2.5%`.
-pub fn remainder(text: &str) -> Option<(usize, f64)> {
-    let (depth, rest) = margin(text);
-    Some((depth, decimal(rest.strip_prefix("Remainder:")?)?))
+pub fn parse_remainder(text: &str) -> Option<(usize, f64)> {
+    let (depth, rest) = split_depth(text);
+    Some((depth, parse_decimal(rest.strip_prefix("Remainder:")?)?))
 }

@@ -3,85 +3,116 @@
 use offlens_model::{Layer, Names, NodeKind, ProgrammingModel, Vendor};
 
 use crate::{
-    names::{clip, demangle, short},
-    profiler::{Activity, Call, Report, Summed, activity, call},
+    names::{clip, demangle, short_demangled_name, short_name},
+    profiler::{CallClass, DeviceActivity, ProfilerSection, SummaryRow, classify_activity, classify_call},
+    scan::{after, around, starts_with_digit, strip_any_prefix},
 };
 
 pub const ROOT: &str = "APEX MAIN";
+const KOKKOS_HOST_SPACES: &[&str] = &["OpenMP", "Serial", "Threads", "HPX"];
 
-pub struct Timer<'a> {
+pub struct ApexTimer<'a> {
     /// For a kernel, the index is yet to be filled in.
     pub kind: NodeKind,
-    /// Without APEX's prefix, for work on the device.
+    /// For work on the device, this is without APEX's prefix.
     pub name: &'a str,
     pub label: String,
     /// The program gave this dispatch a label, which names its kernel better than any type does.
     pub is_labelled: bool,
-    pub call: Option<Call>,
+    call: Option<CallClass>,
 }
 
-impl<'a> Timer<'a> {
+impl<'a> ApexTimer<'a> {
     pub fn new(name: &'a str) -> Self {
-        let plain = |kind, label: &str| Self { kind, name, label: clip(label), is_labelled: false, call: None };
         if let Some(work) = name.strip_prefix("GPU: ") {
-            let name = work.strip_prefix("[HIP] ").or_else(|| work.strip_prefix("[CUDA] ")).unwrap_or(work);
-            let kind = match activity(name) {
-                Activity::Kernel => NodeKind::Kernel(0),
-                Activity::Copy(direction, _) => NodeKind::DeviceCopy(direction),
-                Activity::Fill => NodeKind::DeviceFill,
-                _ => NodeKind::DeviceIdle,
-            };
-            Self { name, ..plain(kind, &short(demangle(name).as_deref().unwrap_or(name))) }
-        } else if let Some((space, label)) = dispatch(name) {
-            // Kokkos labels a loop with its functor's mangled type where the program gave no label.
-            let functor = demangle(&format!("_ZTS{label}"))
-                .filter(|_| label.starts_with(|first: char| first == 'Z' || first == 'N' || first.is_ascii_digit()));
-            let functor = functor.map(|name| short(name.trim_start_matches("typeinfo name for ")));
-            let on_host = ["OpenMP", "Serial", "Threads", "HPX"]
-                .iter()
-                .any(|host| space.split([':', ',']).any(|word| word.trim_ascii() == *host));
-            let kind = match (on_host, label.contains("_mirror]")) {
-                (false, _) => NodeKind::Dispatch,
-                (true, true) => NodeKind::DeepCopy,
-                (true, false) => NodeKind::Region,
-            };
-            let label = functor.as_deref().unwrap_or(label).trim_start_matches("Kokkos::");
-            Self {
-                is_labelled: functor.is_none() && !label.is_empty(),
-                ..plain(kind, if label.is_empty() { name } else { label })
-            }
+            Self::device_work(work)
+        } else if let Some((space, label)) = split_kokkos_dispatch(name) {
+            Self::kokkos_dispatch(name, space, label)
         } else if name.starts_with("Kokkos deep copy") {
-            plain(NodeKind::DeepCopy, name.trim_start_matches("Kokkos "))
-        } else if let Some(call) = call(name) {
-            Self { call: Some(call), ..plain(NodeKind::Call(call.kind), name) }
+            Self::plain(NodeKind::DeepCopy, name, name.trim_start_matches("Kokkos "))
+        } else if let Some(call) = classify_call(name) {
+            Self { call: Some(call), ..Self::plain(NodeKind::Call(call.kind), name, name) }
+        } else if name == ROOT {
+            Self::plain(NodeKind::Root, name, name)
         } else {
-            plain(
-                if name == ROOT { NodeKind::Root } else { NodeKind::Region },
-                name.trim_start_matches("Kokkos region, "),
-            )
+            Self::plain(NodeKind::Region, name, name.trim_start_matches("Kokkos region, "))
         }
     }
 
-    /// `nested` is for a call that another call of the API made, whose time is in that one's.
-    pub fn list(&self, row: &Summed, nested: bool, report: &mut Report, names: &mut Names) {
-        let section = report.section();
-        if self.name.starts_with("Kokkos") {
-            section.platform.programming_model = Some(ProgrammingModel::Kokkos);
+    fn plain(kind: NodeKind, name: &'a str, label: &str) -> Self {
+        Self { kind, name, label: clip(label), is_labelled: false, call: None }
+    }
+
+    fn device_work(work: &'a str) -> Self {
+        let name = strip_any_prefix(work, &["[HIP] ", "[CUDA] "]).unwrap_or(work);
+        let kind = match classify_activity(name) {
+            DeviceActivity::Kernel => NodeKind::Kernel(0),
+            DeviceActivity::Copy(direction, _) => NodeKind::DeviceCopy(direction),
+            DeviceActivity::Fill => NodeKind::DeviceFill,
+            _ => NodeKind::DeviceIdle,
+        };
+        Self::plain(kind, name, &short_demangled_name(name))
+    }
+
+    fn kokkos_dispatch(name: &'a str, space: &str, label: &str) -> Self {
+        let runs_on_host = space.split([':', ',']).any(|word| KOKKOS_HOST_SPACES.contains(&word.trim_ascii()));
+        let kind = if !runs_on_host {
+            NodeKind::Dispatch
+        } else if label.contains("_mirror]") {
+            NodeKind::DeepCopy
+        } else {
+            NodeKind::Region
+        };
+        let functor = functor_of_label(label);
+        let label = functor.as_deref().unwrap_or(label).trim_start_matches("Kokkos::");
+        if label.is_empty() {
+            return Self::plain(kind, name, name);
         }
-        if self.call.is_some_and(|call| call.layer == Layer::Api) {
-            section.platform.device.vendor = Some(if self.name.contains("hip") { Vendor::Amd } else { Vendor::Nvidia });
+        Self { is_labelled: functor.is_none(), ..Self::plain(kind, name, label) }
+    }
+
+    pub fn is_api_call(&self) -> bool {
+        self.call.is_some_and(|call| call.layer == Layer::Api)
+    }
+
+    /// The time of a call that another call of the API made is part of that one's, so it goes to another layer.
+    pub fn add_to_lists(
+        &self,
+        row: &SummaryRow,
+        is_inside_api_call: bool,
+        report: &mut ProfilerSection,
+        names: &mut Names,
+    ) {
+        let platform = &mut report.section().platform;
+        if self.name.starts_with("Kokkos") {
+            platform.programming_model = Some(ProgrammingModel::Kokkos);
+        }
+        if self.is_api_call() {
+            platform.device.vendor = Some(if self.name.contains("hip") { Vendor::Amd } else { Vendor::Nvidia });
         }
         if self.kind.on_device() {
-            report.summed(names, row);
+            report.add_device_summary(names, row);
         } else if self.kind != NodeKind::Root {
-            let call = self.call.unwrap_or(Call::other(Layer::Range));
-            report.summed_call(names, row, if nested { Call { layer: Layer::Construct, ..call } } else { call });
+            let mut class = self.call.unwrap_or(CallClass::other(Layer::Range));
+            if is_inside_api_call && self.is_api_call() {
+                class.layer = Layer::Construct;
+            }
+            report.add_call_summary(names, row, class);
         }
     }
 }
 
 /// The execution space and the label of `Kokkos::parallel_for [HIP, Dev:0] label`.
-fn dispatch(name: &str) -> Option<(&str, &str)> {
-    let (space, label) = name.strip_prefix("Kokkos::parallel_")?.split_once('[')?.1.split_once(']')?;
+fn split_kokkos_dispatch(name: &str) -> Option<(&str, &str)> {
+    let (space, label) = around(after(name.strip_prefix("Kokkos::parallel_")?, "[")?, "]")?;
     Some((space, label.trim_ascii()))
+}
+
+/// Where the program gave no label, Kokkos labels a loop with the mangled type of its functor.
+fn functor_of_label(label: &str) -> Option<String> {
+    if !label.starts_with(['Z', 'N']) && !starts_with_digit(label) {
+        return None;
+    }
+    let name = demangle(&format!("_ZTS{label}"))?;
+    Some(short_name(name.trim_start_matches("typeinfo name for ")))
 }

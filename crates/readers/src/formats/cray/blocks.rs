@@ -1,11 +1,12 @@
-//! Holds the items of transfer blocks against the totals of their End lines.
+//! Checks the items of transfer blocks against the totals of their End lines.
 //!
-//! The totals outrank the items, which a filter may have dropped. Whether ranks are mixed shows
-//! only over the whole trace, so what the blocks disagree on is settled at its end.
+//! A block is a Start line, an item for each array, and an End line with the bytes that went each way. The totals
+//! outrank the items, which a filter may have dropped. While the trace is read, the blocks only count and keep what
+//! they disagree on. Whether ranks are mixed shows only over the whole trace, so that is settled at its end.
 
 use offlens_model::{
     Direction, Evidence, Names, Note, Tally,
-    record::{ArrayRef, CopyRecord, Occurrence, Site},
+    record::{ArrayRef, CopyRecord, Occurrence, Recorder, Site},
 };
 
 use crate::{
@@ -13,167 +14,189 @@ use crate::{
     runtime::RuntimeSection,
 };
 
-/// Sites at which bytes without an item are told apart.
-const UNLISTED_SITES: usize = 256;
+/// Judged: bytes without an item are told apart at so many sites. A filter that drops more leaves no useful detail.
+const MAX_UNLISTED_SITES: usize = 256;
+
+const CUT: &str = "The trace is cut or filtered inside a transfer block. The totals cover what it shows.";
+const ITEMS_MISSING: &str = "End lines count bytes that no item names, as when lines were filtered out. Bytes are those of the End lines, and the number of copies is unknown.";
+const CONTRADICTION: &str =
+    "The trace contradicts itself: a block's items add up to more than its End line. Bytes are those of the End lines.";
+
+/// Bytes to the device and to the host, in the order of [`Direction::BOTH`].
+pub type BytesEachWay = [u64; 2];
+
+fn add(sums: &mut BytesEachWay, more: BytesEachWay) {
+    *sums = [sums[0].saturating_add(more[0]), sums[1].saturating_add(more[1])];
+}
+
+fn excess(bytes: BytesEachWay, other: BytesEachWay) -> BytesEachWay {
+    [bytes[0].saturating_sub(other[0]), bytes[1].saturating_sub(other[1])]
+}
 
 /// Bytes that End lines count and no item names.
-struct Unlisted {
+struct UnlistedBytes {
     direction: Direction,
     site: Option<Site>,
     tally: Tally,
     evidence: Evidence,
 }
 
-/// Pairs are up, then down.
 #[derive(Default)]
-pub struct Blocks {
+pub struct TransferBlocks {
     starts: u64,
     ends: u64,
     bundles: u64,
-    open: bool,
-    /// A block began inside another, and one ended outside any: both together mean mixed ranks.
-    nested: bool,
-    ended_twice: bool,
+    is_open: bool,
+    /// A block began inside another, as it does in a cut trace and among mixed ranks.
+    has_nested_start: bool,
+    /// After such a start, a block also ended outside any. Only mixed ranks do both.
+    has_mixed_ranks: bool,
     /// The first line of a block whose start is missing.
-    stray: Option<Evidence>,
+    first_line_without_start: Option<Evidence>,
     /// The first End line that counts less than its items.
     contradiction: Option<Evidence>,
-    declared: [u64; 2],
-    /// By the items of the current block, of all blocks, and of those without an end.
-    current: [u64; 2],
-    listed: [u64; 2],
-    unclosed: [u64; 2],
-    unlisted: Vec<Unlisted>,
+    declared_by_end_lines: BytesEachWay,
+    listed_in_current_block: BytesEachWay,
+    listed_in_all_blocks: BytesEachWay,
+    listed_in_blocks_without_end: BytesEachWay,
+    unlisted: Vec<UnlistedBytes>,
 }
 
-fn add(sums: &mut [u64; 2], more: [u64; 2]) {
-    *sums = [sums[0].saturating_add(more[0]), sums[1].saturating_add(more[1])];
-}
-
-impl Blocks {
-    pub fn any(&self) -> bool {
+impl TransferBlocks {
+    pub fn has_any(&self) -> bool {
         self.starts + self.ends + self.bundles > 0
     }
 
-    /// No block is open, and nothing says that another rank is under way.
-    pub fn at_rest(&self) -> bool {
-        !self.open && !self.ended_twice && (!self.nested || self.starts <= self.ends)
+    /// Whether no block is open, and nothing says that another rank is under way.
+    pub fn are_at_rest(&self) -> bool {
+        !self.is_open && !self.has_mixed_ranks && (!self.has_nested_start || self.starts <= self.ends)
     }
 
     pub fn start(&mut self) {
-        self.nested |= std::mem::replace(&mut self.open, true);
+        self.has_nested_start |= self.is_open;
+        self.is_open = true;
         self.starts += 1;
-        self.abandon();
+        self.abandon_current_block();
     }
 
-    fn abandon(&mut self) {
-        add(&mut self.unclosed, std::mem::take(&mut self.current));
+    fn abandon_current_block(&mut self) {
+        add(&mut self.listed_in_blocks_without_end, std::mem::take(&mut self.listed_in_current_block));
     }
 
+    /// Takes note of a line that can only stand in a block.
     #[inline]
-    pub fn item(&mut self, line: &Line) {
-        if !self.open && self.stray.is_none() {
-            self.stray = Some(line.evidence());
+    pub fn expect_open(&mut self, line: &Line) {
+        if !self.is_open && self.first_line_without_start.is_none() {
+            self.first_line_without_start = Some(line.evidence());
         }
     }
 
-    pub fn moved(&mut self, direction: Direction, bytes: u64) {
+    pub fn add_copy(&mut self, direction: Direction, bytes: u64) {
         let more = if direction == Direction::ToDevice { [bytes, 0] } else { [0, bytes] };
-        add(&mut self.current, more);
-        add(&mut self.listed, more);
+        add(&mut self.listed_in_current_block, more);
+        add(&mut self.listed_in_all_blocks, more);
     }
 
-    pub fn bundle(&mut self, totals: [u64; 2]) {
+    /// At level 1 a whole block is one line.
+    pub fn add_bundle(&mut self, totals: BytesEachWay) {
         self.bundles += 1;
-        add(&mut self.declared, totals);
-        add(&mut self.listed, totals);
+        add(&mut self.declared_by_end_lines, totals);
+        add(&mut self.listed_in_all_blocks, totals);
     }
 
-    pub fn end(&mut self, totals: [u64; 2], site: Option<Site>, line: &Line) {
-        self.item(line);
-        let was_open = std::mem::take(&mut self.open);
-        self.ended_twice |= !was_open && self.nested;
+    pub fn end(&mut self, totals: BytesEachWay, site: Option<Site>, line: &Line) {
+        self.expect_open(line);
+        let was_open = std::mem::take(&mut self.is_open);
+        self.has_mixed_ranks |= !was_open && self.has_nested_start;
         self.ends += 1;
-        add(&mut self.declared, totals);
-        let items = std::mem::take(&mut self.current);
-        if items != totals {
-            self.disagree(items, totals, site.filter(|_| was_open), line);
+        add(&mut self.declared_by_end_lines, totals);
+        let listed = std::mem::take(&mut self.listed_in_current_block);
+        if listed != totals {
+            self.keep_disagreement(listed, totals, if was_open { site } else { None }, line);
         }
     }
 
-    fn disagree(&mut self, items: [u64; 2], totals: [u64; 2], site: Option<Site>, line: &Line) {
-        let site = site.filter(|_| self.unlisted.len() < UNLISTED_SITES);
-        for (way, direction) in Direction::BOTH.into_iter().enumerate() {
-            if items[way] > totals[way] {
-                self.contradiction.get_or_insert_with(|| line.evidence());
-            } else if items[way] < totals[way] {
-                let known = self.unlisted.iter().position(|row| (row.direction, row.site) == (direction, site));
-                let at = known.unwrap_or_else(|| {
-                    let evidence = line.evidence();
-                    self.unlisted.push(Unlisted { direction, site, tally: Tally::default(), evidence });
-                    self.unlisted.len() - 1
-                });
-                self.unlisted[at].tally.add(1, totals[way] - items[way]);
+    fn keep_disagreement(&mut self, listed: BytesEachWay, totals: BytesEachWay, site: Option<Site>, line: &Line) {
+        if excess(listed, totals) != [0; 2] {
+            self.contradiction.get_or_insert_with(|| line.evidence());
+        }
+        let site = if self.unlisted.len() < MAX_UNLISTED_SITES { site } else { None };
+        for (direction, bytes) in Direction::BOTH.into_iter().zip(excess(totals, listed)) {
+            if bytes == 0 {
+                continue;
+            }
+            match self.unlisted.iter_mut().find(|known| known.direction == direction && known.site == site) {
+                Some(known) => known.tally.add(1, bytes),
+                None => self.unlisted.push(UnlistedBytes {
+                    direction,
+                    site,
+                    tally: Tally { count: 1, bytes },
+                    evidence: line.evidence(),
+                }),
             }
         }
     }
 
-    /// Sets the section's scope and byte totals. `from_start` says that the start-up lines are there.
-    pub fn settle(mut self, trace: &mut RuntimeSection, names: &Names, from_start: bool) {
-        self.abandon();
-        let mixed = trace.recorder.section.scope.interleaved || self.ended_twice;
-        if mixed {
-            self.settle_mixed();
+    /// Sets the section's scope and byte totals. `has_start_up_lines` says that the trace is there from its start.
+    pub fn settle(mut self, trace: &mut RuntimeSection, names: &Names, has_start_up_lines: bool) {
+        self.abandon_current_block();
+        trace.section().scope.interleaved |= self.has_mixed_ranks;
+        if trace.section().scope.interleaved {
+            self.compare_only_sums();
         }
-        for Unlisted { direction, site, tally, evidence } in &self.unlisted {
-            let array = ArrayRef { bytes: Some(tally.bytes), ..ArrayRef::default() };
-            let occurrence = Occurrence::Summed(tally.count);
-            let copy = CopyRecord {
-                direction: *direction,
-                array,
-                site: *site,
-                bundled: true,
-                occurrence,
-                ..Default::default()
-            };
-            trace.recorder.copy(names, &cite_evidence(evidence), copy);
+        for unlisted in &self.unlisted {
+            unlisted.record(&mut trace.recorder, names);
         }
-        let section = &mut trace.recorder.section;
-        let (cut, totalled) = (self.starts != self.ends || self.stray.is_some(), self.ends + self.bundles > 0);
+        let is_cut = self.starts != self.ends || self.first_line_without_start.is_some();
+        let has_totals = self.ends + self.bundles > 0;
+        let section = trace.section();
         let scope = &mut section.scope;
-        scope.interleaved = mixed;
-        scope.incomplete = cut || !self.unlisted.is_empty();
-        scope.launches = !section.gpu.kernels.is_empty() || (totalled && !scope.incomplete);
-        scope.copies = totalled || (from_start && scope.launches && !cut);
-        add(&mut self.declared, self.unclosed);
-        section.gpu.declared_bytes = totalled.then_some(self.declared);
+        scope.incomplete = is_cut || !self.unlisted.is_empty();
+        scope.launches = !section.gpu.kernels.is_empty() || (has_totals && !scope.incomplete);
+        scope.copies = has_totals || (has_start_up_lines && scope.launches && !is_cut);
+        add(&mut self.declared_by_end_lines, self.listed_in_blocks_without_end);
+        section.gpu.declared_bytes = has_totals.then_some(self.declared_by_end_lines);
 
-        let mut note = |text: &str, evidence| section.notes.push(Note { text: text.into(), evidence });
-        if cut {
-            note("The trace is cut or filtered inside a transfer block. The totals cover what it shows.", self.stray);
+        if is_cut {
+            section.notes.push(Note { text: CUT.into(), evidence: self.first_line_without_start });
         }
         if let Some(first) = self.unlisted.into_iter().next() {
-            let text = "End lines count bytes that no item names, as when lines were filtered out. Bytes are those of the End lines, and the number of copies is unknown.";
-            note(text, Some(first.evidence));
+            section.notes.push(Note { text: ITEMS_MISSING.into(), evidence: Some(first.evidence) });
         }
         if self.contradiction.is_some() {
-            let text = "The trace contradicts itself: a block's items add up to more than its End line. Bytes are those of the End lines.";
-            note(text, self.contradiction);
+            section.notes.push(Note { text: CONTRADICTION.into(), evidence: self.contradiction });
         }
     }
 
     /// Among mixed ranks an item belongs to no block in particular, so only the sums can be compared.
-    fn settle_mixed(&mut self) {
-        let cut = self.starts != self.ends;
-        let surplus = [0, 1].map(|way| self.listed[way].saturating_sub(self.declared[way]));
-        self.stray = None;
-        self.unclosed = if cut { surplus } else { [0; 2] };
-        self.contradiction.take_if(|_| cut || surplus == [0; 2]);
-        let mut missing = [0, 1].map(|way| self.declared[way].saturating_sub(self.listed[way]));
-        self.unlisted.retain_mut(|row| {
-            row.site = None;
-            row.tally = Tally { count: 1, bytes: std::mem::take(&mut missing[row.direction as usize]) };
-            row.tally.bytes > 0
+    fn compare_only_sums(&mut self) {
+        let is_cut = self.starts != self.ends;
+        let surplus = excess(self.listed_in_all_blocks, self.declared_by_end_lines);
+        self.first_line_without_start = None;
+        self.listed_in_blocks_without_end = if is_cut { surplus } else { [0; 2] };
+        if is_cut || surplus == [0; 2] {
+            self.contradiction = None;
+        }
+        // The first entry of each direction takes all that is missing, and the others are dropped.
+        let mut missing = excess(self.declared_by_end_lines, self.listed_in_all_blocks);
+        self.unlisted.retain_mut(|unlisted| {
+            unlisted.site = None;
+            unlisted.tally = Tally { count: 1, bytes: std::mem::take(&mut missing[unlisted.direction as usize]) };
+            unlisted.tally.bytes > 0
         });
+    }
+}
+
+impl UnlistedBytes {
+    fn record(&self, recorder: &mut Recorder, names: &Names) {
+        let copy = CopyRecord {
+            direction: self.direction,
+            array: ArrayRef { bytes: Some(self.tally.bytes), ..ArrayRef::default() },
+            site: self.site,
+            bundled: true,
+            occurrence: Occurrence::Summed(self.tally.count),
+            ..CopyRecord::default()
+        };
+        recorder.copy(names, &cite_evidence(&self.evidence), copy);
     }
 }

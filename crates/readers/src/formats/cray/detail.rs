@@ -8,37 +8,38 @@ use offlens_model::{Cause, Direction, NameId, Names, Shape, limits, record::Arra
 use rustc_hash::FxHashMap;
 
 use super::{
-    Cray,
-    event::{is_descriptor, sized_name},
+    CrayReader,
+    event::{SizedName, is_descriptor},
 };
 use crate::{
     line::Line,
     reader::LineOutcome,
     scan::{
-        address_after, after, around, decimal_u64, hex_address, meaning_of_phrase, starts_with_any, u64_after,
-        without_bounds,
+        address_after, after, around, hex_address, leading_address, leading_u64, meaning_of_phrase, starts_with_any,
+        strip_any_prefix, u64_after, without_bounds,
     },
 };
 
 #[derive(Default)]
-pub struct Detail {
-    /// False throughout a trace of a lower level.
-    in_use: bool,
-    item: Item,
-    /// What is on the device, by its address there: a release gives no other.
+pub struct Level3State {
+    /// This stays false throughout a trace of a lower level.
+    is_in_use: bool,
+    item: Level3Item,
+    /// The arrays on the device by their address there, which is all that the line of a release gives.
     resident: FxHashMap<u64, ArrayRef>,
+    /// The latest kernel, and the size of its grid until that of its blocks follows.
     pub kernel: Option<NameId>,
     blocks: u64,
 }
 
 #[derive(Default)]
-struct Item {
+struct Level3Item {
     array: ArrayRef,
     cause: Cause,
     /// A copy whose size only its inner line will give.
     unsized_copy: Option<Direction>,
     /// Inner lines repeat a copy that is counted, or belong to an attach.
-    inner_is_known: bool,
+    ignores_inner_copies: bool,
 }
 
 pub fn is_noise(text: &str) -> bool {
@@ -51,122 +52,141 @@ pub fn is_noise(text: &str) -> bool {
     text.is_empty() || STARTS.split('|').any(|start| text.starts_with(start))
 }
 
-fn direction(text: &str) -> Option<Direction> {
-    let way = ["host to acc (", "acc to host ("].iter().position(|way| text.starts_with(way))?;
-    Some(Direction::BOTH[way])
+fn copy_direction(text: &str) -> Option<Direction> {
+    if text.starts_with("host to acc (") {
+        Some(Direction::ToDevice)
+    } else if text.starts_with("acc to host (") {
+        Some(Direction::ToHost)
+    } else {
+        None
+    }
 }
 
-/// `A to B`
-pub fn range(text: &str) -> Option<[u64; 2]> {
+/// The addresses of `A to B`.
+pub fn two_addresses(text: &str) -> Option<[u64; 2]> {
     separated_pair(hex_address, tag(" to "), hex_address).parse(text).ok().map(|(_, ends)| ends.into())
 }
 
-impl Cray {
-    pub(super) fn detail_line(&mut self, text: &str, line: &Line, names: &mut Names) -> Option<LineOutcome> {
-        self.detail.in_use = true;
-        self.item_line(text, line, names).or_else(|| self.kernel_line(text, names)).map(|()| LineOutcome::Read)
+impl CrayReader {
+    pub(super) fn read_level3_line(&mut self, text: &str, line: &Line, names: &mut Names) -> Option<LineOutcome> {
+        self.level3.is_in_use = true;
+        self.read_item_line(text, line, names)
+            .or_else(|| self.read_kernel_line(text, names))
+            .map(|()| LineOutcome::Read)
     }
 
-    fn item_line(&mut self, text: &str, line: &Line, names: &mut Names) -> Option<()> {
-        let current = &mut self.detail.item;
+    fn read_item_line(&mut self, text: &str, line: &Line, names: &mut Names) -> Option<()> {
+        let current = &mut self.level3.item;
         if text.starts_with("Trans ") {
-            self.end_item(line, names);
+            self.end_level3_item(line, names);
         } else if text.starts_with("Simple transfer of ") {
-            let (_, name, bytes) = sized_name(text)?;
-            self.end_item(line, names);
-            self.blocks.item(line);
+            let SizedName { name, bytes, .. } = SizedName::parse(text)?;
+            self.end_level3_item(line, names);
+            self.blocks.expect_open(line);
             let cause = if name.is_none_or(is_descriptor) { Cause::Bookkeeping } else { Cause::Unknown };
             let array =
                 ArrayRef { name: name.map(|name| names.id(without_bounds(name))), address: None, bytes: Some(bytes) };
-            self.detail.item = Item { array, cause, ..Item::default() };
+            self.level3.item = Level3Item { array, cause, ..Level3Item::default() };
         } else if let Some(flags) = text.strip_prefix("flags:") {
             if current.cause == Cause::Unknown {
                 let causes =
                     [("IMPLICIT_MAP", Cause::Implicit), ("ALLOCATE", Cause::Mapping), ("FREE", Cause::Mapping)];
                 current.cause = meaning_of_phrase(flags, &causes).unwrap_or(Cause::Update);
             }
-        } else if let Some(rest) = text.strip_prefix("total mem size=").or_else(|| text.strip_prefix("allocate (")) {
+        } else if let Some(rest) = strip_any_prefix(text, &["total mem size=", "allocate ("]) {
             // The size that opens the item is that of the descriptor.
-            current.array.bytes = Some(decimal_u64(rest).ok()?.1);
+            current.array.bytes = Some(leading_u64(rest)?);
         } else if let Some(rest) = text.strip_prefix("host region ") {
-            current.array.address = Some(range(rest)?[0]);
+            let [start, _] = two_addresses(rest)?;
+            current.array.address = Some(start);
             // The region of an attach is the one byte that its pointer points at.
             if matches!(current.cause, Cause::Mapping | Cause::Implicit) {
                 self.trace.recorder.maps(current.array);
             }
         } else if let Some(rest) = text.strip_prefix("add to present table ") {
-            self.arrive(range(after(rest, "host ")?)?, address_after(rest, ", acc ")?, line, names);
+            self.add_to_present_table(
+                two_addresses(after(rest, "host ")?)?,
+                address_after(rest, ", acc ")?,
+                line,
+                names,
+            );
         } else if let Some(rest) = text.strip_prefix("remove acc ") {
-            let array = self.detail.resident.remove(&hex_address(rest).ok()?.1);
-            array.into_iter().for_each(|array| self.trace.recorder.free(array));
+            if let Some(array) = self.level3.resident.remove(&leading_address(rest)?) {
+                self.trace.recorder.free(array);
+            }
         } else if starts_with_any(text, &["attach pointer host", "already attached pointer host", "detach pointer"]) {
-            current.inner_is_known = true;
+            current.ignores_inner_copies = true;
         } else if let Some(rest) = text.strip_prefix("copy ") {
-            self.outer_copy(direction(rest)?, range(after(rest, "(")?)?, line, names);
+            self.outer_copy(copy_direction(rest)?, two_addresses(after(rest, "(")?)?, line, names);
         } else {
-            let rest = text.strip_prefix("internal copy ").or_else(|| text.strip_prefix("interal copy "))?;
-            self.inner_copy(direction(rest)?, u64_after(rest, "size =")?, line, names);
+            // The runtime misspells the word in some releases.
+            let rest = strip_any_prefix(text, &["internal copy ", "interal copy "])?;
+            self.inner_copy(copy_direction(rest)?, u64_after(rest, "size =")?, line, names);
         }
         Some(())
     }
 
-    fn arrive(&mut self, [start, end]: [u64; 2], on_device: u64, line: &Line, names: &Names) {
-        let current = &mut self.detail.item;
+    fn add_to_present_table(&mut self, [start, end]: [u64; 2], on_device: u64, line: &Line, names: &Names) {
+        let current = &mut self.level3.item;
         current.array = ArrayRef { address: Some(start), bytes: end.checked_sub(start), ..current.array };
         let array = current.array;
         if current.cause != Cause::Bookkeeping {
-            if self.detail.resident.len() < limits::FOLLOWED_ADDRESSES {
-                self.detail.resident.insert(on_device, array);
+            if self.level3.resident.len() < limits::FOLLOWED_ADDRESSES {
+                self.level3.resident.insert(on_device, array);
             }
-            self.allocate(array, line, names);
+            self.record_allocation(array, line, names);
         }
     }
 
-    fn outer_copy(&mut self, direction: Direction, addresses: [u64; 2], line: &Line, names: &Names) {
-        self.blocks.item(line);
-        self.count_unsized(line, names);
-        let current = &mut self.detail.item;
-        current.array.address = Some(addresses[direction as usize]);
-        current.inner_is_known = true;
-        let (array, cause) = (current.array, current.cause);
+    fn outer_copy(&mut self, direction: Direction, [from, to]: [u64; 2], line: &Line, names: &Names) {
+        self.blocks.expect_open(line);
+        self.record_unsized_copy(line, names);
+        let current = &mut self.level3.item;
+        current.array.address = Some(if direction == Direction::ToDevice { from } else { to });
+        current.ignores_inner_copies = true;
+        let Level3Item { array, cause, .. } = *current;
         match array.bytes {
-            Some(_) => self.copy(direction, array, cause, line, names),
+            Some(_) => self.record_copy(direction, array, cause, line, names),
             None => current.unsized_copy = Some(direction),
         }
     }
 
     fn inner_copy(&mut self, direction: Direction, bytes: u64, line: &Line, names: &Names) {
-        self.blocks.item(line);
-        let current = &mut self.detail.item;
-        if current.unsized_copy.take().is_some() || !current.inner_is_known {
-            let (array, cause) = (ArrayRef { bytes: Some(bytes), ..current.array }, current.cause);
-            self.copy(direction, array, cause, line, names);
+        self.blocks.expect_open(line);
+        let current = &mut self.level3.item;
+        if current.unsized_copy.take().is_some() || !current.ignores_inner_copies {
+            let array = ArrayRef { bytes: Some(bytes), ..current.array };
+            let cause = current.cause;
+            self.record_copy(direction, array, cause, line, names);
         }
     }
 
-    fn count_unsized(&mut self, line: &Line, names: &Names) {
-        if let Some(direction) = self.detail.item.unsized_copy.take() {
-            self.copy(direction, self.detail.item.array, self.detail.item.cause, line, names);
+    fn record_unsized_copy(&mut self, line: &Line, names: &Names) {
+        if let Some(direction) = self.level3.item.unsized_copy.take() {
+            self.record_copy(direction, self.level3.item.array, self.level3.item.cause, line, names);
         }
     }
 
     #[inline]
-    pub(super) fn end_item(&mut self, line: &Line, names: &Names) {
-        if self.detail.in_use {
-            self.count_unsized(line, names);
-            self.detail.item = Item::default();
+    pub(super) fn end_level3_item(&mut self, line: &Line, names: &Names) {
+        if self.level3.is_in_use {
+            self.record_unsized_copy(line, names);
+            self.level3.item = Level3Item::default();
         }
     }
 
-    fn kernel_line(&mut self, text: &str, names: &Names) -> Option<()> {
+    fn read_kernel_line(&mut self, text: &str, names: &Names) -> Option<()> {
         let (key, rest) = around(text, ":")?;
-        let amount = decimal_u64(rest.trim_ascii_start()).ok()?.1;
-        let kernel = self.trace.recorder.kernel_named(names, self.detail.kernel?, None)?;
-        let (resources, shape) = (&mut kernel.resources, Shape { blocks: self.detail.blocks, threads: amount });
+        let amount = leading_u64(rest.trim_ascii_start())?;
+        let kernel = self.trace.recorder.kernel_named(names, self.level3.kernel?, None)?;
+        let resources = &mut kernel.resources;
         match key.trim_ascii_end() {
-            "blocks" => self.detail.blocks = amount,
+            "blocks" => self.level3.blocks = amount,
             "threads" => {
-                kernel.shape = kernel.shape.filter(|most| most.all_threads() > shape.all_threads()).or(Some(shape))
+                let shape = Shape { blocks: self.level3.blocks, threads: amount };
+                if kernel.shape.is_none_or(|largest| largest.all_threads() <= shape.all_threads()) {
+                    kernel.shape = Some(shape);
+                }
             }
             "num registers" => resources.registers = amount.try_into().ok(),
             "shared size" => resources.shared_bytes = Some(amount),

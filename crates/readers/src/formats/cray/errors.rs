@@ -10,7 +10,7 @@ use nom::{
 };
 use offlens_model::{ErrorKind, Language, Names};
 
-use super::{Cray, detail::range};
+use super::{CrayReader, detail::two_addresses};
 use crate::{
     line::Line,
     reader::LineOutcome,
@@ -41,21 +41,28 @@ const KINDS: &[(&str, ErrorKind)] = &[
 /// `A to B`, `0xA-0xB` or `0xA - 0xB`.
 fn addresses(text: &str) -> Option<[u64; 2]> {
     let mut dashed = separated_pair(hex_address, delimited(space0, tag("-"), space0), hex_address);
-    range(text).or_else(|| dashed.parse(text).ok().map(|(_, ends)| ends.into()))
+    two_addresses(text).or_else(|| dashed.parse(text).ok().map(|(_, ends)| ends.into()))
 }
 
-impl Cray {
-    pub(super) fn error(&mut self, text: &str, line: &Line, names: &mut Names) -> Option<LineOutcome> {
-        let missed = text.starts_with("find_in_present_table failed");
-        let message =
-            after(text, "CRAY_ACC_ERROR - ").or_else(|| text.strip_prefix("ERROR ")).or(missed.then_some(text))?;
+impl CrayReader {
+    pub(super) fn read_error(&mut self, text: &str, line: &Line, names: &mut Names) -> Option<LineOutcome> {
+        let is_failed_look_up = text.starts_with("find_in_present_table failed");
+        let message = match after(text, "CRAY_ACC_ERROR - ") {
+            Some(message) => message,
+            None if is_failed_look_up => text,
+            None => text.strip_prefix("ERROR ")?,
+        };
         let mut error = error_from_line(line, meaning_of_phrase(message, KINDS).unwrap_or_default());
-        if std::mem::replace(&mut self.missed, missed) && !missed && error.kind == ErrorKind::NotPresent {
+        let repeats_failed_look_up =
+            self.follows_failed_look_up && !is_failed_look_up && error.kind == ErrorKind::NotPresent;
+        self.follows_failed_look_up = is_failed_look_up;
+        if repeats_failed_look_up {
             return Some(LineOutcome::Read);
         }
         let quoted = after(message, "'").and_then(|rest| around(rest, "'"));
         let mut ranges = message.split('(').skip(1).filter_map(addresses);
-        (error.requested, error.present) = (ranges.next(), ranges.next());
+        error.requested = ranges.next();
+        error.present = ranges.next();
         if matches!(error.kind, ErrorKind::NotPresent | ErrorKind::PartlyPresent | ErrorKind::AlreadyPresent) {
             if quoted.is_some_and(|(name, _)| name.ends_with(":)")) {
                 self.trace.recorder.section.platform.language = Some(Language::Fortran);
@@ -64,7 +71,7 @@ impl Cray {
         }
         let place = after(message, " from ").map(|rest| before(rest, " on the device").trim_end_matches('.'));
         error.location = place.and_then(|place| parse_site(place, names)).map(|site| site.location(names));
-        error.message = error_from_line(&Line { text: message, ..*line }, error.kind).message;
+        error.message = Line { text: message, ..*line }.evidence().text;
         self.trace.add_error(error);
         Some(LineOutcome::Read)
     }

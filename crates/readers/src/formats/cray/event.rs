@@ -1,34 +1,45 @@
-//! The lines of levels 1 and 2, which level 3 shares in part. Each means the same wherever it stands.
+//! The lines of levels 1 and 2, which level 3 shares in part. Each means the same wherever it stands, so its meaning
+//! can be cached.
 
 use nom::{Parser, bytes::complete::tag, sequence::delimited};
 use offlens_model::{Cause, Direction, NameId, Names, Shape, record::Site};
 
-use super::detail;
+use super::{blocks::BytesEachWay, detail};
 use crate::{
     runtime::parse_site,
-    scan::{Parsed, after, around, contains, decimal_u64, split_final_number, starts_with_any, without_bounds},
+    scan::{
+        Parsed, after, around, contains, contains_any, decimal_u64, split_final_number, starts_with_any,
+        strip_any_prefix, without_bounds,
+    },
 };
 
 #[derive(Clone, Copy)]
-pub enum Event {
-    Start(Option<Site>),
-    /// With its bytes up and down, like a bundle.
-    End([u64; 2]),
-    /// Level 1: all that one construct moved.
-    Bundle([u64; 2], Option<Site>),
-    Present(NameId, u64),
+pub enum CrayEvent {
+    StartBlock(Option<Site>),
+    EndBlock(BytesEachWay),
+    /// Level 1 has this one line for all that a construct moved.
+    Bundle(BytesEachWay, Option<Site>),
+    /// An array is on the device already. It is the commonest item, so it has a short path of its own.
+    Present {
+        name: NameId,
+        bytes: u64,
+    },
     /// An item that changes nothing but a reference count or a pointer.
-    Counted,
-    Item(Item),
-    Launch(NameId, Option<Site>, Option<Shape>),
+    ItemWithoutEffect,
+    Item(TransferItem),
+    Launch {
+        name: NameId,
+        site: Option<Site>,
+        shape: Option<Shape>,
+    },
     Wait,
     Noise,
     Other,
 }
 
-/// Level 2: what happened to one array.
+/// What happened to one array at level 2.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Actions {
+pub struct ItemActions {
     pub allocate: bool,
     pub present: bool,
     pub copy: Option<Direction>,
@@ -37,91 +48,113 @@ pub struct Actions {
 }
 
 #[derive(Clone, Copy)]
-pub struct Item {
+pub struct TransferItem {
     pub name: Option<NameId>,
     pub bytes: u64,
-    pub actions: Actions,
+    pub actions: ItemActions,
     pub cause: Cause,
 }
 
-/// `(to acc 8 bytes, to host 0 bytes)`
-fn totals(text: &str) -> Parsed<'_, [u64; 2]> {
-    let up = delimited(tag("(to acc "), decimal_u64, tag(" bytes, to host "));
-    (up, decimal_u64, tag(" bytes)")).map(|(up, down, _)| [up, down]).parse(text)
+/// `WORDS 'NAME' (8 bytes)`
+pub struct SizedName<'a> {
+    words: &'a str,
+    /// The runtime's own buffers have a name in angle brackets, which is `None` here.
+    pub name: Option<&'a str>,
+    pub bytes: u64,
 }
 
-/// `WORDS 'NAME' (8 bytes)`. The runtime's own buffers have a name in angle brackets.
-pub fn sized_name(text: &str) -> Option<(&str, Option<&str>, u64)> {
-    let (rest, bytes) = split_final_number(text.strip_suffix(" bytes)")?, '(')?;
-    let (words, name) = rest.split_at(rest.find(['\'', '<'])?);
-    let name = name.strip_prefix('\'').and_then(|name| name.strip_suffix("' "));
-    // These mean that two ranks wrote into one line.
-    if contains(words, ":") || name.is_some_and(|name| contains(name, "'")) {
-        return None;
+impl<'a> SizedName<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let (rest, bytes) = split_final_number(text.strip_suffix(" bytes)")?, '(')?;
+        let (words, name) = rest.split_at(rest.find(['\'', '<'])?);
+        let name = name.strip_prefix('\'').and_then(|name| name.strip_suffix("' "));
+        let mixes_two_ranks = contains(words, ":") || name.is_some_and(|name| contains(name, "'"));
+        if mixes_two_ranks {
+            return None;
+        }
+        Some(Self { words: words.trim_ascii_end(), name: name.filter(|name| !name.starts_with('<')), bytes })
     }
-    Some((words.trim_ascii_end(), name.filter(|name| !name.starts_with('<')), bytes))
 }
 
 pub fn is_descriptor(name: &str) -> bool {
     name.ends_with("(dope vector)")
 }
 
-pub fn parse(text: &str, names: &mut Names) -> Event {
-    known(text, names).unwrap_or_else(|| if detail::is_noise(text) { Event::Noise } else { Event::Other })
-}
-
-fn known(text: &str, names: &mut Names) -> Option<Event> {
-    if let Some(rest) = text.strip_prefix("Start transfer ") {
-        Some(Event::Start(parse_site(after(rest, " from ")?, names)))
-    } else if let Some(rest) = text.strip_prefix("End transfer ") {
-        Some(Event::End(totals(rest).ok()?.1))
-    } else if let Some(rest) = text.strip_prefix("Execute kernel ").or_else(|| text.strip_prefix("Start kernel ")) {
-        launch(rest, names)
-    } else if starts_with_any(text, &["Wait ", "Start wait"]) {
-        Some(Event::Wait)
-    } else if let Some(rest) = text.strip_prefix("Transfer ") {
-        let (rest, totals) = totals(after(rest, " items ")?).ok()?;
-        Some(Event::Bundle(totals, after(rest, "from ").and_then(|place| parse_site(place, names))))
-    } else {
-        item(text, names)
+pub fn parse(text: &str, names: &mut Names) -> CrayEvent {
+    match parse_known(text, names) {
+        Some(event) => event,
+        None if detail::is_noise(text) => CrayEvent::Noise,
+        None => CrayEvent::Other,
     }
 }
 
-/// `NAME [blocks:400 threads:256 ][async(auto) ]from FILE:LINE`
-fn launch(text: &str, names: &mut Names) -> Option<Event> {
-    let (name, rest) = around(text, " ")?;
-    let mut shape = (tag("blocks:"), decimal_u64, tag(" threads:"), decimal_u64)
-        .map(|(_, blocks, _, threads)| Shape { blocks, threads });
-    let site = parse_site(after(rest, "from ")?, names);
-    Some(Event::Launch(names.id(name), site, shape.parse(rest).ok().map(|(_, shape)| shape)))
+fn parse_known(text: &str, names: &mut Names) -> Option<CrayEvent> {
+    if let Some(rest) = text.strip_prefix("Start transfer ") {
+        Some(CrayEvent::StartBlock(parse_site(after(rest, " from ")?, names)))
+    } else if let Some(rest) = text.strip_prefix("End transfer ") {
+        let (_, totals) = block_totals(rest).ok()?;
+        Some(CrayEvent::EndBlock(totals))
+    } else if let Some(rest) = strip_any_prefix(text, &["Execute kernel ", "Start kernel "]) {
+        parse_launch(rest, names)
+    } else if starts_with_any(text, &["Wait ", "Start wait"]) {
+        Some(CrayEvent::Wait)
+    } else if let Some(rest) = text.strip_prefix("Transfer ") {
+        let (rest, totals) = block_totals(after(rest, " items ")?).ok()?;
+        Some(CrayEvent::Bundle(totals, after(rest, "from ").and_then(|place| parse_site(place, names))))
+    } else {
+        parse_item(text, names)
+    }
 }
 
-fn item(text: &str, names: &mut Names) -> Option<Event> {
-    let (list, name, bytes) =
-        sized_name(text).filter(|_| text.starts_with(|first: char| first.is_ascii_lowercase()))?;
-    let own = name.is_some_and(|name| !is_descriptor(name));
-    let mut actions = Actions::default();
-    for action in list.split(',').map(str::trim_ascii_start) {
+/// `(to acc 8 bytes, to host 0 bytes)`
+fn block_totals(text: &str) -> Parsed<'_, BytesEachWay> {
+    let to_device = delimited(tag("(to acc "), decimal_u64, tag(" bytes, to host "));
+    (to_device, decimal_u64, tag(" bytes)")).map(|(to_device, to_host, _)| [to_device, to_host]).parse(text)
+}
+
+/// `NAME [blocks:400 threads:256 ][async(auto) ]from FILE:LINE`
+fn parse_launch(text: &str, names: &mut Names) -> Option<CrayEvent> {
+    let (name, rest) = around(text, " ")?;
+    let site = parse_site(after(rest, "from ")?, names);
+    let sizes = (tag("blocks:"), decimal_u64, tag(" threads:"), decimal_u64).parse(rest);
+    let shape = sizes.ok().map(|(_, (_, blocks, _, threads))| Shape { blocks, threads });
+    Some(CrayEvent::Launch { name: names.id(name), site, shape })
+}
+
+/// `allocate, copy to acc 'u(:,:)' (800 bytes)`
+fn parse_item(text: &str, names: &mut Names) -> Option<CrayEvent> {
+    if !text.starts_with(|first: char| first.is_ascii_lowercase()) {
+        return None;
+    }
+    let SizedName { words, name, bytes } = SizedName::parse(text)?;
+    let is_users_array = name.is_some_and(|name| !is_descriptor(name));
+    let mut actions = ItemActions::default();
+    for action in words.split(',').map(str::trim_ascii_start) {
         match action {
             _ if action.starts_with("copy to acc") => actions.copy = Some(Direction::ToDevice),
             _ if action.starts_with("copy to host") => actions.copy = Some(Direction::ToHost),
-            "allocate" => actions.allocate = own,
-            "present" | "already present" => actions.present = own,
-            "free" => actions.free = own,
+            "allocate" => actions.allocate = is_users_array,
+            "present" | "already present" => actions.present = is_users_array,
+            "free" => actions.free = is_users_array,
             "no allocate for unified memory" => actions.unified = true,
             _ => {}
         }
     }
-    if actions == Actions::default() {
-        return Some(Event::Counted);
+    if actions == ItemActions::default() {
+        return Some(CrayEvent::ItemWithoutEffect);
     }
-    let cause = match own {
-        true if contains(list, "allocate") || contains(list, "free") => Cause::Mapping,
-        true => Cause::Update,
-        false => Cause::Bookkeeping,
+    let name = name.map(|name| names.id(without_bounds(name)));
+    if let Some(name) = name
+        && actions == (ItemActions { present: true, ..ItemActions::default() })
+    {
+        return Some(CrayEvent::Present { name, bytes });
+    }
+    let cause = if !is_users_array {
+        Cause::Bookkeeping
+    } else if contains_any(words, &["allocate", "free"]) {
+        Cause::Mapping
+    } else {
+        Cause::Update
     };
-    Some(match name.map(|name| names.id(without_bounds(name))) {
-        Some(name) if actions == Actions { present: true, ..Actions::default() } => Event::Present(name, bytes),
-        name => Event::Item(Item { name, bytes, actions, cause }),
-    })
+    Some(CrayEvent::Item(TransferItem { name, bytes, actions, cause }))
 }

@@ -19,7 +19,8 @@ use crate::{
     line::Line,
     output::ReaderOutput,
     reader::{LineOutcome, Reader, ReaderFactory},
-    scan::{after, contains, decimal_u32, decimal_u64, meaning_of_phrase, without_bounds},
+    scan::{after, contains, contains_any, decimal_u32, decimal_u64, leading_u32, meaning_of_phrase, without_bounds},
+    wrapped::{Continuation, JoinedLine, LineJoiner},
 };
 
 pub const FORMAT: LogFormat = LogFormat {
@@ -29,83 +30,95 @@ pub const FORMAT: LogFormat = LogFormat {
     tells: "which regions were offloaded, how their loops were partitioned, and which arrays they copy",
     cannot_tell: "sizes, counts or times",
     units: None,
-    opens: |line| header(line.trimmed()).is_some(),
-    reader_factory: ReaderFactory::of::<Messages>,
+    opens: |line| MessageHeader::parse(line.trimmed()).is_some(),
+    reader_factory: ReaderFactory::of::<CrayMessageReader>,
     line_hints: LineHints::NONE,
 };
 
-/// Lines that the text of one message may be wrapped over.
-const TEXT_LINES: u32 = 4;
+/// Judged: the text of a message is wrapped over at most so many lines, so one without its full stop ends there.
+const MAX_TEXT_LINES: u32 = 4;
 
-/// `ftn-6405 ftn: ACCEL AXPY, File = axpy.F90, Line = 35`: the routine, file and line.
-fn header(text: &str) -> Option<(&str, &str, u32)> {
-    let opening = (alpha1, char('-'), decimal_u64, char(' '), alpha1, tag(": "), alpha1);
-    let place = (take_until("File = "), tag("File = "), take_until(", Line = "), tag(", Line = "), decimal_u32);
-    let (_, (_, (routine, _, file, _, line))) = (opening, place).parse(text).ok()?;
-    Some((routine.trim_matches([' ', ',']), file, line))
+const OBSTACLES: &[(&str, Obstacle)] = &[
+    ("recurrence", Obstacle::ArrayDependence),
+    ("dependence", Obstacle::ArrayDependence),
+    ("call to", Obstacle::Call),
+];
+
+const KINDS: &[(&str, RemarkKind)] = &[
+    ("placed on the accelerator", RemarkKind::Kernel),
+    ("Unsupported Open", RemarkKind::Obstacle(Obstacle::Unsupported)),
+    ("partitioned", RemarkKind::Schedule),
+    // A loop is "serially executed" or "redundantly executed".
+    ("ly executed", RemarkKind::Schedule),
+    ("not vectorized", RemarkKind::NotVectorized),
+    ("vectorized", RemarkKind::Vectorized),
+];
+
+/// `ftn-6405 ftn: ACCEL AXPY, File = axpy.F90, Line = 35`
+struct MessageHeader<'a> {
+    routine: &'a str,
+    file: &'a str,
+    source_line: u32,
 }
 
-fn kind(text: &str) -> RemarkKind {
-    if text.starts_with("If not already present") || contains(text, "llocate memory") || contains(text, "(acc_") {
-        let to_device = contains(text, " to accelerator");
-        let to_host = contains(text, "copy back") || contains(text, " to host");
-        let (array, always) = (contains(text, "array") || contains(text, "shaped"), contains(text, "update"));
-        return RemarkKind::Data(DataClause { to_device, to_host, always, array, ..DataClause::default() });
+impl<'a> MessageHeader<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
+        let opening = (alpha1, char('-'), decimal_u64, char(' '), alpha1, tag(": "), alpha1);
+        let place = (take_until("File = "), tag("File = "), take_until(", Line = "), tag(", Line = "), decimal_u32);
+        let (_, (_, (routine, _, file, _, source_line))) = (opening, place).parse(text).ok()?;
+        Some(Self { routine: routine.trim_matches([' ', ',']), file, source_line })
     }
-    let blocked = ["not partitioned", "serially executed"].iter().any(|phrase| contains(text, phrase));
-    let reasons = [
-        ("recurrence", Obstacle::ArrayDependence),
-        ("dependence", Obstacle::ArrayDependence),
-        ("call to", Obstacle::Call),
-    ];
-    let kinds = [
-        ("placed on the accelerator", RemarkKind::Kernel),
-        ("Unsupported Open", RemarkKind::Obstacle(Obstacle::Unsupported)),
-        ("partitioned", RemarkKind::Schedule),
-        ("ly executed", RemarkKind::Schedule),
-        ("not vectorized", RemarkKind::NotVectorized),
-        ("vectorized", RemarkKind::Vectorized),
-    ];
-    meaning_of_phrase(text, &reasons)
-        .filter(|_| blocked)
-        .map(RemarkKind::Obstacle)
-        .or_else(|| meaning_of_phrase(text, &kinds))
-        .unwrap_or_default()
+}
+
+fn remark_kind(text: &str) -> RemarkKind {
+    if text.starts_with("If not already present") || contains_any(text, &["llocate memory", "(acc_"]) {
+        return RemarkKind::Data(DataClause {
+            to_device: contains(text, " to accelerator"),
+            to_host: contains_any(text, &["copy back", " to host"]),
+            always: contains(text, "update"),
+            array: contains_any(text, &["array", "shaped"]),
+            ..DataClause::default()
+        });
+    }
+    if contains_any(text, &["not partitioned", "serially executed"])
+        && let Some(obstacle) = meaning_of_phrase(text, OBSTACLES)
+    {
+        return RemarkKind::Obstacle(obstacle);
+    }
+    meaning_of_phrase(text, KINDS).unwrap_or_default()
+}
+
+struct OffloadedRegion {
+    kernel: CompiledKernel,
+    last_source_line: u32,
 }
 
 #[derive(Default)]
-struct Messages {
+struct CrayMessageReader {
     listing: CompilerSection,
-    /// A message whose text has not ended, and the lines of it so far.
-    open: Option<(Remark, String, u32)>,
-    /// The latest offloaded region, and its last source line.
-    region: Option<(CompiledKernel, u32)>,
+    /// What the latest header said, until the text of its message has ended.
+    open_remark: Option<Remark>,
+    open_text: LineJoiner,
+    open_text_lines: u32,
+    region: Option<OffloadedRegion>,
 }
 
-impl Reader for Messages {
+impl Reader for CrayMessageReader {
     fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let text = line.trimmed();
-        if let Some((routine, file, number)) = header(text) {
+        if let Some(header) = MessageHeader::parse(text) {
             self.end_message(&mut out.names);
-            let location = Location { file: Some(out.names.name(file)), line: number };
-            let routine = (!routine.is_empty()).then(|| out.names.name(&routine.to_ascii_lowercase()));
-            let kind = if contains(text, ": ERROR ") { RemarkKind::Failure } else { RemarkKind::Other };
-            self.open = Some((
-                Remark { location, routine, kind, evidence: line.evidence(), ..Remark::default() },
-                String::new(),
-                0,
-            ));
+            self.begin_message(&header, line, &mut out.names);
             return LineOutcome::Read;
         }
-        let Some((_, words, lines)) = self.open.as_mut().filter(|_| !text.is_empty()) else {
-            if self.open.as_ref().is_some_and(|&(_, _, lines)| lines > 0) {
-                self.end_message(&mut out.names);
-            }
+        if text.is_empty() || self.open_remark.is_none() {
+            self.end_message(&mut out.names);
             return LineOutcome::NotMine;
-        };
-        words.extend([if *lines > 0 { " " } else { "" }, text]);
-        *lines += 1;
-        if text.ends_with('.') || *lines == TEXT_LINES {
+        }
+        let joined = self.open_text.offer(text, |_| Continuation::AfterBlank);
+        self.open_text.hold(joined.as_ref().map_or(text, |joined| &joined.text), line.at);
+        self.open_text_lines += 1;
+        if text.ends_with('.') || self.open_text_lines == MAX_TEXT_LINES {
             self.end_message(&mut out.names);
             self.listing.section.last = line.at;
         }
@@ -119,47 +132,77 @@ impl Reader for Messages {
     }
 }
 
-impl Messages {
+impl CrayMessageReader {
+    fn begin_message(&mut self, header: &MessageHeader, line: &Line, names: &mut Names) {
+        self.open_remark = Some(Remark {
+            location: Location { file: Some(names.name(header.file)), line: header.source_line },
+            routine: (!header.routine.is_empty()).then(|| names.name(&header.routine.to_ascii_lowercase())),
+            kind: if contains(line.text, ": ERROR ") { RemarkKind::Failure } else { RemarkKind::Other },
+            evidence: line.evidence(),
+            ..Remark::default()
+        });
+        self.open_text_lines = 0;
+    }
+
+    /// A message whose text has not begun stays open.
     fn end_message(&mut self, names: &mut Names) {
-        let Some((mut remark, text, _)) = self.open.take().filter(|(_, text, _)| !text.is_empty()) else { return };
+        let Some(JoinedLine { text, .. }) = self.open_text.release() else { return };
+        let Some(mut remark) = self.open_remark.take() else { return };
         remark.text = names.name(&text);
-        if remark.kind == RemarkKind::Failure {
-            return self.listing.add_remark(remark, names);
-        }
-        remark.kind = kind(&text);
-        let names_a_variable = !matches!(remark.kind, RemarkKind::Other | RemarkKind::Obstacle(Obstacle::Call));
-        let variable = text.split('"').nth(1).filter(|_| names_a_variable && !contains(&text, "call to"));
-        remark.variables.extend(variable.map(|name| names.name(without_bounds(name))));
-        let lines = text.split("at line ").skip(1).filter_map(|rest| Some(decimal_u32(rest).ok()?.1));
-        remark.other_lines.extend(lines.filter(|&line| line != remark.location.line));
-        if remark.kind == RemarkKind::Kernel {
-            self.end_region();
-            let Remark { location, routine, evidence, .. } = remark.clone();
-            let last = remark.other_lines.first().copied().unwrap_or(location.line);
-            self.region = Some((CompiledKernel { location, routine, evidence, ..CompiledKernel::default() }, last));
-            names.count_row();
-        } else if contains(&text, "partitioned") || contains(&text, "ly executed") {
-            self.schedule(&remark.location, &text, names);
+        if remark.kind != RemarkKind::Failure {
+            complete_remark(&mut remark, &text, names);
+            if remark.kind == RemarkKind::Kernel {
+                self.begin_region(&remark, names);
+            } else if contains_any(&text, &["partitioned", "ly executed"]) {
+                self.add_schedule(&remark.location, &text, names);
+            }
         }
         self.listing.add_remark(remark, names);
     }
 
-    fn schedule(&mut self, at: &Location, text: &str, names: &mut Names) {
-        let Some((kernel, last)) = &mut self.region else { return };
-        let repeated = kernel.loops.last().is_some_and(|known| known.line >= at.line);
-        if kernel.location.file == at.file && (kernel.location.line..=*last).contains(&at.line) && !repeated {
-            let across = after(text, "was partitioned across ").map(|across| across.trim_end_matches('.'));
-            let any = |words: [&str; 2]| across.is_some_and(|across| words.iter().any(|word| contains(across, word)));
-            let (across_blocks, across_threads) = (any(["threadblocks", "thread blocks"]), any([" threads", "warps"]));
-            let schedule = names.name(across.unwrap_or("sequential"));
-            kernel.loops.push(ScheduledLoop { line: at.line, schedule, across_blocks, across_threads });
+    fn begin_region(&mut self, remark: &Remark, names: &Names) {
+        self.end_region();
+        let Remark { location, routine, evidence, other_lines, .. } = remark.clone();
+        self.region = Some(OffloadedRegion {
+            last_source_line: other_lines.first().copied().unwrap_or(location.line),
+            kernel: CompiledKernel { location, routine, evidence, ..CompiledKernel::default() },
+        });
+        names.count_row();
+    }
+
+    fn add_schedule(&mut self, at: &Location, text: &str, names: &mut Names) {
+        let Some(OffloadedRegion { kernel, last_source_line }) = &mut self.region else { return };
+        let is_in_region =
+            kernel.location.file == at.file && (kernel.location.line..=*last_source_line).contains(&at.line);
+        let is_repeated = kernel.loops.last().is_some_and(|known| known.line >= at.line);
+        if !is_in_region || is_repeated {
+            return;
         }
+        let schedule =
+            after(text, "was partitioned across ").map_or("sequential", |across| across.trim_end_matches('.'));
+        kernel.loops.push(ScheduledLoop {
+            line: at.line,
+            schedule: names.name(schedule),
+            across_blocks: contains_any(schedule, &["threadblocks", "thread blocks"]),
+            across_threads: contains_any(schedule, &[" threads", "warps"]),
+        });
     }
 
     fn end_region(&mut self) {
-        let Some((mut kernel, _)) = self.region.take() else { return };
-        let parallel = kernel.loops.iter().any(|each| each.across_blocks || each.across_threads);
-        kernel.serial = !parallel && !kernel.loops.is_empty();
+        let Some(OffloadedRegion { mut kernel, .. }) = self.region.take() else { return };
+        let is_parallel = kernel.loops.iter().any(|schedule| schedule.across_blocks || schedule.across_threads);
+        kernel.serial = !is_parallel && !kernel.loops.is_empty();
         self.listing.add_kernel(kernel);
     }
+}
+
+/// Fills in the kind, the variable and the other source lines that the text of a message gives.
+fn complete_remark(remark: &mut Remark, text: &str, names: &mut Names) {
+    remark.kind = remark_kind(text);
+    let quotes_variable = remark.kind != RemarkKind::Other && !contains(text, "call to");
+    if quotes_variable && let Some(variable) = text.split('"').nth(1) {
+        remark.variables.push(names.name(without_bounds(variable)));
+    }
+    let source_lines = text.split("at line ").skip(1).filter_map(leading_u32);
+    remark.other_lines.extend(source_lines.filter(|&line| line != remark.location.line));
 }

@@ -7,7 +7,7 @@
 mod blocks;
 mod detail;
 mod errors;
-pub mod event;
+mod event;
 pub mod messages;
 
 use std::{cell::RefCell, rc::Rc};
@@ -18,11 +18,11 @@ use offlens_model::{
 };
 
 use self::{
-    blocks::Blocks,
-    detail::Detail,
-    event::{Event, Item},
+    blocks::{BytesEachWay, TransferBlocks},
+    detail::Level3State,
+    event::{CrayEvent, TransferItem},
 };
-use super::gpu_fault;
+use super::gpu_fault::parse_gpu_fault;
 use crate::{
     format::{LineHints, LogFormat},
     line::Line,
@@ -30,7 +30,7 @@ use crate::{
     output::ReaderOutput,
     reader::{LineOutcome, Reader, ReaderFactory},
     runtime::RuntimeSection,
-    scan::{before, decimal_u32, decimal_u64, meaning_of_phrase, starts_with_any, u32_after},
+    scan::{before, decimal_u32, leading_u32, leading_u64, meaning_of_phrase, strip_any_prefix},
 };
 
 pub const FORMAT: LogFormat = LogFormat {
@@ -41,54 +41,69 @@ pub const FORMAT: LogFormat = LogFormat {
     cannot_tell: "any time; whether the host changed an array; at level 1, which arrays moved",
     units: None,
     opens: |line| line.trimmed().starts_with("ACC:"),
-    reader_factory: || ReaderFactory::sharing(|lines| Cray { lines, ..Cray::default() }),
-    line_hints: LineHints {
-        starts: &["ACC: "],
-        rank_inside_line: Some(|text| Some(label(text.strip_prefix("ACC:")?)?.1)),
-        ..LineHints::NONE
-    },
+    reader_factory: || ReaderFactory::sharing(|line_cache| CrayReader { line_cache, ..CrayReader::default() }),
+    line_hints: LineHints { starts: &["ACC: "], rank_inside_line: Some(rank_inside_line), ..LineHints::NONE },
 };
 
-/// The rank that a program has put after `ACC:`, and the rest of the line.
+const UNIFIED_MEMORY: &str =
+    "The program runs with unified memory, so the trace cannot show the data that moves on demand.";
+
+/// The text after `ACC:`. In wasm, a pattern of bytes is quicker than `strip_prefix`.
 #[inline(always)]
-pub fn label(text: &str) -> Option<(&str, u32)> {
+fn after_prefix(text: &str) -> Option<&str> {
     match text.as_bytes() {
-        [b' ', b'P', b'E', b' ', ..] => numbered(&text[4..]),
-        [b' ', b'r' | b'R', b'a', b'n', b'k', b' ', ..] => numbered(&text[6..]),
+        [b'A', b'C', b'C', b':', ..] => text.get("ACC:".len()..),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+fn rank_inside_line(text: &str) -> Option<u32> {
+    let (_, rank) = split_rank(after_prefix(text)?)?;
+    Some(rank)
+}
+
+/// The rest of the line, and the rank that a program has put after `ACC:`, as in ` PE 3:` or ` rank 3:`.
+#[inline(always)]
+fn split_rank(text: &str) -> Option<(&str, u32)> {
+    match text.as_bytes() {
+        [b' ', b'P', b'E', b' ', ..] => split_rank_number(&text[" PE ".len()..]),
+        [b' ', b'r' | b'R', b'a', b'n', b'k', b' ', ..] => split_rank_number(&text[" rank ".len()..]),
         _ => None,
     }
 }
 
 #[inline(never)]
-fn numbered(rest: &str) -> Option<(&str, u32)> {
-    let (rest, rank) = decimal_u32(rest.trim_ascii_start()).ok()?;
+fn split_rank_number(text: &str) -> Option<(&str, u32)> {
+    let (rest, rank) = decimal_u32(text.trim_ascii_start()).ok()?;
     Some((rest.strip_prefix(':')?, rank))
 }
 
+/// The runtime prints each of these once, as it starts.
+const START_UP_LINES: [&str; 2] = ["Initialize ", "Version "];
+
 #[derive(Default)]
-struct Cray {
+struct CrayReader {
     trace: RuntimeSection,
-    blocks: Blocks,
-    detail: Detail,
-    trail: RecentLines,
-    lines: Rc<RefCell<LineCache<Event>>>,
+    blocks: TransferBlocks,
+    level3: Level3State,
+    /// All ranks of the input share this.
+    line_cache: Rc<RefCell<LineCache<CrayEvent>>>,
+    recent_lines: RecentLines,
     /// The site of the latest block or kernel.
     site: Option<Site>,
-    /// Whether each of the two start-up lines was seen.
-    started: [bool; 2],
-    /// A pointer that was mapped without a length: the likely cause of a fault.
-    empty_map: Option<(NameId, Option<Site>)>,
-    /// A failed look-up in the present table, which the next error line repeats.
-    missed: bool,
+    has_start_up_line: [bool; START_UP_LINES.len()],
+    /// A pointer that was mapped without a length, and where. It is the likely cause of a fault.
+    empty_mapping: Option<(NameId, Option<Site>)>,
+    /// The error line after a failed look-up in the present table only repeats it.
+    follows_failed_look_up: bool,
 }
 
-impl Reader for Cray {
+impl Reader for CrayReader {
     fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        let text = line.trimmed();
-        // In wasm, `strip_prefix` is two calls.
-        let outcome = match text.get(4..).filter(|_| matches!(text.as_bytes(), [b'A', b'C', b'C', b':', ..])) {
-            Some(text) => self.own_line(label(text).map_or(text, |(rest, _)| rest), line, out),
-            None => self.other_line(line, out),
+        let outcome = match after_prefix(line.trimmed()) {
+            Some(text) => self.read_own_line(split_rank(text).map_or(text, |(rest, _)| rest), line, out),
+            None => self.read_other_line(line, &out.names),
         };
         self.trace.extend_to(line, outcome)
     }
@@ -98,144 +113,153 @@ impl Reader for Cray {
     }
 }
 
-impl Cray {
+impl CrayReader {
     #[inline]
-    fn own_line(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        if self.trace.run_has_ended() && self.blocks.at_rest() {
+    fn read_own_line(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        if self.trace.run_has_ended() && self.blocks.are_at_rest() {
             self.end_run(out);
         }
         let names = &mut out.names;
-        let event = self.lines.borrow_mut().get(&mut self.trail, text, || event::parse(text.trim_ascii_start(), names));
+        let event = self
+            .line_cache
+            .borrow_mut()
+            .get(&mut self.recent_lines, text, || event::parse(text.trim_ascii_start(), names));
         match event {
-            Event::Counted => self.blocks.item(line),
-            Event::Present(name, bytes) => {
-                self.blocks.item(line);
+            CrayEvent::ItemWithoutEffect => self.blocks.expect_open(line),
+            CrayEvent::Present { name, bytes } => {
+                self.blocks.expect_open(line);
                 self.trace.recorder.maps(ArrayRef { name: Some(name), address: None, bytes: Some(bytes) });
             }
-            Event::Item(item) => self.item(item, line, names),
-            Event::Start(site) => {
-                self.end_item(line, names);
+            CrayEvent::Item(item) => self.record_item(item, line, names),
+            CrayEvent::StartBlock(site) => {
+                self.end_level3_item(line, names);
                 self.site = site;
                 self.trace.recorder.construct(site);
                 self.blocks.start();
             }
-            Event::End(totals) => {
-                self.end_item(line, names);
+            CrayEvent::EndBlock(totals) => {
+                self.end_level3_item(line, names);
                 self.blocks.end(totals, self.site, line);
             }
-            Event::Bundle(totals, site) => self.bundle(totals, site, line, names),
-            Event::Launch(name, site, shape) => {
-                (self.site, self.detail.kernel) = (site, Some(name));
+            CrayEvent::Bundle(totals, site) => self.record_bundle(totals, site, line, names),
+            CrayEvent::Launch { name, site, shape } => {
+                self.site = site;
+                self.level3.kernel = Some(name);
                 self.trace.recorder.untimed_launch(names, &line.cite(), name, site, shape);
             }
-            Event::Wait => self.trace.recorder.wait(),
-            Event::Noise => return LineOutcome::Noise,
-            Event::Other => return self.rare_line(text.trim_ascii_start(), line, out),
+            CrayEvent::Wait => self.trace.recorder.wait(),
+            CrayEvent::Noise => return LineOutcome::Noise,
+            CrayEvent::Other => return self.read_rare_line(text.trim_ascii_start(), line, out),
         }
         LineOutcome::Read
     }
 
-    fn bundle(&mut self, totals: [u64; 2], site: Option<Site>, line: &Line, names: &Names) {
+    fn record_bundle(&mut self, totals: BytesEachWay, site: Option<Site>, line: &Line, names: &Names) {
         for (direction, bytes) in Direction::BOTH.into_iter().zip(totals).filter(|&(_, bytes)| bytes > 0) {
             let array = ArrayRef { bytes: Some(bytes), ..ArrayRef::default() };
             let copy = CopyRecord { direction, array, site, bundled: true, ..CopyRecord::default() };
             self.trace.recorder.copy(names, &line.cite(), copy);
         }
-        self.blocks.bundle(totals);
+        self.blocks.add_bundle(totals);
     }
 
-    fn item(&mut self, Item { name, bytes, actions, cause }: Item, line: &Line, names: &Names) {
-        self.blocks.item(line);
+    fn record_item(&mut self, TransferItem { name, bytes, actions, cause }: TransferItem, line: &Line, names: &Names) {
+        self.blocks.expect_open(line);
         let array = ArrayRef { name, address: None, bytes: Some(bytes) };
         if actions.allocate {
-            self.allocate(array, line, names);
+            self.record_allocation(array, line, names);
         } else if actions.present {
             self.trace.recorder.maps(array);
         }
         if let Some(direction) = actions.copy {
-            self.copy(direction, array, cause, line, names);
+            self.record_copy(direction, array, cause, line, names);
         }
         if actions.free {
             self.trace.recorder.free(array);
         }
         if actions.unified {
-            let text = "The program runs with unified memory, so the trace cannot show the data that moves on demand.";
-            self.trace.note(text, Some(line));
+            self.trace.note(UNIFIED_MEMORY, Some(line));
         }
     }
 
-    fn copy(&mut self, direction: Direction, array: ArrayRef, cause: Cause, line: &Line, names: &Names) {
-        self.blocks.moved(direction, array.bytes.unwrap_or(0));
+    fn record_copy(&mut self, direction: Direction, array: ArrayRef, cause: Cause, line: &Line, names: &Names) {
+        self.blocks.add_copy(direction, array.bytes.unwrap_or(0));
         let copy = CopyRecord { direction, array, site: self.site, cause, ..CopyRecord::default() };
         self.trace.recorder.copy(names, &line.cite(), copy);
     }
 
-    fn allocate(&mut self, array: ArrayRef, line: &Line, names: &Names) {
+    fn record_allocation(&mut self, array: ArrayRef, line: &Line, names: &Names) {
         if let (Some(name), Some(0)) = (array.name, array.bytes) {
-            self.empty_map = Some((name, self.site));
+            self.empty_mapping = Some((name, self.site));
         }
         self.trace.recorder.allocate(names, &line.cite(), array, self.site);
         self.trace.recorder.maps(array);
     }
 
-    fn rare_line(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        let known = self.detail_line(text, line, &mut out.names).or_else(|| self.banner(text, line, out));
-        known.or_else(|| self.error(text, line, &mut out.names)).unwrap_or(LineOutcome::NotUnderstood)
+    fn read_rare_line(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        if let Some(index) = START_UP_LINES.iter().position(|start| text.starts_with(start)) {
+            self.read_start_up_line(index, line, out);
+            return LineOutcome::Read;
+        }
+        let names = &mut out.names;
+        self.read_level3_line(text, line, names)
+            .or_else(|| self.read_device_line(text, names))
+            .or_else(|| self.read_error(text, line, names))
+            .unwrap_or(LineOutcome::NotUnderstood)
     }
 
-    fn banner(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> Option<LineOutcome> {
-        if let Some(kind) = ["Initialize ", "Version "].iter().position(|start| text.starts_with(start)) {
-            self.start_up(kind, out);
-            self.trace.recorder.section.platform.device.vendor =
-                meaning_of_phrase(line.text, &[("CUDA", Vendor::Nvidia), ("HIP", Vendor::Amd)]);
-            return Some(LineOutcome::Read);
+    /// A start after some work is the next run. A second start before any work, or amid a block, is another rank.
+    fn read_start_up_line(&mut self, index: usize, line: &Line, out: &mut ReaderOutput) {
+        let section = self.trace.section();
+        let has_worked = self.blocks.has_any() || !section.gpu.kernels.is_empty();
+        if has_worked && self.blocks.are_at_rest() && !section.scope.interleaved {
+            self.end_run(out);
+        } else if self.has_start_up_line[index] {
+            section.scope.interleaved = true;
         }
-        let device = &mut self.trace.recorder.section.platform.device;
-        if let Some(name) = text.strip_prefix("Device Name: ").or_else(|| text.strip_prefix("Device name ")) {
-            device.name = Some(out.names.name(name));
+        self.has_start_up_line[index] = true;
+        let vendor = meaning_of_phrase(line.text, &[("CUDA", Vendor::Nvidia), ("HIP", Vendor::Amd)]);
+        self.trace.section().platform.device.vendor = vendor;
+    }
+
+    fn read_device_line(&mut self, text: &str, names: &mut Names) -> Option<LineOutcome> {
+        let device = &mut self.trace.section().platform.device;
+        if let Some(name) = strip_any_prefix(text, &["Device Name: ", "Device name "]) {
+            device.name = Some(names.name(name));
         } else if let Some(architecture) = text.strip_prefix("AMD GCN arch name: ") {
-            device.architecture = Some(out.names.name(before(architecture, ":")));
+            device.architecture = Some(names.name(before(architecture, ":")));
         } else if let Some(level) = text.strip_prefix("Compute level ") {
             // On AMD this is the first two digits of a gfx id, and no compute capability.
             if device.vendor == Some(Vendor::Nvidia) {
-                device.architecture = Some(out.names.name(level));
+                device.architecture = Some(names.name(level));
             }
-        } else if starts_with_any(text, &["Number of cus ", "Number of sms "]) {
-            device.compute_units = u32_after(text, "s ");
+        } else if let Some(count) = strip_any_prefix(text, &["Number of cus ", "Number of sms "]) {
+            device.compute_units = leading_u32(count.trim_ascii_start());
         } else {
-            device.memory_bytes = Some(decimal_u64(text.strip_prefix("Total GPU memory ")?).ok()?.1);
+            device.memory_bytes = Some(leading_u64(text.strip_prefix("Total GPU memory ")?)?);
         }
         Some(LineOutcome::Read)
     }
 
-    /// A start after some work is the next run. A second start before any, or amid a block, is another rank.
-    fn start_up(&mut self, kind: usize, out: &mut ReaderOutput) {
-        let section = &mut self.trace.recorder.section;
-        let worked = self.blocks.any() || !section.gpu.kernels.is_empty();
-        if worked && self.blocks.at_rest() && !section.scope.interleaved {
-            self.end_run(out);
-        } else if self.started[kind] {
-            section.scope.interleaved = true;
-        }
-        self.started[kind] = true;
-    }
-
-    fn other_line(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        let Some(mut fault) = gpu_fault::parse(line) else { return self.trace.read_shell_line(line) };
+    fn read_other_line(&mut self, line: &Line, names: &Names) -> LineOutcome {
+        let Some(mut fault) = parse_gpu_fault(line) else { return self.trace.read_shell_line(line) };
         if fault.kind == ErrorKind::IllegalAddress {
-            let (variable, site) = self.empty_map.map_or((None, self.site), |(name, site)| (Some(name), site));
-            fault.variable = variable.map(|name| out.names.get(name));
-            fault.location = site.map(|site| site.location(&out.names));
+            let mut site = self.site;
+            if let Some((name, site_of_mapping)) = self.empty_mapping {
+                fault.variable = Some(names.get(name));
+                site = site_of_mapping;
+            }
+            fault.location = site.map(|site| site.location(names));
         }
         self.trace.add_error(fault);
         LineOutcome::Read
     }
 
     fn end_run(&mut self, out: &mut ReaderOutput) {
-        self.end_item(&Line { text: "", at: self.trace.recorder.section.last }, &out.names);
-        let Self { mut trace, blocks, started, lines, .. } = std::mem::take(self);
-        self.lines = lines;
-        blocks.settle(&mut trace, &out.names, started != [false; 2]);
+        self.end_level3_item(&Line { text: "", at: self.trace.recorder.section.last }, &out.names);
+        let Self { mut trace, blocks, has_start_up_line, line_cache, .. } = std::mem::take(self);
+        self.line_cache = line_cache;
+        blocks.settle(&mut trace, &out.names, has_start_up_line.contains(&true));
         trace.emit(SectionKind::new("cray", Content::Trace), FORMAT.name, Some(Toolchain::Cray), out);
     }
 }

@@ -12,9 +12,10 @@ use crate::{
     format::{LineHints, LogFormat},
     line::Line,
     output::ReaderOutput,
-    profiler::Report,
+    profiler::ProfilerSection,
     reader::{LineOutcome, Reader, ReaderFactory},
-    table::{Field, Found, Table},
+    scan::contains_any,
+    table::{Field, TableLine, TableReader},
 };
 
 pub const FORMAT: LogFormat = LogFormat {
@@ -24,10 +25,13 @@ pub const FORMAT: LogFormat = LogFormat {
     tells: "each CPU loop's share of the time, its source lines, how well it is vectorised, its strides and the most that vectorising could gain",
     cannot_tell: "anything about a GPU, or whether memory bandwidth allows that gain. Of several runs only the first is read",
     units: None,
-    opens: |line| is_page_text(line.trimmed()) || is_global_metrics(line) || header(line).is_some(),
-    reader_factory: ReaderFactory::of::<Maqao>,
+    opens: |line| is_page_text(line.trimmed()) || is_global_metrics(line) || open_table(line).is_some(),
+    reader_factory: ReaderFactory::of::<MaqaoReader>,
     line_hints: LineHints::NONE,
 };
+
+/// Judged: one damaged row is a cut paste. More of them would leave a table that misleads.
+const MAX_DAMAGED_ROWS: u64 = 1;
 
 const NO_SPEEDUPS: &str = "This table has no speedup columns, so it shows where the time went but not what vectorising would gain. On MAQAO's Loops page, open \"Columns Filter\", tick every column and copy again; or use `expert_loops.csv`.";
 const INNERMOST_ONLY: &str = "The page showed only innermost loops when it was copied. Press \"Show Full Profile\" there and copy again to include the outer loops.";
@@ -39,7 +43,7 @@ fn is_global_metrics(line: &Line) -> bool {
     line.trimmed().starts_with("metric;help;value") || line.trimmed() == "Global Metrics"
 }
 
-/// The menu and the buttons, which come along when the whole page is copied.
+/// Whether the text is of the menu or the buttons, which come along when the whole page is copied.
 fn is_page_text(text: &str) -> bool {
     text.starts_with(['▶', '▼'])
         || text.ends_with("Open Expert Summary")
@@ -60,38 +64,41 @@ const MENU: &[&str] = &[
     "Topology",
 ];
 
-fn header(line: &Line) -> Option<Table> {
-    Table::open(&tables::LOOPS, line.text).or_else(|| Table::open(&tables::FUNCTIONS, line.text))
+/// Any program could print these, so they count only after a line that [`is_page_text`].
+fn is_rest_of_page(text: &str) -> bool {
+    MENU.contains(&text) || contains_any(text, &[" (%) ", "have been discarded"])
+}
+
+fn open_table(line: &Line) -> Option<TableReader> {
+    TableReader::open(&tables::LOOPS, line.text).or_else(|| TableReader::open(&tables::FUNCTIONS, line.text))
 }
 
 #[derive(Default)]
-struct Maqao {
-    open: Option<(Table, Report)>,
+struct MaqaoReader {
+    open: Option<(TableReader, ProfilerSection)>,
     innermost_only: bool,
-    /// The page's list of its columns may follow.
-    in_page: bool,
+    /// The page's menu has begun, so more of it and the list of its columns may follow.
+    is_in_page: bool,
     damaged_rows: u64,
     global_metrics: Option<Evidence>,
 }
 
-impl Reader for Maqao {
+impl Reader for MaqaoReader {
     fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        let outcome = self.row(line, out);
+        let outcome = self.read_row(line, out);
         if outcome != LineOutcome::NotMine {
             return outcome;
         }
         let text = line.trimmed();
-        if let Some(table) = header(line) {
+        if let Some(table) = open_table(line) {
             self.end_table(out);
             self.begin_table(table, line);
         } else if is_global_metrics(line) {
             self.global_metrics = Some(line.evidence());
         } else if is_page_text(text) {
             self.innermost_only |= text.starts_with("Show Full Profile");
-            self.in_page = true;
-        } else if !(self.in_page
-            && (MENU.contains(&text) || text.contains(" (%) ") || text.contains("have been discarded")))
-        {
+            self.is_in_page = true;
+        } else if !self.is_in_page || !is_rest_of_page(text) {
             return LineOutcome::NotMine;
         }
         LineOutcome::Noise
@@ -105,52 +112,56 @@ impl Reader for Maqao {
     }
 }
 
-impl Maqao {
-    fn begin_table(&mut self, table: Table, line: &Line) {
-        let (cite, of_loops) = (line.cite(), table.has(Field::Id));
-        let content = if of_loops { Content::Loops } else { Content::Functions };
-        let mut report = Report::new(
-            SectionKind::new("maqao", content),
-            if of_loops { "MAQAO loops" } else { "MAQAO functions" },
-            None,
-            &cite,
-        );
-        let notes = [
-            (NO_SPEEDUPS, of_loops && !table.has(Field::SpeedupFull) && !table.has(Field::SpeedupArithmetic)),
-            (INNERMOST_ONLY, of_loops && std::mem::take(&mut self.innermost_only)),
-            (SEVERAL_RUNS, table.repeats_columns()),
-        ];
-        notes.iter().filter(|(_, applies)| *applies).for_each(|(note, _)| report.note(note, Some(&cite)));
+impl MaqaoReader {
+    fn begin_table(&mut self, table: TableReader, line: &Line) {
+        let cite = line.cite();
+        let lists_loops = table.has(Field::Id);
+        let (content, title) =
+            if lists_loops { (Content::Loops, "MAQAO loops") } else { (Content::Functions, "MAQAO functions") };
+        let mut report = ProfilerSection::new(SectionKind::new("maqao", content), title, None, &cite);
+        if lists_loops && !table.has(Field::SpeedupFull) && !table.has(Field::SpeedupArithmetic) {
+            report.note(NO_SPEEDUPS, Some(&cite));
+        }
+        if lists_loops && self.innermost_only {
+            report.note(INNERMOST_ONLY, Some(&cite));
+            self.innermost_only = false;
+        }
+        if table.repeats_columns() {
+            report.note(SEVERAL_RUNS, Some(&cite));
+        }
         self.open = Some((table, report));
     }
 
-    fn row(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+    fn read_row(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let Some((table, report)) = &mut self.open else { return LineOutcome::NotMine };
-        let (cite, section) = (line.cite(), report.section());
+        let cite = line.cite();
+        let section = report.section();
         let read = match table.read(line.text) {
-            Found::Row(row) if row.table.has(Field::Id) => {
+            TableLine::Row(row) if row.table.has(Field::Id) => {
                 rows::cpu_loop(&row, &cite, &mut out.names).map(|row| section.host.loops.push(row))
             }
             // An unfolded loop is counted in its function.
-            Found::Row(row) if rows::function_name(&row).starts_with("Loop ") => return LineOutcome::Noise,
-            Found::Row(row) => {
+            TableLine::Row(row) if rows::function_name(&row).starts_with("Loop ") => return LineOutcome::Noise,
+            TableLine::Row(row) => {
                 rows::cpu_function(&row, &cite, &mut out.names).map(|row| section.host.functions.push(row))
             }
-            Found::Damaged => None,
-            Found::Decoration => return LineOutcome::Noise,
-            Found::Other => return LineOutcome::NotMine,
+            TableLine::Damaged => None,
+            TableLine::Decoration => return LineOutcome::Noise,
+            TableLine::Other => return LineOutcome::NotMine,
         };
         out.names.count_row();
-        self.damaged_rows += u64::from(read.is_none());
-        report.took(read, &cite)
+        if read.is_none() {
+            self.damaged_rows += 1;
+        }
+        report.account_for_row(read, &cite)
     }
 
     fn end_table(&mut self, out: &mut ReaderOutput) {
         let Some((table, mut report)) = self.open.take() else { return };
-        // One damaged row is a cut paste. More of them would leave a table that misleads.
-        if std::mem::take(&mut self.damaged_rows) > 1 && table.is_aligned() {
+        if std::mem::take(&mut self.damaged_rows) > MAX_DAMAGED_ROWS && table.is_aligned() {
             let evidence = report.section().notes.last().and_then(|note| note.evidence.clone());
-            return out.notes.push(Note { text: TABS_LOST.into(), evidence });
+            out.notes.push(Note { text: TABS_LOST.into(), evidence });
+            return;
         }
         report.end_table(&table);
         report.finish(out);

@@ -3,37 +3,59 @@
 use offlens_model::{CpuFunction, CpuLoop, Location, Names, Strides, record::Cite};
 
 use crate::{
-    names::routine,
-    table::{Field, Row, whole},
+    names::routine_of_symbol,
+    scan::before,
+    table::{Field, TableRow, parse_whole},
 };
 
-/// A loop that another run had, but not the first, has an empty cell there.
-fn coverage(row: &Row) -> Option<f64> {
-    let absent = row.table.repeats_columns() && row.raw(Field::Share).is_empty();
-    row.number(Field::Share).or(absent.then_some(0.0)).filter(|&share| share <= 1.001)
+/// Judged: rounding may put a share a little above the whole, but a larger one is a cell out of step.
+const MAX_COVERAGE: f64 = 1.001;
+/// Judged: a shorter mean time is a rounding error, which must not be divided by.
+const MIN_MEAN_SECONDS: f64 = 1e-9;
+
+fn coverage(row: &TableRow) -> Option<f64> {
+    // A loop that another run had, but not the first, has an empty cell there.
+    if row.table.repeats_columns() && row.raw_text(Field::Share).is_empty() {
+        return Some(0.0);
+    }
+    row.number(Field::Share).filter(|&share| share <= MAX_COVERAGE)
 }
 
-/// Without the address that tells two copies of a function apart.
-fn function(name: &str) -> String {
-    routine(name.split("#0x").next().unwrap_or(name))
+/// The short name of a function, without the address that tells two copies of it apart.
+fn function_label(name: &str) -> String {
+    routine_of_symbol(before(name, "#0x"))
 }
 
-/// The first file of `a.c:5-9,a.c:12-14,b.h:3-3`, with its first and last line.
-fn lines(ranges: &str) -> Option<(&str, u32, u32)> {
-    let mut ranges = ranges.trim_end_matches("[...]").split(',').filter_map(|range| {
-        let (file, lines) = range.trim_ascii().rsplit_once(':')?;
+#[derive(Clone, Copy)]
+struct LoopLines<'a> {
+    file: &'a str,
+    first: u32,
+    last: u32,
+}
+
+impl<'a> LoopLines<'a> {
+    /// `a.c:5-9`
+    fn parse_range(text: &'a str) -> Option<Self> {
+        let (file, lines) = text.trim_ascii().rsplit_once(':')?;
         let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
-        Some((file, first.parse::<u32>().ok()?, last.parse::<u32>().ok()?))
-    });
-    let first = ranges.next()?;
-    Some(
-        ranges
-            .filter(|range| range.0 == first.0)
-            .fold(first, |all, range| (all.0, all.1.min(range.1), all.2.max(range.2))),
-    )
+        Some(Self { file, first: first.parse().ok()?, last: last.parse().ok()? })
+    }
+
+    /// All lines of `a.c:5-9,a.c:12-14,b.h:3-3` that lie in its first file.
+    fn parse_list(text: &'a str) -> Option<Self> {
+        let mut ranges = text.trim_end_matches("[...]").split(',').filter_map(Self::parse_range);
+        let mut all = ranges.next()?;
+        for range in ranges {
+            if range.file == all.file {
+                all.first = all.first.min(range.first);
+                all.last = all.last.max(range.last);
+            }
+        }
+        Some(all)
+    }
 }
 
-fn strides(row: &Row) -> Option<Strides> {
+fn strides(row: &TableRow) -> Option<Strides> {
     let [fixed, unit, constant, unknown, indirect] =
         [Field::StrideFixed, Field::StrideUnit, Field::StrideConstant, Field::StrideUnknown, Field::StrideIndirect]
             .map(|field| row.number(field));
@@ -41,22 +63,22 @@ fn strides(row: &Row) -> Option<Strides> {
     (strides != Strides::default()).then_some(strides)
 }
 
-pub fn cpu_loop(row: &Row, cite: &Cite, names: &mut Names) -> Option<CpuLoop> {
-    let place = row.raw(Field::Place);
+pub fn cpu_loop(row: &TableRow, cite: &Cite, names: &mut Names) -> Option<CpuLoop> {
+    let place = row.raw_text(Field::Place);
     let (module, ranges) = match row.text(Field::Module) {
         None => place.split_once(" -").map_or((None, place), |(module, ranges)| (Some(module), ranges)),
         module => (module, place),
     };
-    let lines = lines(ranges).filter(|&(_, first, _)| first > 0);
+    let lines = LoopLines::parse_list(ranges).filter(|lines| lines.first > 0);
     // MAQAO prints a speedup of 0 where it has none.
     let ratio = |field| row.number(field).filter(|&ratio| ratio > 0.0);
-    let by_times = || Some(row.number(Field::Max)? / ratio(Field::Mean).filter(|&mean| mean > 1e-9)?);
+    let by_times = || Some(row.number(Field::Max)? / ratio(Field::Mean).filter(|&mean| mean > MIN_MEAN_SECONDS)?);
     Some(CpuLoop {
-        id: whole(row.raw(Field::Id).trim_start_matches("Loop "))?,
+        id: parse_whole(row.raw_text(Field::Id).trim_start_matches("Loop "))?,
         module: module.map(|module| names.name(module)),
-        function: row.text(Field::Name).map(|name| names.name(&function(name))),
-        location: lines.map(|(file, line, _)| Location { file: Some(names.name(file)), line }),
-        last_line: lines.map(|(_, _, last)| last),
+        function: row.text(Field::Name).map(|name| names.name(&function_label(name))),
+        location: lines.map(|lines| Location { file: Some(names.name(lines.file)), line: lines.first }),
+        last_line: lines.map(|lines| lines.last),
         innermost: row
             .text(Field::Level)
             .map(|level| level.eq_ignore_ascii_case("Innermost") || level.eq_ignore_ascii_case("Single")),
@@ -77,14 +99,14 @@ pub fn cpu_loop(row: &Row, cite: &Cite, names: &mut Names) -> Option<CpuLoop> {
 }
 
 /// A function's name, without the glyph that folds its loops.
-pub fn function_name<'a>(row: &Row<'a>) -> &'a str {
-    row.raw(Field::Name).trim_start_matches(|glyph: char| !glyph.is_ascii() || glyph == ' ')
+pub fn function_name<'a>(row: &TableRow<'a>) -> &'a str {
+    row.raw_text(Field::Name).trim_start_matches(|glyph: char| !glyph.is_ascii() || glyph == ' ')
 }
 
-pub fn cpu_function(row: &Row, cite: &Cite, names: &mut Names) -> Option<CpuFunction> {
+pub fn cpu_function(row: &TableRow, cite: &Cite, names: &mut Names) -> Option<CpuFunction> {
     Some(CpuFunction {
         coverage: coverage(row)?,
-        name: names.name(&function(function_name(row))),
+        name: names.name(&function_label(function_name(row))),
         module: row.text(Field::Module).map(|module| names.name(module)),
         seconds: row.number(Field::Seconds),
         evidence: cite.evidence(),

@@ -1,52 +1,56 @@
 //! MAQAO's tables, on its pages and in its CSV files. A measured column's title may end in a run's name.
 
-use crate::table::{Column, Field, Form, Schema, Style, column};
+use crate::{
+    scan::starts_with_digit,
+    table::{ColumnSchema, Field, Form, TableSchema, TableStyle, column},
+};
 
-const STYLE: Style = Style { qualified: true, ..Style::PLAIN };
+const STYLE: TableStyle = TableStyle { titles_have_suffixes: true, ..TableStyle::PLAIN };
 
 /// `module - file:first-last [...]`, of which all after the dash may be missing.
-fn place(text: &str) -> Option<usize> {
-    let is_range = |word: &str| {
-        word.rsplit_once(':').is_some_and(|(_, lines)| lines.starts_with(|first: char| first.is_ascii_digit()))
-    };
-    let mut end = text.find(" -")? + 2;
-    for is_part in [is_range, |word: &str| word == "[...]"] {
-        let word = text[end..].strip_prefix(' ')?.split(' ').next()?;
-        end += if is_part(word) { 1 + word.len() } else { 0 };
+fn place_length(text: &str) -> Option<usize> {
+    let next_word = |end: usize| text[end..].strip_prefix(' ')?.split(' ').next();
+    let mut end = text.find(" -")? + " -".len();
+    let word = next_word(end)?;
+    if word.rsplit_once(':').is_some_and(|(_, lines)| starts_with_digit(lines)) {
+        end += " ".len() + word.len();
+    }
+    if next_word(end)? == "[...]" {
+        end += " [...]".len();
     }
     Some(end)
 }
 
-fn level(text: &str) -> Option<usize> {
+fn level_length(text: &str) -> Option<usize> {
     ["Single", "Innermost", "InBetween", "Outermost"]
         .iter()
         .find(|level| text.starts_with(*level))
         .map(|level| level.len())
 }
 
-const COVERAGE: Column =
-    column(Field::Share, Form::Decimal, "coverage|exclusivecoverage|timep|exctimep").titled().unit("%");
-const SECONDS: Column =
+const COVERAGE: ColumnSchema =
+    column(Field::Share, Form::Decimal, "coverage|exclusivecoverage|timep|exctimep").required_in_header().unit("%");
+const SECONDS: ColumnSchema =
     column(Field::Seconds, Form::Decimal, "time|timewrtwalltime|exclusivetimewrtwalltime|times|exctimes");
-const SLOWEST: Column =
+const SLOWEST: ColumnSchema =
     column(Field::Max, Form::Decimal, "maxtimeoverthreads|maxexclusivetimeoverthreads|timesmax|exctimesmax");
-const THREADS: Column = column(Field::Threads, Form::Whole, "nbthreads");
-const SLOWEST_SHARE: Column = column(Field::SlowestShare, Form::Decimal, "maxthreadtimewalltime").unit("%");
+const THREADS: ColumnSchema = column(Field::Threads, Form::Whole, "nbthreads");
+const SLOWEST_SHARE: ColumnSchema = column(Field::SlowestShare, Form::Decimal, "maxthreadtimewalltime").unit("%");
 /// Inclusive figures must not pass for the exclusive ones, whose titles they contain.
-const OTHERS: Column = column(
+const OTHERS: ColumnSchema = column(
     Field::Unused,
     Form::Decimal,
     "inclusivecoverage|inclusivetimewrtwalltime|maxinclusivetimeoverthreads|arrayaccessefficiency|efficiency|potentialspeedup|deviation|gflops",
 );
 
-pub const LOOPS: Schema = Schema {
+pub const LOOPS: TableSchema = TableSchema {
     cues: &["coverage", "time_p"],
     columns: &[
-        column(Field::Id, Form::Word, "loopid|id").needed(),
+        column(Field::Id, Form::Word, "loopid|id").required(),
         column(Field::Module, Form::Word, "module"),
-        column(Field::Place, Form::Scanned(place), "sourcelocation|sourceinfo").titled(),
+        column(Field::Place, Form::Scanned(place_length), "sourcelocation|sourceinfo").required_in_header(),
         column(Field::Name, Form::Text, "sourcefunction|functionname"),
-        column(Field::Level, Form::Scanned(level), "level"),
+        column(Field::Level, Form::Scanned(level_length), "level"),
         COVERAGE,
         SECONDS,
         SLOWEST,
@@ -69,19 +73,19 @@ pub const LOOPS: Schema = Schema {
     style: STYLE,
 };
 
-pub const FUNCTIONS: Schema = Schema {
+pub const FUNCTIONS: TableSchema = TableSchema {
     cues: &["coverage", "time_p"],
     columns: &[
-        column(Field::Name, Form::Text, "name|functionname").needed(),
-        column(Field::Module, Form::Word, "module").needed(),
+        column(Field::Name, Form::Text, "name|functionname").required(),
+        column(Field::Module, Form::Word, "module").required(),
         COVERAGE,
         SECONDS,
         SLOWEST,
         SLOWEST_SHARE,
         THREADS,
         OTHERS,
-        column(Field::Unused, Form::Text, "categories").blank(1),
-        column(Field::Unused, Form::Text, "compilationoptions").blank(2),
+        column(Field::Unused, Form::Text, "categories").may_be_blank(1),
+        column(Field::Unused, Form::Text, "compilationoptions").may_be_blank(2),
     ],
     style: STYLE,
 };

@@ -2,22 +2,25 @@
 
 use offlens_model::{Names, record::Cite};
 
-use super::{launches::Launches, metrics::Metric};
+use super::{
+    launches::{NcuLaunches, NcuProcess},
+    metrics::NcuMetric,
+};
 use crate::{
     line::Line,
-    output::ReaderOutput,
-    profiler::shape,
+    profiler::shape_of_row,
     reader::LineOutcome,
-    table::{Field, Form, Found, Row, Schema, Style, Table, column, decimal},
+    table::{Field, Form, TableLine, TableReader, TableRow, TableSchema, TableStyle, column, parse_decimal},
 };
 
-const SCHEMA: Schema = Schema {
+const SCHEMA: TableSchema = TableSchema {
     cues: &["kernel name", "kernel_name"],
     columns: &[
         column(Field::Id, Form::Whole, "id"),
-        column(Field::Process, Form::Whole, "processid").needed(),
-        column(Field::Module, Form::Word, "processname").titled(),
-        column(Field::Name, Form::Text, "kernelname").needed(),
+        column(Field::Process, Form::Whole, "processid").required(),
+        column(Field::Module, Form::Word, "processname").required_in_header(),
+        column(Field::Host, Form::Word, "hostname"),
+        column(Field::Name, Form::Text, "kernelname").required(),
         column(Field::Block, Form::Triple, "blocksize"),
         column(Field::Grid, Form::Triple, "gridsize"),
         column(Field::Architecture, Form::Word, "cc"),
@@ -27,58 +30,65 @@ const SCHEMA: Schema = Schema {
         column(Field::Unit, Form::Word, "metricunit"),
         column(Field::Value, Form::Whole, "metricvalue|average"),
     ],
-    style: Style::LOCALIZED,
+    style: TableStyle::LOCALIZED,
 };
 
-pub struct Csv {
-    table: Table,
-    /// The raw page's columns.
-    metrics: Vec<(usize, Metric)>,
-    /// What tells the open launch from the next: its id, or in a summary its kernel and shape.
-    key: [String; 5],
+/// These tell a launch from the next: its id, or in a summary its kernel and shape.
+const LAUNCH_KEY: [Field; 5] = [Field::Id, Field::Process, Field::Name, Field::Grid, Field::Block];
+
+pub struct NcuCsvTable {
+    table: TableReader,
+    /// The columns of the raw page that are known metrics.
+    metric_columns: Vec<(usize, NcuMetric)>,
+    key_of_open_launch: [String; LAUNCH_KEY.len()],
 }
 
-impl Csv {
+impl NcuCsvTable {
     pub fn open(line: &Line) -> Option<Self> {
-        let table = Table::open(&SCHEMA, line.text)?;
-        let metrics = table.titles().enumerate().filter(|(_, title)| title.contains("__"));
-        let metrics = metrics
-            .filter_map(|(index, title)| Some((index, Metric::named(&title.to_ascii_lowercase(), "")?)))
+        let table = TableReader::open(&SCHEMA, line.text)?;
+        let raw_names = table.titles().enumerate().filter(|(_, title)| title.contains("__"));
+        let metric_columns = raw_names
+            .filter_map(|(index, title)| Some((index, NcuMetric::named(&title.to_ascii_lowercase(), "")?)))
             .collect();
-        Some(Self { table, metrics, key: Default::default() })
+        Some(Self { table, metric_columns, key_of_open_launch: Default::default() })
     }
 
-    pub fn read(&mut self, line: &Line, launches: &mut Launches, out: &mut ReaderOutput) -> LineOutcome {
+    pub fn read(&mut self, line: &Line, launches: &mut NcuLaunches, names: &mut Names) -> LineOutcome {
         let cite = line.cite();
         let row = match self.table.read(line.text) {
-            Found::Row(row) => row,
-            Found::Damaged => return launches.report(&cite).took(None, &cite),
-            Found::Decoration => return LineOutcome::Noise,
-            Found::Other => return LineOutcome::NotMine,
+            TableLine::Row(row) => row,
+            TableLine::Damaged => return launches.report(&cite).reject_row(&cite),
+            TableLine::Decoration => return LineOutcome::Noise,
+            TableLine::Other => return LineOutcome::NotMine,
         };
-        let key = [Field::Id, Field::Process, Field::Name, Field::Grid, Field::Block].map(|field| row.raw(field));
-        if !row.table.has(Field::Value) || self.key != key {
-            self.key = key.map(String::from);
-            begin(&row, &cite, launches, &mut out.names);
+        let key = LAUNCH_KEY.map(|field| row.raw_text(field));
+        let has_row_per_launch = !row.table.has(Field::Value);
+        if has_row_per_launch || self.key_of_open_launch != key {
+            self.key_of_open_launch = key.map(String::from);
+            begin_launch(&row, &cite, launches, names);
         }
         let Some(open) = &mut launches.open else { return LineOutcome::NotUnderstood };
-        let listed =
-            Metric::named(row.raw(Field::Metric), row.raw(Field::Unit)).zip(row.number_in(Field::Value, Field::Unit));
-        let wide = self.metrics.iter().filter_map(|&(index, metric)| Some((metric, row.number_at(index)?)));
-        wide.chain(listed).for_each(|(metric, value)| open.metrics.set(metric, value));
+        let metric_of_row = NcuMetric::named(row.raw_text(Field::Metric), row.raw_text(Field::Unit))
+            .zip(row.number_in(Field::Value, Field::Unit));
+        let metrics_of_columns =
+            self.metric_columns.iter().filter_map(|&(index, metric)| Some((metric, row.number_at(index)?)));
+        for (metric, value) in metrics_of_columns.chain(metric_of_row) {
+            open.metrics.set(metric, value);
+        }
         open.last = line.at;
         LineOutcome::Read
     }
 }
 
-fn begin(row: &Row, cite: &Cite, launches: &mut Launches, names: &mut Names) {
-    launches.end(names);
-    (launches.pid, launches.command) =
-        (row.count(Field::Process), row.text(Field::Module).map(|program| names.name(program)));
+fn begin_launch(row: &TableRow, cite: &Cite, launches: &mut NcuLaunches, names: &mut Names) {
+    let process =
+        NcuProcess { pid: row.count(Field::Process), program: row.text(Field::Module), host: row.text(Field::Host) };
+    launches.switch_process(&process, names);
     let open = launches.begin(names, row.text(Field::Name), cite);
-    (open.launch.count, open.launch.shape) = (row.count(Field::Count).unwrap_or(1), shape(row));
+    open.launch.count = row.count(Field::Count).unwrap_or(1);
+    open.launch.shape = shape_of_row(row);
     // A spreadsheet turns 9.0 into 9 or 9,0.
-    let capability = row.text(Field::Architecture).and_then(decimal);
+    let capability = row.text(Field::Architecture).and_then(parse_decimal);
     open.architecture = capability.map(|capability| names.name(&format!("{capability:.1}")));
     open.device = row.text(Field::Device).map(|device| names.name(device));
 }

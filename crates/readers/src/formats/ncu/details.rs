@@ -2,62 +2,73 @@
 
 use offlens_model::{Names, Shape};
 
-use super::{launches::Launches, metrics::Metric};
+use super::{launches::NcuLaunches, metrics::NcuMetric};
 use crate::{
     line::Line,
     reader::LineOutcome,
-    table::{Field, Form, Found, Schema, Style, Table, column, is_rule, product, uncommented, whole},
+    scan::{contains_any, ends_with_digit, starts_with_any},
+    table::{
+        Field, Form, TableLine, TableReader, TableSchema, TableStyle, column, is_rule, parse_whole, product_of_numbers,
+        uncommented,
+    },
 };
 
-/// Units begin in lower case, but for a prefix, and so differ from the last word of a label.
-fn unit(text: &str) -> Option<usize> {
+/// A unit begins in lower case unless it has a prefix, and that tells it from the last word of a metric's label.
+fn unit_length(text: &str) -> Option<usize> {
     let word = text.split([' ', '\t']).next()?;
     let plain = word.trim_start_matches(['K', 'M', 'G', 'T']);
     let is_unit = word.starts_with(|first: char| first.is_ascii_lowercase() || first == '%');
     (is_unit || word == "SM" || plain.starts_with("byte") || plain.starts_with("hz")).then_some(word.len())
 }
 
-const SCHEMA: Schema = Schema {
+const SCHEMA: TableSchema = TableSchema {
     cues: &["metric name"],
     columns: &[
-        column(Field::Metric, Form::Text, "metricname").needed(),
-        column(Field::Unit, Form::Scanned(unit), "metricunit").titled().blank(1),
+        column(Field::Metric, Form::Text, "metricname").required(),
+        column(Field::Unit, Form::Scanned(unit_length), "metricunit").required_in_header().may_be_blank(1),
         column(Field::Unused, Form::Whole, "minimum|maximum"),
-        column(Field::Value, Form::Whole, "metricvalue|average").needed(),
+        column(Field::Value, Form::Whole, "metricvalue|average").required(),
     ],
-    style: Style::LOCALIZED,
+    style: TableStyle::LOCALIZED,
 };
 
 /// Old versions print no header.
 const HEADER: &str = "Metric Name  Metric Unit  Metric Value";
-/// With `--print-summary per-kernel`.
+/// The same for `--print-summary per-kernel`.
 const SUMMARY_HEADER: &str = "Metric Name  Metric Unit  Minimum  Maximum  Average";
 
 /// `name (4, 1, 1)x(32, 1, 1), Context 1, Stream 7, Device 0, CC 8.6`, or with a date after the name.
-pub struct Heading<'a> {
+pub struct LaunchHeading<'a> {
     name: &'a str,
     shape: Option<Shape>,
     architecture: Option<&'a str>,
     invocations: Option<u64>,
 }
 
-impl<'a> Heading<'a> {
+impl<'a> LaunchHeading<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
-        text.bytes().next_back().filter(|last| last.is_ascii_digit() || text.ends_with(" invocations"))?;
+        if !ends_with_digit(text) && !text.ends_with(" invocations") {
+            return None;
+        }
         let (front, rest) = text.rsplit_once(", Context ").or_else(|| text.rsplit_once(", Device "))?;
-        (rest.contains(", Stream ") || rest.contains("nvocations")).then_some(())?;
-        let after = |label| rest.split(", ").find_map(|part| part.strip_prefix(label));
-        let shaped = split_shape(front);
-        let undated =
-            || front.rsplit_once(", 2").filter(|(_, date)| date.contains(':')).map_or(front, |(name, _)| name);
-        Some(Self {
-            name: shaped.map_or_else(undated, |(name, _)| name),
-            shape: shaped.map(|(_, shape)| shape),
-            architecture: after("CC "),
-            invocations: after("Invocations ")
-                .or_else(|| rest.strip_suffix(" invocations")?.rsplit(", ").next())
-                .and_then(whole),
-        })
+        if !contains_any(rest, &[", Stream ", "nvocations"]) {
+            return None;
+        }
+        let value_of = |label| rest.split(", ").find_map(|part| part.strip_prefix(label));
+        let invocations = value_of("Invocations ").or_else(|| rest.strip_suffix(" invocations")?.rsplit(", ").next());
+        let (name, shape) = match split_shape(front) {
+            Some((name, shape)) => (name, Some(shape)),
+            None => (without_date(front), None),
+        };
+        Some(Self { name, shape, architecture: value_of("CC "), invocations: invocations.and_then(parse_whole) })
+    }
+}
+
+/// The name of `name, 2021-Mar-01 10:15:02`.
+fn without_date(text: &str) -> &str {
+    match text.rsplit_once(", 2") {
+        Some((name, date)) if date.contains(':') => name,
+        _ => text,
     }
 }
 
@@ -65,38 +76,39 @@ impl<'a> Heading<'a> {
 fn split_shape(text: &str) -> Option<(&str, Shape)> {
     if let Some((name, sizes)) = text.rsplit_once(", Block Size ") {
         let (threads, blocks) = sizes.split_once(", Grid Size ")?;
-        return Some((name, Shape { blocks: whole(blocks)?, threads: whole(threads)? }));
+        return Some((name, Shape { blocks: parse_whole(blocks)?, threads: parse_whole(threads)? }));
     }
     let (front, block) = text.rsplit_once(")x(")?;
     let (name, grid) = front.rsplit_once(" (")?;
-    Some((name, Shape { blocks: product(grid)?, threads: product(block)? }))
+    Some((name, Shape { blocks: product_of_numbers(grid)?, threads: product_of_numbers(block)? }))
 }
 
-/// Before the first kernel's line, as when the paste begins below it, only a few titles show the tool.
+/// Whether a launch's report can begin with this section. That shows the tool where a paste lacks the kernel's line.
 pub fn is_first_section(text: &str) -> bool {
     let titles =
         ["GPU Speed Of Light", "Command line profiler metrics", "Launch Statistics", "Memory Workload Analysis"];
-    text.strip_prefix("Section: ").is_some_and(|title| titles.iter().any(|known| title.starts_with(known)))
+    text.strip_prefix("Section: ").is_some_and(|title| starts_with_any(title, &titles))
 }
 
 #[derive(Default)]
-pub struct Details {
-    table: Option<Table>,
+pub struct NcuDetailsPage {
+    table: Option<TableReader>,
     /// A title or header was the line before, so a rule opens a table and does not close one.
-    titled: bool,
-    between_rules: bool,
+    follows_title: bool,
+    is_between_rules: bool,
     /// The indentation of the advice that is being printed.
-    advice: Option<usize>,
-    /// Where kernel lines were left out, the first section's coming again marks the next launch.
+    advice_indentation: Option<usize>,
+    /// The title of the launch's first section. Where the kernels' lines were left out, its return marks the next launch.
     first_section: String,
 }
 
-impl Details {
-    pub fn read(&mut self, line: &Line, launches: &mut Launches, names: &mut Names) -> LineOutcome {
+impl NcuDetailsPage {
+    pub fn read(&mut self, line: &Line, launches: &mut NcuLaunches, names: &mut Names) -> LineOutcome {
         let text = uncommented(line.text);
-        if let Some(heading) = Heading::parse(text) {
+        if let Some(heading) = LaunchHeading::parse(text) {
             let open = launches.begin(names, Some(heading.name), &line.cite());
-            (open.launch.shape, open.launch.count) = (heading.shape, heading.invocations.unwrap_or(1));
+            open.launch.shape = heading.shape;
+            open.launch.count = heading.invocations.unwrap_or(1);
             open.architecture = heading.architecture.map(|capability| names.name(capability));
             self.begin_launch(if heading.invocations.is_some() { SUMMARY_HEADER } else { HEADER }, line);
             return LineOutcome::Read;
@@ -105,20 +117,20 @@ impl Details {
             launches.begin(names, None, &line.cite());
             self.begin_launch(HEADER, line);
         }
-        let Some(open) = launches.open.as_mut().filter(|_| self.table.is_some()) else { return LineOutcome::NotMine };
-        if self.is_frame(text, line) {
+        let Some(open) = &mut launches.open else { return LineOutcome::NotMine };
+        if self.table.is_some() && self.read_frame_line(text, line) {
             return LineOutcome::Noise;
         }
         let Some(table) = &mut self.table else { return LineOutcome::NotMine };
         if let Some(device) = text.strip_prefix("device__attribute_display_name") {
             open.device = Some(names.name(device.trim_ascii()));
-        } else if let Found::Row(row) = table.read(line.text) {
-            let metric = Metric::named(row.raw(Field::Metric), row.raw(Field::Unit));
+        } else if let TableLine::Row(row) = table.read(line.text) {
+            let metric = NcuMetric::named(row.raw_text(Field::Metric), row.raw_text(Field::Unit));
             match metric.zip(row.number_in(Field::Value, Field::Unit)) {
                 Some((metric, value)) => open.metrics.set(metric, value),
-                None => return if self.between_rules { LineOutcome::Noise } else { LineOutcome::NotMine },
+                None => return if self.is_between_rules { LineOutcome::Noise } else { LineOutcome::NotMine },
             }
-        } else if self.between_rules {
+        } else if self.is_between_rules {
             table.resume();
             return LineOutcome::Noise;
         } else {
@@ -130,31 +142,41 @@ impl Details {
 
     fn begin_launch(&mut self, header: &str, line: &Line) {
         let comment = &line.text[..line.text.len() - uncommented(line.text).len()];
-        *self = Self { table: Table::open(&SCHEMA, &format!("{comment}{header}")), titled: true, ..Self::default() };
+        *self = Self {
+            table: TableReader::open(&SCHEMA, &format!("{comment}{header}")),
+            follows_title: true,
+            ..Self::default()
+        };
     }
 
-    /// Titles, headers, rules and advice.
-    fn is_frame(&mut self, text: &str, line: &Line) -> bool {
+    /// Reads what stands around the metrics: a title, a header, a rule or advice. Returns whether the line is one.
+    fn read_frame_line(&mut self, text: &str, line: &Line) -> bool {
         let indentation = line.text.len() - text.len();
-        if self.advice.take_if(|advice| text.is_empty() || indentation <= *advice).is_none() && self.advice.is_some() {
+        let continues_advice = !text.is_empty() && self.advice_indentation.is_some_and(|advice| indentation > advice);
+        if continues_advice {
             return true;
         }
+        self.advice_indentation = None;
         if is_rule(text) {
-            self.between_rules = std::mem::take(&mut self.titled);
+            self.is_between_rules = std::mem::take(&mut self.follows_title);
         } else if text.starts_with("Section: ") {
             if self.first_section.is_empty() {
                 self.first_section = text.into();
             }
-            self.titled = true;
-        } else if let Some(table) = Table::open(&SCHEMA, line.text) {
-            (self.table, self.titled) = (Some(table), true);
-        } else if ["OPT ", "INF ", "WRN ", "ERR "].iter().any(|start| text.starts_with(start)) {
-            (self.advice, self.titled) = (Some(indentation), false);
+            self.follows_title = true;
+        } else if let Some(table) = TableReader::open(&SCHEMA, line.text) {
+            self.table = Some(table);
+            self.follows_title = true;
+        } else if starts_with_any(text, &["OPT ", "INF ", "WRN ", "ERR "]) {
+            self.advice_indentation = Some(indentation);
+            self.follows_title = false;
         } else {
-            self.between_rules &= !text.is_empty();
+            self.is_between_rules &= !text.is_empty();
             return text.starts_with("Warning: Data collection");
         }
-        self.table.iter_mut().for_each(Table::resume);
+        if let Some(table) = &mut self.table {
+            table.resume();
+        }
         true
     }
 }

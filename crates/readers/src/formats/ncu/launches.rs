@@ -2,67 +2,109 @@
 
 use offlens_model::{Content, Name, Names, Position, SectionKind, Vendor, record::Cite};
 
-use super::metrics::{Metric, Metrics};
+use super::metrics::{LaunchMetrics, NcuMetric};
 use crate::{
+    line::cite_evidence,
     output::ReaderOutput,
-    profiler::{Launch, Processes, Report},
+    profiler::{MeasuredLaunch, ProfilerSection, SectionsByProcess},
+    scan::decimal_u64,
 };
 
 /// A launch whose metrics are still coming.
 #[derive(Default)]
-pub struct Open {
-    pub launch: Launch,
-    pub metrics: Metrics,
+pub struct OpenLaunch {
+    pub launch: MeasuredLaunch,
+    pub metrics: LaunchMetrics,
     pub architecture: Option<Name>,
     pub device: Option<Name>,
     pub last: Position,
 }
 
-#[derive(Default)]
-pub struct Launches {
+pub struct NcuProcess<'a> {
     pub pid: Option<u64>,
-    pub command: Option<Name>,
-    pub open: Option<Open>,
-    processes: Processes,
+    pub program: Option<&'a str>,
+    pub host: Option<&'a str>,
 }
 
-impl Launches {
-    pub fn begin(&mut self, names: &mut Names, name: Option<&str>, cite: &Cite) -> &mut Open {
+impl<'a> NcuProcess<'a> {
+    /// `[123] program@host`
+    #[inline]
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let (rest, pid) = decimal_u64(text.strip_prefix('[')?).ok()?;
+        let rest = rest.strip_prefix("] ")?;
+        // This runs on every line with a rank label in brackets, so it looks no further than the first word.
+        let (program, rest) = rest.split_at(rest.find(['@', ' '])?);
+        let host = rest.strip_prefix('@')?;
+        let may_be_prompt = host.contains([' ', ':', '$']);
+        if may_be_prompt {
+            return None;
+        }
+        Some(Self { pid: Some(pid), program: Some(program), host: Some(host) })
+    }
+}
+
+#[derive(Default)]
+pub struct NcuLaunches {
+    pid: Option<u64>,
+    command: Option<Name>,
+    host: Option<String>,
+    pub open: Option<OpenLaunch>,
+    processes: SectionsByProcess,
+}
+
+impl NcuLaunches {
+    /// The launches that follow are this process's.
+    pub fn switch_process(&mut self, process: &NcuProcess, names: &mut Names) {
         self.end(names);
-        let launch =
-            Launch { name: name.map(|name| names.id(name)), count: 1, evidence: cite.evidence(), ..Launch::default() };
-        self.open.insert(Open { launch, last: cite.at, ..Open::default() })
+        self.pid = process.pid;
+        self.command = process.program.map(|program| names.name(program));
+        self.host = process.host.map(String::from);
     }
 
-    pub fn report(&mut self, cite: &Cite) -> &mut Report {
-        self.processes.of(self.pid, || {
-            let mut report = Report::new(
-                SectionKind::new("ncu", Content::Counters),
-                "Nsight Compute report",
-                Some(Vendor::Nvidia),
-                cite,
-            );
+    pub fn begin(&mut self, names: &mut Names, name: Option<&str>, cite: &Cite) -> &mut OpenLaunch {
+        self.end(names);
+        let launch = MeasuredLaunch {
+            name: name.map(|name| names.id(name)),
+            count: 1,
+            evidence: cite.evidence(),
+            ..MeasuredLaunch::default()
+        };
+        self.open.insert(OpenLaunch { launch, last: cite.at, ..OpenLaunch::default() })
+    }
+
+    pub fn report(&mut self, cite: &Cite) -> &mut ProfilerSection {
+        let report = self.processes.get_or_insert_with(self.pid, || {
+            let kind = SectionKind::new("ncu", Content::Counters);
+            let mut report = ProfilerSection::new(kind, "Nsight Compute report", Some(Vendor::Nvidia), cite);
             let section = report.section();
-            (section.process.pid, section.process.command, section.scope.replayed) =
-                (self.pid, self.command.clone(), true);
+            section.process.pid = self.pid;
+            section.process.command = self.command.clone();
+            section.scope.replayed = true;
             report
-        })
+        });
+        if let Some(host) = &self.host {
+            report.host.add(host);
+        }
+        report
     }
 
-    pub fn end(&mut self, names: &mut Names) {
-        let Some(Open { mut launch, metrics, architecture, device, last }) = self.open.take() else { return };
+    fn end(&mut self, names: &mut Names) {
+        let Some(OpenLaunch { mut launch, metrics, architecture, device, last }) = self.open.take() else { return };
         metrics.complete(&mut launch);
-        let report = self.report(&Cite { at: launch.evidence.at, text: "" });
-        report.measured(names, &launch);
+        let report = self.report(&cite_evidence(&launch.evidence));
+        report.add_measured_launch(names, &launch);
         report.section().last = last;
-        let hint = &mut report.section().platform.device;
-        (hint.architecture, hint.name) = (hint.architecture.take().or(architecture), hint.name.take().or(device));
-        hint.compute_units = hint.compute_units.or(metrics.get(Metric::Multiprocessors).map(|count| count as u32));
-        hint.memory_bytes = hint.memory_bytes.or(metrics.get(Metric::DeviceMemory).map(|bytes| bytes as u64));
+        let known = &mut report.section().platform.device;
+        known.architecture = known.architecture.take().or(architecture);
+        known.name = known.name.take().or(device);
+        known.compute_units = known.compute_units.or(metrics.get(NcuMetric::Multiprocessors).map(|count| count as u32));
+        known.memory_bytes = known.memory_bytes.or(metrics.get(NcuMetric::DeviceMemory).map(|bytes| bytes as u64));
     }
 
-    pub fn flush(&mut self, out: &mut ReaderOutput) {
+    pub fn emit(&mut self, out: &mut ReaderOutput) {
         self.end(&mut out.names);
-        std::mem::take(&mut self.processes).reports.into_iter().for_each(|report| report.finish(out));
+        for report in std::mem::take(&mut self.processes).reports {
+            report.finish(out);
+        }
     }
 }

@@ -8,16 +8,16 @@ mod details;
 mod launches;
 mod metrics;
 
-use csv::Csv;
-use details::{Details, Heading, is_first_section};
-use launches::Launches;
+use csv::NcuCsvTable;
+use details::{LaunchHeading, NcuDetailsPage, is_first_section};
+use launches::{NcuLaunches, NcuProcess};
 
 use crate::{
     format::{LineHints, LogFormat, UnitsExplanation},
     line::Line,
     output::ReaderOutput,
     reader::{LineOutcome, Reader, ReaderFactory},
-    scan::decimal_u64,
+    scan::{meaning_of_phrase, starts_with_any},
     table::uncommented,
 };
 
@@ -33,8 +33,11 @@ pub const FORMAT: LogFormat = LogFormat {
         grids: "blocks",
     }),
     opens,
-    reader_factory: ReaderFactory::of::<Ncu>,
-    line_hints: LineHints { owns_label: Some(|whole, _| process(whole).is_some()), ..LineHints::NONE },
+    reader_factory: ReaderFactory::of::<NcuReader>,
+    line_hints: LineHints {
+        owns_label: Some(|with_label, _| NcuProcess::parse(with_label).is_some()),
+        ..LineHints::NONE
+    },
 };
 
 /// What ncu says when it has no report to print, and what to do about it.
@@ -54,59 +57,53 @@ const FAILURES: [(&str, &str); 3] = [
 ];
 
 fn is_message(text: &str) -> bool {
-    ["==PROF==", "==WARNING==", "==ERROR=="].iter().any(|start| text.starts_with(start))
+    starts_with_any(text, &["==PROF==", "==WARNING==", "==ERROR=="])
 }
 
 fn opens(line: &Line) -> bool {
     let text = uncommented(line.text);
     is_message(text)
-        || process(text).is_some()
-        || Heading::parse(text).is_some()
+        || NcuProcess::parse(text).is_some()
+        || LaunchHeading::parse(text).is_some()
         || is_first_section(text)
-        || Csv::open(line).is_some()
-}
-
-/// `[123] program@host`
-pub fn process(text: &str) -> Option<(u64, &str)> {
-    let (rest, pid) = decimal_u64(text.strip_prefix('[')?).ok()?;
-    let (program, rest) = rest.strip_prefix("] ").and_then(|rest| rest.split_at_checked(rest.find(['@', ' '])?))?;
-    (rest.starts_with('@') && !rest.contains([' ', ':', '$'])).then_some((pid, program))
+        || NcuCsvTable::open(line).is_some()
 }
 
 #[derive(Default)]
-struct Ncu {
-    launches: Launches,
-    details: Details,
-    csv: Option<Csv>,
+struct NcuReader {
+    launches: NcuLaunches,
+    details: NcuDetailsPage,
+    csv: Option<NcuCsvTable>,
 }
 
-impl Reader for Ncu {
+impl Reader for NcuReader {
     fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        let outcome = self.csv.as_mut().map_or(LineOutcome::NotMine, |csv| csv.read(line, &mut self.launches, out));
+        let outcome =
+            self.csv.as_mut().map_or(LineOutcome::NotMine, |csv| csv.read(line, &mut self.launches, &mut out.names));
         if outcome != LineOutcome::NotMine {
             return outcome;
         }
         let text = uncommented(line.text);
         if is_message(text) {
-            if let Some((_, advice)) = FAILURES.iter().find(|(sign, _)| text.contains(sign)) {
+            if let Some(advice) = meaning_of_phrase(text, &FAILURES) {
                 out.note(advice, line);
             }
             return LineOutcome::Noise;
         }
-        if let Some((pid, program)) = process(text) {
-            self.launches.end(&mut out.names);
-            (self.launches.pid, self.launches.command) = (Some(pid), Some(out.names.name(program)));
+        if let Some(process) = NcuProcess::parse(text) {
+            self.launches.switch_process(&process, &mut out.names);
             return LineOutcome::Read;
         }
-        if let Some(csv) = Csv::open(line) {
-            self.launches.flush(out);
-            (self.csv, self.details) = (Some(csv), Details::default());
+        if let Some(csv) = NcuCsvTable::open(line) {
+            self.launches.emit(out);
+            self.csv = Some(csv);
+            self.details = NcuDetailsPage::default();
             return LineOutcome::Noise;
         }
         self.details.read(line, &mut self.launches, &mut out.names)
     }
 
     fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
-        self.launches.flush(out);
+        self.launches.emit(out);
     }
 }

@@ -5,18 +5,19 @@
 
 mod summary;
 mod tables;
+mod titles;
 
 use offlens_model::{Content, Layer, SectionKind, Vendor};
-use summary::{Subject, Summary};
+use summary::{NsysSubject, NsysSummary};
+use titles::{NsysTitle, is_progress, is_title};
 
 use crate::{
     format::{LineHints, LogFormat, UnitsExplanation},
     line::Line,
     output::ReaderOutput,
-    profiler::{Report, cut_header, shape},
+    profiler::{ProfilerSection, reject_cut_header, shape_of_row},
     reader::{LineOutcome, Reader, ReaderFactory},
-    scan::contains_in_any_case,
-    table::{Field, Found, Row, Schema, Table, uncommented},
+    table::{Field, TableLine, TableReader, TableRow, TableSchema, uncommented},
 };
 
 pub const FORMAT: LogFormat = LogFormat {
@@ -31,38 +32,36 @@ pub const FORMAT: LogFormat = LogFormat {
         grids: "blocks",
     }),
     opens: |line| {
-        is_title(line) || is_progress(uncommented(line.text)) || header(line).is_some() || is_cut_header(line)
+        is_title(line) || is_progress(uncommented(line.text)) || open_table(line).is_some() || is_cut_header(line)
     },
-    reader_factory: ReaderFactory::of::<Nsys>,
+    reader_factory: ReaderFactory::of::<NsysReader>,
     line_hints: LineHints::NONE,
 };
 
 const NO_CUDA: &str = "Nsight Systems recorded no CUDA activity: either the program never used the GPU, or CUDA was not traced. Profile it with `nsys profile -t cuda,nvtx,openacc`.";
 
-const CHATTER: &[&str] =
-    &["Generated:", "NOTICE: Existing SQLite", "It is assumed file was", "Consider using --force-export"];
-
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum NsysTableKind {
     Summary,
     Managed,
     Trace,
     ApiTrace,
 }
 
-const TABLES: [(Kind, &Schema); 5] = [
-    (Kind::Summary, &tables::TIMES),
-    (Kind::Summary, &tables::SIZES),
-    (Kind::Trace, &tables::TRACE),
-    (Kind::ApiTrace, &tables::API_TRACE),
-    (Kind::Managed, &tables::MANAGED),
+const TABLES: [(NsysTableKind, &TableSchema); 5] = [
+    (NsysTableKind::Summary, &tables::TIMES),
+    (NsysTableKind::Summary, &tables::SIZES),
+    (NsysTableKind::Trace, &tables::TRACE),
+    (NsysTableKind::ApiTrace, &tables::API_TRACE),
+    (NsysTableKind::Managed, &tables::MANAGED),
 ];
 
-fn header(line: &Line) -> Option<(Kind, Table)> {
-    let (kind, table) = TABLES.iter().find_map(|&(kind, schema)| Some((kind, Table::open(schema, line.text)?)))?;
+fn open_table(line: &Line) -> Option<(NsysTableKind, TableReader)> {
+    let (kind, table) =
+        TABLES.iter().find_map(|&(kind, schema)| Some((kind, TableReader::open(schema, line.text)?)))?;
     // Other tools have a total time, a count and a name too, but not with these beside them.
     let has_median = || table.titles().any(|title| title.eq_ignore_ascii_case("Med (ns)"));
-    let is_ours = table.has(Field::Share) || table.has(Field::Bytes) || has_median() || kind != Kind::Summary;
+    let is_ours = table.has(Field::Share) || table.has(Field::Bytes) || has_median() || kind != NsysTableKind::Summary;
     is_ours.then_some((kind, table))
 }
 
@@ -72,209 +71,170 @@ fn is_cut_header(line: &Line) -> bool {
         || (text.starts_with("Start") && text.contains("CorrId  "))
 }
 
-/// `** CUDA API Summary (cuda_api_sum):`
-fn is_title(line: &Line) -> bool {
-    line.text.ends_with("):") && line.text.contains("** ")
-}
-
-/// What nsys says between its tables.
-fn is_progress(text: &str) -> bool {
-    let is_step = || {
-        text.strip_prefix('[')
-            .and_then(|step| step.split_once("] "))
-            .is_some_and(|(_, rest)| rest.starts_with("Executing '") || rest.contains("%] ") || rest.starts_with("[0%"))
-    };
-    let is_old_title = || {
-        text.contains(" Statistics")
-            && ["CUDA ", "Operating System", "NVTX ", "Generating ", "OpenMP "]
-                .iter()
-                .any(|start| text.starts_with(start))
-    };
-    let runs_report = || {
-        ["Processing [", "Running [", "Exporting ["].iter().any(|start| text.starts_with(start))
-            && text.contains(".sqlite")
-    };
-    match text.as_bytes().first() {
-        Some(b'[') => is_step(),
-        Some(b'S') => text.starts_with("SKIPPED: ") && text.contains(" contain "),
-        Some(b'C' | b'E' | b'G' | b'N' | b'O' | b'P' | b'R') => {
-            is_old_title()
-                || runs_report()
-                || text.starts_with("Executing '")
-                || text.ends_with(".qdstrm'")
-                || text.starts_with("Generating SQLite")
-        }
-        _ => false,
-    }
-}
-
-/// What the title above a table adds to its header.
 #[derive(Default)]
-struct Title {
-    layer: Option<Layer>,
-    size_unit: Option<&'static str>,
-}
-
-impl Title {
-    fn new(text: &str) -> Self {
-        let report = text.rsplit(['/', '\\', '[']).next().unwrap_or(text);
-        let report = report.split(".py").next().unwrap_or(report);
-        let layers = [
-            (&["nvtx_sum", "nvtxsum", "nvtx push", "nvtx range summary", "mpi"][..], Layer::Range),
-            (&["openacc", "openmp"], Layer::Construct),
-            (&["osrt", "operating system", "syscall", "opengl", "vulkan", "dx11", "dx12"], Layer::System),
-        ];
-        Self {
-            layer: layers
-                .iter()
-                .find(|(words, _)| words.iter().any(|word| contains_in_any_case(report, word)))
-                .map(|&(_, layer)| layer),
-            size_unit: ["KiB", "MiB", "bytes"].into_iter().find(|unit| report.contains(unit)),
-        }
-    }
+struct NsysReader {
+    table: Option<(NsysTableKind, TableReader)>,
+    /// The title of the table that comes next.
+    next_title: NsysTitle,
+    reports: NsysReports,
 }
 
 #[derive(Default)]
-struct Nsys {
-    table: Option<(Kind, Table)>,
-    title: Title,
-    reports: Reports,
+struct NsysReports {
+    /// What the open table lists. It is known from the table's first row on.
+    subject: Option<NsysSubject>,
+    layer_in_title: Option<Layer>,
+    summary: Option<NsysSummary>,
+    /// The table that has kernels and copies together repeats the others, so it is a section of its own.
+    mixed_summary: Option<NsysSummary>,
+    trace: Option<ProfilerSection>,
 }
 
-#[derive(Default)]
-struct Reports {
-    /// Of the open table, from its first row on.
-    subject: Option<Subject>,
-    titled: Option<Layer>,
-    /// The plain tables, and the one that has kernels and copies together and so repeats them.
-    summaries: [Option<Summary>; 2],
-    trace: Option<Report>,
-}
-
-impl Reader for Nsys {
+impl Reader for NsysReader {
     fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        if let Some((kind, table)) = &mut self.table {
-            let trace = self.reports.trace.as_mut().filter(|_| *kind == Kind::Trace);
-            if trace.and_then(|trace| trace.recurring_launch(table, line, &out.names)).is_some() {
-                return LineOutcome::Read;
-            }
-            match table.read(line.text) {
-                Found::Row(row) => return self.reports.row(*kind, &row, line, out),
-                // A range may be named anything, or nothing, and no total depends on it.
-                Found::Damaged if self.reports.subject == Some(Subject::Host(Layer::Range)) => {
-                    return LineOutcome::NotUnderstood;
-                }
-                Found::Damaged => return self.reports.of(*kind, line).took(None, &line.cite()),
-                Found::Decoration => return LineOutcome::Noise,
-                Found::Other => {}
-            }
+        let outcome = self.read_table_line(line, out);
+        if outcome != LineOutcome::NotMine {
+            return outcome;
         }
         let text = uncommented(line.text);
-        if let Some((kind, mut table)) = header(line) {
+        if let Some((kind, table)) = open_table(line) {
             self.end_table(out);
-            let title = std::mem::take(&mut self.title);
-            table.assume_unit(Field::Bytes, title.size_unit.unwrap_or(""));
-            (self.table, self.reports.titled) = (Some((kind, table)), title.layer);
+            self.begin_table(kind, table);
         } else if is_progress(text) || is_title(line) {
             self.end_table(out);
-            self.progress(text, line, out);
+            self.read_progress(text, line, out);
         } else if is_cut_header(line) {
             self.end_table(out);
-            return cut_header(out, line);
-        } else {
-            let is_noise = text.starts_with("+--")
-                || CHATTER.iter().any(|start| text.starts_with(start))
-                || [".nsys-rep", ".sqlite", ".qdrep"].iter().any(|end| text.trim_end_matches('"').ends_with(end));
-            return if is_noise { LineOutcome::Noise } else { LineOutcome::NotMine };
+            return reject_cut_header(out, line);
+        } else if !titles::is_noise(text) {
+            return LineOutcome::NotMine;
         }
         LineOutcome::Noise
     }
 
     fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         self.end_table(out);
-        self.reports.flush(out);
+        self.reports.emit_summaries(out);
     }
 }
 
-impl Nsys {
+impl NsysReader {
+    #[inline]
+    fn read_table_line(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        let Some((kind, table)) = &mut self.table else { return LineOutcome::NotMine };
+        if *kind == NsysTableKind::Trace
+            && let Some(trace) = &mut self.reports.trace
+            && trace.add_if_recurring_launch(table, line, &out.names).is_some()
+        {
+            return LineOutcome::Read;
+        }
+        match table.read(line.text) {
+            TableLine::Row(row) => self.reports.read_row(*kind, &row, line, out),
+            // A range may be named anything, or nothing, and no total depends on it.
+            TableLine::Damaged if self.reports.subject == Some(NsysSubject::Host(Layer::Range)) => {
+                LineOutcome::NotUnderstood
+            }
+            TableLine::Damaged => self.reports.report_of(*kind, line).reject_row(&line.cite()),
+            TableLine::Decoration => LineOutcome::Noise,
+            TableLine::Other => LineOutcome::NotMine,
+        }
+    }
+
+    fn begin_table(&mut self, kind: NsysTableKind, mut table: TableReader) {
+        let title = std::mem::take(&mut self.next_title);
+        if let Some(unit) = title.size_unit {
+            table.assume_unit(Field::Bytes, unit);
+        }
+        self.table = Some((kind, table));
+        self.reports.layer_in_title = title.layer;
+    }
+
     fn end_table(&mut self, out: &mut ReaderOutput) {
         let Some((_, table)) = self.table.take() else { return };
-        let subject = self.reports.subject.take();
-        if let Some(summary) = &mut self.reports.summaries[usize::from(subject == Some(Subject::Mixed))] {
+        if let Some(summary) = self.reports.summary_of_subject() {
             summary.report.end_table(&table);
         }
+        self.reports.subject = None;
         if let Some(mut trace) = self.reports.trace.take() {
             trace.end_table(&table);
             trace.finish(out);
         }
     }
 
-    fn progress(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) {
-        if text.ends_with(".qdstrm'") || text.starts_with("Generating SQLite") {
-            self.reports.flush(out);
+    fn read_progress(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) {
+        if titles::begins_profile(text) {
+            self.reports.emit_summaries(out);
         } else if text.contains("not contain CUDA kernel data") {
-            self.reports.summary(line).no_kernels = true;
+            self.reports.summary(line).says_no_kernels = true;
         } else if text.contains("not contain GPU memory data") {
             self.reports.summary(line).report.section().scope.copies = true;
         } else if text.contains("not contain CUDA trace data") {
             out.note(NO_CUDA, line);
         }
-        // Version 2019 announces a table ahead of the one before it.
-        let names_table = !text.starts_with("SKIPPED") && !text.starts_with("Generating") && !text.contains("%] ");
-        self.title = if names_table { Title::new(text) } else { Title::default() };
+        self.next_title = NsysTitle::parse(text);
     }
 }
 
-impl Reports {
-    fn flush(&mut self, out: &mut ReaderOutput) {
-        self.summaries.iter_mut().filter_map(Option::take).for_each(|summary| summary.finish(out));
-    }
-
-    fn summary(&mut self, line: &Line) -> &mut Summary {
-        let mixed = usize::from(self.subject == Some(Subject::Mixed));
-        let (content, title) =
-            [(Content::Summary, "Nsight Systems summary"), (Content::GpuSummary, "Nsight Systems GPU summary")][mixed];
-        self.summaries[mixed].get_or_insert_with(|| Summary::new(content, title, &line.cite()))
-    }
-
-    fn of(&mut self, kind: Kind, line: &Line) -> &mut Report {
-        if matches!(kind, Kind::Summary | Kind::Managed) {
-            return &mut self.summary(line).report;
+impl NsysReports {
+    fn emit_summaries(&mut self, out: &mut ReaderOutput) {
+        for summary in [self.summary.take(), self.mixed_summary.take()].into_iter().flatten() {
+            summary.finish(out);
         }
+    }
+
+    fn summary_of_subject(&mut self) -> &mut Option<NsysSummary> {
+        if self.subject == Some(NsysSubject::Mixed) { &mut self.mixed_summary } else { &mut self.summary }
+    }
+
+    /// The summary that the open table belongs to. It begins at this line if there is none yet.
+    fn summary(&mut self, line: &Line) -> &mut NsysSummary {
+        let (content, title) = match self.subject {
+            Some(NsysSubject::Mixed) => (Content::GpuSummary, "Nsight Systems GPU summary"),
+            _ => (Content::Summary, "Nsight Systems summary"),
+        };
+        self.summary_of_subject().get_or_insert_with(|| NsysSummary::new(content, title, &line.cite()))
+    }
+
+    fn report_of(&mut self, kind: NsysTableKind, line: &Line) -> &mut ProfilerSection {
+        let (content, title) = match kind {
+            NsysTableKind::Summary | NsysTableKind::Managed => return &mut self.summary(line).report,
+            NsysTableKind::Trace => (Content::Trace, "Nsight Systems trace"),
+            NsysTableKind::ApiTrace => (Content::ApiTrace, "Nsight Systems API trace"),
+        };
         self.trace.get_or_insert_with(|| {
-            let on_device = kind == Kind::Trace;
-            let (content, title) = if on_device {
-                (Content::Trace, "Nsight Systems trace")
-            } else {
-                (Content::ApiTrace, "Nsight Systems API trace")
-            };
-            let mut report = Report::new(SectionKind::new("nsys", content), title, Some(Vendor::Nvidia), &line.cite());
-            let scope = &mut report.section().scope;
-            (scope.launches, scope.copies) = (on_device, on_device);
+            let mut report =
+                ProfilerSection::new(SectionKind::new("nsys", content), title, Some(Vendor::Nvidia), &line.cite());
+            report.set_covers_device(kind == NsysTableKind::Trace);
             report
         })
     }
 
-    fn row(&mut self, kind: Kind, row: &Row, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        let (cite, name) = (line.cite(), row.raw(Field::Name));
-        let read = match kind {
-            Kind::Trace => self.of(kind, line).event(&mut out.names, &cite, row, name, shape(row)),
-            Kind::ApiTrace => self.of(kind, line).call_event(&mut out.names, &cite, row, name),
-            Kind::Managed => self.summary(line).managed_row(row, &cite),
-            Kind::Summary => {
-                let subject = self.subject.unwrap_or_else(|| self.begin_summary(row, line, out));
-                self.summary(line).row(subject, row, &cite, &mut out.names)
+    fn read_row(&mut self, kind: NsysTableKind, row: &TableRow, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        let cite = line.cite();
+        let name = row.raw_text(Field::Name);
+        let was_read = match kind {
+            NsysTableKind::Trace => {
+                self.report_of(kind, line).add_device_event(&mut out.names, &cite, row, name, shape_of_row(row))
+            }
+            NsysTableKind::ApiTrace => self.report_of(kind, line).add_call_event(&mut out.names, &cite, row, name),
+            NsysTableKind::Managed => {
+                self.summary(line).add_managed_row(row, &cite);
+                Some(())
+            }
+            NsysTableKind::Summary => {
+                let subject = self.subject.unwrap_or_else(|| self.begin_summary_table(row, line, out));
+                self.summary(line).add_row(subject, row, &cite, &mut out.names)
             }
         };
-        self.of(kind, line).took(read, &cite)
+        self.report_of(kind, line).account_for_row(was_read, &cite)
     }
 
-    fn begin_summary(&mut self, row: &Row, line: &Line, out: &mut ReaderOutput) -> Subject {
-        let subject = *self.subject.insert(Subject::of(row, self.titled));
-        if !self.summary(line).begin_table(subject) {
-            self.flush(out);
-            self.summary(line).begin_table(subject);
+    fn begin_summary_table(&mut self, first_row: &TableRow, line: &Line, out: &mut ReaderOutput) -> NsysSubject {
+        let subject = *self.subject.insert(NsysSubject::of(first_row, self.layer_in_title));
+        if self.summary(line).is_ended_by(subject) {
+            self.emit_summaries(out);
         }
+        self.summary(line).begin_table(subject);
         subject
     }
 }

@@ -9,17 +9,17 @@ use rustc_hash::FxHashMap;
 use crate::{
     line::cite_evidence,
     output::ReaderOutput,
-    profiler::{Activity, Call, Report, Summed, activity, call},
+    profiler::{CallClass, DeviceActivity, ProfilerSection, SummaryRow, classify_activity, classify_call},
     scan::contains_in_any_case,
-    table::{Field, Row},
+    table::{Field, TableRow},
 };
 
-const MISMATCH: &str = "The tables of copies by time and by size count different numbers of copies, so they are not of one run. The later one is left out.";
+const MISMATCH: &str = "The tables of copies by time and by size count different numbers of copies, so they are not of one run. The later one title_has left out.";
 const UNRECORDED: &str = "The program launched kernels, but Nsight Systems recorded none, as happens under WSL or with a driver newer than the tool. Update Nsight Systems and profile again.";
 
 /// What a table lists.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Subject {
+pub enum NsysSubject {
     Kernels,
     CopyTimes,
     CopySizes,
@@ -28,118 +28,125 @@ pub enum Subject {
     Host(Layer),
 }
 
-impl Subject {
+impl NsysSubject {
     /// Most versions print the same header over several tables, so the title and first row help.
-    pub fn of(row: &Row, titled: Option<Layer>) -> Self {
-        let is = |field, word| contains_in_any_case(row.table.title(field), word);
-        let name = row.raw(Field::Name);
+    pub fn of(row: &TableRow, layer_in_title: Option<Layer>) -> Self {
+        let title_has = |field, word| contains_in_any_case(row.table.title(field), word);
+        let name = row.raw_text(Field::Name);
         if row.table.has(Field::Bytes) {
             Self::CopySizes
-        } else if is(Field::Kind, "category") {
+        } else if title_has(Field::Kind, "category") {
             Self::Mixed
-        } else if is(Field::Name, "range") || is(Field::Kind, "source") || name.starts_with("MPI_") {
+        } else if title_has(Field::Name, "range") || title_has(Field::Kind, "source") || name.starts_with("MPI_") {
             Self::Host(Layer::Range)
-        } else if is(Field::Name, "operation") || is(Field::Count, "operations") {
+        } else if title_has(Field::Name, "operation") || title_has(Field::Count, "operations") {
             Self::CopyTimes
-        } else if let (None, true) = (titled, is(Field::Count, "instances")) {
+        } else if layer_in_title.is_none() && title_has(Field::Count, "instances") {
             Self::Kernels
         } else {
-            Self::Host(call(name).map(|call| call.layer).or(titled).unwrap_or(Layer::System))
+            Self::Host(classify_call(name).map(|call| call.layer).or(layer_in_title).unwrap_or(Layer::System))
         }
     }
 
-    /// A report has one table of these, so a second begins the next report.
-    fn is_single(self) -> bool {
+    fn comes_once_per_report(self) -> bool {
         !matches!(self, Self::Host(Layer::Construct | Layer::Range | Layer::System))
     }
 }
 
-pub struct Summary {
-    pub report: Report,
-    listed: Vec<Subject>,
+pub struct NsysSummary {
+    pub report: ProfilerSection,
+    listed_subjects: Vec<NsysSubject>,
     /// Times and sizes of copies come in two tables, in different orders.
-    copies: Vec<Summed>,
+    copies: Vec<SummaryRow>,
     copy_indices: FxHashMap<String, usize>,
-    migrated: [Option<u64>; 2],
-    pub no_kernels: bool,
+    /// The totals of managed memory, in the order of [`Direction::BOTH`].
+    migrated_bytes: [Option<u64>; 2],
+    pub says_no_kernels: bool,
 }
 
-impl Summary {
+impl NsysSummary {
     pub fn new(content: Content, title: &str, cite: &Cite) -> Self {
-        let report = Report::new(SectionKind::new("nsys", content), title, Some(Vendor::Nvidia), cite);
+        let report = ProfilerSection::new(SectionKind::new("nsys", content), title, Some(Vendor::Nvidia), cite);
         Self {
             report,
-            listed: Vec::new(),
+            listed_subjects: Vec::new(),
             copies: Vec::new(),
             copy_indices: FxHashMap::default(),
-            migrated: [None; 2],
-            no_kernels: false,
+            migrated_bytes: [None; 2],
+            says_no_kernels: false,
         }
     }
 
-    /// False where this report has such a table already.
-    pub fn begin_table(&mut self, subject: Subject) -> bool {
-        if self.listed.contains(&subject) {
-            return !subject.is_single();
+    /// Whether a table of this subject must be the next report's.
+    pub fn is_ended_by(&self, subject: NsysSubject) -> bool {
+        subject.comes_once_per_report() && self.listed_subjects.contains(&subject)
+    }
+
+    pub fn begin_table(&mut self, subject: NsysSubject) {
+        if !self.listed_subjects.contains(&subject) {
+            self.listed_subjects.push(subject);
         }
-        self.listed.push(subject);
         let scope = &mut self.report.section().scope;
-        scope.launches |= matches!(subject, Subject::Kernels | Subject::Mixed);
-        scope.copies |= matches!(subject, Subject::CopyTimes | Subject::CopySizes | Subject::Mixed);
-        true
+        scope.launches |= matches!(subject, NsysSubject::Kernels | NsysSubject::Mixed);
+        scope.copies |= matches!(subject, NsysSubject::CopyTimes | NsysSubject::CopySizes | NsysSubject::Mixed);
     }
 
-    pub fn row(&mut self, subject: Subject, row: &Row, cite: &Cite, names: &mut Names) -> Option<()> {
-        let summed = Summed::read(row, cite)?;
+    pub fn add_row(&mut self, subject: NsysSubject, row: &TableRow, cite: &Cite, names: &mut Names) -> Option<()> {
+        let summary_row = SummaryRow::read(row, cite)?;
         names.count_row();
-        let host = match subject {
-            Subject::Host(layer) => Some(layer),
-            Subject::Mixed => row.raw(Field::Kind).ends_with("API").then_some(Layer::Api),
+        let host_layer = match subject {
+            NsysSubject::Host(layer) => Some(layer),
+            NsysSubject::Mixed => row.raw_text(Field::Kind).ends_with("API").then_some(Layer::Api),
             _ => None,
         };
-        if !matches!(subject, Subject::Host(_)) {
-            self.report.count_share(summed.share);
+        if !matches!(subject, NsysSubject::Host(_)) {
+            self.report.count_share(summary_row.share);
         }
-        if let Some(layer) = host {
-            let known = call(&summed.name).filter(|call| call.layer == layer);
-            self.report.summed_call(names, &summed, known.unwrap_or(Call::other(layer)))
-        } else if matches!(subject, Subject::CopyTimes | Subject::CopySizes) {
-            (!matches!(activity(&summed.name), Activity::Cut | Activity::Kernel)).then(|| self.join_copy(summed, cite))
+        if let Some(layer) = host_layer {
+            let known = classify_call(&summary_row.name).filter(|call| call.layer == layer);
+            self.report.add_call_summary(names, &summary_row, known.unwrap_or(CallClass::other(layer)))
+        } else if matches!(subject, NsysSubject::CopyTimes | NsysSubject::CopySizes) {
+            if matches!(classify_activity(&summary_row.name), DeviceActivity::Cut | DeviceActivity::Kernel) {
+                return None;
+            }
+            self.join_copy(summary_row, cite);
+            Some(())
         } else {
-            self.report.summed(names, &summed)
+            self.report.add_device_summary(names, &summary_row)
         }
     }
 
-    fn join_copy(&mut self, row: Summed, cite: &Cite) {
+    fn join_copy(&mut self, row: SummaryRow, cite: &Cite) {
         let index = *self.copy_indices.entry(row.name.clone()).or_insert(self.copies.len());
         match self.copies.get_mut(index) {
             Some(known) if known.count == row.count => {
-                (known.time, known.bytes) = (known.time.or(row.time), known.bytes.or(row.bytes))
+                known.time = known.time.or(row.time);
+                known.bytes = known.bytes.or(row.bytes);
             }
             Some(_) => self.report.note(MISMATCH, Some(cite)),
             None => self.copies.push(row),
         }
     }
 
-    pub fn managed_row(&mut self, row: &Row, cite: &Cite) -> Option<()> {
-        self.migrated = [Field::Bytes, Field::BytesToHost].map(|field| row.bytes(field));
+    pub fn add_managed_row(&mut self, row: &TableRow, cite: &Cite) {
+        self.migrated_bytes = [Field::Bytes, Field::BytesToHost].map(|field| row.bytes(field));
         let paging = self.report.paging(cite);
-        (paging.cpu_faults, paging.gpu_fault_groups) = (row.count(Field::CpuFaults), row.count(Field::GpuFaults));
-        Some(())
+        paging.cpu_faults = row.count(Field::CpuFaults);
+        paging.gpu_fault_groups = row.count(Field::GpuFaults);
     }
 
     pub fn finish(mut self, out: &mut ReaderOutput) {
         for row in &self.copies {
-            self.report.summed(&mut out.names, row);
+            self.report.add_device_summary(&mut out.names, row);
         }
         if !self.report.section().scope.copies {
             self.add_migrations(&out.names);
         }
         let launched = self.report.section().host.calls.iter().any(|call| call.kind == CallKind::Launch);
-        if self.no_kernels && launched {
-            self.report.incomplete(UNRECORDED, None);
+        if self.says_no_kernels && launched {
+            self.report.mark_incomplete(UNRECORDED, None);
         }
-        self.report.section().scope.launches |= self.no_kernels;
+        self.report.section().scope.launches |= self.says_no_kernels;
         self.report.finish(out);
     }
 
@@ -148,14 +155,15 @@ impl Summary {
         let Some(totals) = self.report.section().gpu.paging.as_ref().map(|paging| paging.evidence.clone()) else {
             return;
         };
-        for (direction, bytes) in Direction::BOTH.into_iter().zip(self.migrated).filter(|(_, bytes)| *bytes > Some(0)) {
-            let (array, occurrence) = (ArrayRef { bytes, ..ArrayRef::default() }, Occurrence::Summed(1));
+        for (direction, bytes) in
+            Direction::BOTH.into_iter().zip(self.migrated_bytes).filter(|(_, bytes)| *bytes > Some(0))
+        {
             let copy = CopyRecord {
                 direction,
-                array,
+                array: ArrayRef { bytes, ..ArrayRef::default() },
                 cause: Cause::Migration,
                 bundled: true,
-                occurrence,
+                occurrence: Occurrence::Summed(1),
                 ..CopyRecord::default()
             };
             self.report.recorder.copy(names, &cite_evidence(&totals), copy);

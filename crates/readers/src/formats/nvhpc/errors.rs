@@ -12,8 +12,8 @@ use crate::{
     reader::{LineOutcome, Reader, ReaderFactory},
     runtime::{RuntimeSection, error_from_line},
     scan::{
-        address_after, after, around, before, contains, meaning_of_phrase, starts_with_any, u32_after, u64_after,
-        without_bounds,
+        AddressRange, address_after, address_range, after, around, before, contains, meaning_of_phrase,
+        starts_with_any, u32_after, u64_after, without_bounds,
     },
 };
 
@@ -24,11 +24,12 @@ pub const FORMAT: LogFormat = LogFormat {
     tells: "what went wrong, and for errors of the present table the array and its source line",
     cannot_tell: "which access in a kernel was illegal",
     units: None,
-    opens: |line| kind(line.trimmed()).is_some() || is_table(line.trimmed()),
-    reader_factory: ReaderFactory::of::<Errors>,
+    opens: |line| error_kind(line.trimmed()).is_some() || is_present_table_line(line.trimmed()),
+    reader_factory: ReaderFactory::of::<NvhpcErrorReader>,
     line_hints: LineHints::NONE,
 };
 
+/// Some phrases lack their first letter, because releases differ in its case.
 const KINDS: &[(&str, ErrorKind)] = &[
     ("partially present", ErrorKind::PartlyPresent),
     ("not found on device", ErrorKind::NotPresent),
@@ -50,7 +51,7 @@ const KINDS: &[(&str, ErrorKind)] = &[
     ("region was compiled for", ErrorKind::NoDevice),
 ];
 
-fn kind(text: &str) -> Option<ErrorKind> {
+fn error_kind(text: &str) -> Option<ErrorKind> {
     if text.starts_with("Accelerator Fatal Error: ")
         || (text.starts_with("call to cu") && contains(text, " returned error "))
     {
@@ -64,105 +65,119 @@ fn kind(text: &str) -> Option<ErrorKind> {
         "Current file was ",
         "Failed to find device function '",
     ];
-    let allocating = text.starts_with("Out of memory allocating ") && contains(text, " device memory");
-    (allocating || starts_with_any(text, &starts)).then(|| meaning_of_phrase(text, KINDS)).flatten()
+    let is_failed_allocation = text.starts_with("Out of memory allocating ") && contains(text, " device memory");
+    if is_failed_allocation || starts_with_any(text, &starts) { meaning_of_phrase(text, KINDS) } else { None }
 }
 
-/// The dump of the present table that comes before an error.
-fn is_table(text: &str) -> bool {
-    starts_with_any(
-        text,
-        &["Present table dump for ", "allocated block device:", "deleted block ", "Failing in Thread:"],
-    ) || (text.ends_with(" present") && contains(text, " lives at "))
+/// Whether the line belongs to the dump of the present table that comes before an error.
+fn is_present_table_line(text: &str) -> bool {
+    let starts = ["Present table dump for ", "allocated block device:", "deleted block ", "Failing in Thread:"];
+    starts_with_any(text, &starts) || (text.ends_with(" present") && contains(text, " lives at "))
 }
 
-fn span(text: &str, start: &str, size: &str) -> Option<[u64; 2]> {
-    let start = address_after(text, start)?;
-    Some([start, start.checked_add(u64_after(text, size)?)?])
+fn range_after(text: &str, start_key: &str, size_key: &str) -> Option<AddressRange> {
+    address_range(address_after(text, start_key)?, u64_after(text, size_key)?)
 }
 
 #[derive(Default)]
-struct Errors {
+struct NvhpcErrorReader {
     trace: RuntimeSection,
     /// The latest error, whose place follows on lines of its own.
-    open: Option<RuntimeError>,
+    open_error: Option<RuntimeError>,
+    /// The file of that place, until its line comes.
     file: Option<Name>,
-    requested: Option<[u64; 2]>,
-    present: Option<[u64; 2]>,
+    /// What the dump before the next error says was asked for, and the first entry of the table that overlaps it.
+    requested: Option<AddressRange>,
+    present: Option<AddressRange>,
 }
 
-impl Reader for Errors {
+impl Reader for NvhpcErrorReader {
     fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        let outcome = self.line(line, &mut out.names);
+        let outcome = self.read_line(line, &mut out.names);
         self.trace.extend_to(line, outcome)
     }
 
     fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
-        self.open.take().into_iter().for_each(|error| self.trace.add_error(error));
-        self.trace.recorder.section.platform.device.vendor = Some(Vendor::Nvidia);
+        self.end_error();
+        self.trace.section().platform.device.vendor = Some(Vendor::Nvidia);
         self.trace.emit(SectionKind::new("nvhpc", Content::Errors), FORMAT.name, Some(Toolchain::Nvhpc), out);
     }
 }
 
-impl Errors {
-    fn line(&mut self, line: &Line, names: &mut Names) -> LineOutcome {
+impl NvhpcErrorReader {
+    fn read_line(&mut self, line: &Line, names: &mut Names) -> LineOutcome {
         let text = line.trimmed();
-        if let Some(kind) = kind(text) {
-            self.begin(kind, line, names);
+        if let Some(kind) = error_kind(text) {
+            self.begin_error(kind, line, names);
         } else if text.starts_with("host:") && contains(text, " presentcount:") {
-            let overlaps =
-                |mapped: &[u64; 2]| self.requested.is_some_and(|wanted| mapped[0] < wanted[1] && wanted[0] < mapped[1]);
-            self.present = self.present.or(span(text, "host:", " size:").filter(overlaps));
-        } else if let Some(error) = self.open.as_mut().filter(|_| text.starts_with("Rebuild this file with ")) {
+            self.read_present_table_entry(text);
+        } else if text.starts_with("Rebuild this file with ")
+            && let Some(error) = &mut self.open_error
+        {
             error.message = line.evidence().text;
-        } else if is_table(text) {
-            self.requested = span(text, " lives at ", " size ").or(self.requested);
-        } else if self.place(text, names).is_none() {
-            return self.other_line(line);
+        } else if is_present_table_line(text) {
+            self.requested = range_after(text, " lives at ", " size ").or(self.requested);
+        } else if text.starts_with("srun: ") {
+            self.end_error();
+            return self.trace.read_shell_line(line);
+        } else {
+            return self.read_place(text, names);
         }
         LineOutcome::Read
     }
 
-    fn other_line(&mut self, line: &Line) -> LineOutcome {
-        if line.trimmed().starts_with("srun: ") {
-            self.open.take().into_iter().for_each(|error| self.trace.add_error(error));
-            return self.trace.read_shell_line(line);
+    fn read_present_table_entry(&mut self, text: &str) {
+        if let Some([requested_start, requested_end]) = self.requested
+            && let Some([start, end]) = range_after(text, "host:", " size:")
+            && start < requested_end
+            && requested_start < end
+        {
+            self.present.get_or_insert([start, end]);
         }
-        LineOutcome::NotMine
     }
 
-    fn begin(&mut self, kind: ErrorKind, line: &Line, names: &mut Names) {
+    fn begin_error(&mut self, kind: ErrorKind, line: &Line, names: &mut Names) {
         // Running out of memory is reported by the runtime, and then by the driver.
-        if self.open.as_ref().is_some_and(|open| open.kind == kind && open.message.starts_with("Out of")) {
+        if self.open_error.as_ref().is_some_and(|open| open.kind == kind && open.message.starts_with("Out of")) {
             return;
         }
+        self.end_error();
         let variable =
             after(line.text, "name=").map(|rest| before(rest, " host:")).filter(|name| !name.starts_with('('));
-        let variable = variable.map(|name| names.name(without_bounds(name)));
-        let (requested, present) = (self.requested.take(), self.present.take());
-        let error = RuntimeError { variable, requested, present, ..error_from_line(line, kind) };
-        self.open.replace(error).into_iter().for_each(|error| self.trace.add_error(error));
+        self.open_error = Some(RuntimeError {
+            variable: variable.map(|name| names.name(without_bounds(name))),
+            requested: self.requested.take(),
+            present: self.present.take(),
+            ..error_from_line(line, kind)
+        });
         self.file = None;
     }
 
-    /// `file:F ROUTINE line:L`, or `File:`, `Function:` and `Line:` on a line each.
-    fn place(&mut self, text: &str, names: &mut Names) -> Option<()> {
-        let error = self.open.as_mut().filter(|error| error.location.is_none())?;
-        let (key, rest) = around(text, ":")?;
-        let line = match key {
-            "file" => {
+    fn end_error(&mut self) {
+        if let Some(error) = self.open_error.take() {
+            self.trace.add_error(error);
+        }
+    }
+
+    /// Reads `file:F ROUTINE line:L`, or `File:`, `Function:` and `Line:` on a line each.
+    fn read_place(&mut self, text: &str, names: &mut Names) -> LineOutcome {
+        let Some(error) = self.open_error.as_mut().filter(|error| error.location.is_none()) else {
+            return LineOutcome::NotMine;
+        };
+        let source_line = match around(text, ":") {
+            Some(("file", rest)) => {
                 self.file = Some(names.name(before(rest, " ")));
                 u32_after(rest, " line:")
             }
-            "File" | "Current file" => {
+            Some(("File" | "Current file", rest)) => {
                 self.file = Some(names.name(rest.trim_ascii()));
                 None
             }
-            "Function" | "function" => None,
-            "Line" | "line" => u32_after(text, ":"),
-            _ => return None,
+            Some(("Function" | "function", _)) => None,
+            Some(("Line" | "line", _)) => u32_after(text, ":"),
+            _ => return LineOutcome::NotMine,
         };
-        error.location = line.map(|line| Location { file: self.file.take(), line });
-        Some(())
+        error.location = source_line.map(|line| Location { file: self.file.take(), line });
+        LineOutcome::Read
     }
 }

@@ -2,25 +2,35 @@
 //!
 //! These are plans made at compile time: no sizes, counts or times, and a copy that it lists is free
 //! inside a caller's data region. It seldom names the file, and does not mark every device routine.
+//!
+//! ```text
+//! relax:                                          a heading
+//!      12, Generating copy(u(:,:))                an entry, with its source line
+//!          Generating NVIDIA GPU code             another message of that entry, in the same column
+//!          14, !$acc loop gang, vector(128)       an entry nested in it
+//! ```
+//!
+//! This file follows that layout, `message.rs` knows the wording, and `kernels.rs` gathers the kernels.
 
 use nom::{
     Parser,
     character::complete::{char, space1},
     sequence::terminated,
 };
-use offlens_model::{
-    CompiledKernel, Content, Language, Location, Name, Names, Position, Remark, RemarkKind, ScheduledLoop, SectionKind,
-    Toolchain,
-};
+use offlens_model::{Content, Language, Location, Name, Names, Remark, RemarkKind, SectionKind, Toolchain};
 
-use super::message::{self, Message};
+use super::{
+    kernels::{PlacedMessage, RoutineKernels},
+    message::{self, MinfoMessage},
+};
 use crate::{
     compiler::CompilerSection,
     format::{LineHints, LogFormat},
     line::Line,
     output::ReaderOutput,
     reader::{DeclinedLines, LineOutcome, Reader, ReaderFactory},
-    scan::{contains, decimal_u32, meaning_of_phrase},
+    scan::{contains, decimal_u32},
+    wrapped::{Continuation, LineJoiner},
 };
 
 pub const FORMAT: LogFormat = LogFormat {
@@ -30,278 +40,294 @@ pub const FORMAT: LogFormat = LogFormat {
     tells: "each kernel's schedule and data clauses, and what kept a loop serial; paste the source beside it",
     cannot_tell: "sizes, counts or times; whether a listed copy happens at run time",
     units: None,
-    opens: |line| {
-        let text = line.trimmed();
-        is_heading(text)
-            || is_command(text)
-            || message::failure(text).is_some()
-            || numbered(text).is_some_and(|(text, _)| message::parse(text).is_some())
-    },
-    reader_factory: ReaderFactory::of::<Feedback>,
+    opens,
+    reader_factory: ReaderFactory::of::<FeedbackReader>,
     line_hints: LineHints::NONE,
 };
 
-/// Nesting deeper than any compiler's.
-const DEPTH: usize = 64;
+/// Judged: no compiler nests its entries deeper than this.
+const MAX_NESTING: usize = 64;
+/// Judged: a nested entry is indented by at least this much. Less comes from a longer line number or a careless paste.
+const MIN_NESTED_INDENTATION: usize = 2;
+/// The compiler's messages begin in this column or further right, and a program's own output seldom does.
+const MIN_MESSAGE_COLUMN: usize = 8;
 
-/// A numbered line. Its message, and those that continue it, start in `column`.
-#[derive(Clone)]
-struct Entry {
-    column: usize,
-    line: u32,
-    /// The file that the entries nested in it belong to.
-    include: Option<Name>,
-    id: u64,
-    is_schedule: bool,
+fn opens(line: &Line) -> bool {
+    let text = line.trimmed();
+    is_heading(text)
+        || is_command(text)
+        || message::parse_failure(text).is_some()
+        || split_entry(text).is_some_and(|(text, _)| message::parse(text).is_some())
 }
 
-/// Device code that may yet turn out to be a routine's.
-struct Candidate {
-    kernel: CompiledKernel,
-    entry: u64,
-    announced: bool,
-    /// Its directive asks for threads, so it is parallel even with no schedule to show it.
-    threaded: bool,
-    capability: (u64, u64),
-}
-
-#[derive(Default)]
-struct Feedback {
-    listing: CompilerSection,
-    file: Option<Name>,
-    routine: Routine,
-    /// Headings and commands count only once a message follows them.
-    heading: Option<Name>,
-    next_file: Option<Option<Name>>,
-    passed: DeclinedLines,
-    /// The line after the latest message or heading.
-    next_line: u64,
-    after_message: bool,
-    /// A message that was wrapped, and its column.
-    unfinished: Option<(String, usize, Position)>,
-}
-
-#[derive(Default)]
-struct Routine {
-    name: Option<Name>,
-    open: Vec<Entry>,
-    entries: u64,
-    candidates: Vec<Candidate>,
-    /// Schedules belong to the last candidate, not to a routine or the host's fallback.
-    scheduling: bool,
-    routine_entry: Option<u64>,
-    threaded: bool,
-    has_data: bool,
-}
-
-fn numbered(text: &str) -> Option<(&str, u32)> {
+/// The message and the source line of `12, Loop is parallelizable`.
+fn split_entry(text: &str) -> Option<(&str, u32)> {
     terminated(decimal_u32, (char(','), space1)).parse(text).ok()
 }
 
-/// A routine's name or signature, or a file's name, and a colon.
+/// Whether the text is a routine's name or signature, or a file's name, and a colon.
 fn is_heading(text: &str) -> bool {
     let Some(name) = text.strip_suffix(':') else { return false };
-    let starts = name.starts_with(|first: char| first.is_ascii_alphabetic() || "_./".contains(first));
-    starts && (contains(name, "(") || !contains(name, " "))
+    let starts_like_name = name.starts_with(|first: char| first.is_ascii_alphabetic() || "_./".contains(first));
+    starts_like_name && (contains(name, "(") || !contains(name, " "))
 }
 
-/// Where a numbered line begins amid another.
-fn glued(text: &str) -> Option<usize> {
-    let rest = &text[text.find(")     ")? + 1..];
-    numbered(rest.trim_ascii_start()).map(|_| text.len() - rest.len())
+/// Where an entry begins in the middle of a line.
+fn start_of_glued_entry(text: &str) -> Option<usize> {
+    let at = text.find(")     ")? + ")".len();
+    split_entry(text[at..].trim_ascii_start()).map(|_| at)
 }
 
 fn is_command(text: &str) -> bool {
     contains(text, "-Minfo")
 }
 
-impl Reader for Feedback {
+/// The file that a command compiles, if it is only one.
+fn only_source_file(command: &str) -> Option<Name> {
+    let files: Vec<&str> = command.split(' ').filter(|word| Language::of_file(word).is_some()).collect();
+    match files[..] {
+        [file] => Some(file.into()),
+        _ => None,
+    }
+}
+
+/// A numbered line. Its message, and those that continue it, start in `column`.
+struct FeedbackEntry {
+    column: usize,
+    source_line: u32,
+    /// The file that the entries nested in it belong to.
+    included_file: Option<Name>,
+    /// Its place among the entries of its routine, counted from 1.
+    ordinal: u64,
+    is_schedule: bool,
+}
+
+#[derive(Default)]
+struct RoutineFeedback {
+    name: Option<Name>,
+    /// The latest entry, after those that it is nested in.
+    open_entries: Vec<FeedbackEntry>,
+    entry_count: u64,
+    kernels: RoutineKernels,
+}
+
+impl RoutineFeedback {
+    /// The index of the open entry that a message continues. Where a page has dropped the indentation, that is the
+    /// latest entry of its sort.
+    fn entry_of_message(&self, column: usize, is_schedule: bool) -> Option<usize> {
+        let entries = &self.open_entries;
+        let by_column = entries.iter().rposition(|entry| entry.column == column);
+        let by_sort = || entries.iter().rposition(|entry| is_schedule || !entry.is_schedule);
+        by_column.or_else(by_sort).or(entries.len().checked_sub(1))
+    }
+}
+
+/// Any program may print what looks like a heading or a command, so they count only once an entry follows them.
+#[derive(Default)]
+struct UnconfirmedHeadings {
+    routine: Option<Name>,
+    /// Whether another file is being compiled, and `file` its name where that is known.
+    changes_file: bool,
+    file: Option<Name>,
+    lines: DeclinedLines,
+}
+
+#[derive(Default)]
+struct FeedbackReader {
+    listing: CompilerSection,
+    file: Option<Name>,
+    routine: RoutineFeedback,
+    headings: UnconfirmedHeadings,
+    /// The number of the line after the latest message or heading.
+    next_line_number: u64,
+    /// Whether the latest line that was offered and is not blank was a message.
+    follows_message: bool,
+    wrapped_message: LineJoiner,
+    wrapped_message_column: usize,
+}
+
+impl Reader for FeedbackReader {
     fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         // A notebook may have lost the break between two lines.
-        let Some(at) = glued(line.text).filter(|_| self.after_message) else { return self.line(line, out) };
-        self.line(&Line { text: &line.text[..at], ..*line }, out);
-        self.line(&Line { text: &line.text[at..], ..*line }, out)
+        if self.follows_message
+            && let Some(at) = start_of_glued_entry(line.text)
+        {
+            self.read_line(&Line { text: &line.text[..at], ..*line }, out);
+            return self.read_line(&Line { text: &line.text[at..], ..*line }, out);
+        }
+        self.read_line(line, out)
     }
 
     fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
-        self.finish_wrapped(None, out);
+        if let Some(message) = self.wrapped_message.release() {
+            self.add_message(&message.text, self.wrapped_message_column, &message.as_line(), &mut out.names);
+        }
         self.end_routine();
         self.listing.emit(SectionKind::new("nvhpc", Content::CompilerFeedback), FORMAT.name, Toolchain::Nvhpc, out);
     }
 }
 
-impl Feedback {
-    fn line(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+impl FeedbackReader {
+    fn read_line(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         let text = line.trimmed();
-        // Other ranks' lines may lie between, so only a line that is none of ours ends a listing.
-        let follows = std::mem::take(&mut self.after_message);
-        if let Some((file, number)) = message::failure(text) {
-            let (location, evidence) =
-                (Location { file: file.map(|file| out.names.name(file)), line: number }, line.evidence());
-            let (kind, text) = (RemarkKind::Failure, evidence.text.clone());
-            self.listing.add_remark(Remark { location, kind, text, evidence, ..Remark::default() }, &out.names);
-            self.next_line = line.at.number + 1;
+        let follows_message = std::mem::take(&mut self.follows_message);
+        if let Some((file, source_line)) = message::parse_failure(text) {
+            self.add_failure(file, source_line, line, &mut out.names);
             return LineOutcome::Read;
         }
-        let entry = numbered(text);
-        let body = entry.map_or(text, |(body, _)| body);
-        let (column, known) = (line.text.len() - body.len(), message::parse(body).is_some());
-        if self.finish_wrapped((entry.is_none() && !known).then_some(text), out) {
-            self.after_message = true;
+        let entry = split_entry(text);
+        let wording = entry.map_or(text, |(wording, _)| wording);
+        let column = line.text.len() - wording.len();
+        let is_known = message::parse(wording).is_some();
+        if self.complete_wrapped_message(text, entry.is_some() || is_known, &mut out.names) {
+            self.follows_message = true;
             return LineOutcome::Read;
         }
-        let aligned = self.routine.open.iter().any(|entry| entry.column == column && column >= 8);
-        let worded = body.starts_with(char::is_alphabetic) && follows && line.at.number == self.next_line && aligned;
-        if !(worded || (known && (entry.is_some() || follows))) {
-            self.after_message = follows && text.is_empty();
-            self.other_line(line);
+        let is_message = if follows_message {
+            is_known || self.stands_like_message(wording, column, line)
+        } else {
+            is_known && entry.is_some()
+        };
+        if !is_message {
+            self.follows_message = follows_message && text.is_empty();
+            self.read_possible_heading(line);
             return LineOutcome::NotMine;
         }
-        if let Some((_, number)) = entry {
-            self.begin_entry(column, number, line, out);
+        if let Some((_, source_line)) = entry {
+            self.confirm_headings(line, out);
+            self.begin_entry(column, source_line);
         }
-        (self.after_message, self.next_line) = (true, line.at.number + 1);
-        if message::is_unfinished(body) {
-            self.unfinished = Some((body.into(), column, line.at));
+        self.follows_message = true;
+        self.next_line_number = line.at.number + 1;
+        if message::is_unfinished(wording) {
+            self.wrapped_message.hold(wording, line.at);
+            self.wrapped_message_column = column;
         } else {
-            self.message(body, column, line, out);
+            self.add_message(wording, column, line, &mut out.names);
         }
         LineOutcome::Read
     }
 
-    fn other_line(&mut self, line: &Line) {
+    /// Unknown wording is the compiler's if it comes right after a message, and in the column of one.
+    fn stands_like_message(&self, wording: &str, column: usize, line: &Line) -> bool {
+        wording.starts_with(char::is_alphabetic)
+            && line.at.number == self.next_line_number
+            && column >= MIN_MESSAGE_COLUMN
+            && self.routine.open_entries.iter().any(|entry| entry.column == column)
+    }
+
+    /// Adds the message that is held, if there is one. Returns whether `text` was its rest.
+    fn complete_wrapped_message(&mut self, text: &str, is_new_message: bool, names: &mut Names) -> bool {
+        let continuation = |start: &str| {
+            if is_new_message || text.is_empty() || is_heading(text) {
+                Continuation::None
+            } else if contains(start, "(") {
+                Continuation::Directly
+            } else {
+                Continuation::AfterBlank
+            }
+        };
+        let Some(message) = self.wrapped_message.offer(text, continuation) else { return false };
+        self.add_message(&message.text, self.wrapped_message_column, &message.as_line(), names);
+        message.took_offered_line
+    }
+
+    fn add_failure(&mut self, file: Option<&str>, source_line: u32, line: &Line, names: &mut Names) {
+        let location = Location { file: file.map(|file| names.name(file)), line: source_line };
+        let evidence = line.evidence();
+        let remark =
+            Remark { location, kind: RemarkKind::Failure, text: evidence.text.clone(), evidence, ..Remark::default() };
+        self.listing.add_remark(remark, names);
+        self.next_line_number = line.at.number + 1;
+    }
+
+    fn read_possible_heading(&mut self, line: &Line) {
         let text = line.trimmed();
-        if line.at.number != self.next_line {
-            self.passed = DeclinedLines::default();
+        let headings = &mut self.headings;
+        if line.at.number != self.next_line_number {
+            headings.lines = DeclinedLines::default();
         }
         if is_command(text) {
-            let mut sources = text.split(' ').filter(|word| Language::of_file(word).is_some());
-            self.next_file = Some(sources.next().filter(|_| sources.next().is_none()).map(Name::from));
-        } else if let Some(name) = text.strip_suffix(':').filter(|_| is_heading(text)) {
-            match Language::of_file(name).filter(|_| !contains(name, "(")) {
-                Some(_) => self.next_file = Some(Some(name.into())),
-                None => self.heading = Some(name.into()),
+            headings.changes_file = true;
+            headings.file = only_source_file(text);
+        } else if is_heading(text)
+            && let Some(name) = text.strip_suffix(':')
+        {
+            if Language::of_file(name).is_some() && !contains(name, "(") {
+                headings.changes_file = true;
+                headings.file = Some(name.into());
+            } else {
+                headings.routine = Some(name.into());
             }
         } else {
-            self.heading.take_if(|_| !text.is_empty());
+            if !text.is_empty() {
+                headings.routine = None;
+            }
             return;
         }
-        self.passed.add(line);
-        self.next_line = line.at.number + 1;
+        headings.lines.add(line);
+        self.next_line_number = line.at.number + 1;
     }
 
-    /// Reads a wrapped message, with its `rest` if that has come. Returns whether it had.
-    fn finish_wrapped(&mut self, rest: Option<&str>, out: &mut ReaderOutput) -> bool {
-        let Some((mut text, column, at)) = self.unfinished.take() else { return false };
-        let rest = rest.filter(|rest| !rest.is_empty() && !is_heading(rest));
-        if let Some(rest) = rest {
-            text = format!("{text}{}{rest}", if contains(&text, "(") { "" } else { " " });
+    fn confirm_headings(&mut self, entry_line: &Line, out: &mut ReaderOutput) {
+        let headings = std::mem::take(&mut self.headings);
+        if entry_line.at.number == self.next_line_number {
+            out.reclaimed_lines = headings.lines;
         }
-        self.message(&text, column, &Line { text: &text, at }, out);
-        rest.is_some()
-    }
-
-    fn begin_entry(&mut self, column: usize, number: u32, line: &Line, out: &mut ReaderOutput) {
-        let passed = std::mem::take(&mut self.passed);
-        if line.at.number == self.next_line {
-            out.reclaimed_lines = passed;
-        }
-        if self.heading.is_some() || self.next_file.is_some() {
+        if headings.routine.is_some() || headings.changes_file {
             self.end_routine();
-            self.routine.name = self.heading.take().map(|name| out.names.name(&name));
-            self.file = self.next_file.take().unwrap_or(self.file.take());
+            self.routine.name = headings.routine.map(|name| out.names.name(&name));
         }
-        let Routine { open, entries, .. } = &mut self.routine;
-        open.retain(|entry| entry.column + 2 <= column);
-        open.truncate(DEPTH);
-        *entries += 1;
-        open.push(Entry { column, line: number, include: None, id: *entries, is_schedule: false });
+        if headings.changes_file {
+            self.file = headings.file;
+        }
     }
 
-    fn message(&mut self, text: &str, column: usize, line: &Line, out: &mut ReaderOutput) {
-        let message = message::parse(text).unwrap_or(Message::Remark(RemarkKind::Other));
-        let is_schedule = matches!(message, Message::Schedule { .. } | Message::Collapsed | Message::Registers { .. });
-        // Where a page has dropped the indentation, a message continues the latest entry of its sort.
-        let open = &mut self.routine.open;
-        let of_sort = || open.iter().rposition(|entry| is_schedule || !entry.is_schedule).or(open.len().checked_sub(1));
-        let Some(at) = open.iter().rposition(|entry| entry.column == column).or_else(of_sort) else { return };
-        open[at].is_schedule |= is_schedule;
-        let file = open[..at].iter().rev().find_map(|entry| entry.include.clone()).or_else(|| self.file.clone());
-        let (location, entry) = (Location { file, line: open[at].line }, open[at].id);
-        let kind = match message {
-            Message::Include(file) => return open[at].include = Some(out.names.name(file)),
-            Message::Remark(kind) => kind,
-            Message::Kernel { .. } => RemarkKind::Kernel,
-            Message::Schedule { .. } | Message::Collapsed => RemarkKind::Schedule,
-            _ => RemarkKind::Other,
+    fn begin_entry(&mut self, column: usize, source_line: u32) {
+        let routine = &mut self.routine;
+        routine.open_entries.retain(|entry| entry.column + MIN_NESTED_INDENTATION <= column);
+        routine.open_entries.truncate(MAX_NESTING);
+        routine.entry_count += 1;
+        let ordinal = routine.entry_count;
+        routine.open_entries.push(FeedbackEntry {
+            column,
+            source_line,
+            included_file: None,
+            ordinal,
+            is_schedule: false,
+        });
+    }
+
+    fn add_message(&mut self, text: &str, column: usize, line: &Line, names: &mut Names) {
+        let message = message::parse(text).unwrap_or(MinfoMessage::Remark(RemarkKind::Other));
+        let Some(index) = self.routine.entry_of_message(column, message.is_about_schedule()) else { return };
+        let entries = &mut self.routine.open_entries;
+        entries[index].is_schedule |= message.is_about_schedule();
+        if let MinfoMessage::Include(file) = message {
+            entries[index].included_file = Some(names.name(file));
+            return;
+        }
+        let included_file = entries[..index].iter().rev().find_map(|entry| entry.included_file.clone());
+        let kind = message.remark_kind();
+        let remark = Remark {
+            location: Location { file: included_file.or_else(|| self.file.clone()), line: entries[index].source_line },
+            routine: self.routine.name.clone(),
+            kind,
+            variables: message::variables(text, kind).map(|name| names.name(name)).collect(),
+            other_lines: message::other_lines(text),
+            text: names.name(text),
+            evidence: line.evidence(),
         };
-        self.routine.learn(message, text, entry, &location, line, &mut out.names);
-        let section = &mut self.listing.section;
-        section.platform.programming_model =
-            section.platform.programming_model.or_else(|| message::programming_model(text));
-        let languages = [("!$", Language::Fortran), ("#", Language::C), ("std::", Language::C)];
-        section.platform.language = section.platform.language.or_else(|| meaning_of_phrase(text, &languages));
-        let variables = message::variables(text, kind).map(|name| out.names.name(name)).collect();
-        let (routine, other_lines, text) =
-            (self.routine.name.clone(), message::other_lines(text), out.names.name(text));
-        let evidence = line.evidence();
-        self.listing.add_remark(Remark { location, routine, kind, variables, other_lines, text, evidence }, &out.names);
+        self.routine.kernels.add(PlacedMessage { message, entry: entries[index].ordinal, remark: &remark }, names);
+        let platform = &mut self.listing.section.platform;
+        platform.programming_model = platform.programming_model.or_else(|| message::programming_model(text));
+        platform.language = platform.language.or_else(|| message::language(text));
+        self.listing.add_remark(remark, names);
     }
 
     fn end_routine(&mut self) {
-        let Routine { candidates, has_data, .. } = std::mem::take(&mut self.routine);
-        // Releases that announce their kernels also name the target once for each region.
-        let announces = candidates.iter().any(|candidate| candidate.announced && !candidate.kernel.serial);
-        for Candidate { mut kernel, entry, announced, threaded, .. } in candidates {
-            let any = |level: fn(&ScheduledLoop) -> bool| kernel.loops.iter().any(level);
-            let (blocks, threads) = (any(|each| each.across_blocks), any(|each| each.across_threads));
-            let vector_routine = entry == 1 && threads && !blocks && !has_data && !threaded;
-            if announced || !(vector_routine || (announces && kernel.loops.is_empty())) {
-                kernel.serial = !(blocks || threads) && (kernel.serial || !(kernel.loops.is_empty() || threaded));
-                self.listing.add_kernel(kernel);
-            }
-        }
-    }
-}
-
-impl Routine {
-    fn learn(&mut self, message: Message, text: &str, entry: u64, location: &Location, line: &Line, names: &mut Names) {
-        let candidate = self.candidates.last_mut().filter(|_| self.scheduling);
-        match (message, candidate) {
-            (Message::Kernel { .. }, _) if self.routine_entry == Some(entry) => {}
-            (Message::Kernel { announced, serial }, Some(known)) if known.entry == entry => {
-                known.announced |= announced;
-                known.kernel.serial |= serial;
-            }
-            (Message::Kernel { announced, serial }, _) => {
-                let (location, routine, evidence) = (location.clone(), self.name.clone(), line.evidence());
-                let kernel = CompiledKernel { location, routine, serial, evidence, ..CompiledKernel::default() };
-                let threaded = std::mem::take(&mut self.threaded);
-                self.candidates.push(Candidate { kernel, entry, announced, threaded, capability: (0, 0) });
-                self.scheduling = true;
-                names.count_row();
-            }
-            (Message::Routine, _) => (self.routine_entry, self.scheduling) = (Some(entry), false),
-            (Message::Multicore, _) => self.scheduling = false,
-            (Message::Directive, _) => self.threaded = contains(text, "target") && contains(text, "parallel"),
-            (Message::Schedule { text, blocks, threads }, Some(Candidate { kernel, .. })) => {
-                let (line, schedule) = (location.line, names.name(text));
-                kernel.loops.push(ScheduledLoop { line, schedule, across_blocks: blocks, across_threads: threads });
-                names.count_row();
-            }
-            (Message::Collapsed, Some(Candidate { kernel, .. })) => {
-                let outer = kernel.loops.last().cloned().unwrap_or_default();
-                kernel.loops.push(ScheduledLoop { line: location.line, schedule: names.name("collapsed"), ..outer });
-                names.count_row();
-            }
-            (Message::Registers { capability, registers, local_bytes }, Some(known))
-                if capability >= known.capability =>
-            {
-                (known.capability, known.kernel.registers, known.kernel.local_bytes) =
-                    (capability, Some(registers), local_bytes);
-            }
-            (Message::Remark(RemarkKind::Data(_)), _) => self.has_data = true,
-            _ => {}
+        for kernel in std::mem::take(&mut self.routine).kernels.finish() {
+            self.listing.add_kernel(kernel);
         }
     }
 }

@@ -1,26 +1,27 @@
 //! What one `-Minfo` message means, whichever release worded it.
 
-use offlens_model::{DataClause, Obstacle, ProgrammingModel, RemarkKind};
+use offlens_model::{DataClause, Language, Obstacle, ProgrammingModel, RemarkKind};
 
 use crate::scan::{
-    after, around, before, contains, decimal_u32, decimal_u64, meaning_of_phrase, starts_with_any, u32_after,
-    u64_after, without_bounds,
+    after, around, before, before_any, contains, contains_any, ends_with_any, leading_u32, leading_u64,
+    meaning_of_phrase, starts_with_any, strip_any_prefix, u32_after, u64_after, without_bounds,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Message<'a> {
-    /// Device code was made. Only an `announced` kernel is surely one; the rest may be a routine.
+pub enum MinfoMessage<'a> {
+    /// Device code was made. Only an announced kernel is surely one. The rest may be a routine.
     Kernel {
-        announced: bool,
-        serial: bool,
+        is_announced: bool,
+        is_serial: bool,
     },
-    /// The device code that follows is a routine's, or the host's fallback.
+    /// The device code that follows is a routine's.
     Routine,
+    /// The schedules that follow are those of the host's fallback.
     Multicore,
     Schedule {
         text: &'a str,
-        blocks: bool,
-        threads: bool,
+        across_blocks: bool,
+        across_threads: bool,
     },
     /// The loop shares the schedule of the one before.
     Collapsed,
@@ -33,6 +34,21 @@ pub enum Message<'a> {
     /// An OpenMP directive, repeated from the source.
     Directive,
     Remark(RemarkKind),
+}
+
+impl MinfoMessage<'_> {
+    pub fn is_about_schedule(self) -> bool {
+        matches!(self, Self::Schedule { .. } | Self::Collapsed | Self::Registers { .. })
+    }
+
+    pub fn remark_kind(self) -> RemarkKind {
+        match self {
+            Self::Remark(kind) => kind,
+            Self::Kernel { .. } => RemarkKind::Kernel,
+            Self::Schedule { .. } | Self::Collapsed => RemarkKind::Schedule,
+            _ => RemarkKind::Other,
+        }
+    }
 }
 
 const OBSTACLES: &[(&str, Obstacle)] = &[
@@ -51,88 +67,101 @@ const OBSTACLES: &[(&str, Obstacle)] = &[
     ("prevents parallelization", Obstacle::ArrayDependence),
 ];
 
-/// How the messages begin that need no more than to be known as the compiler's.
-const OTHERS: &str = "Generating |Generated |Loop |Complex loop |Accelerator |Inner sequential loop|Conditional \
-                      loop|Memory zero idiom|Memory copy idiom|Memory set idiom|FMA (|Parallel region|Parallel \
-                      loop|Parallel code|Intensity =|Possible copy in|Copy in and copy out|Cached references|CUDA \
-                      shared memory used|Local memory used|Sum reduction|Max reduction|Min reduction|Zero trip \
-                      check|Invariant |Using register|Non-stride-1|Sequential loop|Outer loop|Unrolled inner|Residual \
-                      loop|Recognized as|Barrier|Begin critical|End critical|Reduction generated";
+/// The beginnings by which a remark is known to be the compiler's, parted by bars.
+const REMARK_STARTS: &str = "Generating |Generated |Loop |Complex loop |Accelerator |Inner sequential loop|\
+    Conditional loop|Memory zero idiom|Memory copy idiom|Memory set idiom|FMA (|Parallel region|Parallel loop|\
+    Parallel code|Intensity =|Possible copy in|Copy in and copy out|Cached references|CUDA shared memory used|\
+    Local memory used|Sum reduction|Max reduction|Min reduction|Zero trip check|Invariant |Using register|\
+    Non-stride-1|Sequential loop|Outer loop|Unrolled inner|Residual loop|Recognized as|Barrier|Begin critical|\
+    End critical|Reduction generated|Parallelization would|Scalar last value|Reference argument";
 
-pub fn parse(text: &str) -> Option<Message<'_>> {
+pub fn parse(text: &str) -> Option<MinfoMessage<'_>> {
     if let Some(file) = text.strip_prefix("include \"") {
-        return Some(Message::Include(before(file, "\"")));
+        return Some(MinfoMessage::Include(before(file, "\"")));
     }
     if starts_with_any(text, &["!$omp ", "#omp "]) {
-        return Some(Message::Directive);
+        return Some(MinfoMessage::Directive);
     }
-    device_code(text)
-        .or_else(|| schedule(text))
-        .or_else(|| registers(text))
-        .or_else(|| remark(text).map(Message::Remark))
+    parse_device_code(text)
+        .or_else(|| parse_schedule(text))
+        .or_else(|| parse_registers(text))
+        .or_else(|| parse_remark(text).map(MinfoMessage::Remark))
 }
 
-fn device_code(text: &str) -> Option<Message<'static>> {
+fn parse_device_code(text: &str) -> Option<MinfoMessage<'static>> {
     if let Some(kind) = text.strip_prefix("Accelerator ").and_then(|rest| rest.strip_suffix("kernel generated")) {
-        return Some(Message::Kernel { announced: true, serial: !kind.is_empty() });
+        return Some(MinfoMessage::Kernel { is_announced: true, is_serial: !kind.is_empty() });
     }
     let what = text.strip_prefix("stdpar: ").unwrap_or(text).strip_prefix("Generating ")?;
-    match what {
-        "Tesla code" | "NVIDIA GPU code" | "Radeon code" => Some(Message::Kernel { announced: false, serial: false }),
-        _ if what.ends_with("\" GPU kernel") || what.ends_with(" and Multicore code") => {
-            Some(Message::Kernel { announced: false, serial: false })
-        }
-        "Multicore code" => Some(Message::Multicore),
-        _ => starts_with_any(what, &["acc routine", "implicit acc routine"]).then_some(Message::Routine),
+    let is_device_code = matches!(what, "Tesla code" | "NVIDIA GPU code" | "Radeon code")
+        || ends_with_any(what, &["\" GPU kernel", " and Multicore code"]);
+    if is_device_code {
+        Some(MinfoMessage::Kernel { is_announced: false, is_serial: false })
+    } else if what == "Multicore code" {
+        Some(MinfoMessage::Multicore)
+    } else if starts_with_any(what, &["acc routine", "implicit acc routine"]) {
+        Some(MinfoMessage::Routine)
+    } else {
+        None
     }
 }
 
-fn schedule(text: &str) -> Option<Message<'_>> {
+fn parse_schedule(text: &str) -> Option<MinfoMessage<'_>> {
     if starts_with_any(text, &["!", "/*", "collapsed"]) && contains(text, "collapsed") && !text.starts_with("!$") {
-        return Some(Message::Collapsed);
+        return Some(MinfoMessage::Collapsed);
     }
-    let acc = ["!$acc loop", "#pragma acc loop", "!$acc do", "#pragma acc for", "!$cuf kernel do"];
-    let other = ["Loop parallelized across ", "Loop run "];
-    let clauses = acc.iter().chain(&other).find_map(|start| text.strip_prefix(start));
-    let clauses =
-        clauses.or_else(|| (text.starts_with("std::") && contains(text, " parallelized on ")).then_some(text))?;
-    let any = |words: &[&str]| words.iter().any(|word| contains(clauses, word));
-    Some(Message::Schedule {
-        text: ["!", "/*", " blockidx", " threadidx"].iter().fold(clauses, |text, end| before(text, end)).trim_ascii(),
-        blocks: any(&["gang", "parallel", "teams", "blocks", "<<<"]),
-        threads: any(&["vector", "worker", "threads", " on GPU", "<<<"]),
+    let starts = [
+        "!$acc loop",
+        "#pragma acc loop",
+        "!$acc do",
+        "#pragma acc for",
+        "!$cuf kernel do",
+        "Loop parallelized across ",
+        "Loop run ",
+    ];
+    let clauses = match strip_any_prefix(text, &starts) {
+        Some(clauses) => clauses,
+        None if text.starts_with("std::") && contains(text, " parallelized on ") => text,
+        None => return None,
+    };
+    Some(MinfoMessage::Schedule {
+        text: before_any(clauses, &["!", "/*", " blockidx", " threadidx"]).trim_ascii(),
+        across_blocks: contains_any(clauses, &["gang", "parallel", "teams", "blocks", "<<<"]),
+        across_threads: contains_any(clauses, &["vector", "worker", "threads", " on GPU", "<<<"]),
     })
 }
 
 /// `CC 2.0 : 19 registers; 0 shared, 56 constant, 0 local memory bytes`
-fn registers(text: &str) -> Option<Message<'static>> {
-    let capability = (decimal_u64(text.strip_prefix("CC ")?).ok()?.1, u64_after(text, ".")?);
-    Some(Message::Registers { capability, registers: u32_after(text, ":")?, local_bytes: u64_after(text, "constant,") })
+fn parse_registers(text: &str) -> Option<MinfoMessage<'static>> {
+    Some(MinfoMessage::Registers {
+        capability: (leading_u64(text.strip_prefix("CC ")?)?, u64_after(text, ".")?),
+        registers: u32_after(text, ":")?,
+        local_bytes: u64_after(text, "constant,"),
+    })
 }
 
-fn remark(text: &str) -> Option<RemarkKind> {
-    let reworded = ["Parallelization would", "Scalar last value", "Reference argument"];
-    let known = OTHERS.split('|').chain(reworded).any(|start| text.starts_with(start));
-    if !(known || contains(text, " inlined") || text.ends_with(" loops fused")) {
+fn parse_remark(text: &str) -> Option<RemarkKind> {
+    let is_known = REMARK_STARTS.split('|').any(|start| text.starts_with(start))
+        || contains(text, " inlined")
+        || text.ends_with(" loops fused");
+    if !is_known {
         return None;
     }
-    let pointers = contains(text, "->") || (text.starts_with("Complex") && contains(text, "'*("));
+    let is_about_pointers = text.starts_with("Complex") && contains_any(text, &["->", "'*("]);
     Some(match meaning_of_phrase(text, OBSTACLES) {
-        Some(Obstacle::ArrayDependence) if pointers && text.starts_with("Complex") => {
-            RemarkKind::Obstacle(Obstacle::Aliasing)
-        }
+        Some(Obstacle::ArrayDependence) if is_about_pointers => RemarkKind::Obstacle(Obstacle::Aliasing),
         Some(obstacle) => RemarkKind::Obstacle(obstacle),
         None if text == "Loop is parallelizable" => RemarkKind::Parallelizable,
         None if text.starts_with("Generated vector") => RemarkKind::Vectorized,
         None if text.starts_with("Loop not vectorized") || contains(text, "prevents vectorization") => {
             RemarkKind::NotVectorized
         }
-        None => data(text).map_or(RemarkKind::Other, |(clause, _)| RemarkKind::Data(clause)),
+        None => parse_data_clause(text).map_or(RemarkKind::Other, |(clause, _)| RemarkKind::Data(clause)),
     })
 }
 
-/// `Generating [implicit ]CLAUSE(LIST)`: what it moves, and the list.
-fn data(text: &str) -> Option<(DataClause, &str)> {
+/// What `Generating [implicit ]CLAUSE(LIST)` moves, and its list.
+fn parse_data_clause(text: &str) -> Option<(DataClause, &str)> {
     let (words, list) = around(text.strip_prefix("Generating ")?, "(")?;
     let list = list.rsplit_once(')').map_or(list, |(list, _)| list);
     let verb = words.trim_ascii_end().rsplit([' ', '_']).next()?;
@@ -144,66 +173,94 @@ fn data(text: &str) -> Option<(DataClause, &str)> {
         "present" | "create" | "allocate" | "alloc" | "delete" | "release" | "local" => (false, false),
         _ => return None,
     };
-    let (implicit, always) = (words.starts_with("implicit"), contains(words, "update") || contains(verb, "always"));
-    let array = contains(list, ":");
-    let interior =
-        users(list, array).zip(0..32).map(|((_, section), bit)| u32::from(is_interior(section)) << bit).sum();
-    Some((DataClause { to_device, to_host, implicit, always, array, interior }, list))
+    let has_array = contains(list, ":");
+    // There is one bit for each variable, in the order of the list.
+    let mut interior = 0;
+    for (bit, item) in (0..u32::BITS).zip(items_of_user(list, has_array)) {
+        if is_interior(item) {
+            interior |= 1 << bit;
+        }
+    }
+    let implicit = words.starts_with("implicit");
+    let always = contains(words, "update") || contains(verb, "always");
+    Some((DataClause { to_device, to_host, implicit, always, array: has_array, interior }, list))
 }
 
 /// Splits at the commas that lie in no bracket.
 fn split_list(list: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0i32;
-    let at_top = move |char: char| {
-        depth += i32::from(matches!(char, '(' | '[')) - i32::from(matches!(char, ')' | ']'));
-        char == ',' && depth <= 0
+    let mut depth = 0;
+    let is_separator = move |letter: char| {
+        match letter {
+            '(' | '[' => depth += 1,
+            ')' | ']' => depth -= 1,
+            _ => {}
+        }
+        letter == ',' && depth <= 0
     };
-    list.split(at_top).map(str::trim_ascii)
+    list.split(is_separator).map(str::trim_ascii)
 }
 
 /// Whether a section of several dimensions starts inside its fastest one: `a[1:n][1:m]`, `a(2:n-1,2:m-1)`.
 fn is_interior(array: &str) -> bool {
-    let bounds = &array[without_bounds(array).len()..];
-    let starts_at = |fastest: &str, least| {
-        around(fastest, ":").is_some_and(|(start, _)| start.parse().is_ok_and(|start: u64| start >= least))
+    const FIRST_FORTRAN_INDEX: u64 = 1;
+    const FIRST_C_INDEX: u64 = 0;
+    let starts_after = |dimension: &str, first_index: u64| {
+        around(dimension, ":").is_some_and(|(start, _)| start.parse().is_ok_and(|start: u64| start > first_index))
     };
+    let bounds = &array[without_bounds(array).len()..];
     match bounds.strip_prefix('(') {
-        Some(inner) => around(inner, ",").is_some_and(|(fastest, rest)| starts_at(fastest, 2) && contains(rest, ":")),
-        None => bounds.rsplit_once("][").is_some_and(|(_, fastest)| starts_at(fastest, 1)),
+        Some(inner) => around(inner, ",")
+            .is_some_and(|(fastest, rest)| starts_after(fastest, FIRST_FORTRAN_INDEX) && contains(rest, ":")),
+        None => bounds.rsplit_once("][").is_some_and(|(_, fastest)| starts_after(fastest, FIRST_C_INDEX)),
     }
 }
 
 /// The user's variables that a remark names.
 pub fn variables(text: &str, kind: RemarkKind) -> impl Iterator<Item = &str> {
     let list = match kind {
-        RemarkKind::Data(_) => data(text).map(|(_, list)| list),
-        RemarkKind::Obstacle(_) | RemarkKind::NotVectorized => {
-            let leads = ["exposed use of ", "dependence of ", "reuse of ", "dependence for ", "of array ", "loop for "];
-            let more = ["from loop: ", "GPU copy of ", "prevents parallelization: "];
-            let rest = leads.iter().chain(&more).find_map(|lead| after(text, lead));
-            rest.map(|rest| [" prevents", " at line", " is unknown"].iter().fold(rest, |rest, end| before(rest, end)))
-        }
+        RemarkKind::Data(_) => parse_data_clause(text).map(|(_, list)| list),
+        RemarkKind::Obstacle(_) | RemarkKind::NotVectorized => list_of_obstacle(text),
         _ => None,
     };
     let only_arrays = matches!(kind, RemarkKind::Data(DataClause { array: true, .. }));
-    users(list.unwrap_or_default(), only_arrays).map(|(name, _)| name)
+    items_of_user(list.unwrap_or_default(), only_arrays).map(variable_of_item)
 }
 
-/// The user's variables in a list, each also as it is written. Beside arrays, a scalar costs nothing.
-fn users(list: &str, only_arrays: bool) -> impl Iterator<Item = (&str, &str)> {
-    let names = split_list(list).filter(move |item| !only_arrays || contains(item, ":")).map(|item| {
-        let name = item.trim_matches(['\'', '"']).trim_end_matches("->");
-        (without_bounds(name.strip_prefix("*(").and_then(|inner| inner.strip_suffix(')')).unwrap_or(name)), item)
-    });
-    names.filter(|(name, _)| {
-        name.starts_with(|first: char| first.is_alphabetic() || first == '_') && !contains(name, "$")
+fn list_of_obstacle(text: &str) -> Option<&str> {
+    let words_before = [
+        "exposed use of ",
+        "dependence of ",
+        "reuse of ",
+        "dependence for ",
+        "of array ",
+        "loop for ",
+        "from loop: ",
+        "GPU copy of ",
+        "prevents parallelization: ",
+    ];
+    let rest = words_before.iter().find_map(|words| after(text, words))?;
+    Some(before_any(rest, &[" prevents", " at line", " is unknown"]))
+}
+
+/// The items of a list that are not the compiler's own temporaries. Beside arrays, a scalar costs nothing.
+fn items_of_user(list: &str, only_arrays: bool) -> impl Iterator<Item = &str> {
+    split_list(list).filter(move |item| {
+        let name = variable_of_item(item);
+        let is_users = name.starts_with(|first: char| first.is_alphabetic() || first == '_') && !contains(name, "$");
+        is_users && (!only_arrays || contains(item, ":"))
     })
 }
 
-/// `at line 119,126`
+/// `a` of `a(:,:)`, `'a'`, `a->` or `*(a)`.
+fn variable_of_item(item: &str) -> &str {
+    let name = item.trim_matches(['\'', '"']).trim_end_matches("->");
+    without_bounds(name.strip_prefix("*(").and_then(|inner| inner.strip_suffix(')')).unwrap_or(name))
+}
+
+/// The lines of `at line 119,126`.
 pub fn other_lines(text: &str) -> Vec<u32> {
     let list = after(text, " at line ").unwrap_or_default();
-    list.split(',').filter_map(|line| Some(decimal_u32(line.trim_ascii()).ok()?.1)).collect()
+    list.split(',').filter_map(|line| leading_u32(line.trim_ascii())).collect()
 }
 
 pub fn programming_model(text: &str) -> Option<ProgrammingModel> {
@@ -217,33 +274,44 @@ pub fn programming_model(text: &str) -> Option<ProgrammingModel> {
     meaning_of_phrase(text, &signs).or(text.starts_with("Accelerator ").then_some(ProgrammingModel::OpenAcc))
 }
 
-/// `NVFORTRAN-S-0155-TEXT (FILE: LINE)`, `PGC-F-0704-TEXT (FILE)` or `nvfortran-Fatal-TEXT`: its file and line.
-pub fn failure(text: &str) -> Option<(Option<&str>, u32)> {
+pub fn language(text: &str) -> Option<Language> {
+    meaning_of_phrase(text, &[("!$", Language::Fortran), ("#", Language::C), ("std::", Language::C)])
+}
+
+/// The file and line of `NVFORTRAN-S-0155-TEXT (FILE: LINE)`. They are `None` and 0 for a failure that lacks either,
+/// such as `PGC-F-0704-TEXT (FILE)` or `nvfortran-Fatal-TEXT`.
+pub fn parse_failure(text: &str) -> Option<(Option<&str>, u32)> {
     let compilers = [
-        "NVFORTRAN",
-        "NVC++",
-        "NVC",
-        "PGF90",
-        "PGFTN",
-        "PGCC",
-        "PGC",
-        "nvfortran",
-        "nvc++",
-        "nvc",
-        "pgfortran",
-        "pgf90",
-        "pgc++",
-        "pgcc",
+        "NVFORTRAN-",
+        "NVC++-",
+        "NVC-",
+        "PGF90-",
+        "PGFTN-",
+        "PGCC-",
+        "PGC-",
+        "nvfortran-",
+        "nvc++-",
+        "nvc-",
+        "pgfortran-",
+        "pgf90-",
+        "pgc++-",
+        "pgcc-",
     ];
-    let rest = compilers.iter().find_map(|compiler| text.strip_prefix(compiler)?.strip_prefix('-'))?;
-    starts_with_any(rest, &["S-0", "S-1", "F-0", "F-1", "Fatal-"]).then_some(())?;
-    let place =
-        rest.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')).and_then(|(_, place)| around(place, ": "));
-    Some(place.and_then(|(file, line)| Some((Some(file), decimal_u32(line).ok()?.1))).unwrap_or_default())
+    let rest = strip_any_prefix(text, &compilers)?;
+    if !starts_with_any(rest, &["S-0", "S-1", "F-0", "F-1", "Fatal-"]) {
+        return None;
+    }
+    if let Some((_, place)) = rest.strip_suffix(')').and_then(|rest| rest.rsplit_once('('))
+        && let Some((file, line)) = around(place, ": ")
+        && let Some(line) = leading_u32(line)
+    {
+        return Some((Some(file), line));
+    }
+    Some((None, 0))
 }
 
 /// Whether a page has wrapped the message before its end.
 pub fn is_unfinished(text: &str) -> bool {
-    let count = |bracket| text.bytes().filter(|byte| *byte == bracket).count();
-    count(b'(') > count(b')') || [" prevents", "Generating", " implicit", " of"].iter().any(|end| text.ends_with(end))
+    let has_open_bracket = text.matches('(').count() > text.matches(')').count();
+    has_open_bracket || ends_with_any(text, &[" prevents", "Generating", " implicit", " of"])
 }

@@ -2,6 +2,9 @@
 
 pub mod errors;
 pub mod feedback;
+mod kernels;
 mod message;
 pub mod notify;
 pub mod timing;
+mod timing_lines;
+mod timing_regions;

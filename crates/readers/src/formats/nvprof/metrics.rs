@@ -4,62 +4,73 @@ use offlens_model::{NameId, Names, record::Cite};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    profiler::{Launch, Report},
-    table::{Field, Row, decimal},
+    profiler::{MeasuredLaunch, ProfilerSection},
+    scan::after,
+    table::{Field, TableRow, parse_decimal},
 };
 
+/// The size of one transaction with the device's memory.
 const TRANSACTION_BYTES: f64 = 32.0;
 
 /// The event table and the metric table list the same launches, so kernels wait here for both.
 #[derive(Default)]
-pub struct Metrics {
-    /// What the rows of aligned text are nested under.
+pub struct NvprofMetrics {
+    /// The device and the kernel that the rows of aligned text are nested under.
     pub device: Option<NameId>,
     pub kernel: Option<NameId>,
-    indices: FxHashMap<(Option<NameId>, NameId), usize>,
-    kernels: Vec<Launch>,
+    index_by_device_and_kernel: FxHashMap<(Option<NameId>, NameId), usize>,
+    kernels: Vec<MeasuredLaunch>,
 }
 
-impl Metrics {
-    pub fn read(&mut self, names: &mut Names, cite: &Cite, row: &Row) -> Option<()> {
+impl NvprofMetrics {
+    pub fn read(&mut self, names: &mut Names, cite: &Cite, row: &TableRow) -> Option<()> {
         let mut named = |field, above: Option<NameId>| row.text(field).map(|name| names.id(name)).or(above);
-        let (device, name) = (named(Field::Device, self.device), named(Field::Name, self.kernel)?);
-        let index = *self.indices.entry((device, name)).or_insert(self.kernels.len());
+        let device = named(Field::Device, self.device);
+        let name = named(Field::Name, self.kernel)?;
+        let index = *self.index_by_device_and_kernel.entry((device, name)).or_insert(self.kernels.len());
         if index == self.kernels.len() {
             names.count_row();
-            self.kernels.push(Launch { name: Some(name), evidence: cite.evidence(), ..Launch::default() });
+            self.kernels.push(MeasuredLaunch {
+                name: Some(name),
+                evidence: cite.evidence(),
+                ..MeasuredLaunch::default()
+            });
         }
         let kernel = &mut self.kernels[index];
         kernel.count = kernel.count.max(row.count(Field::Count)?);
-        if let Some(value) = value(row, row.table.index(Field::Value)) {
-            take(kernel, row.text(Field::Metric)?, value);
+        if let Some(value) = metric_value(row, row.table.index(Field::Value)) {
+            set_metric(kernel, row.text(Field::Metric)?, value);
         }
         Some(())
     }
 
-    pub fn finish(self, names: &mut Names, report: &mut Report) {
-        self.kernels.iter().for_each(|launch| report.measured(names, launch));
+    pub fn finish(self, names: &mut Names, report: &mut ProfilerSection) {
+        for launch in &self.kernels {
+            report.add_measured_launch(names, launch);
+        }
     }
 }
 
 /// A row of one launch, with a column per metric.
-pub fn launch(names: &mut Names, cite: &Cite, row: &Row) -> Launch {
+pub fn launch_of_row(names: &mut Names, cite: &Cite, row: &TableRow) -> MeasuredLaunch {
     let name = row.text(Field::Name).map(|name| names.id(name));
-    let mut launch = Launch { name, count: 1, evidence: cite.evidence(), ..Launch::default() };
+    let mut launch = MeasuredLaunch { name, count: 1, evidence: cite.evidence(), ..MeasuredLaunch::default() };
     for (index, metric) in row.table.titles().enumerate() {
-        value(row, index).into_iter().for_each(|value| take(&mut launch, metric, value));
+        if let Some(value) = metric_value(row, index) {
+            set_metric(&mut launch, metric, value);
+        }
     }
     launch
 }
 
 /// A level such as `Low (1)` is in tenths of the peak.
-fn value(row: &Row, index: usize) -> Option<f64> {
-    row.number_at(index).or_else(|| Some(decimal(row.cell(index).split_once('(')?.1)? / 10.0))
+fn metric_value(row: &TableRow, index: usize) -> Option<f64> {
+    row.number_at(index).or_else(|| Some(parse_decimal(after(row.cell(index), "(")?)? / 10.0))
 }
 
-fn take(launch: &mut Launch, metric: &str, value: f64) {
+fn set_metric(launch: &mut MeasuredLaunch, metric: &str, value: f64) {
     let counters = &mut launch.counters;
-    let busiest = |share: &mut Option<f64>| *share = Some(share.map_or(value, |share| share.max(value)));
+    let keep_largest = |share: &mut Option<f64>| *share = Some(share.map_or(value, |share| share.max(value)));
     match metric {
         "flop_count_dp" | "flops_dp" => counters.fp64 = Some(value),
         "flop_count_sp" | "flops_sp" => counters.fp32 = Some(value),
@@ -75,13 +86,13 @@ fn take(launch: &mut Launch, metric: &str, value: f64) {
         "achieved_occupancy" => launch.resources.occupancy = Some(value),
         "dram_utilization" => {
             counters.dram_share = Some(value);
-            busiest(&mut counters.memory_share);
+            keep_largest(&mut counters.memory_share);
         }
         "l2_utilization" | "tex_utilization" | "shared_utilization" | "l1_shared_utilization" => {
-            busiest(&mut counters.memory_share)
+            keep_largest(&mut counters.memory_share)
         }
-        "flop_dp_efficiency" | "flop_sp_efficiency" | "flop_hp_efficiency" => busiest(&mut counters.compute_share),
-        _ if metric.ends_with("_fu_utilization") => busiest(&mut counters.compute_share),
+        "flop_dp_efficiency" | "flop_sp_efficiency" | "flop_hp_efficiency" => keep_largest(&mut counters.compute_share),
+        _ if metric.ends_with("_fu_utilization") => keep_largest(&mut counters.compute_share),
         _ => {}
     }
 }

@@ -7,16 +7,17 @@ mod metrics;
 mod reports;
 mod tables;
 
-use offlens_model::{Evidence, Note};
-use reports::{Group, Kind, Reports};
+use offlens_model::{Evidence, Names, Note};
+use reports::{NvprofReports, NvprofTableKind, RowGroup};
 
 use crate::{
     format::{LineHints, LogFormat, UnitsExplanation},
     line::Line,
     output::ReaderOutput,
-    profiler::{Activity, cut_header},
+    profiler::{DeviceActivity, reject_cut_header},
     reader::{LineOutcome, Reader, ReaderFactory},
-    table::{Field, Found, Schema, Table, uncommented, whole},
+    scan::{after, contains_any, ends_with_any, starts_with_any},
+    table::{Field, TableLine, TableReader, TableSchema, parse_whole, uncommented},
 };
 
 pub const FORMAT: LogFormat = LogFormat {
@@ -31,16 +32,32 @@ pub const FORMAT: LogFormat = LogFormat {
         grids: "blocks",
     }),
     opens,
-    reader_factory: ReaderFactory::of::<Nvprof>,
+    reader_factory: ReaderFactory::of::<NvprofReader>,
     line_hints: LineHints::NONE,
 };
 
-const TABLES: [(Kind, &Schema); 5] = [
-    (Kind::Summary, &tables::SUMMARY),
-    (Kind::Trace, &tables::TRACE),
-    (Kind::Managed, &tables::MANAGED),
-    (Kind::Metrics, &tables::METRICS),
-    (Kind::Metrics, &tables::METRIC_TRACE),
+const TABLES: [(NvprofTableKind, &TableSchema); 5] = [
+    (NvprofTableKind::Summary, &tables::SUMMARY),
+    (NvprofTableKind::Trace, &tables::TRACE),
+    (NvprofTableKind::Managed, &tables::MANAGED),
+    (NvprofTableKind::Metrics, &tables::METRICS),
+    (NvprofTableKind::Metrics, &tables::METRIC_TRACE),
+];
+
+/// The API trace has its three columns and a correlation id. A wider list of times is another tool's.
+const MAX_API_TRACE_COLUMNS: usize = 4;
+
+const LEGENDS: &[&str] = &[
+    "Regs:",
+    "SSMem:",
+    "DSMem:",
+    "SrcMemType:",
+    "DstMemType:",
+    "No API activities",
+    "No kernels were",
+    "Total CPU throttles",
+    "Total remote",
+    "This can happen because",
 ];
 
 const UNSUPPORTED: &str =
@@ -49,15 +66,17 @@ const NO_RESULT: &str = "nvprof started, but its tables are not in this text. It
 
 fn opens(line: &Line) -> bool {
     let text = uncommented(line.text);
-    message(text).is_some_and(|(_, words)| is_heading(words) || words.contains("nvprof"))
-        || header(line).is_some()
+    split_message(text).is_some_and(|(_, words)| is_heading(words) || words.contains("nvprof"))
+        || open_table(line).is_some()
         || is_cut_header(line)
-        || bare_summary(text).is_some()
+        || open_summary_without_header(text).is_some()
 }
 
-fn header(line: &Line) -> Option<(Kind, Table)> {
-    let header = TABLES.iter().find_map(|&(kind, schema)| Some((kind, Table::open(schema, line.text)?)));
-    header.filter(|_| !is_squeezed(line))
+fn open_table(line: &Line) -> Option<(NvprofTableKind, TableReader)> {
+    if is_squeezed(line) {
+        return None;
+    }
+    TABLES.iter().find_map(|&(kind, schema)| Some((kind, TableReader::open(schema, line.text)?)))
 }
 
 /// Only wide gaps part a kernel's name from the columns of its metrics.
@@ -70,167 +89,181 @@ fn is_cut_header(line: &Line) -> bool {
 }
 
 /// A summary's rows carry their units, so they can be read where the header was left out.
-fn bare_summary(text: &str) -> Option<Table> {
-    let figures = text[tables::group_label(text).unwrap_or(0)..].trim_ascii_start();
-    figures.bytes().take(8).find(|&byte| byte == b'%')?;
-    let mut table = Table::open(&tables::SUMMARY, tables::SUMMARY_HEADER)?;
-    let Found::Row(row) = table.read(text) else { return None };
+fn open_summary_without_header(text: &str) -> Option<TableReader> {
+    let figures = text[tables::group_label_length(text).unwrap_or(0)..].trim_ascii_start();
+    if !figures.bytes().take("100.00% ".len()).any(|byte| byte == b'%') {
+        return None;
+    }
+    let mut table = TableReader::open(&tables::SUMMARY, tables::SUMMARY_HEADER)?;
+    let TableLine::Row(row) = table.read(text) else { return None };
     let times = [Field::Seconds, Field::Mean, Field::Min, Field::Max];
-    times.iter().all(|&time| row.raw(time).ends_with('s')).then_some(table)
+    times.iter().all(|&time| row.raw_text(time).ends_with('s')).then_some(table)
 }
 
 /// The process and the words of `==123== words`, or of `======== words`.
-fn message(text: &str) -> Option<(Option<u64>, &str)> {
+fn split_message(text: &str) -> Option<(Option<u64>, &str)> {
     let (pid, words) = text.strip_prefix("==")?.split_once("==")?;
-    let id = whole(pid);
-    (id.is_some() || pid.is_empty()).then(|| (id, words.trim_start_matches('=').trim_ascii_start()))
+    // A message of no process has a longer run of equals signs, so nothing stands between the first two pairs.
+    let pid = if pid.is_empty() { None } else { Some(parse_whole(pid)?) };
+    Some((pid, words.trim_start_matches('=').trim_ascii_start()))
 }
 
 fn is_heading(words: &str) -> bool {
-    ["NVPROF is", "PGPROF is", "Profiling application:"].iter().any(|start| words.starts_with(start))
-        || ["rofiling result:", "Metric result:", "Event result:", "NVTX result:", "API calls:"]
-            .iter()
-            .any(|end| words.ends_with(end))
+    starts_with_any(words, &["NVPROF is", "PGPROF is", "Profiling application:"])
+        || ends_with_any(words, &["rofiling result:", "Metric result:", "Event result:", "NVTX result:", "API calls:"])
+}
+
+fn open_api_trace(line: &Line) -> Option<(NvprofTableKind, TableReader)> {
+    let table = TableReader::open(&tables::API_TRACE, line.text)?;
+    (table.titles().count() <= MAX_API_TRACE_COLUMNS).then_some((NvprofTableKind::Trace, table))
+}
+
+/// The count of `Total CPU Page faults: 12`, and what it counts.
+fn parse_paging_total(text: &str) -> Option<(DeviceActivity, u64)> {
+    let labels =
+        [("Total CPU Page faults:", DeviceActivity::CpuFault), ("Total CPU thrashes:", DeviceActivity::Thrash)];
+    labels.iter().find_map(|&(label, activity)| Some((activity, parse_whole(text.strip_prefix(label)?.trim_ascii())?)))
 }
 
 #[derive(Default)]
-struct Nvprof {
-    reports: Reports,
-    table: Option<(Kind, Table)>,
+struct NvprofReader {
+    reports: NvprofReports,
+    table: Option<(NvprofTableKind, TableReader)>,
     /// The banner of a profile whose tables have not come.
-    awaited: Option<Evidence>,
-    /// The rows of a CPU profile, or the rest of a warning, follow.
-    in_prose: bool,
+    banner_without_tables: Option<Evidence>,
+    /// The rows of a CPU profile follow, which are not read.
+    is_in_cpu_profile: bool,
 }
 
-impl Reader for Nvprof {
+impl Reader for NvprofReader {
     fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        if let Some((kind, table)) = &mut self.table {
-            let trace = self.reports.trace().filter(|_| *kind == Kind::Trace);
-            if trace.and_then(|trace| trace.recurring_launch(table, line, &out.names)).is_some() {
-                return LineOutcome::Read;
-            }
-            match table.read(line.text) {
-                // Text gives every time its unit, so bare numbers are the program's own.
-                Found::Row(row) if row.table.is_aligned() && row.raw(Field::Seconds).ends_with(char::is_numeric) => {}
-                Found::Row(row) => return self.reports.row(*kind, &row, line, out),
-                Found::Damaged => return self.reports.of(*kind, line).took(None, &line.cite()),
-                Found::Decoration => return LineOutcome::Noise,
-                Found::Other => {}
-            }
+        let outcome = self.read_table_line(line, out);
+        if outcome != LineOutcome::NotMine {
+            return outcome;
         }
         let text = uncommented(line.text);
-        if let Some((pid, words)) = message(text) {
-            return self.message(pid, words, line, out);
+        if let Some((pid, words)) = split_message(text) {
+            return self.read_message(pid, words, line, out);
         }
-        let api_trace = || Table::open(&tables::API_TRACE, line.text).filter(|table| table.titles().count() <= 4);
-        if let Some(table) = header(line).or_else(|| Some((Kind::Trace, api_trace()?))) {
-            self.begin(Some(table));
+        if let Some(table) = open_table(line).or_else(|| open_api_trace(line)) {
+            self.end_table();
+            self.table = Some(table);
             return LineOutcome::Noise;
         }
-        if let Some(table) = bare_summary(text) {
-            self.begin(Some((Kind::Summary, table)));
+        if let Some(table) = open_summary_without_header(text) {
+            self.end_table();
+            self.table = Some((NvprofTableKind::Summary, table));
             return self.read(&Line { text, ..*line }, out);
         }
         if is_cut_header(line) {
-            self.begin(None);
-            return cut_header(out, line);
+            self.end_table();
+            return reject_cut_header(out, line);
         }
-        self.aside(text, line, out)
+        self.read_line_among_tables(text, line, &mut out.names)
     }
 
     fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
-        self.begin(None);
-        self.reports.flush(out);
-        out.notes.extend(self.awaited.map(|banner| Note { text: NO_RESULT.into(), evidence: Some(banner) }));
+        self.end_table();
+        self.reports.emit(out);
+        if let Some(banner) = self.banner_without_tables {
+            out.notes.push(Note { text: NO_RESULT.into(), evidence: Some(banner) });
+        }
     }
 }
 
-impl Nvprof {
-    /// Ends the open table, and opens the next if there is one.
-    fn begin(&mut self, next: Option<(Kind, Table)>) {
-        self.in_prose = false;
-        if let Some((kind, table)) = std::mem::replace(&mut self.table, next) {
+impl NvprofReader {
+    #[inline]
+    fn read_table_line(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        let Some((kind, table)) = &mut self.table else { return LineOutcome::NotMine };
+        if *kind == NvprofTableKind::Trace
+            && let Some(trace) = &mut self.reports.trace
+            && trace.add_if_recurring_launch(table, line, &out.names).is_some()
+        {
+            return LineOutcome::Read;
+        }
+        match table.read(line.text) {
+            // Text gives every time its unit, so bare numbers are the program's own.
+            TableLine::Row(row)
+                if row.table.is_aligned() && row.raw_text(Field::Seconds).ends_with(char::is_numeric) =>
+            {
+                LineOutcome::NotMine
+            }
+            TableLine::Row(row) => self.reports.read_row(*kind, &row, line, out),
+            TableLine::Damaged => self.reports.report_of(*kind, line).reject_row(&line.cite()),
+            TableLine::Decoration => LineOutcome::Noise,
+            TableLine::Other => LineOutcome::NotMine,
+        }
+    }
+
+    fn end_table(&mut self) {
+        self.is_in_cpu_profile = false;
+        if let Some((kind, table)) = self.table.take() {
             self.reports.end_table(kind, &table);
         }
     }
 
-    fn message(&mut self, pid: Option<u64>, words: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        let is_complaint = ["Warning:", "Error:", "Some kernel", "Replaying", "Generated result"]
-            .iter()
-            .any(|start| words.starts_with(start));
-        if let Some((_, command)) =
-            words.split_once(" is profiling process ").and_then(|(_, rest)| rest.split_once("command: "))
-        {
+    fn read_message(&mut self, pid: Option<u64>, words: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        if let Some(command) = after(words, " is profiling process ").and_then(|rest| after(rest, "command: ")) {
             out.names.count_row();
             self.reports.commands.insert(pid, out.names.name(command));
-            self.awaited.get_or_insert_with(|| line.evidence());
+            self.banner_without_tables.get_or_insert_with(|| line.evidence());
         } else if let Some(command) = words.strip_prefix("Profiling application:") {
-            self.begin(None);
-            self.reports.flush(out);
+            self.end_table();
+            self.reports.emit(out);
             self.reports.switch_to(pid, out);
             self.reports.commands.insert(pid, out.names.name(command.trim_ascii()));
-        } else if is_complaint {
-            self.complaint(pid, words, line, out);
+        } else if starts_with_any(words, &["Warning:", "Error:", "Some kernel", "Replaying", "Generated result"]) {
+            self.read_complaint(pid, words, line, out);
             return LineOutcome::Noise;
         } else if words.starts_with("Device \"") {
-            return self.aside(words, line, out);
-        } else if ["Thread \"", "Domain \"", "Range \""].iter().any(|start| words.starts_with(start)) {
+            return self.read_line_among_tables(words, line, &mut out.names);
+        } else if starts_with_any(words, &["Thread \"", "Domain \"", "Range \""]) {
             return LineOutcome::Noise;
-        } else if is_heading(words)
-            || ["CPU profiling", "OpenACC (", "OpenMP ("].iter().any(|start| words.starts_with(start))
-        {
-            self.begin(None);
-            self.reports.switch_to(pid, out);
-            (self.awaited, self.in_prose) = (None, words.starts_with("CPU"));
-            self.reports.in_range = words.starts_with("NVTX") || (self.reports.in_range && words.starts_with("API"));
-            self.reports.group = Group::named(words);
+        } else if is_heading(words) || starts_with_any(words, &["CPU profiling", "OpenACC (", "OpenMP ("]) {
+            self.read_heading(pid, words, out);
         } else {
             return LineOutcome::NotMine;
         }
         LineOutcome::Read
     }
 
-    fn complaint(&mut self, pid: Option<u64>, words: &str, line: &Line, out: &mut ReaderOutput) {
+    fn read_heading(&mut self, pid: Option<u64>, words: &str, out: &mut ReaderOutput) {
+        self.end_table();
+        self.reports.switch_to(pid, out);
+        self.banner_without_tables = None;
+        self.is_in_cpu_profile = words.starts_with("CPU");
+        self.reports.is_in_range = words.starts_with("NVTX") || (self.reports.is_in_range && words.starts_with("API"));
+        self.reports.group = RowGroup::named(words);
+    }
+
+    fn read_complaint(&mut self, pid: Option<u64>, words: &str, line: &Line, out: &mut ReaderOutput) {
         if words.contains("not supported on devices with compute capability") {
             out.note(UNSUPPORTED, line);
-            self.awaited = None;
-        } else if words.contains("invalid timestamps") || words.contains("records were dropped") {
-            self.reports.dropped.insert(pid, line.evidence());
+            self.banner_without_tables = None;
+        } else if contains_any(words, &["invalid timestamps", "records were dropped"]) {
+            self.reports.warnings_of_lost_records.insert(pid, line.evidence());
         }
     }
 
-    /// The lines among the tables.
-    fn aside(&mut self, text: &str, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        let footers = [("Total CPU Page faults:", Activity::CpuFault), ("Total CPU thrashes:", Activity::Thrash)];
-        let footer = footers
-            .iter()
-            .find_map(|&(label, activity)| Some((activity, whole(text.strip_prefix(label)?.trim_ascii())?)));
-        if let Some((activity, count)) = footer {
-            self.reports.footer(activity, count, line);
+    fn read_line_among_tables(&mut self, text: &str, line: &Line, names: &mut Names) -> LineOutcome {
+        if let Some((activity, count)) = parse_paging_total(text) {
+            self.reports.add_paging_total(activity, count, line);
         } else if let Some(device) = text.strip_prefix("Device \"").and_then(|device| device.strip_suffix('"')) {
-            self.reports.name_device(out.names.id(device));
-            self.table.iter_mut().for_each(|(_, table)| table.resume());
-        } else if let (Some(kernel), Some((Kind::Metrics, table))) = (text.strip_prefix("Kernel: "), &mut self.table) {
-            self.reports.metrics.kernel = Some(out.names.id(kernel));
+            self.reports.begin_device(names.id(device));
+            if let Some((_, table)) = &mut self.table {
+                table.resume();
+            }
+        } else if let Some(kernel) = text.strip_prefix("Kernel: ")
+            && let Some((NvprofTableKind::Metrics, table)) = &mut self.table
+        {
+            self.reports.metrics.kernel = Some(names.id(kernel));
             table.resume();
-        } else if text.starts_with("No kernels were profiled") && !self.reports.in_range {
-            self.reports.cover_device(Kind::Summary, line);
+        } else if text.starts_with("No kernels were profiled") && !self.reports.is_in_range {
+            self.reports.report_of(NvprofTableKind::Summary, line).set_covers_device(true);
+        } else if starts_with_any(text, LEGENDS) || (self.is_in_cpu_profile && text.contains('%')) {
+            return LineOutcome::Noise;
         } else {
-            let legends = [
-                "Regs:",
-                "SSMem:",
-                "DSMem:",
-                "SrcMemType:",
-                "DstMemType:",
-                "No API activities",
-                "No kernels were",
-                "Total CPU throttles",
-                "Total remote",
-                "This can happen because",
-            ];
-            let is_noise = legends.iter().any(|start| text.starts_with(start)) || (self.in_prose && text.contains('%'));
-            return if is_noise { LineOutcome::Noise } else { LineOutcome::NotMine };
+            return LineOutcome::NotMine;
         }
         LineOutcome::Read
     }

@@ -7,6 +7,7 @@ use nom::{
     Parser,
     bytes::complete::{tag, take_till1},
     character::complete::{char, space0, space1},
+    sequence::delimited,
 };
 use offlens_model::{
     CallKind, Direction, HostCall, Names, Section, Sequence, Timing, Vendor,
@@ -15,23 +16,43 @@ use offlens_model::{
 
 use crate::{
     line::Line,
-    scan::{after, decimal_u64, hex_address, meaning_of_phrase},
+    scan::{after, decimal_u64, leading_address, meaning_of_phrase},
 };
 
-/// More functions than the plugin has.
-const FUNCTIONS: usize = 100;
+/// Judged: the plugin has fewer functions, so further names are damage.
+const MAX_FUNCTIONS: usize = 100;
 
-pub struct Call<'a> {
+/// `Call  __tgt_rtl_data_alloc:  2us 0x1514 ( 0, 819200, 0x7ffc)`
+pub struct PluginCall<'a> {
     function: &'a str,
     seconds: f64,
     arguments: &'a str,
 }
 
-/// `Call  __tgt_rtl_data_alloc:  2us 0x1514 ( 0, 819200, 0x7ffc)`
-pub fn parse(text: &str) -> Option<Call<'_>> {
-    let name = (tag("Call"), space1, tag("__tgt_rtl_"), take_till1(|char| char == ':'), char(':'));
-    let (rest, ((_, _, _, function, _), _, micros, _)) = (name, space0, decimal_u64, tag("us")).parse(text).ok()?;
-    Some(Call { function, seconds: micros as f64 / 1e6, arguments: after(rest, "(").unwrap_or_default() })
+impl<'a> PluginCall<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let function =
+            delimited((tag("Call"), space1, tag("__tgt_rtl_")), take_till1(|letter| letter == ':'), char(':'));
+        let microseconds = delimited(space0, decimal_u64, tag("us"));
+        let (rest, (function, microseconds)) = (function, microseconds).parse(text).ok()?;
+        Some(Self { function, seconds: microseconds as f64 / 1e6, arguments: after(rest, "(").unwrap_or_default() })
+    }
+
+    fn argument(&self, index: usize) -> Option<&'a str> {
+        self.arguments.split([',', ')']).nth(index).map(str::trim_ascii)
+    }
+
+    /// The arguments of a copy are the device, the destination, the source and the size.
+    fn copied_array(&self, direction: Direction) -> ArrayRef {
+        let host_address = self.argument(if direction == Direction::ToDevice { 2 } else { 1 });
+        // Without the bracket, the size may have lost its last digits.
+        let size = if self.arguments.ends_with(')') { self.argument(3) } else { None };
+        ArrayRef {
+            name: None,
+            address: host_address.and_then(leading_address),
+            bytes: size.and_then(|size| size.parse().ok()),
+        }
+    }
 }
 
 const KINDS: &[(&str, CallKind)] = &[
@@ -50,43 +71,49 @@ const KINDS: &[(&str, CallKind)] = &[
 ];
 
 #[derive(Default)]
-pub struct Calls(Recorder);
+pub struct PluginCalls {
+    recorder: Recorder,
+}
 
-impl Calls {
-    pub fn record(&mut self, call: &Call, line: &Line, names: &mut Names) {
+impl PluginCalls {
+    pub fn record(&mut self, call: &PluginCall, line: &Line, names: &mut Names) {
         let kind = meaning_of_phrase(call.function, KINDS).unwrap_or_default();
-        let argument = |at| call.arguments.split([',', ')']).nth(at).map(str::trim_ascii);
         match kind {
             CallKind::AsyncCopy(Some(direction @ (Direction::ToDevice | Direction::ToHost))) => {
-                let address = argument(2 - direction as usize).and_then(|text| Some(hex_address(text).ok()?.1));
-                let bytes = argument(3).filter(|_| call.arguments.ends_with(')')).and_then(|text| text.parse().ok());
-                let copy =
-                    CopyRecord { direction, array: ArrayRef { name: None, address, bytes }, ..Default::default() };
-                self.0.copy(names, &line.cite(), copy);
+                let copy = CopyRecord { direction, array: call.copied_array(direction), ..CopyRecord::default() };
+                self.recorder.copy(names, &line.cite(), copy);
             }
             // The address of its entry point is all the name that a kernel has here.
             CallKind::Launch => {
-                let launch = LaunchRecord { name: argument(1).map(|entry| names.id(entry)), ..Default::default() };
-                self.0.launch(names, &line.cite(), launch);
+                let launch =
+                    LaunchRecord { name: call.argument(1).map(|entry| names.id(entry)), ..LaunchRecord::default() };
+                self.recorder.launch(names, &line.cite(), launch);
             }
-            CallKind::Wait => self.0.wait(),
+            CallKind::Wait => self.recorder.wait(),
             _ => {}
         }
-        let (calls, time) = (&mut self.0.section.host.calls, Timing::single(call.seconds));
+        let calls = &mut self.recorder.section.host.calls;
+        let time = Timing::single(call.seconds);
         if let Some(known) = calls.iter_mut().find(|known| *known.name == *call.function) {
             known.count += 1;
             known.time.add(time);
-        } else if calls.len() < FUNCTIONS {
-            let (name, evidence) = (names.name(call.function), line.evidence());
-            calls.push(HostCall { name, kind, count: 1, time, evidence, ..HostCall::default() });
+        } else if calls.len() < MAX_FUNCTIONS {
+            calls.push(HostCall {
+                name: names.name(call.function),
+                kind,
+                count: 1,
+                time,
+                evidence: line.evidence(),
+                ..HostCall::default()
+            });
         }
     }
 
     /// Adds the times to the section of the other lines, and the copies and launches that it lacks.
-    pub fn complete(self, mut section: Section) -> Section {
-        let own = self.0.finish();
+    pub fn add_to(self, section: &mut Section) {
+        let own = self.recorder.finish();
         if own.host.calls.is_empty() {
-            return section;
+            return;
         }
         if section.gpu.kernels.is_empty() && section.gpu.transfers.is_empty() && section.gpu.allocations.is_empty() {
             section.order.sequence = own.order.sequence;
@@ -95,12 +122,13 @@ impl Calls {
             section.order.sequence = Sequence::default();
         }
         if section.gpu.transfers.is_empty() {
-            (section.gpu.transfers, section.order.successions) = (own.gpu.transfers, own.order.successions);
+            section.gpu.transfers = own.gpu.transfers;
+            section.order.successions = own.order.successions;
         }
         if section.gpu.kernels.is_empty() {
             section.gpu.kernels = own.gpu.kernels;
         }
         section.platform.device.vendor = Some(Vendor::Amd);
-        Section { host: own.host, ..section }
+        section.host = own.host;
     }
 }

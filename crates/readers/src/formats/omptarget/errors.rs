@@ -6,7 +6,10 @@ use offlens_model::{ErrorKind, Location, Names, RuntimeError};
 use crate::{
     line::Line,
     runtime::{RuntimeSection, error_from_line, parse_site},
-    scan::{around, contains, hex_address, meaning_of_phrase, split_final_number, starts_with_any, u64_after},
+    scan::{
+        AddressRange, address_range, around, contains, hex_address, meaning_of_phrase, split_final_number,
+        starts_with_any, strip_any_prefix, u64_after,
+    },
 };
 
 const KINDS: &[(&str, ErrorKind)] = &[
@@ -26,16 +29,20 @@ const KINDS: &[(&str, ErrorKind)] = &[
 ];
 const FATAL: &str = "failure of target construct";
 
-/// `FILE:LINE:COLUMN: omptarget fatal error 1: ...`, as a program with debug information ends.
+/// `FILE:LINE` of `FILE:LINE:COLUMN: omptarget fatal error 1: ...`, with which a program with debug information ends.
 fn fatal_place(text: &str) -> Option<&str> {
-    let (place, _) = text.ends_with("is mandatory").then(|| around(text, ": ")).flatten()?;
-    split_final_number(place, ':').filter(|_| contains(text, "omptarget fatal error")).map(|(place, _)| place)
+    if !text.ends_with("is mandatory") || !contains(text, "omptarget fatal error") {
+        return None;
+    }
+    let (place_and_column, _) = around(text, ": ")?;
+    let (place, _) = split_final_number(place_and_column, ':')?;
+    Some(place)
 }
 
 pub fn is_error(text: &str) -> bool {
-    // Not `CUDA error: `, which any CUDA program prints.
+    // `CUDA` is not among them, because any CUDA program prints `CUDA error: `.
     let writers = ["omptarget ", "Libomptarget ", "\"PluginInterface\" ", "PluginInterface ", "AMDGPU "];
-    match writers.iter().find_map(|writer| text.strip_prefix(writer)) {
+    match strip_any_prefix(text, &writers) {
         // A `message` may be a mere warning.
         Some(rest) if rest.starts_with("message: ") => {
             meaning_of_phrase(rest, KINDS).is_some_and(|kind| kind != ErrorKind::NoUnifiedMemory)
@@ -46,54 +53,59 @@ pub fn is_error(text: &str) -> bool {
 }
 
 /// Old plugins report in words that any CUDA program may use, so such a line counts only if the runtime then gives up.
-pub fn is_cause(text: &str) -> bool {
+pub fn is_possible_cause(text: &str) -> bool {
     text.starts_with("CUDA error") && meaning_of_phrase(text, KINDS).is_some()
 }
 
 /// The failure whose fatal line has not come yet.
 #[derive(Default)]
-pub struct Failure {
-    open: Option<RuntimeError>,
-    suspected: Option<RuntimeError>,
+pub struct OpenFailure {
+    error: Option<RuntimeError>,
+    /// The latest line that [`is_possible_cause`].
+    possible_cause: Option<RuntimeError>,
 }
 
-/// `0x7ffc (400 bytes)`
-fn span(text: &str) -> Option<[u64; 2]> {
+/// `7ffc (400 bytes)`
+fn parse_range(text: &str) -> Option<AddressRange> {
     let (rest, start) = hex_address(text).ok()?;
-    Some([start, start.checked_add(u64_after(rest, "(")?)?])
+    address_range(start, u64_after(rest, "(")?)
 }
 
-impl Failure {
-    pub fn suspect(&mut self, line: &Line) {
-        if is_cause(line.trimmed()) {
-            self.suspected = Some(error_from_line(line, meaning_of_phrase(line.text, KINDS).unwrap_or_default()));
+impl OpenFailure {
+    pub fn remember_if_possible_cause(&mut self, line: &Line) {
+        if is_possible_cause(line.trimmed()) {
+            self.possible_cause = Some(error_from_line(line, meaning_of_phrase(line.text, KINDS).unwrap_or_default()));
         }
     }
 
-    pub fn read(&mut self, text: &str, line: &Line, trace: &mut RuntimeSection, names: &mut Names) {
+    /// Of the lines of one failure, the first that tells its kind stands for it.
+    pub fn read_error_line(&mut self, line: &Line, trace: &mut RuntimeSection, names: &mut Names) {
+        let text = line.trimmed();
+        if let Some(cause) = self.possible_cause.take()
+            && !self.knows_kind()
+        {
+            self.error = Some(cause);
+        }
         let kind = meaning_of_phrase(text, KINDS).unwrap_or_default();
-        self.open = self
-            .open
-            .take()
-            .filter(|open| open.kind != ErrorKind::Other || self.suspected.is_none())
-            .or(self.suspected.take());
-        if self.open.as_ref().is_none_or(|open| open.kind == ErrorKind::Other && kind != ErrorKind::Other) {
-            let mut spans = text.split(" 0x").skip(1).filter_map(span);
-            self.open =
-                Some(RuntimeError { requested: spans.next(), present: spans.next(), ..error_from_line(line, kind) });
+        if self.error.is_none() || (!self.knows_kind() && kind != ErrorKind::Other) {
+            let mut ranges = text.split(" 0x").skip(1).filter_map(parse_range);
+            self.error =
+                Some(RuntimeError { requested: ranges.next(), present: ranges.next(), ..error_from_line(line, kind) });
         }
         if contains(text, FATAL) {
-            let site = fatal_place(text)
-                .filter(|place| !place.starts_with("unknown:"))
-                .and_then(|place| parse_site(place, names));
+            let place = fatal_place(text).filter(|place| !place.starts_with("unknown:"));
+            let site = place.and_then(|place| parse_site(place, names));
             self.end(trace, site.map(|site| site.location(names)));
         }
     }
 
+    fn knows_kind(&self) -> bool {
+        self.error.as_ref().is_some_and(|error| error.kind != ErrorKind::Other)
+    }
+
     pub fn end(&mut self, trace: &mut RuntimeSection, location: Option<Location>) {
-        self.open
-            .take()
-            .into_iter()
-            .for_each(|error| trace.add_error(RuntimeError { location: location.clone(), ..error }));
+        if let Some(error) = self.error.take() {
+            trace.add_error(RuntimeError { location, ..error });
+        }
     }
 }

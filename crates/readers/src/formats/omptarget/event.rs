@@ -1,4 +1,6 @@
-//! The `info` lines. Each means the same wherever it stands. An author may have cut any of them short.
+//! The `info` lines. Each means the same wherever it stands, so its meaning can be cached.
+//!
+//! Whoever pasted the log may have cut any of them short.
 
 use nom::{Parser, bytes::complete::tag, sequence::delimited};
 use offlens_model::{
@@ -9,21 +11,25 @@ use offlens_model::{
 use crate::{
     runtime::parse_site,
     scan::{
-        after, around, before, contains, decimal_u32, decimal_u64, grid_size, hex_address, split_final_number,
-        starts_with_any, without_bounds,
+        after, around, before, contains, decimal_u64, ends_with_any, ends_with_digit, grid_size, leading_address,
+        leading_u32, split_final_number, starts_with_any, strip_any_prefix, without_bounds,
     },
+    wrapped::Continuation,
 };
 
-/// A line's event, and its device.
-pub type Info = Option<(Event, u64)>;
+#[derive(Clone, Copy)]
+pub struct InfoLine {
+    pub event: OmptargetEvent,
+    pub device: u64,
+}
 
 #[derive(Clone, Copy)]
-pub enum Event {
+pub enum OmptargetEvent {
     Construct {
         site: Option<Site>,
         cause: Cause,
         arguments: u64,
-        kernel: bool,
+        is_kernel: bool,
     },
     /// A request, which moves nothing by itself. `None` for a value that is passed, not mapped.
     Argument {
@@ -39,7 +45,7 @@ pub enum Event {
         on_device: Option<u64>,
         site: Option<Site>,
     },
-    Launch(Launch),
+    Launch(ReportedLaunch),
     /// AMD's figures for the latest launch.
     Figures,
     Wait,
@@ -48,20 +54,23 @@ pub enum Event {
 }
 
 #[derive(Clone, Copy)]
-pub struct Launch {
+pub struct ReportedLaunch {
     pub name: NameId,
-    /// As the name has it.
-    pub line: Option<u32>,
+    /// The source line that is part of the name.
+    pub source_line: Option<u32>,
     pub shape: Option<Shape>,
 }
 
-impl Launch {
-    /// From a name such as `__omp_offloading_fe00_51233f_main_l68`.
+impl ReportedLaunch {
+    /// Takes a name such as `__omp_offloading_fe00_51233f_main_l68`.
     pub fn new(name: &str, shape: Option<Shape>, names: &mut Names) -> Self {
-        let line = name.rsplit_once("_l").and_then(|(_, line)| Some(decimal_u32(line).ok()?.1));
-        Self { name: names.id(name), line, shape }
+        let source_line = name.rsplit_once("_l").and_then(|(_, line)| leading_u32(line));
+        Self { name: names.id(name), source_line, shape }
     }
 }
+
+/// Judged: a wrapped line is never longer, so past this nothing more is joined to it.
+const MAX_WRAPPED_LINE_BYTES: usize = 960;
 
 const WRITERS: [&str; 7] =
     ["omptarget", "Libomptarget", "\"PluginInterface\"", "PluginInterface", "AMDGPU", "CUDA", "LEVEL_ZERO"];
@@ -76,123 +85,147 @@ const NOISE: [&str; 7] = [
 ];
 
 /// LLVM's manual shortens the prefix to one that any program may print, so the rest must be the runtime's wording.
-fn shortened(text: &str) -> Option<&str> {
+fn after_short_prefix(text: &str) -> Option<&str> {
     let rest = text.strip_prefix("Info: ")?;
     let starts = ["Entering OpenMP ", "Exiting OpenMP ", "Updating OpenMP ", "Launching kernel __omp"];
-    let argument = rest.ends_with(']') || rest.ends_with("] (implicit)");
-    (starts_with_any(rest, &starts) || contains(rest, "Ptr") || (argument && contains(rest, ")["))).then_some(rest)
+    let is_argument = ends_with_any(rest, &["]", "] (implicit)"]) && contains(rest, ")[");
+    if starts_with_any(rest, &starts) || contains(rest, "Ptr") || is_argument { Some(rest) } else { None }
 }
 
 /// Whether a page has wrapped the line before its end.
 #[inline]
 pub fn is_unfinished(text: &str) -> bool {
-    let launch = || contains(text, ": Launching kernel ") && !contains(text, " with ");
-    (text.ends_with(',') || (text.ends_with(|last: char| last.is_ascii_digit()) && launch())) && message(text).is_some()
+    let is_launch_without_shape =
+        || ends_with_digit(text) && contains(text, ": Launching kernel ") && !contains(text, " with ");
+    (text.ends_with(',') || is_launch_without_shape()) && split_prefix(text).is_some()
 }
 
-/// Whether this is the rest of such a line.
-pub fn is_rest(text: &str) -> bool {
-    text.starts_with("with ")
-        || around(text, "=").is_some_and(|(key, _)| key.bytes().all(|byte| byte.is_ascii_alphabetic()))
+/// How `next` relates to a line that [`is_unfinished`].
+pub fn continuation(unfinished: &str, next: &str) -> Continuation {
+    let begins_with_field =
+        around(next, "=").is_some_and(|(key, _)| key.bytes().all(|byte| byte.is_ascii_alphabetic()));
+    if unfinished.len() < MAX_WRAPPED_LINE_BYTES && (begins_with_field || next.starts_with("with ")) {
+        Continuation::AfterBlank
+    } else {
+        Continuation::None
+    }
 }
 
-/// `omptarget device 0 info: `: the message, and the device.
-pub fn message(text: &str) -> Option<(&str, u64)> {
-    let Some(rest) = WRITERS.iter().find_map(|writer| text.strip_prefix(writer)) else {
-        return Some((shortened(text)?, 0));
-    };
+/// The message after `omptarget device 0 info: `, and the device.
+pub fn split_prefix(text: &str) -> Option<(&str, u64)> {
+    let Some(rest) = strip_any_prefix(text, &WRITERS) else { return Some((after_short_prefix(text)?, 0)) };
     delimited(tag(" device "), decimal_u64, tag(" info: ")).parse(rest).ok()
 }
 
-pub fn parse(text: &str, names: &mut Names) -> Info {
-    let (text, device) = message(text)?;
-    Some((event(text, names).unwrap_or(Event::Unknown), device))
+pub fn parse(text: &str, names: &mut Names) -> Option<InfoLine> {
+    let (message, device) = split_prefix(text)?;
+    Some(InfoLine { event: parse_message(message, names).unwrap_or(OmptargetEvent::Unknown), device })
 }
 
-fn event(text: &str, names: &mut Names) -> Option<Event> {
+fn parse_message(text: &str, names: &mut Names) -> Option<OmptargetEvent> {
     if let Some(rest) = text.strip_prefix("Copying data from ") {
-        let way =
-            ["host to device", "device to host", "device to device"].iter().position(|way| rest.starts_with(way))?;
-        let site = split_final_number(rest, ':').and_then(|(rest, _)| parse_site(after(rest, ", at ")?, names));
-        let (array, on_device) = entry(rest, names);
-        Some(Event::Copy {
-            direction: [Direction::ToDevice, Direction::ToHost, Direction::Other][way],
-            array,
-            on_device,
-            site,
-        })
+        parse_copy(rest, names)
     } else if let Some(rest) = text.strip_prefix("Creating new map entry") {
-        Some(Event::Create(entry(rest, names).0))
+        Some(OmptargetEvent::Create(MapEntry::parse(rest, names).array))
     } else if let Some(rest) = text.strip_prefix("Removing map entry") {
-        Some(Event::Remove(entry(rest, names).0))
+        Some(OmptargetEvent::Remove(MapEntry::parse(rest, names).array))
     } else if starts_with_any(text, &["Entering ", "Exiting ", "Updating "]) {
-        construct(text, names)
+        parse_construct(text, names)
     } else if let Some(rest) = text.strip_prefix("Launching kernel ") {
-        launch(rest, names)
+        parse_launch(rest, names)
     } else if starts_with_any(text, &NOISE) {
-        Some(Event::Noise)
+        Some(OmptargetEvent::Noise)
     } else if text.starts_with("#Args:") {
-        Some(Event::Figures)
+        Some(OmptargetEvent::Figures)
     } else if text.starts_with("Waiting for ") {
-        Some(Event::Wait)
+        Some(OmptargetEvent::Wait)
     } else {
-        argument(text, names)
+        parse_argument(text, names)
     }
+}
+
+/// `host to device, HstPtr=0x7ffc, TgtPtr=0x1514, Size=800, Name=u[, at FILE:LINE:COLUMN]`
+fn parse_copy(text: &str, names: &mut Names) -> Option<OmptargetEvent> {
+    let directions = [
+        ("host to device", Direction::ToDevice),
+        ("device to host", Direction::ToHost),
+        ("device to device", Direction::Other),
+    ];
+    let (_, direction) = directions.into_iter().find(|(words, _)| text.starts_with(words))?;
+    let site = split_final_number(text, ':')
+        .and_then(|(without_column, _)| parse_site(after(without_column, ", at ")?, names));
+    let MapEntry { array, on_device } = MapEntry::parse(text, names);
+    Some(OmptargetEvent::Copy { direction, array, on_device, site })
 }
 
 fn known_name(name: &str, names: &mut Names) -> Option<NameId> {
     (name != "unknown").then(|| names.id(without_bounds(name)))
 }
 
-/// The `key=value` pairs of a line about one array: the array, and its address on the device.
-fn entry(mut text: &str, names: &mut Names) -> (ArrayRef, Option<u64>) {
-    let (mut array, mut on_device) = (ArrayRef::default(), None);
-    while let Some(at) = memchr::memchr(b'=', text.as_bytes()) {
-        let (key, rest) = (&text[..at], &text[at + 1..]);
-        if key.ends_with("Name") {
-            array.name = known_name(before(rest, ", at "), names);
-            break;
-        } else if key.ends_with("HstPtr") || key.ends_with("HstPtrBegin") {
-            array.address = hex_address(rest).ok().map(|(_, address)| address);
-        } else if key.ends_with("TgtPtr") {
-            on_device = hex_address(rest).ok().map(|(_, address)| address);
-        } else if key.ends_with("Size") {
-            // Without the comma, the number may have lost its last digits.
-            array.bytes = decimal_u64(rest).ok().filter(|(rest, _)| rest.starts_with(',')).map(|(_, bytes)| bytes);
+/// What the `key=value` pairs of a line say of one array.
+#[derive(Default)]
+struct MapEntry {
+    array: ArrayRef,
+    /// Its address on the device.
+    on_device: Option<u64>,
+}
+
+impl MapEntry {
+    fn parse(mut text: &str, names: &mut Names) -> Self {
+        let mut entry = Self::default();
+        while let Some(at) = memchr::memchr(b'=', text.as_bytes()) {
+            let key = &text[..at];
+            text = &text[at + 1..];
+            if key.ends_with("Name") {
+                entry.array.name = known_name(before(text, ", at "), names);
+                break;
+            } else if key.ends_with("HstPtr") || key.ends_with("HstPtrBegin") {
+                entry.array.address = leading_address(text);
+            } else if key.ends_with("TgtPtr") {
+                entry.on_device = leading_address(text);
+            } else if key.ends_with("Size") {
+                // Without the comma, the number may have lost its last digits.
+                entry.array.bytes =
+                    decimal_u64(text).ok().filter(|(rest, _)| rest.starts_with(',')).map(|(_, bytes)| bytes);
+            }
         }
-        text = rest;
+        entry
     }
-    (array, on_device)
 }
 
 /// `Entering OpenMP kernel at FILE:LINE:COLUMN with N arguments:`
-fn construct(text: &str, names: &mut Names) -> Option<Event> {
+fn parse_construct(text: &str, names: &mut Names) -> Option<OmptargetEvent> {
     let (rest, arguments) = split_final_number(text.strip_suffix(" arguments:")?, ' ')?;
     let (place, _) = split_final_number(after(rest.strip_suffix(" with")?, " at ")?, ':')?;
-    let cause = if text.starts_with("Updating") { Cause::Update } else { Cause::Mapping };
-    Some(Event::Construct {
+    Some(OmptargetEvent::Construct {
         site: parse_site(place, names),
-        cause,
+        cause: if text.starts_with("Updating") { Cause::Update } else { Cause::Mapping },
         arguments,
-        kernel: text.starts_with("Entering OpenMP kernel"),
+        is_kernel: text.starts_with("Entering OpenMP kernel"),
     })
 }
 
 /// `tofrom(NAME)[BYTES] (implicit)`
-fn argument(text: &str, names: &mut Names) -> Option<Event> {
-    let request = text.strip_suffix(" (implicit)");
-    let (rest, bytes) = split_final_number(request.unwrap_or(text).strip_suffix(']')?, '[')?;
-    let (kind, name) = around(rest.strip_suffix(')')?, "(")?;
-    let array =
-        || ArrayRef { name: known_name(name, names), address: None, bytes: Some(bytes).filter(|&bytes| bytes > 0) };
-    Some(Event::Argument { array: (!kind.ends_with("private")).then(array), implicit: request.is_some() })
+fn parse_argument(text: &str, names: &mut Names) -> Option<OmptargetEvent> {
+    let without_mark = text.strip_suffix(" (implicit)");
+    let (rest, bytes) = split_final_number(without_mark.unwrap_or(text).strip_suffix(']')?, '[')?;
+    let (map_type, name) = around(rest.strip_suffix(')')?, "(")?;
+    let array = if map_type.ends_with("private") {
+        None
+    } else {
+        Some(ArrayRef { name: known_name(name, names), address: None, bytes: (bytes > 0).then_some(bytes) })
+    };
+    Some(OmptargetEvent::Argument { array, implicit: without_mark.is_some() })
 }
 
 /// `NAME with 400 blocks and 256 threads in SPMD mode`
-fn launch(text: &str, names: &mut Names) -> Option<Event> {
+fn parse_launch(text: &str, names: &mut Names) -> Option<OmptargetEvent> {
     let (name, rest) = around(text, " with ")?;
-    let shape = around(rest, " blocks and ").and_then(|(grid, rest)| {
-        Some(Shape { blocks: grid_size(grid)?, threads: grid_size(around(rest, " threads")?.0)? })
-    });
-    Some(Event::Launch(Launch::new(name, shape, names)))
+    Some(OmptargetEvent::Launch(ReportedLaunch::new(name, parse_shape(rest), names)))
+}
+
+fn parse_shape(text: &str) -> Option<Shape> {
+    let (grid, rest) = around(text, " blocks and ")?;
+    let (block, _) = around(rest, " threads")?;
+    Some(Shape { blocks: grid_size(grid)?, threads: grid_size(block)? })
 }

@@ -1,25 +1,29 @@
 //! LLVM's and AMD's OpenMP runtime: `LIBOMPTARGET_INFO` and `LIBOMPTARGET_KERNEL_TRACE`.
 //!
 //! It cannot tell any device time. Without `-g` it has no names or source lines. Each kind of line
-//! has its own bit, so where one kind is absent nothing follows. One launch may appear on five
-//! lines and on two streams, in any order between them.
+//! is switched on by its own bit, so the absence of one kind proves nothing. One launch may appear on five
+//! lines, on standard output and standard error, in any order between the two.
 
 mod calls;
 mod errors;
-pub mod event;
+mod event;
 mod launches;
 
 use std::{cell::RefCell, rc::Rc};
 
 use offlens_model::{
-    Cause, Content, Direction, GpuActivity, NameId, Names, Position, ProgrammingModel, RuntimeError, Section,
-    SectionKind, Toolchain, Vendor, limits,
+    Cause, Content, Direction, NameId, Names, ProgrammingModel, RuntimeError, SectionKind, Toolchain, Vendor, limits,
     record::{ArrayRef, CopyRecord, Site},
 };
 use rustc_hash::FxHashSet;
 
-use self::{calls::Calls, event::Event, launches::Launches};
-use super::gpu_fault;
+use self::{
+    calls::{PluginCall, PluginCalls},
+    errors::OpenFailure,
+    event::{InfoLine, OmptargetEvent},
+    launches::{LaunchCounter, LaunchLineKind},
+};
+use super::gpu_fault::parse_gpu_fault;
 use crate::{
     format::{LineHints, LogFormat, UnsupportedOutput},
     line::Line,
@@ -27,6 +31,7 @@ use crate::{
     output::ReaderOutput,
     reader::{LineOutcome, Reader, ReaderFactory},
     runtime::{RuntimeSection, emit_runtime_section},
+    wrapped::LineJoiner,
 };
 
 pub const FORMAT: LogFormat = LogFormat {
@@ -36,8 +41,10 @@ pub const FORMAT: LogFormat = LogFormat {
     tells: "every copy, allocation and launch with its source line, array, address and size; on AMD, registers and spills; runtime errors",
     cannot_tell: "any device time; names and lines without debug information",
     units: None,
-    opens: |line| is_own(line.trimmed()) || errors::is_error(line.trimmed()) || errors::is_cause(line.trimmed()),
-    reader_factory: || ReaderFactory::sharing(|lines| Omptarget { lines, ..Omptarget::default() }),
+    opens,
+    reader_factory: || {
+        ReaderFactory::sharing(|line_cache| OmptargetReader { line_cache, ..OmptargetReader::default() })
+    },
     line_hints: LineHints {
         starts: &["Libomptarget ", "omptarget ", "\"PluginInterface\" ", "DEVID:"],
         unsupported: &[UnsupportedOutput {
@@ -48,168 +55,200 @@ pub const FORMAT: LogFormat = LogFormat {
     },
 };
 
-fn is_own(text: &str) -> bool {
-    event::message(text).is_some() || text.starts_with("DEVID:") || calls::parse(text).is_some()
+/// A copy of this size and without a name attaches a pointer.
+const POINTER_BYTES: u64 = 8;
+
+fn opens(line: &Line) -> bool {
+    let text = line.trimmed();
+    is_trace_line(text) || errors::is_error(text) || errors::is_possible_cause(text)
+}
+
+fn is_trace_line(text: &str) -> bool {
+    event::split_prefix(text).is_some() || text.starts_with("DEVID:") || PluginCall::parse(text).is_some()
 }
 
 #[derive(Default)]
-struct Omptarget {
+struct OmptargetReader {
     trace: RuntimeSection,
-    launches: Launches,
-    calls: Calls,
-    trail: RecentLines,
-    lines: Rc<RefCell<LineCache<event::Info>>>,
-    /// The construct that is running, how many of its arguments are still to come, and its implicit ones.
+    launches: LaunchCounter,
+    plugin_calls: PluginCalls,
+    /// All ranks of the input share this.
+    line_cache: Rc<RefCell<LineCache<Option<InfoLine>>>>,
+    recent_lines: RecentLines,
+    /// The site of the construct that is running, and the cause of its copies.
     site: Option<Site>,
     cause: Cause,
+    /// How many of that construct's arguments are still to come.
     arguments_due: Option<u64>,
-    implicit: Vec<NameId>,
-    /// Where uploads went, to know the builds that swap the two addresses of a download.
+    implicit_arguments: Vec<NameId>,
+    /// Where uploads went. Some builds swap the two addresses of a download, and this shows it.
     device_addresses: FxHashSet<u64>,
-    failure: errors::Failure,
-    /// A line whose end may follow on the next.
-    wrapped: Option<(String, Position)>,
+    failure: OpenFailure,
+    wrapped_line: LineJoiner,
 }
 
-impl Reader for Omptarget {
+impl Reader for OmptargetReader {
     fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        if let Some((start, at)) = self.wrapped.take() {
-            if event::is_rest(line.trimmed()) && start.len() < limits::EXCERPT_CHARS * 4 {
-                self.read(&Line { text: &format!("{start} {}", line.trimmed()), at }, out);
+        let text = line.trimmed();
+        if let Some(joined) = self.wrapped_line.offer(text, |start| event::continuation(start, text)) {
+            if joined.took_offered_line {
+                // A line may have been wrapped more than once.
+                self.read(&joined.as_line(), out);
                 return self.trace.extend_to(line, LineOutcome::Read);
             }
-            self.whole_line(&Line { text: &start, at }, out);
+            self.read_whole_line(&joined.as_line(), out);
         }
-        if event::is_unfinished(line.trimmed()) {
-            self.wrapped = Some((line.trimmed().into(), line.at));
+        if event::is_unfinished(text) {
+            self.wrapped_line.hold(text, line.at);
             return self.trace.extend_to(line, LineOutcome::Read);
         }
-        self.whole_line(line, out)
+        self.read_whole_line(line, out)
     }
 
     fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
-        if let Some((text, at)) = self.wrapped.take() {
-            self.whole_line(&Line { text: &text, at }, out);
+        if let Some(held) = self.wrapped_line.release() {
+            self.read_whole_line(&held.as_line(), out);
         }
         self.end_run(out);
     }
 }
 
-impl Omptarget {
+impl OmptargetReader {
     #[inline]
-    fn whole_line(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        if self.is_over(line.trimmed()) {
+    fn read_whole_line(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        let text = line.trimmed();
+        if self.begins_next_run(text) {
             self.end_run(out);
         }
-        let (text, names) = (line.trimmed(), &mut out.names);
-        let info = self.lines.borrow_mut().get(&mut self.trail, text, || event::parse(text, names));
+        let names = &mut out.names;
+        let info = self.line_cache.borrow_mut().get(&mut self.recent_lines, text, || event::parse(text, names));
         let outcome = match info {
-            Some((event, device)) => self.info(event, device, line, names),
-            None => self.other_line(text, line, names),
+            Some(info) => self.read_info(info, line, names),
+            None => self.read_other_line(text, line, names),
         };
         self.trace.extend_to(line, outcome)
     }
 
-    /// Whether this line is the next run's. NVIDIA's plugin says so as it starts.
     #[inline]
-    fn is_over(&self, text: &str) -> bool {
-        let Section { scope, gpu: GpuActivity { kernels, .. }, .. } = &self.trace.recorder.section;
-        let starts = text.starts_with("CUDA device 0 info: The primary context");
-        let between_constructs = self.arguments_due.is_none_or(|due| due == 0);
-        (self.trace.run_has_ended() && is_own(text))
-            || (starts && between_constructs && !kernels.is_empty() && !scope.interleaved)
+    fn begins_next_run(&self, text: &str) -> bool {
+        if self.trace.run_has_ended() && is_trace_line(text) {
+            return true;
+        }
+        // NVIDIA's plugin prints this as it starts. Amid a construct, it is another rank that starts.
+        let section = &self.trace.recorder.section;
+        text.starts_with("CUDA device 0 info: The primary context")
+            && self.arguments_due.is_none_or(|due| due == 0)
+            && !section.gpu.kernels.is_empty()
+            && !section.scope.interleaved
     }
 
     fn end_run(&mut self, out: &mut ReaderOutput) {
-        self.launch_entered(&out.names);
+        self.record_entered_kernel(&out.names);
         self.failure.end(&mut self.trace, self.site.map(|site| site.location(&out.names)));
-        let Self { calls, trace, lines, .. } = std::mem::take(self);
-        self.lines = lines;
-        let mut section = calls.complete(trace.recorder.finish());
+        let Self { plugin_calls, trace, line_cache, .. } = std::mem::take(self);
+        self.line_cache = line_cache;
+        let mut section = trace.recorder.finish();
+        plugin_calls.add_to(&mut section);
         section.scope.copies = !section.gpu.transfers.is_empty();
         section.scope.launches = !section.gpu.kernels.is_empty();
-        (section.platform.programming_model, section.platform.toolchain) =
-            (Some(ProgrammingModel::OpenMp), Some(Toolchain::Llvm));
+        section.platform.programming_model = Some(ProgrammingModel::OpenMp);
+        section.platform.toolchain = Some(Toolchain::Llvm);
         emit_runtime_section(section, SectionKind::new("omptarget", Content::Trace), FORMAT.name, out);
     }
 
     #[inline]
-    fn info(&mut self, event: Event, device: u64, line: &Line, names: &Names) -> LineOutcome {
-        if matches!(event, Event::Launch(_) | Event::Noise) && line.trimmed().starts_with("CUDA") {
-            self.trace.recorder.section.platform.device.vendor = Some(Vendor::Nvidia);
+    fn read_info(&mut self, InfoLine { event, device }: InfoLine, line: &Line, names: &Names) -> LineOutcome {
+        if matches!(event, OmptargetEvent::Launch(_) | OmptargetEvent::Noise) && line.trimmed().starts_with("CUDA") {
+            self.trace.section().platform.device.vendor = Some(Vendor::Nvidia);
         }
         match event {
-            Event::Construct { site, cause, arguments, kernel } => {
-                self.launch_entered(names);
-                (self.site, self.cause, self.arguments_due) = (site, cause, Some(arguments));
-                self.implicit.clear();
-                self.trace.recorder.construct(site);
-                if kernel {
+            OmptargetEvent::Construct { site, cause, arguments, is_kernel } => {
+                self.begin_construct(site, cause, arguments, names);
+                if is_kernel {
                     self.enter_kernel(line);
                 }
             }
-            Event::Argument { array, implicit } => self.argument(array, implicit),
-            Event::Create(array) => self.trace.recorder.allocate(names, &line.cite(), array, self.site),
-            Event::Remove(array) => {
-                self.launch_entered(names);
+            OmptargetEvent::Argument { array, implicit } => self.record_argument(array, implicit),
+            OmptargetEvent::Create(array) => self.trace.recorder.allocate(names, &line.cite(), array, self.site),
+            OmptargetEvent::Remove(array) => {
+                self.record_entered_kernel(names);
                 self.trace.recorder.free(array);
             }
-            Event::Copy { direction, array, on_device, site } => {
+            OmptargetEvent::Copy { direction, array, on_device, site } => {
                 let copy = CopyRecord { direction, array, site: site.or(self.site), ..CopyRecord::default() };
-                self.copy(copy, on_device, line, names);
+                self.record_copy(copy, on_device, line, names);
             }
-            Event::Launch(launch) => _ = self.launch(launches::Witness::Launching, launch, line, names),
-            Event::Figures => self.launch_figures(line.text, names),
-            Event::Wait => self.trace.recorder.wait(),
-            Event::Noise => return LineOutcome::Noise,
-            Event::Unknown => return LineOutcome::NotUnderstood,
+            OmptargetEvent::Launch(launch) => {
+                self.record_launch(LaunchLineKind::Launching, launch, line, names);
+            }
+            OmptargetEvent::Figures => self.read_launch_figures(line.text, names),
+            OmptargetEvent::Wait => self.trace.recorder.wait(),
+            OmptargetEvent::Noise => return LineOutcome::Noise,
+            OmptargetEvent::Unknown => return LineOutcome::NotUnderstood,
         }
         self.trace.observe_device(device, line);
         LineOutcome::Read
     }
 
-    fn other_line(&mut self, text: &str, line: &Line, names: &mut Names) -> LineOutcome {
+    fn read_other_line(&mut self, text: &str, line: &Line, names: &mut Names) -> LineOutcome {
         if text.starts_with("DEVID:") {
-            return self.traced_launch(text, line, names).map_or(LineOutcome::NotUnderstood, |()| LineOutcome::Read);
-        } else if let Some(call) = calls::parse(text) {
-            self.calls.record(&call, line, names);
+            return self.read_kernel_trace_line(text, line, names);
+        }
+        if let Some(call) = PluginCall::parse(text) {
+            self.plugin_calls.record(&call, line, names);
         } else if errors::is_error(text) {
-            self.failure.read(text, line, &mut self.trace, names);
-        } else if let Some(fault) = gpu_fault::parse(line) {
+            self.failure.read_error_line(line, &mut self.trace, names);
+        } else if let Some(fault) = parse_gpu_fault(line) {
             self.trace.add_error(RuntimeError { location: self.site.map(|site| site.location(names)), ..fault });
         } else {
-            self.failure.suspect(line);
+            self.failure.remember_if_possible_cause(line);
             return self.trace.read_shell_line(line);
         }
         LineOutcome::Read
     }
 
     #[inline]
-    fn argument(&mut self, array: Option<ArrayRef>, implicit: bool) {
+    fn begin_construct(&mut self, site: Option<Site>, cause: Cause, arguments: u64, names: &Names) {
+        self.record_entered_kernel(names);
+        self.site = site;
+        self.cause = cause;
+        self.arguments_due = Some(arguments);
+        self.implicit_arguments.clear();
+        self.trace.recorder.construct(site);
+    }
+
+    #[inline]
+    fn record_argument(&mut self, array: Option<ArrayRef>, is_implicit: bool) {
         match &mut self.arguments_due {
             // More arguments than the construct has are another process's or thread's.
-            Some(0) => self.trace.recorder.section.scope.interleaved = true,
+            Some(0) => self.trace.section().scope.interleaved = true,
             Some(due) => *due -= 1,
             None => {}
         }
-        if let Some(array) = array {
-            self.trace.recorder.maps(array);
-            self.implicit.extend(array.name.filter(|_| implicit && self.implicit.len() < limits::KERNEL_ARRAYS));
+        let Some(array) = array else { return };
+        self.trace.recorder.maps(array);
+        if is_implicit
+            && self.implicit_arguments.len() < limits::KERNEL_ARRAYS
+            && let Some(name) = array.name
+        {
+            self.implicit_arguments.push(name);
         }
     }
 
-    fn copy(&mut self, mut copy: CopyRecord, on_device: Option<u64>, line: &Line, names: &Names) {
+    fn record_copy(&mut self, mut copy: CopyRecord, on_device: Option<u64>, line: &Line, names: &Names) {
         if copy.direction == Direction::ToHost {
-            self.launch_entered(names);
-            if copy.array.address.is_some_and(|host| self.device_addresses.contains(&host)) {
+            self.record_entered_kernel(names);
+            let has_swapped_addresses = copy.array.address.is_some_and(|host| self.device_addresses.contains(&host));
+            if has_swapped_addresses {
                 copy.array.address = on_device;
             }
         } else if line.trimmed().starts_with("Lib") && self.device_addresses.len() < limits::FOLLOWED_ADDRESSES {
+            // Only the older builds, which call themselves `Libomptarget`, swap them.
             self.device_addresses.extend(on_device);
         }
         copy.cause = match copy.array.name {
-            Some(name) if self.implicit.contains(&name) => Cause::Implicit,
-            None if copy.array.bytes == Some(8) => Cause::Bookkeeping,
+            Some(name) if self.implicit_arguments.contains(&name) => Cause::Implicit,
+            None if copy.array.bytes == Some(POINTER_BYTES) => Cause::Bookkeeping,
             _ => self.cause,
         };
         self.trace.recorder.copy(names, &line.cite(), copy);

@@ -7,18 +7,22 @@ mod counters;
 mod stats;
 mod tables;
 
-use counters::{Counter, Dispatch};
+use counters::{AmdCounter, CountedDispatch};
 use offlens_model::{Content, Layer, SectionKind, Timing, Vendor, record::Cite};
 use rustc_hash::FxHashMap;
-use stats::{Stats, Subject};
+use stats::{ProcessStats, StatsSubject};
 
 use crate::{
     format::{LineHints, LogFormat, UnitsExplanation},
-    line::Line,
+    line::{Line, cite_evidence},
     output::ReaderOutput,
-    profiler::{Call, Launch, Processes, Report, Summed, cut_header, interval, resources, work_item_shape},
+    profiler::{
+        CallClass, MeasuredLaunch, ProfilerSection, SectionsByProcess, SummaryRow, interval_of_row, reject_cut_header,
+        resources_of_row, work_item_shape_of_row,
+    },
     reader::{LineOutcome, Reader, ReaderFactory},
-    table::{Field, Found, Row, Schema, Table, uncommented},
+    scan::starts_with_any,
+    table::{Field, TableLine, TableReader, TableRow, TableSchema, uncommented},
 };
 
 pub const FORMAT: LogFormat = LogFormat {
@@ -32,15 +36,15 @@ pub const FORMAT: LogFormat = LogFormat {
         sizes: "`FETCH_SIZE` and `WRITE_SIZE` are KiB. Memory traffic needs both, from one pass or two",
         grids: "work-items",
     }),
-    opens: |line| is_title(line) || header(line).is_some() || tables::STATS.is_cut_header(line.text),
-    reader_factory: ReaderFactory::of::<Rocprof>,
+    opens: |line| is_title(line) || open_table(line).is_some() || tables::STATS.is_cut_header(line.text),
+    reader_factory: ReaderFactory::of::<RocprofReader>,
     line_hints: LineHints::NONE,
 };
 
 const ROUNDED: &str = "The time stamps in this table were rounded, as a spreadsheet does to long numbers, so no duration can be read from them. Open the profiler's own file.";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Kind {
+enum RocprofTableKind {
     #[default]
     Stats,
     Kernels,
@@ -50,27 +54,37 @@ enum Kind {
     Agents,
 }
 
-const TITLES: [(Content, &str); 6] = [
-    (Content::Summary, "rocprof statistics"),
-    (Content::KernelTrace, "rocprof kernel trace"),
-    (Content::Counters, "rocprof counters"),
-    (Content::CopyTrace, "rocprof copy trace"),
-    (Content::ApiTrace, "rocprof API trace"),
-    (Content::Devices, "rocprof agents"),
+/// The titles of counters that are not read here begin like this.
+const OTHER_COUNTERS: &[&str] = &["SQ_", "TCC_", "TCP_", "GRBM_", "Wavefronts", "GPUBusy", "VALU", "L2Cache"];
+
+impl RocprofTableKind {
+    fn content_and_title(self, names_process: bool) -> (Content, &'static str) {
+        match self {
+            // rocpd may print these beside their sum, which must not be added to them.
+            Self::Stats if names_process => (Content::SummaryByProcess, "rocprof statistics by process"),
+            Self::Stats => (Content::Summary, "rocprof statistics"),
+            Self::Kernels => (Content::KernelTrace, "rocprof kernel trace"),
+            Self::Counters => (Content::Counters, "rocprof counters"),
+            Self::Copies => (Content::CopyTrace, "rocprof copy trace"),
+            Self::Calls => (Content::ApiTrace, "rocprof API trace"),
+            Self::Agents => (Content::Devices, "rocprof agents"),
+        }
+    }
+}
+
+const TABLES: [(RocprofTableKind, &TableSchema); 5] = [
+    (RocprofTableKind::Stats, &tables::STATS),
+    (RocprofTableKind::Kernels, &tables::DISPATCHES),
+    (RocprofTableKind::Copies, &tables::COPIES),
+    (RocprofTableKind::Calls, &tables::CALLS),
+    (RocprofTableKind::Agents, &tables::AGENTS),
 ];
 
-const TABLES: [(Kind, &Schema); 5] = [
-    (Kind::Stats, &tables::STATS),
-    (Kind::Kernels, &tables::DISPATCHES),
-    (Kind::Copies, &tables::COPIES),
-    (Kind::Calls, &tables::CALLS),
-    (Kind::Agents, &tables::AGENTS),
-];
-
-fn header(line: &Line) -> Option<(Kind, Table)> {
-    let (kind, table) = TABLES.iter().find_map(|&(kind, schema)| Some((kind, Table::open(schema, line.text)?)))?;
+fn open_table(line: &Line) -> Option<(RocprofTableKind, TableReader)> {
+    let (kind, table) =
+        TABLES.iter().find_map(|&(kind, schema)| Some((kind, TableReader::open(schema, line.text)?)))?;
     // Other tools have a column of kernel names too.
-    let is_ours = kind != Kind::Kernels
+    let is_ours = kind != RocprofTableKind::Kernels
         || [Field::Context, Field::BlockX, Field::Metric, Field::End].iter().any(|&field| table.has(field));
     is_ours.then_some((kind, table))
 }
@@ -83,40 +97,40 @@ fn is_title(line: &Line) -> bool {
 }
 
 #[derive(Default)]
-struct Rocprof {
-    table: Option<Table>,
-    reports: Reports,
+struct RocprofReader {
+    table: Option<TableReader>,
+    reports: RocprofReports,
 }
 
 /// Each table is a report of its own, but for the tables of one `--summary`.
 #[derive(Default)]
-struct Reports {
-    kind: Kind,
-    processes: Processes,
-    stats: FxHashMap<Option<u64>, Stats>,
-    /// The columns that are counters.
-    counters: Vec<(usize, Counter)>,
-    dispatch: Option<Dispatch>,
+struct RocprofReports {
+    kind: RocprofTableKind,
+    processes: SectionsByProcess,
+    stats_by_pid: FxHashMap<Option<u64>, ProcessStats>,
+    counter_columns: Vec<(usize, AmdCounter)>,
+    dispatch: Option<CountedDispatch>,
 }
 
-impl Reader for Rocprof {
+impl Reader for RocprofReader {
     fn read(&mut self, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
         match self.table.as_mut().map(|table| table.read(line.text)) {
-            Some(Found::Row(row)) => return self.reports.row(&row, line, out),
-            Some(Found::Damaged) => return self.reports.damaged(&line.cite()),
-            Some(Found::Decoration) => return LineOutcome::Noise,
-            Some(Found::Other) | None => {}
+            Some(TableLine::Row(row)) => return self.reports.read_row(&row, line, out),
+            Some(TableLine::Damaged) => return self.reports.reject_row(&line.cite()),
+            Some(TableLine::Decoration) => return LineOutcome::Noise,
+            Some(TableLine::Other) | None => {}
         }
-        let Some((kind, table)) = header(line) else {
+        let Some((kind, table)) = open_table(line) else {
             if tables::STATS.is_cut_header(line.text) {
-                return cut_header(out, line);
+                return reject_cut_header(out, line);
             }
             return if is_title(line) { LineOutcome::Noise } else { LineOutcome::NotMine };
         };
-        let has_domains = |table: &Table| table.has(Field::Kind) && table.has(Field::Seconds);
-        if !(has_domains(&table) && self.table.as_ref().is_some_and(has_domains)) {
+        let has_domains = |table: &TableReader| table.has(Field::Kind) && table.has(Field::Seconds);
+        let continues_summary = has_domains(&table) && self.table.as_ref().is_some_and(has_domains);
+        if !continues_summary {
             self.end_table(out);
-            self.reports.begin(kind, &table);
+            self.reports.begin_table(kind, &table);
         }
         self.table = Some(table);
         LineOutcome::Noise
@@ -127,133 +141,147 @@ impl Reader for Rocprof {
     }
 }
 
-impl Rocprof {
+impl RocprofReader {
     fn end_table(&mut self, out: &mut ReaderOutput) {
         if let Some((table, report)) = self.table.as_ref().zip(self.reports.processes.reports.first_mut()) {
             report.end_table(table);
         }
-        self.reports.flush(out);
+        self.reports.emit(out);
     }
 }
 
-impl Reports {
-    fn begin(&mut self, kind: Kind, table: &Table) {
-        self.counters =
-            table.titles().enumerate().filter_map(|(index, title)| Some((index, Counter::named(title)?))).collect();
-        // Counters that are not read here still stand in upper case or camel case after the fixed columns.
-        let is_counter = |title: &str| {
-            ["SQ_", "TCC_", "TCP_", "GRBM_", "Wavefronts", "GPUBusy", "VALU", "L2Cache"]
-                .iter()
-                .any(|start| title.starts_with(start))
-        };
-        let counted = !self.counters.is_empty()
+impl RocprofReports {
+    fn begin_table(&mut self, kind: RocprofTableKind, table: &TableReader) {
+        self.counter_columns =
+            table.titles().enumerate().filter_map(|(index, title)| Some((index, AmdCounter::named(title)?))).collect();
+        let has_counters = !self.counter_columns.is_empty()
             || table.has(Field::Metric)
-            || table.titles().any(is_counter)
+            || table.titles().any(|title| starts_with_any(title, OTHER_COUNTERS))
             || !table.has(Field::End);
-        self.kind = if kind == Kind::Kernels && counted { Kind::Counters } else { kind };
+        self.kind = if kind == RocprofTableKind::Kernels && has_counters { RocprofTableKind::Counters } else { kind };
     }
 
-    fn of(&mut self, pid: Option<u64>, cite: &Cite) -> &mut Report {
-        self.processes.of(pid, || {
-            // rocpd may print these beside their sum, which must not be added to them.
-            let by_process = self.kind == Kind::Stats && pid.is_some();
-            let (content, title) = if by_process {
-                (Content::SummaryByProcess, "rocprof statistics by process")
-            } else {
-                TITLES[self.kind as usize]
-            };
-            let mut report = Report::new(SectionKind::new("rocprof", content), title, Some(Vendor::Amd), cite);
+    fn report_of(&mut self, pid: Option<u64>, cite: &Cite) -> &mut ProfilerSection {
+        self.processes.get_or_insert_with(pid, || {
+            let (content, title) = self.kind.content_and_title(pid.is_some());
+            let mut report = ProfilerSection::new(SectionKind::new("rocprof", content), title, Some(Vendor::Amd), cite);
             let section = report.section();
-            (section.process.pid, section.scope.replayed) = (pid, self.kind == Kind::Counters);
+            section.process.pid = pid;
+            section.scope.replayed = self.kind == RocprofTableKind::Counters;
             report
         })
     }
 
-    fn damaged(&mut self, cite: &Cite) -> LineOutcome {
+    /// A damaged row names no process, so it is charged to the one that came last.
+    fn reject_row(&mut self, cite: &Cite) -> LineOutcome {
         let pid = self.processes.reports.last_mut().and_then(|report| report.section().process.pid);
-        self.of(pid, cite).took(None, cite)
+        self.report_of(pid, cite).reject_row(cite)
     }
 
-    fn row(&mut self, row: &Row, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
-        let (pid, cite, name) = (row.exact(Field::Process), line.cite(), row.raw(Field::Name));
-        let read = match self.kind {
-            Kind::Stats => self.stats_row(pid, row, &cite, out),
-            Kind::Counters => self.counter_row(pid, row, &cite, out),
-            Kind::Kernels | Kind::Copies => {
-                self.of(pid, &cite).event(&mut out.names, &cite, row, name, work_item_shape(row))
+    fn read_row(&mut self, row: &TableRow, line: &Line, out: &mut ReaderOutput) -> LineOutcome {
+        let pid = row.exact_integer(Field::Process);
+        let cite = line.cite();
+        let name = row.raw_text(Field::Name);
+        let was_read = match self.kind {
+            RocprofTableKind::Stats => self.add_stats_row(pid, row, &cite, out),
+            RocprofTableKind::Counters => self.add_counter_row(pid, row, &cite, out),
+            RocprofTableKind::Kernels | RocprofTableKind::Copies => self.report_of(pid, &cite).add_device_event(
+                &mut out.names,
+                &cite,
+                row,
+                name,
+                work_item_shape_of_row(row),
+            ),
+            RocprofTableKind::Calls if row.raw_text(Field::Kind).starts_with("MARKER") => {
+                self.add_range_row(pid, row, &cite, out)
             }
-            Kind::Calls if row.raw(Field::Kind).starts_with("MARKER") => interval(row).map(|(_, seconds)| {
-                let (range, time) = (Call::other(Layer::Range), Timing::single(seconds));
-                self.of(pid, &cite).call(&mut out.names, &cite, name, range, 1, time);
-            }),
-            Kind::Calls => self.of(pid, &cite).call_event(&mut out.names, &cite, row, name),
-            Kind::Agents => self.agent_row(row, &cite, out),
+            RocprofTableKind::Calls => self.report_of(pid, &cite).add_call_event(&mut out.names, &cite, row, name),
+            RocprofTableKind::Agents => self.add_agent_row(row, &cite, out),
         };
-        let report = self.of(pid, &cite);
-        if read.is_none() && row.raw(Field::Start).contains(['e', 'E']) {
-            report.incomplete(ROUNDED, Some(&cite));
+        let report = self.report_of(pid, &cite);
+        if let Some(host) = row.text(Field::Host) {
+            report.host.add(host);
+        }
+        if was_read.is_none() && row.raw_text(Field::Start).contains(['e', 'E']) {
+            report.mark_incomplete(ROUNDED, Some(&cite));
             return LineOutcome::NotUnderstood;
         }
-        report.took(read, &cite)
+        report.account_for_row(was_read, &cite)
     }
 
-    fn stats_row(&mut self, pid: Option<u64>, row: &Row, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
-        let summed = Summed::read(row, cite)?;
-        out.names.count_row();
-        if self.stats.get(&pid).is_some_and(|stats| stats.contradicts(&summed)) {
-            self.flush(out);
-        }
-        let mut stats = self.stats.remove(&pid).unwrap_or_default();
-        stats.add(summed, row.text(Field::Kind).map(Subject::of_domain), self.of(pid, cite), &mut out.names);
-        self.stats.insert(pid, stats);
+    fn add_range_row(&mut self, pid: Option<u64>, row: &TableRow, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
+        let time = Timing::single(interval_of_row(row)?.seconds);
+        let name = row.raw_text(Field::Name);
+        self.report_of(pid, cite).add_call(&mut out.names, cite, name, CallClass::other(Layer::Range), 1, time);
         Some(())
     }
 
-    fn counter_row(&mut self, pid: Option<u64>, row: &Row, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
-        let id = row.exact(Field::Id);
-        if !row.table.has(Field::Metric)
-            || self.dispatch.as_ref().is_none_or(|open| (open.id, open.pid) != (id, pid) || id.is_none())
-        {
+    fn add_stats_row(&mut self, pid: Option<u64>, row: &TableRow, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
+        let summary_row = SummaryRow::read(row, cite)?;
+        out.names.count_row();
+        if self.stats_by_pid.get(&pid).is_some_and(|stats| stats.contradicts(&summary_row)) {
+            self.emit(out);
+        }
+        let mut stats = self.stats_by_pid.remove(&pid).unwrap_or_default();
+        stats.add(
+            summary_row,
+            row.text(Field::Kind).map(StatsSubject::of_domain),
+            self.report_of(pid, cite),
+            &mut out.names,
+        );
+        self.stats_by_pid.insert(pid, stats);
+        Some(())
+    }
+
+    fn add_counter_row(&mut self, pid: Option<u64>, row: &TableRow, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
+        let id = row.exact_integer(Field::Id);
+        // A table with a row for each counter has several rows for one dispatch.
+        let continues_dispatch = row.table.has(Field::Metric)
+            && id.is_some()
+            && self.dispatch.as_ref().is_some_and(|open| open.id == id && open.pid == pid);
+        if !continues_dispatch {
             self.end_dispatch(out);
-            let launch = Launch {
+            let launch = MeasuredLaunch {
                 name: Some(out.names.id(row.text(Field::Name)?)),
                 count: 1,
-                seconds: interval(row).map(|(_, seconds)| seconds).filter(|&seconds| seconds > 0.0),
-                shape: work_item_shape(row),
-                resources: resources(row),
+                seconds: interval_of_row(row).map(|interval| interval.seconds).filter(|&seconds| seconds > 0.0),
+                shape: work_item_shape_of_row(row),
+                resources: resources_of_row(row),
                 evidence: cite.evidence(),
-                ..Launch::default()
+                ..MeasuredLaunch::default()
             };
-            self.dispatch = Some(Dispatch { id, pid, launch });
+            self.dispatch = Some(CountedDispatch { id, pid, launch });
         }
         let dispatch = self.dispatch.as_mut()?;
-        let wide = self.counters.iter().filter_map(|&(index, counter)| Some((counter, row.number_at(index)?)));
-        let listed = Counter::named(row.raw(Field::Metric)).zip(row.number(Field::Value));
-        wide.chain(listed).for_each(|(counter, value)| dispatch.add(counter, value));
+        let counters_of_columns =
+            self.counter_columns.iter().filter_map(|&(index, counter)| Some((counter, row.number_at(index)?)));
+        let counter_of_row = AmdCounter::named(row.raw_text(Field::Metric)).zip(row.number(Field::Value));
+        for (counter, value) in counters_of_columns.chain(counter_of_row) {
+            dispatch.add(counter, value);
+        }
         Some(())
     }
 
     fn end_dispatch(&mut self, out: &mut ReaderOutput) {
-        if let Some(Dispatch { pid, launch, .. }) = self.dispatch.take() {
-            self.of(pid, &Cite { at: launch.evidence.at, text: "" }).measured(&mut out.names, &launch);
+        if let Some(CountedDispatch { pid, launch, .. }) = self.dispatch.take() {
+            self.report_of(pid, &cite_evidence(&launch.evidence)).add_measured_launch(&mut out.names, &launch);
         }
     }
 
-    fn agent_row(&mut self, row: &Row, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
-        let device = &mut self.of(None, cite).section().platform.device;
+    fn add_agent_row(&mut self, row: &TableRow, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
+        let device = &mut self.report_of(None, cite).section().platform.device;
         if row.text(Field::Kind)? == "GPU" && device.architecture.is_none() {
-            let [name, architecture] =
-                [Field::Device, Field::Architecture].map(|field| row.text(field).map(|text| out.names.name(text)));
-            (device.name, device.architecture) = (name, architecture);
+            device.name = row.text(Field::Device).map(|name| out.names.name(name));
+            device.architecture = row.text(Field::Architecture).map(|architecture| out.names.name(architecture));
             device.compute_units = row.count(Field::Count).and_then(|units| units.try_into().ok());
         }
         Some(())
     }
 
-    fn flush(&mut self, out: &mut ReaderOutput) {
+    fn emit(&mut self, out: &mut ReaderOutput) {
         self.end_dispatch(out);
         for mut report in std::mem::take(&mut self.processes).reports {
-            if let Some(mut stats) = self.stats.remove(&report.section().process.pid) {
+            if let Some(mut stats) = self.stats_by_pid.remove(&report.section().process.pid) {
                 stats.end_table(&mut report, &mut out.names);
             }
             // Kernels and copies are traced only on request, and come in files of their own.

@@ -4,24 +4,24 @@
 use offlens_model::{Layer, Names};
 use rustc_hash::FxHashMap;
 
-use crate::profiler::{Call, DAMAGED, Report, Summed, call};
+use crate::profiler::{CallClass, DAMAGED_ROW, ProfilerSection, SummaryRow, classify_call};
 
 const DOMAINS_ONLY: &str = "This table has only the totals of each domain. Add the files ending in `kernel_stats.csv` and `memory_copy_stats.csv`.";
 
 /// What the rows of a table, or of one domain in it, are.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Subject {
+pub enum StatsSubject {
     Device,
     Host,
     Domains,
 }
 
-impl Subject {
+impl StatsSubject {
     pub fn of_domain(domain: &str) -> Self {
         if matches!(domain, "KERNEL_DISPATCH" | "MEMORY_COPY") { Self::Device } else { Self::Host }
     }
 
-    fn of_rows(rows: &[Summed]) -> Self {
+    fn of_rows(rows: &[SummaryRow]) -> Self {
         let is_domain = |name: &str| {
             matches!(name, "KERNEL_DISPATCH" | "MEMORY_COPY" | "MEMORY_ALLOCATION" | "SCRATCH_MEMORY")
                 || name.ends_with("_API")
@@ -29,10 +29,11 @@ impl Subject {
         let is_library_call = |name: &str| {
             ["roctx", "nccl"].iter().any(|start| name.strip_prefix(start).is_some_and(|rest| !rest.contains("Kernel")))
         };
-        let calls = rows.iter().filter(|row| call(&row.name).is_some()).count();
+        let call_count = rows.iter().filter(|row| classify_call(&row.name).is_some()).count();
+        let most_are_calls = call_count * 2 > rows.len();
         if rows.iter().all(|row| is_domain(&row.name)) {
             Self::Domains
-        } else if calls * 2 > rows.len()
+        } else if most_are_calls
             || rows.iter().any(|row| is_library_call(&row.name) || row.name.starts_with("SCRATCH_MEMORY_"))
         {
             Self::Host
@@ -44,33 +45,40 @@ impl Subject {
 
 /// The rows of one process.
 #[derive(Default)]
-pub struct Stats {
-    /// Rows without a domain, until their table ends.
-    waiting: Vec<Summed>,
+pub struct ProcessStats {
+    /// These wait for the end of their table, when all of them show what they are.
+    rows_without_domain: Vec<SummaryRow>,
     /// The combined table of `--summary` repeats the tables of the domains.
-    seen: FxHashMap<String, (u64, Option<f64>)>,
+    figures_by_name: FxHashMap<String, (u64, Option<f64>)>,
 }
 
-impl Stats {
+impl ProcessStats {
     /// Whether a row of this name was there with other figures, so that this one is another run's.
-    pub fn contradicts(&self, row: &Summed) -> bool {
-        self.seen.get(&row.name).is_some_and(|&figures| figures != figures_of(row))
+    pub fn contradicts(&self, row: &SummaryRow) -> bool {
+        self.figures_by_name.get(&row.name).is_some_and(|&figures| figures != figures_of(row))
     }
 
-    pub fn add(&mut self, row: Summed, subject: Option<Subject>, report: &mut Report, names: &mut Names) {
-        match subject {
-            None => self.waiting.push(row),
-            Some(subject) if self.seen.insert(row.name.clone(), figures_of(&row)).is_none() => {
-                record(&row, subject, report, names)
-            }
-            Some(_) => {}
+    pub fn add(
+        &mut self,
+        row: SummaryRow,
+        subject: Option<StatsSubject>,
+        report: &mut ProfilerSection,
+        names: &mut Names,
+    ) {
+        let Some(subject) = subject else {
+            self.rows_without_domain.push(row);
+            return;
+        };
+        let is_new = self.figures_by_name.insert(row.name.clone(), figures_of(&row)).is_none();
+        if is_new {
+            record(&row, subject, report, names);
         }
     }
 
-    pub fn end_table(&mut self, report: &mut Report, names: &mut Names) {
-        let subject = Subject::of_rows(&self.waiting);
-        for row in self.waiting.drain(..) {
-            if subject == Subject::Device {
+    pub fn end_table(&mut self, report: &mut ProfilerSection, names: &mut Names) {
+        let subject = StatsSubject::of_rows(&self.rows_without_domain);
+        for row in self.rows_without_domain.drain(..) {
+            if subject == StatsSubject::Device {
                 report.count_share(row.share);
             }
             record(&row, subject, report, names);
@@ -78,17 +86,19 @@ impl Stats {
     }
 }
 
-fn figures_of(row: &Summed) -> (u64, Option<f64>) {
+fn figures_of(row: &SummaryRow) -> (u64, Option<f64>) {
     (row.count, row.time.map(|time| time.seconds))
 }
 
-fn record(row: &Summed, subject: Subject, report: &mut Report, names: &mut Names) {
+fn record(row: &SummaryRow, subject: StatsSubject, report: &mut ProfilerSection, names: &mut Names) {
     let read = match subject {
-        Subject::Device => report.summed(names, row),
-        Subject::Host => report.summed_call(names, row, call(&row.name).unwrap_or(Call::other(Layer::Range))),
-        Subject::Domains => return report.note(DOMAINS_ONLY, Some(&row.cite())),
+        StatsSubject::Device => report.add_device_summary(names, row),
+        StatsSubject::Host => {
+            report.add_call_summary(names, row, classify_call(&row.name).unwrap_or(CallClass::other(Layer::Range)))
+        }
+        StatsSubject::Domains => return report.note(DOMAINS_ONLY, Some(&row.cite())),
     };
     if read.is_none() {
-        report.incomplete(DAMAGED, Some(&row.cite()));
+        report.mark_incomplete(DAMAGED_ROW, Some(&row.cite()));
     }
 }

@@ -1,42 +1,56 @@
-//! Turns the tables in `data/` into constants, without their sources, and refuses a figure that has none.
+//! Turns the tables in `data/` into constants, without their sources, and refuses a figure that has no source.
 //!
-//! A table has one row per figure: id, field, value, source. The rows of one id are adjacent.
+//! A table has one row for each figure, with the columns of [`TableLine`]. The rows of one id are adjacent.
 
 use std::{env, fs, path::Path};
 
+struct TableLine<'a> {
+    id: &'a str,
+    field: &'a str,
+    value: &'a str,
+    source: &'a str,
+}
+
 fn main() {
     println!("cargo::rerun-if-changed=data");
-    let code = [("devices", "Device"), ("links", "Link"), ("presets", "Preset")].map(|(file, kind)| table(file, kind));
-    let out = env::var("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(Path::new(&out).join("tables.rs"), code.concat()).expect("OUT_DIR is writable");
+    let code = [table_code("devices", "Device"), table_code("links", "Link"), table_code("presets", "Preset")];
+    let out_dir = env::var("OUT_DIR").expect("cargo sets OUT_DIR");
+    fs::write(Path::new(&out_dir).join("tables.rs"), code.concat()).expect("OUT_DIR is writable");
 }
 
-fn table(file: &str, kind: &str) -> String {
-    let text = fs::read_to_string(format!("data/{file}.tsv")).expect("the table is readable");
-    let rows: Vec<[&str; 4]> = text.lines().skip(1).map(row).collect();
-    let entries: String = rows.chunk_by(|a, b| a[0] == b[0]).map(|rows| entry(kind, rows)).collect();
-    format!("#[allow(clippy::needless_update)]\nstatic {}: &[{kind}] = &[\n{entries}];\n", file.to_uppercase())
+/// A static slice with one struct of the type `type_name` for each id in the file.
+fn table_code(file_stem: &str, type_name: &str) -> String {
+    let text = fs::read_to_string(format!("data/{file_stem}.tsv")).expect("the table is readable");
+    let lines: Vec<TableLine> = text.lines().skip(1).map(parse_line).collect();
+    let by_id = lines.chunk_by(|line, next| line.id == next.id);
+    let entries: String = by_id.map(|lines| struct_code(type_name, lines)).collect();
+    let name = file_stem.to_uppercase();
+    format!("#[allow(clippy::needless_update)]\nstatic {name}: &[{type_name}] = &[\n{entries}];\n")
 }
 
-fn row(line: &str) -> [&str; 4] {
-    let mut cells = line.split('\t');
-    let row = [(); 4].map(|()| cells.next().unwrap_or(""));
-    assert!(!row[3].is_empty() || matches!(row[1], "label" | "vendor"), "no source in: {line}");
-    row
+fn parse_line(text: &str) -> TableLine<'_> {
+    let mut cells = text.split('\t');
+    let mut next_cell = || cells.next().unwrap_or("");
+    let line = TableLine { id: next_cell(), field: next_cell(), value: next_cell(), source: next_cell() };
+    assert!(!line.source.is_empty() || matches!(line.field, "label" | "vendor"), "no source in: {text}");
+    line
 }
 
-fn entry(kind: &str, rows: &[[&str; 4]]) -> String {
-    let fields = rows.chunk_by(|a, b| a[1] == b[1]).map(|rows| {
-        let [_, field, value, _] = rows[0];
-        let value = match field {
-            "names" => format!("&{:?}", rows.iter().map(|row| row[2]).collect::<Vec<_>>()),
-            "label" | "architecture" | "device" | "link" => format!("{value:?}"),
-            "vendor" => format!("Vendor::{value}"),
-            "latency" => format!("Some({value})"),
-            "compute_units" | "pinned" | "pageable" | "pageable_spread" => value.into(),
-            _ => format!("{value}_f64"),
-        };
-        format!("{field}: {value}, ")
-    });
-    format!("{kind} {{ id: {:?}, {}..{kind}::BLANK }},\n", rows[0][0], fields.collect::<String>())
+fn struct_code(type_name: &str, lines: &[TableLine]) -> String {
+    let fields: String = lines.chunk_by(|line, next| line.field == next.field).map(field_code).collect();
+    format!("{type_name} {{ id: {:?}, {fields}..{type_name}::BLANK }},\n", lines[0].id)
+}
+
+/// Only the field `names` has more than one line.
+fn field_code(lines: &[TableLine]) -> String {
+    let TableLine { field, value, .. } = lines[0];
+    let expression = match field {
+        "names" => format!("&{:?}", lines.iter().map(|line| line.value).collect::<Vec<_>>()),
+        "label" | "architecture" | "device" | "link" => format!("{value:?}"),
+        "vendor" => format!("Vendor::{value}"),
+        "latency" => format!("Some({value})"),
+        "compute_units" | "pinned" | "pageable" | "pageable_spread" => value.into(),
+        _ => format!("{value}_f64"),
+    };
+    format!("{field}: {expression}, ")
 }

@@ -1,6 +1,7 @@
-//! Holds the transfer model against a sweep: `cargo run --example accuracy -- SWEEP.csv DEVICE [LINK]`.
+//! Compares the transfer model with a sweep: `cargo run --example accuracy -- SWEEP.csv DEVICE [LINK]`.
 //!
-//! Prints a row of the table in `docs/model.md`. Calibrated, every other size of each curve predicts those between.
+//! Prints a row of the table in `docs/model.md`. For the calibrated columns, every other size of the sweep calibrates
+//! the model, which then predicts the sizes in between.
 
 use std::{env, error::Error, fs};
 
@@ -24,14 +25,16 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// The number of copies, the median error of the estimate, and the share of times inside the range.
 fn score(machine: &Machine, samples: &[Sample]) -> String {
-    let (mut errors, mut held) = (Vec::new(), 0.0);
+    let (mut errors, mut held) = (Vec::new(), 0_u32);
     for sample in samples {
         let Operation::Copy(direction, Some(memory)) = sample.operation else { continue };
         let range = machine.copy(sample.bytes, direction, memory, Clock::Wall);
         errors.push((range.estimate / sample.seconds - 1.0).abs());
-        held += f64::from((range.low..=range.high).contains(&sample.seconds));
+        if (range.low..=range.high).contains(&sample.seconds) {
+            held += 1;
+        }
     }
     errors.sort_by(f64::total_cmp);
     let median = errors.get(errors.len() / 2).map_or("–".into(), |&error| percent(error));
-    format!("{} | {median} | {}", errors.len(), percent(held / errors.len().max(1) as f64))
+    format!("{} | {median} | {}", errors.len(), percent(f64::from(held) / errors.len().max(1) as f64))
 }

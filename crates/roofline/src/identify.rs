@@ -6,90 +6,123 @@ use offlens_model::{DeviceHint, Vendor};
 use crate::table::{self, Device, Link, devices};
 
 /// nvprof cuts a device's name to this many characters.
-const CUT_LENGTH: usize = 15;
-const BRANDS: [&str; 8] = ["nvidia", "tesla", "geforce", "amd", "radeon", "instinct", "intel", "r"];
+const NVPROF_NAME_LENGTH: usize = 15;
+/// Judged: a driver reports somewhat less memory than a card has, while the variants of one card differ far more.
+const MEMORY_SIZE_TOLERANCE: f64 = 0.15;
+const GIB: f64 = 1_073_741_824.0;
+
+/// Words that do not tell devices apart. The "r" is what remains of "(R)".
+const BRAND_WORDS: [&str; 8] = ["nvidia", "tesla", "geforce", "amd", "radeon", "instinct", "intel", "r"];
 const PRESENT_DAY_LINKS: [&str; 3] = ["pcie3-x16", "pcie4-x16", "pcie5-x16"];
-/// NVIDIA GPUs that the table lacks, by how their names start, and the link of their generation.
-const GENERATIONS: [(&str, &[&str]); 3] = [
+/// The link of each generation of NVIDIA GPUs that the table lacks, with the ways in which their names start.
+const LINKS_BY_GENERATION: [(&str, &[&str]); 3] = [
     ("pcie3-x16", &["gtx ", "titan ", "quadro ", "rtx 2060", "rtx 2070", "rtx 2080", "m40 ", "m60 ", "p4 ", "p40 "]),
     ("pcie4-x16", &["rtx 30", "rtx 40", "rtx a", "a10 ", "a10g ", "a16 ", "a30 ", "a800 ", "l4 ", "l20 ", "l40 "]),
     ("pcie5-x16", &["rtx 506", "rtx 507", "rtx 508", "rtx 509", "h20 ", "h800 "]),
 ];
 
 /// The words of a name that tell devices apart, in lower case and each followed by a space.
-fn key(name: &str) -> String {
+fn normalise(name: &str) -> String {
     let name = name.to_ascii_lowercase();
-    let words = name.split(|c: char| !c.is_ascii_alphanumeric());
-    words.filter(|word| !word.is_empty() && !BRANDS.contains(word)).flat_map(|word| [word, " "]).collect()
+    let words = name.split(|character: char| !character.is_ascii_alphanumeric());
+    words.filter(|word| !word.is_empty() && !BRAND_WORDS.contains(word)).flat_map(|word| [word, " "]).collect()
 }
 
-/// The start of a key up to its first word with a digit: "a100 ", "rtx 3090 ".
-fn family(key: &str) -> Option<&str> {
-    let digit = key.find(|c: char| c.is_ascii_digit())?;
-    Some(&key[..=digit + key[digit..].find(' ')?])
+/// A normalised name up to the end of its first word with a digit, such as "a100 " or "rtx 3090 ".
+fn model(normalised_name: &str) -> Option<&str> {
+    let first_digit = normalised_name.find(|character: char| character.is_ascii_digit())?;
+    let next_space = first_digit + normalised_name[first_digit..].find(' ')?;
+    Some(&normalised_name[..=next_space])
 }
 
-/// The product name without a device number, unless it names no model or is a gfx id.
+/// The product name without a device number. It is `None` where the log gives only a brand or a gfx id.
 pub(crate) fn product(hint: &DeviceHint) -> Option<&str> {
-    let name = hint.name.as_deref()?.trim();
-    let name = name.strip_suffix(')').and_then(|name| name.rsplit_once(" (")).map_or(name, |(name, _)| name);
-    (!key(name).is_empty() && !name.starts_with("gfx")).then_some(name)
-}
-
-/// Without feature flags such as ":xnack-".
-pub(crate) fn architecture(hint: &DeviceHint) -> Option<&str> {
-    let text = hint.architecture.as_deref().or(hint.name.as_deref().filter(|name| name.starts_with("gfx")))?;
-    text.trim().split([':', '+']).next().filter(|text| !text.is_empty())
-}
-
-fn is_called(device: &Device, name: &str) -> bool {
-    let whole = key(name);
-    let Some(model) = family(&whole) else { return false };
-    let cut = name.len() == CUT_LENGTH || name.ends_with("...");
-    let start = if cut && whole != model { whole.trim_end() } else { &whole };
-    device.names.iter().any(|known| key(known).starts_with(start))
-}
-
-/// The devices that the log may have run on. Empty when it says too little, or describes none of them.
-pub(crate) fn candidates(hint: &DeviceHint) -> Vec<&'static Device> {
-    let same_memory = |device: &Device| {
-        hint.memory_bytes
-            .is_some_and(|bytes| (bytes as f64 / f64::from(1 << 30) / device.memory_gib - 1.0).abs() < 0.15)
-    };
-    let fits = |device: &&Device| match product(hint) {
-        // Fewer units mean a partition, or a lesser card under the same name.
-        Some(name) => is_called(device, name) && hint.compute_units.is_none_or(|units| units >= device.compute_units),
-        // NVIDIA's x.0 chips go into compute cards only; the others also into many cards that the table lacks.
-        None => {
-            architecture(hint) == Some(device.architecture)
-                && hint.compute_units == Some(device.compute_units)
-                && (device.vendor != Vendor::Nvidia || device.architecture.ends_with(".0") || same_memory(device))
-        }
-    };
-    let mut found: Vec<_> = devices().iter().filter(fits).collect();
-    if found.iter().any(|device| same_memory(device)) {
-        found.retain(|device| same_memory(device));
+    let mut name = hint.name.as_deref()?.trim();
+    if name.ends_with(')')
+        && let Some((before_number, _)) = name.rsplit_once(" (")
+    {
+        name = before_number;
     }
-    found
+    if normalise(name).is_empty() || name.starts_with("gfx") {
+        return None;
+    }
+    Some(name)
 }
 
-/// The links that a GPU with these hints may have, where `candidates` are the devices that it may be.
+/// The architecture without feature flags such as ":xnack-".
+pub(crate) fn architecture(hint: &DeviceHint) -> Option<&str> {
+    let gfx_id_as_name = hint.name.as_deref().filter(|name| name.starts_with("gfx"));
+    let with_flags = hint.architecture.as_deref().or(gfx_id_as_name)?;
+    with_flags.trim().split([':', '+']).next().filter(|architecture| !architecture.is_empty())
+}
+
+/// The devices that the log may have run on. It is empty when the log says too little, or describes none of them.
+pub(crate) fn candidates(hint: &DeviceHint) -> Vec<&'static Device> {
+    let mut candidates: Vec<&Device> = devices().iter().filter(|device| fits_hint(device, hint)).collect();
+    if candidates.iter().any(|device| has_logged_memory(device, hint)) {
+        candidates.retain(|device| has_logged_memory(device, hint));
+    }
+    candidates
+}
+
+fn fits_hint(device: &Device, hint: &DeviceHint) -> bool {
+    if let Some(name) = product(hint) {
+        // Fewer compute units mean a partition of the device, or a lesser card under the same name.
+        return is_called(device, name) && hint.compute_units.is_none_or(|units| units >= device.compute_units);
+    }
+    if architecture(hint) != Some(device.architecture) || hint.compute_units != Some(device.compute_units) {
+        return false;
+    }
+    // NVIDIA's x.0 chips go into compute cards only. Its other chips also go into many cards that the table lacks.
+    device.vendor != Vendor::Nvidia || device.architecture.ends_with(".0") || has_logged_memory(device, hint)
+}
+
+fn is_called(device: &Device, logged_name: &str) -> bool {
+    let normalised = normalise(logged_name);
+    let Some(model) = model(&normalised) else { return false };
+    let may_be_cut = logged_name.len() == NVPROF_NAME_LENGTH || logged_name.ends_with("...");
+    // Without its final space, the last word also matches longer words. The model itself must match whole.
+    let prefix = if may_be_cut && normalised != model { normalised.trim_end() } else { &normalised };
+    device.names.iter().any(|name| normalise(name).starts_with(prefix))
+}
+
+fn has_logged_memory(device: &Device, hint: &DeviceHint) -> bool {
+    let Some(bytes) = hint.memory_bytes else { return false };
+    (bytes as f64 / GIB / device.memory_gib - 1.0).abs() < MEMORY_SIZE_TOLERANCE
+}
+
+/// The links that a GPU with these hints may have. `candidates` are the devices that it may be.
 pub(crate) fn plausible_links(hint: &DeviceHint, candidates: &[&Device]) -> Vec<&'static Link> {
-    let name = product(hint).map(key).unwrap_or_default();
-    let kinships: [&dyn Fn(&Device) -> bool; 4] = [
-        &|device| candidates.iter().any(|candidate| candidate.id == device.id),
-        &|device| family(&name).is_some_and(|model| key(device.names[0]).starts_with(model)),
-        &|device| architecture(hint) == Some(device.architecture),
-        &|device| hint.vendor == Some(Vendor::Amd) && device.vendor == Vendor::Amd,
-    ];
-    let ids_of = |related: &dyn Fn(&Device) -> bool| -> Vec<&str> {
-        // A link that comes with one product only is no guess for a GPU that merely resembles it.
-        let usual = |id: &&str| *id != "nvlink-c2c" || name.starts_with("gh200");
-        let ids = devices().iter().filter(|device| related(device)).map(|device| device.link);
-        ids.filter(|id| table::link(id).is_some()).filter(usual).collect()
-    };
-    let generation = GENERATIONS.iter().find(|(_, starts)| starts.iter().any(|start| name.starts_with(start)));
-    let of_kin = kinships.into_iter().map(ids_of).find(|ids| !ids.is_empty());
-    let ids = of_kin.or(generation.map(|&(link, _)| vec![link])).unwrap_or(PRESENT_DAY_LINKS.into());
+    let ids = plausible_link_ids(hint, candidates);
     table::links().iter().filter(|link| ids.contains(&link.id)).collect()
+}
+
+/// Tries the links of ever more distantly related devices, then the link of the GPU's generation, then all usual ones.
+fn plausible_link_ids(hint: &DeviceHint, candidates: &[&Device]) -> Vec<&'static str> {
+    let name = product(hint).map(normalise).unwrap_or_default();
+    let is_candidate = |device: &Device| candidates.iter().any(|candidate| candidate.id == device.id);
+    let has_same_model =
+        |device: &Device| model(&name).is_some_and(|model| normalise(device.names[0]).starts_with(model));
+    let has_same_architecture = |device: &Device| architecture(hint) == Some(device.architecture);
+    let is_also_amd = |device: &Device| hint.vendor == Some(Vendor::Amd) && device.vendor == Vendor::Amd;
+    let relations: [&dyn Fn(&Device) -> bool; 4] =
+        [&is_candidate, &has_same_model, &has_same_architecture, &is_also_amd];
+    for is_related in relations {
+        let related_links = devices().iter().filter(|device| is_related(device)).map(|device| device.link);
+        let ids: Vec<&str> = related_links.filter(|id| is_possible_link(id, &name)).collect();
+        if !ids.is_empty() {
+            return ids;
+        }
+    }
+    for (link, name_starts) in LINKS_BY_GENERATION {
+        if name_starts.iter().any(|start| name.starts_with(start)) {
+            return vec![link];
+        }
+    }
+    PRESENT_DAY_LINKS.into()
+}
+
+/// NVLink-C2C comes only with the GH200, so it is no guess for a GPU that merely resembles that one.
+fn is_possible_link(id: &str, normalised_name: &str) -> bool {
+    table::link(id).is_some() && (id != "nvlink-c2c" || normalised_name.starts_with("gh200"))
 }

@@ -4,9 +4,9 @@
 //! An internal part of offlens, with no stable interface.
 
 mod calibration;
-mod curve;
 mod identify;
 mod machine;
+mod route;
 mod suggest;
 mod sweep;
 mod table;
@@ -16,7 +16,7 @@ use std::fmt;
 pub use machine::{Machine, Roofs};
 pub use suggest::nearest;
 pub use sweep::{is_sweep, read_sweep};
-pub use table::{Device, Link, Preset, Source, devices, links, presets, sources};
+pub use table::{Device, Link, Preset, SourcedFigure, devices, links, presets, sources};
 
 /// Why a choice of hardware or a calibration cannot be used, as a sentence for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,27 +2,28 @@
 
 use offlens_model::Vendor;
 
-/// A GPU as one process sees it: one die of a two-die card. Rates are per second.
+/// A GPU as one process sees it. A card with two dies is listed as one die.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Device {
     pub id: &'static str,
     pub label: &'static str,
     pub vendor: Vendor,
-    /// Bytes, by the datasheet and as a streaming kernel reaches.
+    /// The bandwidth of its memory by the datasheet, in bytes per second.
     pub memory: f64,
+    /// The bandwidth that a streaming kernel reaches.
     pub triad: f64,
-    /// FLOP, without tensor or matrix units.
+    /// FLOP per second, without tensor or matrix units.
     pub fp64: f64,
     pub fp32: f64,
     pub memory_gib: f64,
-    /// The last level.
+    /// The size of the last level of cache.
     pub cache_mib: f64,
     pub compute_units: u32,
     /// A compute capability or a gfx id; empty where there is neither.
     pub architecture: &'static str,
     /// The id of its usual link, or "unified".
     pub link: &'static str,
-    /// As drivers print them.
+    /// Its names as drivers print them.
     pub names: &'static [&'static str],
 }
 
@@ -31,11 +32,12 @@ pub struct Device {
 pub struct Link {
     pub id: &'static str,
     pub label: &'static str,
-    /// In one direction, by the datasheet.
+    /// The rate in one direction, by the datasheet.
     pub peak: f64,
     pub pinned: [f64; 2],
-    /// At 32 KiB, 1 MiB, 16 MiB and from `fall_bytes` on.
+    /// The rates at 32 KiB, 1 MiB, 16 MiB and from `fall_bytes` on.
     pub pageable: [[f64; 4]; 2],
+    /// The size by which the pageable rate has fallen to its last value.
     pub(crate) fall_bytes: f64,
     /// How many times slower and faster another host may copy pageable memory.
     pub(crate) pageable_spread: [f64; 2],
@@ -52,6 +54,12 @@ pub struct Preset {
     pub link: &'static str,
 }
 
+/// Measured: the size of the last pageable rate in `docs/model.md`, unless a link's row gives another.
+const USUAL_FALL_BYTES: f64 = 134_217_728.0;
+/// Measured: the range of pageable rates that holds the sweeps of `docs/model.md` on most links.
+const USUAL_PAGEABLE_SPREAD: [f64; 2] = [2.2, 1.7];
+
+// The generated tables take each field that a data file leaves out from `BLANK`.
 impl Device {
     const BLANK: Self = Self {
         id: "",
@@ -77,8 +85,8 @@ impl Link {
         peak: 0.0,
         pinned: [0.0; 2],
         pageable: [[0.0; 4]; 2],
-        fall_bytes: 134_217_728.0,
-        pageable_spread: [2.2, 1.7],
+        fall_bytes: USUAL_FALL_BYTES,
+        pageable_spread: USUAL_PAGEABLE_SPREAD,
         latency: None,
     };
 }
@@ -107,19 +115,21 @@ pub(crate) fn link(id: &str) -> Option<&'static Link> {
 
 /// One figure of a table, and where it is from.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Source {
+pub struct SourcedFigure {
     pub field: &'static str,
     pub value: &'static str,
     pub source: &'static str,
 }
 
-/// The figures of a device, link or preset. Only a program that calls this holds their sources.
-pub fn sources(id: &str) -> Vec<Source> {
+/// The figures of a device, link or preset. The text of the sources is linked only into a program that calls this.
+pub fn sources(id: &str) -> Vec<SourcedFigure> {
     [include_str!("../data/devices.tsv"), include_str!("../data/links.tsv"), include_str!("../data/presets.tsv")]
         .into_iter()
         .flat_map(|table| table.lines().skip(1))
         .filter_map(|line| match line.split('\t').collect::<Vec<_>>()[..] {
-            [of, field, value, source] if of == id && !source.is_empty() => Some(Source { field, value, source }),
+            [owner, field, value, source] if owner == id && !source.is_empty() => {
+                Some(SourcedFigure { field, value, source })
+            }
             _ => None,
         })
         .collect()

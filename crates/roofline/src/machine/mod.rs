@@ -1,80 +1,62 @@
 //! The machine of one run, and what its operations cost.
 
+mod description;
 mod resolve;
+mod timing_model;
 
-use offlens_model::{Clock, CustomFigures, Direction, HardwareUsed, HostMemory, Operation, Prose, Range, Sample};
+use offlens_model::{Clock, CustomFigures, Direction, HardwareUsed, HostMemory, Range, Sample};
 
+pub(crate) use self::timing_model::is_plausible;
+use self::{description::HardwareDescription, timing_model::TimingModel};
 use crate::{
-    calibration::{Correction, Point, Prediction},
-    curve::Route,
+    route::CopyConditions,
     table::{Device, Link},
 };
 
-/// An empty kernel, from its launch to the end of the wait for it.
-const LAUNCH: Range = Range::new(5e-6, 9e-6, 20e-6);
-/// What an offload runtime adds to a copy or a launch: look-ups, a stream and a wait.
-const RUNTIME_OVERHEAD: Range = Range::new(4e-6, 10e-6, 24e-6);
-/// Allocating and freeing memory that is never used: seconds, and bytes per second.
-const BARE_ALLOCATION: (f64, f64) = (58e-6, 3.2e12);
-/// How many times that another machine may take.
-const ALLOCATION_SPREAD: Range = Range::new(0.9, 1.0, 2.0);
-/// How many times the bare figure a program pays that uses the memory in between: 1 to 1.3 in
-/// CUDA on an H200, 2.5 through LLVM's OpenMP runtime on an H100.
-const ALLOCATION_IN_USE: Range = Range::new(1.0, 1.7, 2.8);
+/// Measured: an empty kernel, from its launch to the end of the wait for it, on one H100 and one H200 host. The range
+/// is assumed.
+const LAUNCH_SECONDS: Range = Range::new(5e-6, 9e-6, 20e-6);
+/// Judged: a streaming kernel over at most this many bytes takes no longer than an empty one.
+const EMPTY_KERNEL_BYTES: f64 = 65_536.0;
+/// Judged: how a program's launches may differ from the fastest launch of a sweep.
+const MEASURED_LAUNCH_SPREAD: Range = Range::new(0.85, 1.0, 1.35);
+/// Measured: what an offload runtime adds to a copy or a launch, on the same two hosts. The range is assumed.
+const RUNTIME_OVERHEAD_SECONDS: Range = Range::new(4e-6, 10e-6, 24e-6);
+/// Measured: how many times more an allocation costs when the program uses the memory before freeing it. It was 1 to
+/// 1.3 in CUDA on an H200, and 2.5 through LLVM's OpenMP runtime on an H100.
+const ALLOCATION_IN_USE_FACTOR: Range = Range::new(1.0, 1.7, 2.8);
+/// Judged: a streaming kernel shows the rate of memory, not of the cache, once its arrays are this many times larger.
+const UNCACHED_SIZE_FACTOR: f64 = 8.0;
+/// Judged: no device of the table has a larger cache, so this is safe to assume for an unknown one.
+const LARGEST_CACHE_MIB: f64 = 256.0;
+/// Judged: devices whose figures differ by less than this give the same advice.
+const AGREEMENT_TOLERANCE: f64 = 0.03;
+/// Judged: the best rate is sought among sizes up to 2^30 bytes, where every link has reached it, in steps of 4%.
+const SEARCHED_DOUBLINGS: u32 = 30;
+const SEARCH_STEPS_PER_DOUBLING: u32 = 16;
 const MIB: f64 = 1_048_576.0;
 
-/// The limits of a device, per second. `None` where the device is not known well enough.
+/// The limits of a device, per second. Each is `None` where the device is not known well enough.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Roofs {
-    /// Bytes, by the datasheet.
+    /// The bandwidth of device memory by the datasheet, in bytes.
     pub memory: Option<f64>,
-    /// Bytes, as a streaming kernel reaches.
+    /// The bandwidth that a streaming kernel reaches.
     pub memory_achievable: Option<f64>,
     pub fp64: Option<f64>,
     pub fp32: Option<f64>,
-    /// Data that fits in here can beat the memory roof.
-    pub cache_bytes: Option<f64>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Machine {
-    /// One where the device is settled, several where the log allows several.
+    /// One device where it is settled, and several where the log allows several.
     candidates: Vec<&'static Device>,
-    logged_units: Option<u32>,
-    route: Route,
+    logged_compute_units: Option<u32>,
+    timing: TimingModel,
     custom: CustomFigures,
-    /// Later ones correct earlier ones.
-    measured: Vec<Measured>,
-    calibrated: bool,
-    /// The log names a GPU of which nothing is known, so its link may be older or narrower than any assumed.
-    unheard_of: bool,
-    /// On the device, the link, and what else the user gave.
-    account: [Prose; 3],
-}
-
-/// What one set of samples says.
-#[derive(Clone, Debug)]
-struct Measured {
-    /// Indexed by [`Curve::index`].
-    copies: [Correction; 8],
-    allocations: Correction,
-    triads: Vec<Sample>,
-}
-
-#[derive(Clone, Copy)]
-struct Curve(Direction, HostMemory, Clock);
-
-impl Curve {
-    fn index(self) -> usize {
-        usize::from(self.0 == Direction::ToHost)
-            + 2 * usize::from(self.1 == HostMemory::Pageable)
-            + 4 * usize::from(self.2 == Clock::Device)
-    }
-
-    fn at(index: usize) -> Self {
-        let memory = [HostMemory::Pinned, HostMemory::Pageable][index / 2 % 2];
-        Self(Direction::BOTH[index % 2], memory, [Clock::Wall, Clock::Device][index / 4])
-    }
+    is_calibrated: bool,
+    is_unheard_of: bool,
+    description: HardwareDescription,
 }
 
 impl Machine {
@@ -83,40 +65,45 @@ impl Machine {
     }
 
     pub fn link(&self) -> Option<&'static Link> {
-        if let [link] = self.route.links[..] { Some(link) } else { None }
+        self.timing.route.only_link()
     }
 
+    /// Whether the log names a GPU of which nothing is known. Its link may be older or narrower than any assumed.
     pub fn is_unheard_of(&self) -> bool {
-        self.unheard_of
+        self.is_unheard_of
     }
 
-    /// The account leaves out the link where nothing is copied.
-    pub fn used(&self, copies: bool) -> HardwareUsed {
-        let [device, link, extras] = &self.account;
+    /// What a report says of this machine. The link is described only if the run `has_copies`.
+    pub fn used(&self, has_copies: bool) -> HardwareUsed {
+        let HardwareDescription { device, link, given_figures } = &self.description;
+        let link = if has_copies { link } else { "" };
         HardwareUsed {
             device: self.device().map(|device| device.id.into()),
             link: self.link().map(|link| link.id.into()),
-            account: format!("{device}{}{extras}", if copies { link } else { "" }),
+            account: format!("{device}{link}{given_figures}"),
         }
     }
 
     pub fn compute_units(&self) -> Option<u32> {
-        self.agreed(|device| device.compute_units.into()).map(|units| units as u32).or(self.logged_units)
+        let from_table = self.agreed_figure(|device| device.compute_units.into());
+        from_table.map(|units| units as u32).or(self.logged_compute_units)
     }
 
-    /// Whether the user gave a calibration. [`Self::with_samples`] does not change it.
+    /// Whether the user gave a calibration. [`Self::with_samples`] does not change the answer.
     pub fn is_calibrated(&self) -> bool {
-        self.calibrated
+        self.is_calibrated
     }
 
     /// Whether host and device share one memory, so that there is no link.
     pub fn unified(&self) -> bool {
-        self.route.shared.is_some()
+        self.timing.route.shared_memory_device.is_some()
     }
 
-    /// Seconds for one copy. The device's clock leaves out the host's share.
+    /// The seconds that one copy takes. The device's clock leaves out the host's share.
     pub fn copy(&self, bytes: f64, direction: Direction, memory: HostMemory, clock: Clock) -> Range {
-        self.predict_copy(&self.measured, bytes.max(1.0), Curve(direction, memory, clock)).seconds
+        // The model knows two directions. A copy within the device is priced like an upload.
+        let direction = if direction == Direction::ToHost { direction } else { Direction::ToDevice };
+        self.timing.predict_copy(bytes.max(1.0), CopyConditions { direction, memory, clock }).seconds
     }
 
     /// The size from which a copy, on the wall clock, reaches half the best rate of any size.
@@ -125,112 +112,62 @@ impl Machine {
     }
 
     pub fn half_bandwidth_bytes_on(&self, clock: Clock, direction: Direction, memory: HostMemory) -> f64 {
-        let sizes = (0..=30 * 16).map(|step| (f64::from(step) / 16.0).exp2());
-        let rate = |&bytes: &f64| bytes / self.copy(bytes, direction, memory, clock).estimate;
-        let best = sizes.clone().map(|bytes| rate(&bytes)).fold(0.0, f64::max);
-        sizes.clone().find(|bytes| rate(bytes) >= best / 2.0).unwrap_or(1.0)
+        let steps = 0..=SEARCHED_DOUBLINGS * SEARCH_STEPS_PER_DOUBLING;
+        let mut sizes = steps.map(|step| (f64::from(step) / f64::from(SEARCH_STEPS_PER_DOUBLING)).exp2());
+        let rate = |bytes: f64| bytes / self.copy(bytes, direction, memory, clock).estimate;
+        let best_rate = sizes.clone().map(rate).fold(0.0, f64::max);
+        sizes.find(|&bytes| rate(bytes) >= best_rate / 2.0).unwrap_or(1.0)
     }
 
-    /// Wall seconds that a program pays to allocate device memory and free it again.
+    /// The wall time that a program pays to allocate device memory and free it again.
     pub fn allocation(&self, bytes: f64) -> Range {
-        let bare = predict_allocation(&self.measured, bytes.max(1.0)).seconds;
-        Range::new(bare.estimate, bare.estimate, bare.high) * ALLOCATION_IN_USE
+        let unused = self.timing.predict_allocation(bytes.max(1.0)).seconds;
+        Range { low: unused.estimate, ..unused } * ALLOCATION_IN_USE_FACTOR
     }
 
-    /// Wall seconds to launch an empty kernel and wait for it.
+    /// The wall time to launch an empty kernel and wait for it.
     pub fn launch(&self) -> Range {
-        let tiny = self.triads().filter(|sample| sample.bytes <= 65_536.0 && sample.clock == Clock::Wall);
-        let fastest = tiny.map(|sample| sample.seconds).reduce(f64::min);
-        fastest.map_or(LAUNCH, |seconds| Range::new(0.85, 1.0, 1.35) * seconds)
+        let is_like_empty_kernel = |sample: &&Sample| sample.bytes <= EMPTY_KERNEL_BYTES && sample.clock == Clock::Wall;
+        let times = self.timing.triads().filter(is_like_empty_kernel).map(|sample| sample.seconds);
+        match times.reduce(f64::min) {
+            Some(fastest) => MEASURED_LAUNCH_SPREAD * fastest,
+            None => LAUNCH_SECONDS,
+        }
     }
 
-    /// Wall seconds that an offload runtime adds to each copy or launch.
+    /// The wall time that an offload runtime adds to each copy or launch, for look-ups, a stream and a wait.
     pub fn runtime_overhead(&self) -> Range {
-        RUNTIME_OVERHEAD
+        RUNTIME_OVERHEAD_SECONDS
     }
 
     pub fn roofs(&self) -> Roofs {
-        let cache_bytes = self.agreed(|device| device.cache_mib * MIB);
-        let uncached = self.triads().filter(|sample| sample.bytes >= 8.0 * cache_bytes.unwrap_or(256.0 * MIB));
-        let measured = uncached.map(|sample| sample.bytes / sample.seconds).reduce(f64::max);
-        let memory = self.custom.memory_rate.or(self.agreed(|device| device.memory));
-        let table = self.agreed(|device| device.triad).filter(|_| self.custom.memory_rate.is_none());
+        let achievable = self.measured_memory_rate().or(self.custom.memory_rate);
         Roofs {
-            memory,
-            memory_achievable: measured.or(table).or(self.custom.memory_rate),
-            fp64: self.custom.fp64_rate.or(self.agreed(|device| device.fp64)),
-            fp32: self.custom.fp32_rate.or(self.agreed(|device| device.fp32)),
-            cache_bytes,
+            memory: self.custom.memory_rate.or(self.agreed_figure(|device| device.memory)),
+            memory_achievable: achievable.or(self.agreed_figure(|device| device.triad)),
+            fp64: self.custom.fp64_rate.or(self.agreed_figure(|device| device.fp64)),
+            fp32: self.custom.fp32_rate.or(self.agreed_figure(|device| device.fp32)),
         }
     }
 
-    /// This machine, corrected near the sizes of `samples`. Those without a positive size and time are left out.
-    ///
-    /// A copy from unknown host memory counts as pageable, and also as pinned where it is as fast as that.
+    /// This machine, corrected near the sizes of `samples`. Samples that no machine could give are left out.
     pub fn with_samples(&self, samples: &[Sample]) -> Self {
-        let samples: Vec<Sample> = samples.iter().copied().filter(is_usable).collect();
-        let of = |operation| samples.iter().filter(move |sample| sample.operation == operation);
-        let allocation = |sample: &Sample| {
-            let model = predict_allocation(&self.measured, sample.bytes).seconds.estimate;
-            Point { bytes: sample.bytes, ratio: sample.seconds / model, trust: 1.0 }
-        };
         let mut machine = self.clone();
-        machine.measured.push(Measured {
-            copies: std::array::from_fn(|index| {
-                Correction::new(samples.iter().filter_map(|sample| self.point(sample, Curve::at(index))).collect())
-            }),
-            allocations: Correction::new(of(Operation::AllocateAndFree).map(allocation).collect()),
-            triads: of(Operation::Triad).copied().collect(),
-        });
+        machine.timing.correct_with(samples);
         machine
     }
 
-    /// What `sample` says of `curve`. From one clock to the other only the rate carries over.
-    fn point(&self, sample: &Sample, curve: Curve) -> Option<Point> {
-        let Operation::Copy(direction, memory) = sample.operation else { return None };
-        if direction != curve.0 || memory.is_some_and(|memory| memory != curve.1) {
-            return None;
-        }
-        let model = self.predict_copy(&self.measured, sample.bytes, Curve(direction, curve.1, sample.clock));
-        if memory.is_none() && curve.1 == HostMemory::Pinned && sample.seconds > model.seconds.estimate * 1.2 {
-            return None;
-        }
-        let wall = self.predict_copy(&[], sample.bytes, Curve(direction, curve.1, Clock::Wall));
-        let trust = if sample.clock == curve.2 { 1.0 } else { wall.streaming };
-        Some(Point { bytes: sample.bytes, ratio: (sample.seconds / model.seconds.estimate).powf(trust), trust })
+    /// The best rate among the calibration's streaming kernels that are too large for the cache.
+    fn measured_memory_rate(&self) -> Option<f64> {
+        let cache_bytes = self.agreed_figure(|device| device.cache_mib).unwrap_or(LARGEST_CACHE_MIB) * MIB;
+        let uncached = self.timing.triads().filter(|sample| sample.bytes >= UNCACHED_SIZE_FACTOR * cache_bytes);
+        uncached.map(|sample| sample.bytes / sample.seconds).reduce(f64::max)
     }
 
-    fn predict_copy(&self, measured: &[Measured], bytes: f64, curve: Curve) -> Prediction {
-        if let Some((last, earlier)) = measured.split_last() {
-            return last.copies[curve.index()].apply(bytes, &|bytes| self.predict_copy(earlier, bytes, curve));
-        }
-        let seconds = self.route.seconds(bytes, curve.0, curve.1, curve.2);
-        Prediction { seconds, streaming: 1.0 - self.route.latency(curve.1, curve.2).estimate / seconds.estimate }
+    /// A figure of the table, if all candidates agree on it.
+    fn agreed_figure(&self, figure_of: fn(&Device) -> f64) -> Option<f64> {
+        let first = figure_of(self.candidates.first()?);
+        let agrees = |device: &&Device| (figure_of(device) / first - 1.0).abs() < AGREEMENT_TOLERANCE;
+        if self.candidates.iter().all(agrees) { Some(first) } else { None }
     }
-
-    fn triads(&self) -> impl Iterator<Item = &Sample> {
-        self.measured.iter().flat_map(|measured| &measured.triads)
-    }
-
-    /// A figure on which all candidates agree to 3%.
-    fn agreed(&self, figure: fn(&Device) -> f64) -> Option<f64> {
-        let first = figure(self.candidates.first()?);
-        self.candidates.iter().all(|device| (figure(device) / first - 1.0).abs() < 0.03).then_some(first)
-    }
-}
-
-fn predict_allocation(measured: &[Measured], bytes: f64) -> Prediction {
-    if let Some((last, earlier)) = measured.split_last() {
-        return last.allocations.apply(bytes, &|bytes| predict_allocation(earlier, bytes));
-    }
-    let (fixed, rate) = BARE_ALLOCATION;
-    let seconds = fixed + bytes / rate;
-    Prediction { seconds: ALLOCATION_SPREAD * seconds, streaming: 1.0 - fixed / seconds }
-}
-
-/// From a byte to a petabyte, in a nanosecond to a day, and no faster than any memory.
-pub(crate) fn is_usable(sample: &Sample) -> bool {
-    (1.0..=1e15).contains(&sample.bytes)
-        && (1e-9..=86_400.0).contains(&sample.seconds)
-        && (sample.operation == Operation::AllocateAndFree || sample.bytes / sample.seconds < 1e14)
 }

@@ -1,167 +1,154 @@
-//! Settles on a machine: the user's choice, else what the log names, else an assumption. Says which.
+//! Settles on a machine: the user's choice if there is one, then what the log names, and then an assumption.
 
-use offlens_model::{CustomFigures, DeviceHint, HardwareChoice, Prose, code, units};
+use std::ops::RangeInclusive;
 
-use super::{Machine, is_usable};
+use offlens_model::{CustomFigures, DeviceHint, HardwareChoice, Unit, code};
+
+use super::{
+    Machine,
+    description::{self, HardwareDescription, join_with_or},
+    is_plausible,
+    timing_model::TimingModel,
+};
 use crate::{
-    HardwareError,
-    curve::Route,
-    identify,
+    HardwareError, identify,
+    route::CopyRoute,
     suggest::nearest,
     table::{self, Device, Link, Preset, devices, links, presets},
 };
 
+/// Judged: each range reaches well past the slowest and the fastest hardware, so a figure outside it has a wrong unit.
+const PLAUSIBLE_LINK_RATES: RangeInclusive<f64> = 1e8..=1e13;
+const PLAUSIBLE_MEMORY_RATES: RangeInclusive<f64> = 1e9..=1e15;
+const PLAUSIBLE_FLOP_RATES: RangeInclusive<f64> = 1e9..=1e17;
+/// The largest unit prefix is exa, so a figure from here on would be written as a long row of digits.
+const TOO_LARGE_TO_WRITE: f64 = 1e21;
+
+/// A device that the user named, either directly or through a machine that has it.
+#[derive(Clone, Copy)]
+pub(super) struct ChosenDevice {
+    pub device: &'static Device,
+    pub preset: Option<&'static Preset>,
+}
+
 impl Machine {
     pub fn resolve(choice: &HardwareChoice, hint: &DeviceHint) -> Result<Self, HardwareError> {
-        check_figures(&choice.custom)?;
-        if !choice.calibration.iter().all(is_usable) {
+        check_custom_figures(&choice.custom)?;
+        if !choice.calibration.iter().all(is_plausible) {
             return Err(HardwareError("The calibration holds a size or a time that no machine could give.".into()));
         }
         let chosen = choice.device.as_deref().map(find_device).transpose()?;
-        let chosen_link = choice.link.as_deref().map(find_link).transpose()?;
+        let stated_link = match &choice.link {
+            Some(id) => Some(find_link(id)?),
+            None => chosen.and_then(|chosen| table::link(chosen.preset?.link)),
+        };
         let logged = identify::candidates(hint);
-        let candidates = chosen.map_or(logged.clone(), |(device, _)| vec![device]);
-
-        let stated = chosen_link.or(chosen.and_then(|(_, preset)| table::link(preset?.link)));
-        let links = match (stated, &candidates[..]) {
-            (Some(link), _) => vec![link],
-            (None, [device]) => table::link(device.link).into_iter().collect(),
-            (None, _) => identify::plausible_links(hint, &candidates),
+        let (candidates, device_description) = match chosen {
+            Some(chosen) => (vec![chosen.device], description::chosen_device(chosen, hint, &logged)),
+            None => (logged.clone(), description::logged_device(hint, &logged)),
         };
-        let shared = candidates.first().copied().filter(|_| links.is_empty());
-        if shared.is_some() && choice.custom.link_rate.is_some() {
-            return Err(HardwareError(
-                "This device shares the host's memory, so it has no link to give a rate for.".into(),
-            ));
+        let route = resolve_route(stated_link, choice.custom.link_rate, hint, &candidates)?;
+        let description = HardwareDescription {
+            device: device_description,
+            link: description::link(&route, stated_link.is_some(), &presets_with_other_link(&route.links, &candidates)),
+            given_figures: description::given_figures(choice),
+        };
+
+        let is_calibrated = !choice.calibration.is_empty();
+        let link_is_guessed = route.links.len() > 1 && route.given_pinned_rate.is_none() && !is_calibrated;
+        let mut timing = TimingModel::new(route);
+        if is_calibrated {
+            timing.correct_with(&choice.calibration);
         }
-        let vendor = candidates.first().map(|device| device.vendor).or(hint.vendor);
-        let assumed = stated.is_none() && choice.custom.link_rate.is_none();
-        let others = exceptions(&links, &candidates).filter(|_| assumed).filter_map(|p| table::link(p.link)).collect();
-        let route = Route { links, others, shared, pinned_rate: choice.custom.link_rate, vendor };
-
-        let device_account = match chosen {
-            Some((device, preset)) => chosen_account(device, preset, hint, &logged),
-            None => logged_account(hint, &logged),
-        };
-        let account = [device_account, link_account(&route, stated.is_some(), &candidates), extras(choice)];
-        let guessed = assumed && choice.calibration.is_empty() && candidates.is_empty() && route.links.len() > 1;
-        let machine = Self {
+        Ok(Self {
+            is_unheard_of: link_is_guessed && candidates.is_empty() && identify::product(hint).is_some(),
             candidates,
-            logged_units: hint.compute_units,
-            route,
+            logged_compute_units: hint.compute_units,
+            timing,
             custom: choice.custom.clone(),
-            measured: Vec::new(),
-            calibrated: !choice.calibration.is_empty(),
-            unheard_of: guessed && identify::product(hint).is_some(),
-            account,
-        };
-        Ok(if machine.calibrated { machine.with_samples(&choice.calibration) } else { machine })
+            is_calibrated,
+            description,
+        })
     }
 }
 
-/// The machines that join one of these devices to the host by another link than these.
-fn exceptions(links: &[&Link], devices: &[&Device]) -> impl Iterator<Item = &'static Preset> {
-    let has_device = |preset: &&Preset| devices.iter().any(|device| device.id == preset.device);
-    presets().iter().filter(has_device).filter(|preset| links.iter().all(|link| link.id != preset.link))
+fn resolve_route(
+    stated_link: Option<&'static Link>,
+    given_pinned_rate: Option<f64>,
+    hint: &DeviceHint,
+    candidates: &[&'static Device],
+) -> Result<CopyRoute, HardwareError> {
+    let links = match (stated_link, candidates) {
+        (Some(link), _) => vec![link],
+        (None, [device]) => table::link(device.link).into_iter().collect(),
+        (None, _) => identify::plausible_links(hint, candidates),
+    };
+    let shared_memory_device = if links.is_empty() { candidates.first().copied() } else { None };
+    if shared_memory_device.is_some() && given_pinned_rate.is_some() {
+        let message = "This device shares the host's memory, so it has no link to give a rate for.";
+        return Err(HardwareError(message.into()));
+    }
+    let mut other_links = Vec::new();
+    if stated_link.is_none() && given_pinned_rate.is_none() {
+        let presets = presets_with_other_link(&links, candidates);
+        other_links.extend(presets.iter().filter_map(|preset| table::link(preset.link)));
+    }
+    let vendor = candidates.first().map(|device| device.vendor).or(hint.vendor);
+    Ok(CopyRoute { links, other_links, shared_memory_device, given_pinned_rate, vendor })
 }
 
-fn find_device(id: &str) -> Result<(&'static Device, Option<&'static Preset>), HardwareError> {
+/// The machines that join one of `devices` to the host by a link that is not among `links`.
+fn presets_with_other_link(links: &[&Link], devices: &[&Device]) -> Vec<&'static Preset> {
+    let has_device = |preset: &&Preset| devices.iter().any(|device| device.id == preset.device);
+    let has_other_link = |preset: &&Preset| links.iter().all(|link| link.id != preset.link);
+    presets().iter().filter(has_device).filter(has_other_link).collect()
+}
+
+fn find_device(id: &str) -> Result<ChosenDevice, HardwareError> {
     let preset = presets().iter().find(|preset| preset.id.eq_ignore_ascii_case(id));
-    let wanted = preset.map_or(id, |preset| preset.device);
-    let device = devices().iter().find(|device| device.id.eq_ignore_ascii_case(wanted));
-    let ids = devices().iter().map(|device| device.id).chain(presets().iter().map(|preset| preset.id));
-    device.map(|device| (device, preset)).ok_or_else(|| unknown("device", id, &ids.collect::<Vec<_>>()))
+    let device_id = preset.map_or(id, |preset| preset.device);
+    if let Some(device) = devices().iter().find(|device| device.id.eq_ignore_ascii_case(device_id)) {
+        return Ok(ChosenDevice { device, preset });
+    }
+    let known = devices().iter().map(|device| device.id).chain(presets().iter().map(|preset| preset.id));
+    Err(unknown_id("device", id, &known.collect::<Vec<_>>()))
 }
 
 fn find_link(id: &str) -> Result<&'static Link, HardwareError> {
-    let link = links().iter().find(|link| link.id.eq_ignore_ascii_case(id));
-    link.ok_or_else(|| unknown("link", id, &links().iter().map(|link| link.id).collect::<Vec<_>>()))
+    if let Some(link) = links().iter().find(|link| link.id.eq_ignore_ascii_case(id)) {
+        return Ok(link);
+    }
+    Err(unknown_id("link", id, &links().iter().map(|link| link.id).collect::<Vec<_>>()))
 }
 
-fn unknown(kind: &str, id: &str, known: &[&str]) -> HardwareError {
-    let advice = match &nearest(id, known)[..] {
-        [] => format!("The {kind}s are {}.", known.join(", ")),
-        near => format!("Did you mean {}?", either(near)),
+fn unknown_id(kind: &str, id: &str, known: &[&str]) -> HardwareError {
+    let guesses = nearest(id, known);
+    let advice = if guesses.is_empty() {
+        format!("The {kind}s are {}.", known.join(", "))
+    } else {
+        format!("Did you mean {}?", join_with_or(guesses))
     };
     HardwareError(format!("There is no {kind} {}. {advice}", code(id)))
 }
 
-fn either(choices: &[&str]) -> String {
-    match choices {
-        [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.join(", ")),
-        _ => choices.concat(),
-    }
+fn check_custom_figures(custom: &CustomFigures) -> Result<(), HardwareError> {
+    check_figure("link rate", custom.link_rate, PLAUSIBLE_LINK_RATES, Unit::BytesPerSecond)?;
+    check_figure("memory rate", custom.memory_rate, PLAUSIBLE_MEMORY_RATES, Unit::BytesPerSecond)?;
+    check_figure("FP64 rate", custom.fp64_rate, PLAUSIBLE_FLOP_RATES, Unit::FlopPerSecond)?;
+    check_figure("FP32 rate", custom.fp32_rate, PLAUSIBLE_FLOP_RATES, Unit::FlopPerSecond)
 }
 
-fn check_figures(custom: &CustomFigures) -> Result<(), HardwareError> {
-    let rate = units::rate as fn(f64) -> String;
-    let figures = [
-        ("link rate", custom.link_rate, 1e8, 1e13, rate),
-        ("memory rate", custom.memory_rate, 1e9, 1e15, rate),
-        ("FP64 rate", custom.fp64_rate, 1e9, 1e17, units::flops),
-        ("FP32 rate", custom.fp32_rate, 1e9, 1e17, units::flops),
-    ];
-    for (what, value, least, most, write) in figures {
-        if let Some(value) = value.filter(|value| !(least..=most).contains(value)) {
-            let given = if value.abs() < 1e21 { write(value) } else { "that".into() };
-            return Err(HardwareError(format!(
-                "The {what} must lie between {} and {}, and {given} does not.",
-                write(least),
-                write(most)
-            )));
-        }
+fn check_figure(
+    name: &str,
+    value: Option<f64>,
+    plausible: RangeInclusive<f64>,
+    unit: Unit,
+) -> Result<(), HardwareError> {
+    let Some(value) = value else { return Ok(()) };
+    if plausible.contains(&value) {
+        return Ok(());
     }
-    Ok(())
-}
-
-fn chosen_account(device: &Device, preset: Option<&Preset>, hint: &DeviceHint, logged: &[&Device]) -> Prose {
-    let machine = preset.map_or(String::new(), |preset| format!("{}: ", preset.label));
-    let other = identify::product(hint).filter(|_| !logged.contains(&device));
-    let although = other.map_or(String::new(), |name| format!(", although the log names {}", code(name)));
-    format!("{machine}{}, as chosen{although}.", device.label)
-}
-
-fn logged_account(hint: &DeviceHint, logged: &[&Device]) -> Prose {
-    let labels = either(&logged.iter().map(|device| device.label).collect::<Vec<_>>());
-    match (identify::product(hint), identify::architecture(hint), logged.len()) {
-        (Some(name), _, 0) => format!("The log names {}, which is not in the device table.", code(name)),
-        (Some(_), _, 1) => format!("{labels}, as the log names it."),
-        (Some(name), ..) => format!("{labels}: the log names only {}.", code(name)),
-        (None, Some(architecture), 0) => format!("The log names no GPU, only its architecture {}.", code(architecture)),
-        (None, None, _) => "The log names no GPU.".into(),
-        (None, ..) => format!("{labels}, going by the architecture and the number of compute units in the log."),
-    }
-}
-
-fn link_account(route: &Route, stated: bool, candidates: &[&Device]) -> Prose {
-    let labels = either(&route.links.iter().map(|link| link.label).collect::<Vec<_>>());
-    if let Some(rate) = route.pinned_rate {
-        return format!(" Pinned copies reach {}, as given.", units::rate(rate));
-    }
-    match route.links[..] {
-        [] => " It shares the host's memory, so a copy crosses no link and its time is a rough guess.".into(),
-        [_] if stated => format!(" Link: {labels}."),
-        [_] => {
-            let others: Vec<_> = exceptions(&route.links, candidates).map(|preset| preset.label).collect();
-            let except = match &others[..] {
-                [] => String::new(),
-                others => format!("; ranges also span that of {}", either(others)),
-            };
-            format!(" Link: {labels}, the usual one{except}.")
-        }
-        _ => format!(" The link is assumed to be {labels}, and estimates span them all."),
-    }
-}
-
-fn extras(choice: &HardwareChoice) -> Prose {
-    let CustomFigures { memory_rate, fp64_rate, fp32_rate, .. } = choice.custom;
-    let mut text = String::new();
-    if memory_rate.or(fp64_rate).or(fp32_rate).is_some() {
-        text += " The given roofs replace the table's.";
-    }
-    if !choice.calibration.is_empty() {
-        let count = units::counted(choice.calibration.len() as u64, "measurement", "measurements");
-        text += &format!(" Calibrated with {count}.");
-    }
-    text
+    let given = if value.abs() < TOO_LARGE_TO_WRITE { unit.write(value) } else { "that".into() };
+    let (least, most) = (unit.write(*plausible.start()), unit.write(*plausible.end()));
+    Err(HardwareError(format!("The {name} must lie between {least} and {most}, and {given} does not.")))
 }

@@ -1,215 +1,287 @@
 //! What copies, allocations and launches cost a process in wall time.
 //!
-//! A time in the log beats the model. The model supplies what the log leaves out: everything for a
-//! runtime trace, and the host's share of each operation for a profile.
+//! A time in the log is always preferred to the model. The model supplies what the log leaves out: everything for a
+//! runtime's trace, and the host's share of each operation for a profile. [`Context::costs`] first prices each row of
+//! copies and allocations and one launch. If modelled costs then exceed a known wall time, it scales them down to fit.
+//! Last, it adds them up.
 
-use offlens_model::*;
+use offlens_model::{
+    Allocation, Basis, CallKind, Cause, Clock, Direction, HostCall, HostMemory, Kernel, ProgrammingModel, Range,
+    Transfer,
+};
 use offlens_roofline::Machine;
 
 use crate::{Context, overlap::Overlap, run::Process};
 
-/// The driver cuts blocks up to this size out of pages that it already holds, mostly at little cost.
-const SUBALLOCATED_BYTES: f64 = 1_048_576.0;
-const SUBALLOCATED: Range = Range::new(0.05, 0.1, 0.2);
+/// Measured: the driver cuts blocks up to this size out of pages that it already holds, at this share of the usual
+/// cost. The share was fitted on the four hosts of "Measured error of savings" in `docs/model.md`.
+const MAX_SUBALLOCATED_BYTES: f64 = 1_048_576.0;
+const SUBALLOCATED_COST_SHARE: Range = Range::new(0.05, 0.1, 0.2);
+/// Judged: offload runtimes keep freed blocks up to this size for reuse, which costs only a part of their overhead.
+const MAX_POOLED_BYTES: f64 = 8192.0;
+const POOLED_OVERHEAD_SHARE: Range = Range::new(0.1, 0.3, 1.0);
 
-/// Offload runtimes keep freed blocks up to this size for reuse.
-const POOLED_BYTES: f64 = 8192.0;
+/// Measured: from each of these sizes on, pageable copies in programs took so many times longer than in a sweep. The
+/// factors were fitted on two hosts; see "Savings" in `docs/model.md`.
+const MEDIUM_ARRAY_BYTES: u64 = 32_000;
+const MEDIUM_COLD_ARRAY_FACTOR: Range = Range::new(1.0, 1.3, 1.5);
+const LARGE_ARRAY_BYTES: u64 = 48_000_000;
+const LARGE_COLD_ARRAY_FACTOR: Range = Range::new(1.0, 1.15, 1.35);
 
-/// The mean size and the number of the copies of a row, per size class.
-pub fn sizes(row: &Transfer) -> impl Iterator<Item = (f64, f64)> {
-    let whole = row.bytes.filter(|_| row.sizes.is_empty()).map(|bytes| (bytes, row.count));
-    let groups = row.sizes.iter().map(|bin| (bin.bytes, bin.count)).chain(whole);
-    groups.filter(|&(_, count)| count > 0).map(|(bytes, count)| (bytes as f64 / count as f64, count as f64))
-}
-
-/// A row's copies on `machine`. Unless the log says otherwise, host memory is pageable.
-pub fn modelled(machine: &Machine, row: &Transfer, memory: Option<HostMemory>, clock: Clock) -> Range {
-    let memory = memory.or(row.memory).unwrap_or(HostMemory::Pageable);
-    let way = if row.direction == Direction::Other { Direction::ToDevice } else { row.direction };
-    match row.bytes {
-        Some(_) if row.direction != Direction::Other => {
-            sizes(row).map(|(bytes, count)| machine.copy(bytes, way, memory, clock) * count).sum()
-        }
-        _ => machine.copy(1.0, way, memory, clock) * row.count as f64,
-    }
-}
-
-/// A sweep copies one buffer over and over, so it stays in the host's caches. A program's arrays do not.
-fn cold(row: &Transfer) -> Range {
-    let pageable = row.memory != Some(HostMemory::Pinned);
-    match row.bytes.unwrap_or(0) / row.count.max(1) {
-        32_000..48_000_000 if pageable => Range::new(1.0, 1.3, 1.5),
-        48_000_000.. if pageable => Range::new(1.0, 1.15, 1.35),
-        _ => Range::exact(1.0),
-    }
-}
+/// Judged: kernel times may be modelled too, so they never squeeze the other costs below this share of the wall time.
+const MIN_WALL_SHARE_OUTSIDE_KERNELS: f64 = 0.5;
+/// Judged: the memory bandwidth of a recent data-centre GPU, for when the device is unknown.
+const ASSUMED_MEMORY_RATE: f64 = 1.5e12;
+/// Judged: a profiler slows each call, so without it allocating may take only this share of the measured time.
+const MIN_UNPROFILED_SHARE: f64 = 0.8;
+/// Judged: a free also waits for kernels. Its own work is likely at most twice that of the allocation, and surely at
+/// most five times.
+const LIKELY_MAX_FREE_FACTOR: f64 = 2.0;
+const SURE_MAX_FREE_FACTOR: f64 = 5.0;
 
 pub struct Costs {
-    /// Per row of the process's transfers: its time on the device's clock.
+    /// For each row of the process's transfers, its time on the device's clock.
     pub copy_device: Vec<Range>,
-    /// Per row: the wall time that it adds to the run.
+    /// For each row of the process's transfers, the wall time that it adds to the run.
     pub copy_wall: Vec<Range>,
     pub copy_basis: Basis,
     /// The host's share of one copy.
     pub copy_overhead: Range,
     /// The share of copy time during which a kernel ran, where the log has a timeline.
     pub hidden: Option<f64>,
-    /// The wall time that a second of kernel time takes: under one where kernels run side by side.
+    /// The wall time that one second of kernel time takes. It is less than 1 where kernels run side by side.
     pub kernel_exposed: f64,
-    /// Per row of the process's allocations: one allocation and its release.
+    /// For each row of the process's allocations, the cost of one allocation and its release.
     pub allocation: Vec<Range>,
     /// The host's share of one launch.
     pub launch: Range,
     /// The wall time, if the user or the log gives it.
     pub wall: Option<f64>,
-    /// Copies, fills, allocations and launches.
+    /// The cost of all copies, fills, allocations and launches.
     pub outside_kernels: Range,
-    /// All that the log accounts for. Without kernel times, kernels count at their least.
+    /// All the time that the log accounts for. Kernels without a time count with the least that they can take.
     pub accounted: Range,
 }
 
 impl Costs {
-    /// Where the `modelled` sum exceeds the `seconds` that there were, the machine is faster than the model.
-    fn fit_into(&mut self, seconds: f64, modelled: Range) {
-        let scale = modelled.map(|sum| (seconds / sum).min(1.0));
+    /// The time of which savings are given as shares: the wall time, or else all that the log accounts for.
+    pub fn whole(&self) -> f64 {
+        self.wall.unwrap_or(self.accounted.estimate)
+    }
+
+    /// If the `modelled` sum is more than the seconds that the run had for it, the machine is faster than the model.
+    fn scale_down_to(&mut self, available_seconds: f64, modelled: Range) {
+        let scale = modelled.map(|sum| (available_seconds / sum).min(1.0));
         for cost in self.copy_wall.iter_mut().chain(&mut self.allocation).chain([&mut self.launch]) {
             let Range { low, estimate, high } = *cost * scale;
             *cost = Range::new(low.min(estimate), estimate, high.max(estimate));
         }
     }
-
-    /// What shares are shares of.
-    pub fn whole(&self) -> f64 {
-        self.wall.unwrap_or(self.accounted.estimate)
-    }
 }
 
 impl Context<'_> {
     pub fn costs(&self, process: &Process) -> Costs {
-        let machine = &self.as_measured;
-        let runtime = if self.uses_directives(process) { machine.runtime_overhead() } else { Range::default() };
-        let tiny = |clock| self.machine.copy(1.0, Direction::ToDevice, HostMemory::Pageable, clock);
-        let copy_overhead = tiny(Clock::Wall).map(|wall| (wall - tiny(Clock::Device).estimate).max(0.0)) + runtime;
-        let (copy_device, copy_basis) = self.copy_seconds(process);
-        let Overlap { hidden, exposed, kernels: kernel_exposed } = Overlap::of(process);
-        let wall_cost = |(row, device): (&Transfer, &Range)| match (row.cause, copy_basis) {
-            (Cause::Migration, _) => *device,
-            (_, Basis::Estimated) if row.time.is_none() => {
-                modelled(machine, row, None, Clock::Wall) * cold(row) + runtime * row.count as f64
-            }
-            _ => (*device + copy_overhead * row.count as f64) * exposed,
+        let mut costs = self.price_operations(process);
+        let summed_kernel_seconds = match process.kernel_seconds {
+            Some(seconds) => seconds,
+            None => process.kernels.iter().map(|kernel| self.least_kernel_seconds(kernel)).sum(),
         };
-        let modelled_launch = machine.launch() + runtime;
-        let mut costs = Costs {
-            copy_wall: process.transfers.iter().zip(&copy_device).map(wall_cost).collect(),
-            copy_device,
-            copy_basis,
-            copy_overhead,
-            hidden,
-            kernel_exposed,
-            allocation: process.allocations.iter().map(|row| self.allocation_cost(row)).collect(),
-            launch: measured_launch(process, modelled_launch.high).map_or(modelled_launch, Range::exact),
-            wall: self.options.wall_seconds.or(process.untraced_wall_seconds()),
-            outside_kernels: Range::default(),
-            accounted: Range::default(),
-        };
-        let least = || process.kernels.iter().map(|kernel| self.least_kernel_seconds(kernel)).sum();
-        let kernels = process.kernel_seconds.unwrap_or_else(least) * kernel_exposed;
-        if let Some(wall) = costs.wall.filter(|_| copy_basis == Basis::Estimated) {
-            costs.fit_into((wall - kernels).max(wall / 2.0), outside_kernels(process, &costs));
+        let kernel_seconds = summed_kernel_seconds * costs.kernel_exposed;
+        if let Some(wall) = costs.wall
+            && costs.copy_basis == Basis::Estimated
+        {
+            let available_seconds = (wall - kernel_seconds).max(wall * MIN_WALL_SHARE_OUTSIDE_KERNELS);
+            costs.scale_down_to(available_seconds, sum_outside_kernels(process, &costs));
         }
-        costs.outside_kernels = outside_kernels(process, &costs);
-        costs.accounted = costs.outside_kernels + Range::exact(kernels);
+        costs.outside_kernels = sum_outside_kernels(process, &costs);
+        costs.accounted = costs.outside_kernels + Range::exact(kernel_seconds);
         costs
     }
 
-    fn uses_directives(&self, process: &Process) -> bool {
-        use ProgrammingModel::{OpenAcc, OpenMp};
-        process.scope.runtime || matches!(self.run.programming_model, Some(OpenAcc | OpenMp))
+    /// The costs of the single operations. The two sums are left at zero.
+    fn price_operations(&self, process: &Process) -> Costs {
+        let runtime_overhead = self.runtime_overhead(process);
+        let copy_overhead = self.driver_copy_overhead() + runtime_overhead;
+        let (copy_device, copy_basis) = self.copy_seconds(process);
+        let overlap = Overlap::of(process);
+        let mut copy_wall = Vec::new();
+        for (row, &on_device) in process.transfers.iter().zip(&copy_device) {
+            let count = row.count as f64;
+            copy_wall.push(if row.cause == Cause::Migration {
+                on_device
+            } else if copy_basis == Basis::Estimated && row.time.is_none() {
+                modelled(&self.as_measured, row, None, Clock::Wall) * cold_array_factor(row) + runtime_overhead * count
+            } else {
+                (on_device + copy_overhead * count) * overlap.exposed_copy_share
+            });
+        }
+        Costs {
+            copy_device,
+            copy_wall,
+            copy_basis,
+            copy_overhead,
+            hidden: overlap.hidden_copy_share,
+            kernel_exposed: overlap.exposed_kernel_share,
+            allocation: process.allocations.iter().map(|row| self.allocation_cost(row)).collect(),
+            launch: launch_cost(process, self.as_measured.launch() + runtime_overhead),
+            wall: self.options.wall_seconds.or(process.untraced_wall_seconds()),
+            outside_kernels: Range::default(),
+            accounted: Range::default(),
+        }
     }
 
-    /// The device time of each row of the process's transfers: its own where it was timed, else
-    /// its modelled share of the time measured for its direction, else the model's.
+    /// What an offload runtime adds to each copy and launch. A program without directives pays nothing.
+    fn runtime_overhead(&self, process: &Process) -> Range {
+        let has_directives =
+            matches!(self.run.programming_model, Some(ProgrammingModel::OpenAcc | ProgrammingModel::OpenMp));
+        if process.scope.runtime || has_directives { self.as_measured.runtime_overhead() } else { Range::default() }
+    }
+
+    /// How much longer a copy of one byte takes on the host's clock than on the device's.
+    fn driver_copy_overhead(&self) -> Range {
+        let one_byte = |clock| self.machine.copy(1.0, Direction::ToDevice, HostMemory::Pageable, clock);
+        let on_device = one_byte(Clock::Device).estimate;
+        one_byte(Clock::Wall).map(|on_host| (on_host - on_device).max(0.0))
+    }
+
+    /// The device time of each row of the process's transfers, and the least certain basis among them.
+    ///
+    /// A row that was timed has its own time. The others share the time that was measured for their direction, in the
+    /// proportions of the model. Where nothing was measured, they have the model's time.
     pub fn copy_seconds(&self, process: &Process) -> (Vec<Range>, Basis) {
         let rows = &process.transfers;
-        let own = |row: &Transfer| {
-            row.time.map_or_else(
-                || modelled(&self.as_measured, row, None, Clock::Device),
-                |time| Range::exact(time.seconds),
-            )
+        let timed_or_modelled = |row: &Transfer| match row.time {
+            Some(time) => Range::exact(time.seconds),
+            None => modelled(&self.as_measured, row, None, Clock::Device),
         };
-        let (mut seconds, mut basis): (Vec<Range>, _) = (rows.iter().map(own).collect(), Basis::Measured);
+        let mut seconds: Vec<Range> = rows.iter().map(timed_or_modelled).collect();
+        let mut basis = Basis::Measured;
         for direction in Direction::BOTH {
-            let untimed: Vec<usize> =
-                (0..rows.len()).filter(|&at| rows[at].direction == direction && rows[at].time.is_none()).collect();
-            let modelled: f64 = untimed.iter().map(|&at| seconds[at].estimate).sum();
+            let is_untimed = |&index: &usize| rows[index].direction == direction && rows[index].time.is_none();
+            let untimed: Vec<usize> = (0..rows.len()).filter(is_untimed).collect();
+            let modelled_sum: f64 = untimed.iter().map(|&index| seconds[index].estimate).sum();
             let flow = process.flow(direction);
-            match flow.seconds.filter(|_| flow.matched && modelled > 0.0) {
-                Some(measured) => {
-                    untimed
-                        .iter()
-                        .for_each(|&at| seconds[at] = Range::exact(seconds[at].estimate * measured / modelled));
-                    basis = basis.max(Basis::Derived);
+            if let Some(measured_sum) = flow.seconds
+                && flow.matched
+                && modelled_sum > 0.0
+            {
+                for index in untimed {
+                    seconds[index] = Range::exact(seconds[index].estimate * measured_sum / modelled_sum);
                 }
-                None if untimed.is_empty() => {}
-                None => basis = Basis::Estimated,
+                basis = basis.max(Basis::Derived);
+            } else if !untimed.is_empty() {
+                basis = Basis::Estimated;
             }
         }
         (seconds, basis)
     }
 
+    /// The cost of one allocation of the row's mean size, with its release.
     fn allocation_cost(&self, row: &Allocation) -> Range {
         let bytes = row.all.bytes as f64 / row.all.count.max(1) as f64;
-        let bookkeeping = self.machine.runtime_overhead();
-        if bytes <= POOLED_BYTES {
-            return bookkeeping * Range::new(0.1, 0.3, 1.0);
+        let runtime_overhead = self.machine.runtime_overhead();
+        if bytes <= MAX_POOLED_BYTES {
+            return runtime_overhead * POOLED_OVERHEAD_SHARE;
         }
-        let cost =
-            self.machine.allocation(bytes) * if bytes <= SUBALLOCATED_BYTES { SUBALLOCATED } else { Range::exact(1.0) };
-        // OpenACC runtimes pool large blocks too, unless told not to.
-        let pooled = self.run.programming_model == Some(ProgrammingModel::OpenAcc);
-        if pooled { Range::new(0.0, bookkeeping.estimate, cost.high) } else { cost }
+        let mut cost = self.machine.allocation(bytes);
+        if bytes <= MAX_SUBALLOCATED_BYTES {
+            cost = cost * SUBALLOCATED_COST_SHARE;
+        }
+        // OpenACC runtimes keep large blocks for reuse too, unless they are told not to.
+        if self.run.programming_model == Some(ProgrammingModel::OpenAcc) {
+            return Range::new(0.0, runtime_overhead.estimate, cost.high);
+        }
+        cost
     }
 
-    /// The least time of a kernel's launches: each mapped byte once, at the memory roof.
+    /// The least time that a kernel's launches can take, which is to touch each mapped byte once at the memory roof.
     pub fn least_kernel_seconds(&self, kernel: &Kernel) -> f64 {
-        /// A data-centre GPU of recent years, where the device is unknown.
-        const MEMORY_RATE: f64 = 1.5e12;
         let roofs = self.machine.roofs();
-        let rate = roofs.memory_achievable.or(roofs.memory).unwrap_or(MEMORY_RATE);
+        let rate = roofs.memory_achievable.or(roofs.memory).unwrap_or(ASSUMED_MEMORY_RATE);
         kernel.mapped_bytes.unwrap_or(0) as f64 / rate * kernel.launches as f64
     }
 }
 
-fn outside_kernels(process: &Process, costs: &Costs) -> Range {
+/// The mean size and the number of a row's copies, for each size class. A row without classes counts as one class.
+pub fn sizes(row: &Transfer) -> impl Iterator<Item = (f64, f64)> {
+    let whole_row = if row.sizes.is_empty() { row.bytes.map(|bytes| (bytes, row.count)) } else { None };
+    let classes = row.sizes.iter().map(|bin| (bin.bytes, bin.count)).chain(whole_row);
+    classes.filter(|&(_, count)| count > 0).map(|(bytes, count)| (bytes as f64 / count as f64, count as f64))
+}
+
+/// The time of a row's copies on `machine`. Host memory is `memory` if given, else as the log says, else pageable.
+pub fn modelled(machine: &Machine, row: &Transfer, memory: Option<HostMemory>, clock: Clock) -> Range {
+    let memory = memory.or(row.memory).unwrap_or(HostMemory::Pageable);
+    // A copy of unknown size, or one that does not cross the link, is priced at the latency alone.
+    if row.bytes.is_none() || row.direction == Direction::Other {
+        return machine.copy(1.0, row.direction, memory, clock) * row.count as f64;
+    }
+    sizes(row).map(|(bytes, count)| machine.copy(bytes, row.direction, memory, clock) * count).sum()
+}
+
+/// A sweep copies one buffer over and over, so it stays in the host's caches. A program's arrays do not.
+fn cold_array_factor(row: &Transfer) -> Range {
+    let mean_bytes = row.bytes.unwrap_or(0) / row.count.max(1);
+    if row.memory == Some(HostMemory::Pinned) || mean_bytes < MEDIUM_ARRAY_BYTES {
+        return Range::exact(1.0);
+    }
+    if mean_bytes < LARGE_ARRAY_BYTES { MEDIUM_COLD_ARRAY_FACTOR } else { LARGE_COLD_ARRAY_FACTOR }
+}
+
+/// The mean time of the log's launch calls, or the `modelled` time if it has none.
+///
+/// A launch call also blocks while the queue is full. That is not its own cost, so the model's upper bound caps it.
+fn launch_cost(process: &Process, modelled: Range) -> Range {
+    let calls = || process.api_calls(CallKind::Launch);
+    let steady_count: f64 = calls().map(|call| call.count.saturating_sub(1) as f64).sum();
+    if steady_count == 0.0 {
+        return modelled;
+    }
+    let mean_seconds = calls().map(steady_seconds).sum::<f64>() / steady_count;
+    Range::exact(mean_seconds.min(modelled.high))
+}
+
+fn sum_outside_kernels(process: &Process, costs: &Costs) -> Range {
     let copies: Range = costs.copy_wall.iter().copied().sum();
-    let included = process.kernels.iter().filter(|kernel| kernel.timed_on_host).map(|kernel| kernel.launches as f64);
-    let launches = (process.launches.unwrap_or(0) as f64 - included.sum::<f64>()).max(0.0);
-    let launches = if process.scope.replayed { 0.0 } else { launches };
-    let fills = process.fills.and_then(|fills| fills.time).map_or(0.0, |time| time.seconds);
-    let modelled = process.allocations.iter().zip(&costs.allocation).map(|(row, one)| *one * row.all.count as f64);
-    let measured = |kind| process.api_calls(kind).map(steady_seconds).sum::<f64>();
-    let allocations = match measured(CallKind::Allocate) {
-        0.0 => modelled.sum(),
-        allocating => with_frees(allocating, measured(CallKind::Free)),
-    };
-    copies + allocations + costs.launch * launches + Range::exact(fills + measured(CallKind::Pin))
+    let launches = costs.launch * launches_to_price(process);
+    let fill_seconds = process.fills.and_then(|fills| fills.time).map_or(0.0, |time| time.seconds);
+    let pinning_seconds = steady_api_seconds(process, CallKind::Pin);
+    copies + sum_allocations(process, costs) + launches + Range::exact(fill_seconds + pinning_seconds)
 }
 
-/// The cost of measured allocations and frees. A free also waits for kernels, which is not its cost.
-pub fn with_frees(allocating: f64, freeing: f64) -> Range {
-    let with = |most: f64| allocating + freeing.min(most * allocating);
-    Range::new(allocating * 0.8, with(2.0), with(5.0))
+/// A kernel that was timed on the host includes its launches already. Replayed launches are not the run's own.
+fn launches_to_price(process: &Process) -> f64 {
+    if process.scope.replayed {
+        return 0.0;
+    }
+    let timed_on_host = process.kernels.iter().filter(|kernel| kernel.timed_on_host);
+    let already_included: f64 = timed_on_host.map(|kernel| kernel.launches as f64).sum();
+    (process.launches.unwrap_or(0) as f64 - already_included).max(0.0)
 }
 
-/// A call's time without its longest instance, in which start-up hides.
+fn sum_allocations(process: &Process, costs: &Costs) -> Range {
+    let measured_seconds = steady_api_seconds(process, CallKind::Allocate);
+    if measured_seconds != 0.0 {
+        return with_frees(measured_seconds, steady_api_seconds(process, CallKind::Free));
+    }
+    process.allocations.iter().zip(&costs.allocation).map(|(row, &each)| each * row.all.count as f64).sum()
+}
+
+fn steady_api_seconds(process: &Process, kind: CallKind) -> f64 {
+    process.api_calls(kind).map(steady_seconds).sum()
+}
+
+/// The cost of measured allocations and frees. A free also waits for kernels, and that wait is not its cost.
+pub fn with_frees(allocating_seconds: f64, freeing_seconds: f64) -> Range {
+    let with_frees_up_to = |factor: f64| allocating_seconds + freeing_seconds.min(factor * allocating_seconds);
+    Range::new(
+        allocating_seconds * MIN_UNPROFILED_SHARE,
+        with_frees_up_to(LIKELY_MAX_FREE_FACTOR),
+        with_frees_up_to(SURE_MAX_FREE_FACTOR),
+    )
+}
+
+/// A call's time without its longest instance, because that one usually includes the start of the runtime.
 pub fn steady_seconds(call: &HostCall) -> f64 {
     (call.time.seconds - call.time.max.unwrap_or(0.0)).max(0.0)
-}
-
-/// The mean time of a launch call. It also blocks while the queue is full, so only `most` counts.
-fn measured_launch(process: &Process, most: f64) -> Option<f64> {
-    let calls = || process.api_calls(CallKind::Launch);
-    let number: f64 = calls().map(|call| call.count.saturating_sub(1) as f64).sum();
-    (number > 0.0).then(|| (calls().map(steady_seconds).sum::<f64>() / number).min(most))
 }

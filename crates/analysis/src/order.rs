@@ -1,14 +1,38 @@
-//! The one sort of this crate.
+//! Keeps things in order: by a figure, or as they were first seen.
 
-/// A stable sort by falling weight. It sorts indices, so the sorting code exists once for all types.
-pub fn largest_first<T>(items: &mut Vec<T>, weight: impl Fn(&T) -> f64) {
-    let order = falling(items.iter().map(weight).collect());
-    let mut slots: Vec<Option<T>> = items.drain(..).map(Some).collect();
-    items.extend(order.into_iter().filter_map(|at| slots[at].take()));
+use std::cmp::{Ordering, Reverse};
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+/// A map whose entries stay in the order in which their keys were first inserted.
+pub type FirstSeenMap<K, V> = IndexMap<K, V, FxBuildHasher>;
+
+/// Sorts by falling weight. Items of equal weight keep their order, and each weight is computed once.
+pub fn largest_first<T>(items: &mut [T], weight: impl Fn(&T) -> f64) {
+    items.sort_by_cached_key(|item| Reverse(SortableFigure(weight(item))));
 }
 
-fn falling(weights: Vec<f64>) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..weights.len()).collect();
-    order.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
-    order
+/// A figure as a sort key, alone or in a tuple. It is ordered by [`f64::total_cmp`].
+#[derive(Clone, Copy, Debug)]
+pub struct SortableFigure(pub f64);
+
+impl Ord for SortableFigure {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.total_cmp(&other.0)
+    }
 }
+
+impl PartialOrd for SortableFigure {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for SortableFigure {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for SortableFigure {}

@@ -1,64 +1,107 @@
 //! Work that runs on the device at the same time, and so costs less wall time than its sum.
 
-use offlens_model::*;
+use offlens_model::{CallKind, Event, Range, Span};
 
-use crate::{order::largest_first, run::Process};
+use crate::run::Process;
+
+/// Judged: logs print start times with few digits, which alone makes short kernels seem to overlap a little. Kernels
+/// count as concurrent only if together they last less than this share of their summed time.
+const MAX_CONCURRENT_KERNEL_SHARE: f64 = 0.95;
 
 pub struct Overlap {
     /// The share of copy time during which a kernel ran, where the log has a timeline.
-    pub hidden: Option<f64>,
+    pub hidden_copy_share: Option<f64>,
     /// The share of copy time that the run waits for.
-    pub exposed: Range,
-    /// The time during which any kernel ran, over the sum of their times.
-    pub kernels: f64,
+    pub exposed_copy_share: Range,
+    /// The time during which any kernel ran, divided by the sum of the kernels' times.
+    pub exposed_kernel_share: f64,
 }
 
 impl Overlap {
     pub fn of(process: &Process) -> Self {
-        let spans = process.timed.map_or(&[][..], |section| &section.order.timeline.spans);
-        let mut busy: Vec<[f64; 2]> = spans
-            .iter()
-            .filter(|span| matches!(span.event, Event::Launch(_)))
-            .map(|span| [span.start, span.start + span.seconds])
-            .collect();
-        let length = |spans: &[[f64; 2]]| spans.iter().map(|[start, end]| end - start).sum::<f64>();
-        let summed = length(&busy);
-        largest_first(&mut busy, |span| -span[0]);
-        busy.dedup_by(|next, kept| {
-            let overlaps = next[0] <= kept[1];
-            kept[1] = if overlaps { kept[1].max(next[1]) } else { kept[1] };
-            overlaps
-        });
-        let hidden = hidden_share(process, &busy);
-        let exposed =
-            hidden.map_or(Range::new(1.0 - may_be_hidden(process), 1.0, 1.0), |hidden| Range::exact(1.0 - hidden));
-        // Starts are printed with few digits, which alone makes short kernels seem to overlap.
-        let streams = spans.iter().any(|span| span.stream != spans[0].stream);
-        let kernels = Some(length(&busy) / summed).filter(|&share| streams && share < 0.95).unwrap_or(1.0);
-        Self { hidden, exposed, kernels }
+        let spans: &[Span] = match process.timed {
+            Some(section) => &section.order.timeline.spans,
+            None => &[],
+        };
+        let launches = spans.iter().filter(|span| matches!(span.event, Event::Launch(_)));
+        let kernels: Vec<TimeInterval> = launches.map(TimeInterval::of).collect();
+        let summed_seconds = total_seconds(&kernels);
+        let busy = merge_overlapping(kernels);
+
+        let hidden_copy_share = hidden_copy_share(process, &busy);
+        let exposed_copy_share = match hidden_copy_share {
+            Some(hidden) => Range::exact(1.0 - hidden),
+            None => Range::new(1.0 - possibly_hidden_copy_share(process), 1.0, 1.0),
+        };
+        let has_several_streams = spans.iter().any(|span| span.stream != spans[0].stream);
+        let busy_share = total_seconds(&busy) / summed_seconds;
+        let kernels_are_concurrent = has_several_streams && busy_share < MAX_CONCURRENT_KERNEL_SHARE;
+        let exposed_kernel_share = if kernels_are_concurrent { busy_share } else { 1.0 };
+        Self { hidden_copy_share, exposed_copy_share, exposed_kernel_share }
     }
 }
 
-/// Without a timeline: the most of the copy time that asynchronous copies could spend behind kernels.
-fn may_be_hidden(process: &Process) -> f64 {
-    let asynchronous =
-        process.calls.iter().any(|call| matches!(call.kind, CallKind::AsyncCopy(_) | CallKind::Prefetch));
-    match process.kernel_seconds.zip(process.copy_seconds()) {
-        Some((kernels, copies)) if asynchronous && copies > 0.0 => (kernels / copies).min(1.0),
-        _ => 0.0,
+#[derive(Clone, Copy)]
+struct TimeInterval {
+    start: f64,
+    end: f64,
+}
+
+impl TimeInterval {
+    fn of(span: &Span) -> Self {
+        Self { start: span.start, end: span.start + span.seconds }
     }
 }
 
-/// `busy` are the intervals during which a kernel ran, in order and apart. The copies may be in a table of their own.
-fn hidden_share(process: &Process, busy: &[[f64; 2]]) -> Option<f64> {
-    let (mut all, mut hidden) = (0.0, 0.0);
+fn total_seconds(intervals: &[TimeInterval]) -> f64 {
+    intervals.iter().map(|interval| interval.end - interval.start).sum()
+}
+
+/// The same time as intervals that are in order and do not touch.
+fn merge_overlapping(mut intervals: Vec<TimeInterval>) -> Vec<TimeInterval> {
+    intervals.sort_by(|one, other| one.start.total_cmp(&other.start));
+    let mut merged: Vec<TimeInterval> = Vec::new();
+    for interval in intervals {
+        match merged.last_mut() {
+            Some(last) if interval.start <= last.end => last.end = last.end.max(interval.end),
+            _ => merged.push(interval),
+        }
+    }
+    merged
+}
+
+/// The share of copy time that lies within `busy`, the merged intervals of the kernels.
+fn hidden_copy_share(process: &Process, busy: &[TimeInterval]) -> Option<f64> {
+    if busy.is_empty() {
+        return None;
+    }
+    let mut copy_seconds = 0.0;
+    let mut hidden_seconds = 0.0;
+    // A tool may list the copies in another section than the kernels.
     let spans = process.sections.iter().flat_map(|section| &section.order.timeline.spans);
     for copy in spans.filter(|span| matches!(span.event, Event::Copy(_))) {
-        let end = copy.start + copy.seconds;
-        let during =
-            busy[busy.partition_point(|kernel| kernel[1] <= copy.start)..].iter().take_while(|kernel| kernel[0] < end);
-        hidden += during.map(|kernel| kernel[1].min(end) - kernel[0].max(copy.start)).sum::<f64>();
-        all += copy.seconds;
+        hidden_seconds += seconds_within(TimeInterval::of(copy), busy);
+        copy_seconds += copy.seconds;
     }
-    (all > 0.0 && !busy.is_empty()).then(|| (hidden / all).clamp(0.0, 1.0))
+    if copy_seconds > 0.0 { Some((hidden_seconds / copy_seconds).clamp(0.0, 1.0)) } else { None }
+}
+
+fn seconds_within(copy: TimeInterval, busy: &[TimeInterval]) -> f64 {
+    let first_overlapping = busy.partition_point(|kernel| kernel.end <= copy.start);
+    let overlapping = busy[first_overlapping..].iter().take_while(|kernel| kernel.start < copy.end);
+    overlapping.map(|kernel| kernel.end.min(copy.end) - kernel.start.max(copy.start)).sum()
+}
+
+/// For a log without a timeline: the largest share of copy time that asynchronous copies could spend behind kernels.
+fn possibly_hidden_copy_share(process: &Process) -> f64 {
+    let has_asynchronous_copies =
+        process.calls.iter().any(|call| matches!(call.kind, CallKind::AsyncCopy(_) | CallKind::Prefetch));
+    if has_asynchronous_copies
+        && let Some(kernel_seconds) = process.kernel_seconds
+        && let Some(copy_seconds) = process.copy_seconds()
+        && copy_seconds > 0.0
+    {
+        return (kernel_seconds / copy_seconds).min(1.0);
+    }
+    0.0
 }

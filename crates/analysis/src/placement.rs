@@ -1,62 +1,25 @@
 //! Where a kernel lies under the roofs, and what that means.
 
-use offlens_model::{
-    units::{flops, percent, rate},
-    *,
-};
+use offlens_model::{Basis, Counters, Kernel, Prose, Shape, units};
+use offlens_roofline::Roofs;
 
 use crate::Context;
 
-/// From this share of a roof on, a kernel counts as bound by it.
-const NEAR_ROOF: f64 = 0.6;
-const AT_ROOF: f64 = 0.8;
-/// A shorter kernel never gets up to speed.
-const LEAST_SECONDS: f64 = 20e-6;
+/// Judged: well-tuned kernels reach about this share of a datasheet's roof, so from here on that roof limits a kernel.
+const NEAR_ROOF_SHARE: f64 = 0.6;
+/// Judged: even a streaming kernel reaches little more than this share of the datasheet's bandwidth.
+const AT_ROOF_SHARE: f64 = 0.8;
+/// Judged: a shorter launch spends most of its time starting and draining, so it cannot reach a roof.
+const MIN_STEADY_LAUNCH_SECONDS: f64 = 20e-6;
+/// Judged: profilers round their percentages, so two shares that are this close count as equal.
+const SAME_SHARE_TOLERANCE: f64 = 0.01;
+/// Judged: no GPU of the device table has fewer multiprocessors, so this is safe to assume for an unknown one.
+const FEWEST_COMPUTE_UNITS: u64 = 13;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
     Fp64,
     Fp32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bound {
-    Memory,
-    Compute,
-    /// By requests to the caches or shared memory, which also occupy a pipeline.
-    Cache,
-    /// Too short to get up to speed.
-    Brief,
-    /// Too few blocks to occupy the device.
-    Underfilled,
-    /// Near no roof.
-    Latency,
-    /// No roof is known, or the figures are an estimate.
-    Unknown,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Placement {
-    /// Over all launches, in the precision that comes closest to its roof.
-    pub flop: Option<f64>,
-    pub precision: Precision,
-    pub bytes: Option<f64>,
-    pub seconds: f64,
-    /// Of the datasheet's roofs.
-    pub memory_share: Option<f64>,
-    pub compute_share: Option<f64>,
-    pub bound: Bound,
-    /// `Estimated` where the bytes are those of the mapped arrays, each touched once.
-    pub basis: Basis,
-    /// What an expert would say, as a phrase: "at the memory roof, 3.11 TB/s".
-    pub reading: Prose,
-}
-
-impl Placement {
-    /// How close it comes to the nearer roof.
-    pub fn share(&self) -> Option<f64> {
-        [self.memory_share, self.compute_share].into_iter().flatten().reduce(f64::max)
-    }
 }
 
 impl Precision {
@@ -68,6 +31,80 @@ impl Precision {
     }
 }
 
+/// What limits a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    Memory,
+    Compute,
+    /// Its requests to the caches or to shared memory, which also occupy a pipeline.
+    Cache,
+    /// It is too short to reach full speed.
+    Brief,
+    /// It has too few blocks to occupy the device.
+    Underfilled,
+    /// It is near no roof.
+    Latency,
+    /// No roof is known, or the figures are an estimate.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Placement {
+    /// The operations of all launches, in the precision that comes closest to its roof.
+    pub flop: Option<f64>,
+    pub precision: Precision,
+    pub bytes: Option<f64>,
+    pub seconds: f64,
+    /// The share of the datasheet's memory roof that the kernel reaches.
+    pub memory_share: Option<f64>,
+    /// The share of the arithmetic roof, or that of the busiest pipeline if it is larger.
+    pub compute_share: Option<f64>,
+    pub bound: Bound,
+    /// It is `Estimated` where the bytes are those of the mapped arrays, each touched once.
+    pub basis: Basis,
+    /// What an expert would say, as a phrase: "at the memory roof, 3.11 TB/s".
+    pub reading: Prose,
+}
+
+impl Placement {
+    /// How close the kernel comes to the nearer roof.
+    pub fn share(&self) -> Option<f64> {
+        larger(self.memory_share, self.compute_share)
+    }
+}
+
+fn larger(one: Option<f64>, other: Option<f64>) -> Option<f64> {
+    [one, other].into_iter().flatten().reduce(f64::max)
+}
+
+/// The share of `roof` that doing `amount` in `seconds` reaches.
+fn share_of_roof(amount: Option<f64>, seconds: f64, roof: Option<f64>) -> Option<f64> {
+    let roof = roof.filter(|&roof| roof > 0.0)?;
+    Some(amount? / seconds / roof)
+}
+
+/// A kernel's arithmetic in one precision.
+struct Arithmetic {
+    precision: Precision,
+    flop: Option<f64>,
+    share_of_roof: Option<f64>,
+}
+
+impl Arithmetic {
+    /// Takes the precision that comes closer to its roof. Unless both roofs are known, it takes the more frequent one.
+    fn dominant(counters: &Counters, seconds: f64, roofs: &Roofs) -> Self {
+        let in_precision =
+            |precision, flop, roof| Self { precision, flop, share_of_roof: share_of_roof(flop, seconds, roof) };
+        let double = in_precision(Precision::Fp64, counters.fp64, counters.peak_fp64.or(roofs.fp64));
+        let single = in_precision(Precision::Fp32, counters.fp32, counters.peak_fp32.or(roofs.fp32));
+        let single_dominates = match (single.share_of_roof, double.share_of_roof) {
+            (Some(single_share), Some(double_share)) => single_share > double_share,
+            _ => single.flop > double.flop,
+        };
+        if single_dominates { single } else { double }
+    }
+}
+
 impl Context<'_> {
     pub fn compute_units(&self) -> Option<u64> {
         self.run.device.compute_units.or(self.machine.compute_units()).map(u64::from)
@@ -75,100 +112,105 @@ impl Context<'_> {
 
     /// Whether a launch of this shape leaves at least half of the device without a block.
     pub fn underfills(&self, shape: Shape) -> bool {
-        // No GPU of the table has fewer than 13 multiprocessors.
-        shape.blocks > 0 && shape.blocks.saturating_mul(2) <= self.compute_units().unwrap_or(13)
+        shape.blocks > 0 && shape.blocks <= self.compute_units().unwrap_or(FEWEST_COMPUTE_UNITS) / 2
     }
 
-    /// `None` without a time, and with neither counters nor mapped sizes.
+    /// `None` for a kernel that has no time, or that has neither counters nor mapped sizes.
     pub fn placement(&self, kernel: &Kernel) -> Option<Placement> {
         let seconds = kernel.time.map(|time| time.seconds).filter(|&seconds| seconds > 0.0)?;
-        let (counters, roofs) = (&kernel.counters, self.machine.roofs());
-        let share = |amount: Option<f64>, roof: Option<f64>| Some(amount? / seconds / roof.filter(|&roof| roof > 0.0)?);
-        let fp64 = share(counters.fp64, counters.peak_fp64.or(roofs.fp64));
-        let fp32 = share(counters.fp32, counters.peak_fp32.or(roofs.fp32));
-        let single = if fp64.is_some() && fp32.is_some() { fp32 > fp64 } else { counters.fp32 > counters.fp64 };
-        let (precision, flop, flop_share) =
-            if single { (Precision::Fp32, counters.fp32, fp32) } else { (Precision::Fp64, counters.fp64, fp64) };
-        let counted = *counters != Counters::default();
-        let mapped = kernel
-            .mapped_bytes
-            .filter(|&bytes| !counted && bytes > 0)
-            .map(|bytes| bytes as f64 * kernel.launches as f64);
-        let bytes = counters.dram_bytes.or(mapped);
+        let counters = &kernel.counters;
+        let (bytes, basis) = if *counters == Counters::default() {
+            let mapped_bytes = kernel.mapped_bytes.filter(|&bytes| bytes > 0)?;
+            (Some(mapped_bytes as f64 * kernel.launches as f64), Basis::Estimated)
+        } else {
+            (counters.dram_bytes, Basis::Derived)
+        };
+        let roofs = self.machine.roofs();
+        let arithmetic = Arithmetic::dominant(counters, seconds, &roofs);
         let mut placement = Placement {
-            flop,
-            precision,
+            flop: arithmetic.flop,
+            precision: arithmetic.precision,
             bytes,
             seconds,
-            memory_share: counters.dram_share.or(share(bytes, counters.peak_dram.or(roofs.memory))),
-            compute_share: [counters.compute_share, flop_share].into_iter().flatten().reduce(f64::max),
+            memory_share: counters.dram_share.or(share_of_roof(bytes, seconds, counters.peak_dram.or(roofs.memory))),
+            compute_share: larger(counters.compute_share, arithmetic.share_of_roof),
             bound: Bound::Unknown,
-            basis: if counted { Basis::Derived } else { Basis::Estimated },
+            basis,
             reading: String::new(),
         };
-        if !counted && mapped.is_none() {
-            return None;
-        }
-        placement.bound = match placement.share() {
-            _ if kernel.shape.is_some_and(|shape| self.underfills(shape)) => Bound::Underfilled,
-            // Far below one roof, a kernel may still be at the other.
-            Some(share) if share < NEAR_ROOF && placement.memory_share.and(placement.compute_share).is_none() => {
-                Bound::Unknown
-            }
-            Some(share) if counted && share < NEAR_ROOF && seconds < LEAST_SECONDS * kernel.launches as f64 => {
-                Bound::Brief
-            }
-            Some(share) if counted && share < NEAR_ROOF => Bound::Latency,
-            Some(_) if counted && placement.memory_share >= placement.compute_share => Bound::Memory,
-            Some(share) if flop_share < Some(NEAR_ROOF) && counters.memory_share >= Some(share - 0.01) => Bound::Cache,
-            Some(_) if counted => Bound::Compute,
-            _ => Bound::Unknown,
-        };
-        placement.reading = self.reading(kernel, &placement, flop_share);
+        let is_near_arithmetic_roof = arithmetic.share_of_roof >= Some(NEAR_ROOF_SHARE);
+        placement.bound = self.bound(kernel, &placement, is_near_arithmetic_roof);
+        placement.reading = self.reading(kernel, &placement, is_near_arithmetic_roof);
         Some(placement)
     }
 
-    fn reading(&self, kernel: &Kernel, at: &Placement, flop_share: Option<f64>) -> Prose {
-        let bandwidth = at.bytes.map(|bytes| rate(bytes / at.seconds));
-        let arithmetic = at.flop.filter(|&flop| flop > 0.0).map(|flop| flops(flop / at.seconds));
-        let with = |figure: &Option<String>| figure.as_ref().map_or_else(String::new, |figure| format!(", {figure}"));
-        let share = percent(at.share().unwrap_or(0.0));
-        let near = if at.share() >= Some(AT_ROOF) { "at" } else { "near" };
-        match at.bound {
-            Bound::Cache => format!(
-                "bound by its caches or shared memory ({} busy)",
-                percent(kernel.counters.memory_share.unwrap_or(0.0))
-            ),
+    fn bound(&self, kernel: &Kernel, placement: &Placement, is_near_arithmetic_roof: bool) -> Bound {
+        if kernel.shape.is_some_and(|shape| self.underfills(shape)) {
+            return Bound::Underfilled;
+        }
+        let Some(share) = placement.share() else { return Bound::Unknown };
+        if placement.basis == Basis::Estimated {
+            return Bound::Unknown;
+        }
+        if share < NEAR_ROOF_SHARE {
+            // A kernel that is far below the one known roof may still be at the other.
+            if placement.memory_share.is_none() || placement.compute_share.is_none() {
+                return Bound::Unknown;
+            }
+            let is_brief = placement.seconds < MIN_STEADY_LAUNCH_SECONDS * kernel.launches as f64;
+            return if is_brief { Bound::Brief } else { Bound::Latency };
+        }
+        if placement.memory_share >= placement.compute_share {
+            return Bound::Memory;
+        }
+        let caches_are_busiest = kernel.counters.memory_share >= Some(share - SAME_SHARE_TOLERANCE);
+        if caches_are_busiest && !is_near_arithmetic_roof { Bound::Cache } else { Bound::Compute }
+    }
+
+    fn reading(&self, kernel: &Kernel, placement: &Placement, is_near_arithmetic_roof: bool) -> Prose {
+        let bandwidth = placement.bytes.map(|bytes| units::rate(bytes / placement.seconds));
+        let flop_rate = placement.flop.filter(|&flop| flop > 0.0).map(|flop| units::flops(flop / placement.seconds));
+        let [with_bandwidth, with_flop_rate] =
+            [&bandwidth, &flop_rate].map(|rate| rate.as_ref().map(|rate| format!(", {rate}")).unwrap_or_default());
+        let share = units::percent(placement.share().unwrap_or(0.0));
+        let at_or_near = if placement.share() >= Some(AT_ROOF_SHARE) { "at" } else { "near" };
+        match placement.bound {
+            Bound::Cache => {
+                let busy = units::percent(kernel.counters.memory_share.unwrap_or(0.0));
+                format!("bound by its caches or shared memory ({busy} busy)")
+            }
             Bound::Brief => format!("too short to reach a roof ({share} of the nearer one)"),
-            Bound::Memory => format!("{near} the memory roof{} ({share} of the peak)", with(&bandwidth)),
-            Bound::Compute if flop_share >= Some(NEAR_ROOF) => {
-                format!("{near} the {} roof{} ({share} of the peak)", at.precision.name(), with(&arithmetic))
+            Bound::Memory => format!("{at_or_near} the memory roof{with_bandwidth} ({share} of the peak)"),
+            Bound::Compute if is_near_arithmetic_roof => {
+                format!("{at_or_near} the {} roof{with_flop_rate} ({share} of the peak)", placement.precision.name())
             }
             Bound::Compute => format!("bound by its instructions (the busiest pipeline is at {share})"),
-            Bound::Underfilled => {
-                let blocks = units::counted(kernel.shape.map_or(0, |shape| shape.blocks), "block", "blocks");
-                let units = self
-                    .compute_units()
-                    .map_or_else(|| "for the whole GPU".into(), |units| format!("on {units} multiprocessors"));
-                format!("only {blocks} {units}")
+            Bound::Underfilled => self.underfilled_reading(kernel),
+            Bound::Latency if placement.memory_share >= placement.compute_share => {
+                format!("at {share} of the memory roof{with_bandwidth}: likely uncoalesced or dependent accesses")
             }
-            Bound::Latency if at.memory_share >= at.compute_share => {
-                format!("at {share} of the memory roof{}: likely uncoalesced or dependent accesses", with(&bandwidth))
-            }
-            Bound::Latency => format!("at {share} of the compute roof{}: likely waiting on latency", with(&arithmetic)),
-            Bound::Unknown if at.basis == Basis::Estimated => {
+            Bound::Latency => format!("at {share} of the compute roof{with_flop_rate}: likely waiting on latency"),
+            Bound::Unknown if placement.basis == Basis::Estimated => {
                 format!("an estimated {} if each mapped byte is touched once", bandwidth.unwrap_or_default())
             }
-            Bound::Unknown if at.memory_share.is_some() => {
-                format!("at {share} of the memory roof{}, with its arithmetic not counted", with(&bandwidth))
+            Bound::Unknown if placement.memory_share.is_some() => {
+                format!("at {share} of the memory roof{with_bandwidth}, with its arithmetic not counted")
             }
-            Bound::Unknown if at.compute_share.is_some() => {
-                format!("at {share} of the compute roof{}, with its memory roof unknown", with(&arithmetic))
+            Bound::Unknown if placement.compute_share.is_some() => {
+                format!("at {share} of the compute roof{with_flop_rate}, with its memory roof unknown")
             }
             Bound::Unknown => {
-                let rates: Vec<String> = [bandwidth, arithmetic].into_iter().flatten().collect();
+                let rates: Vec<String> = [bandwidth, flop_rate].into_iter().flatten().collect();
                 format!("{}; choose the GPU to see its roofs", rates.join(" and "))
             }
+        }
+    }
+
+    fn underfilled_reading(&self, kernel: &Kernel) -> Prose {
+        let blocks = units::counted(kernel.shape.map_or(0, |shape| shape.blocks), "block", "blocks");
+        match self.compute_units() {
+            Some(compute_units) => format!("only {blocks} on {compute_units} multiprocessors"),
+            None => format!("only {blocks} for the whole GPU"),
         }
     }
 }

@@ -1,67 +1,138 @@
 //! Which findings were fixed, which are new and which remain.
+//!
+//! Every old finding is compared with every new one of the same rule. The most alike are paired first, and each finding
+//! is paired at most once.
 
-use offlens_model::*;
+use std::cmp::Reverse;
+
+use offlens_model::{Comparison, Finding, Name, Severity, Subject};
 use rustc_hash::FxHashMap;
 
-use super::items::{Paired, home};
-use crate::{Context, order::largest_first};
-
-/// A finding that has grown more severe counts as new, so that a gate sees it.
-pub fn sort(comparison: &mut Comparison, [before, after]: [Vec<Finding>; 2], runs: &[Context; 2], kernels: &[Paired]) {
-    let (old_topics, new_topics) = (topics(&before, 0, runs, kernels), topics(&after, 1, runs, kernels));
-    let mut candidates = Vec::new();
-    for (i, old) in before.iter().enumerate() {
-        for (j, new) in after.iter().enumerate().filter(|(_, new)| new.rule == old.rule) {
-            candidates.extend(likeness(old, new, [&old_topics[i], &new_topics[j]]).map(|score| (i, j, score)));
-        }
-    }
-    largest_first(&mut candidates, |candidate| candidate.2);
-    let mut unmatched: Vec<Option<Finding>> = before.into_iter().map(Some).collect();
-    let mut was: Vec<Option<Severity>> = vec![None; after.len()];
-    for (i, j, _) in candidates {
-        if was[j].is_none() {
-            was[j] = unmatched[i].take().map(|old| old.severity);
-        }
-    }
-    comparison.fixed = unmatched.into_iter().flatten().collect();
-    for (finding, was) in after.into_iter().zip(was) {
-        let remains = was.is_some_and(|was| was >= finding.severity);
-        if remains { &mut comparison.remaining } else { &mut comparison.new }.push(finding);
-    }
-}
+use super::{
+    file_names::ComparedRun,
+    items::{ItemPair, loop_group},
+    pairing::ItemGroup,
+};
 
 /// A subject in terms that hold in both runs.
 #[derive(PartialEq)]
-enum Topic {
+enum CommonSubject {
     Array(Name),
     /// Indexes the pairs of kernels.
     Kernel(usize),
-    LoopIn(String),
+    /// Any loop of one function.
+    LoopIn(ItemGroup),
 }
 
-/// For each finding of the run `side`.
-fn topics(findings: &[Finding], side: usize, runs: &[Context; 2], kernels: &[Paired]) -> Vec<Vec<Topic>> {
-    let pairs: FxHashMap<&str, usize> =
-        kernels.iter().enumerate().filter_map(|(at, pair)| Some((&*pair[side].as_ref()?.label, at))).collect();
-    let topic = |subject: &Subject| match subject {
-        Subject::Array(name) => Some(Topic::Array(name.clone())),
-        Subject::Kernel(label) => pairs.get(&**label).copied().map(Topic::Kernel),
-        Subject::Loop(index) => runs[side].run.loops.get(*index as usize).map(home).map(Topic::LoopIn),
+struct ComparedFinding {
+    finding: Finding,
+    subjects: Vec<CommonSubject>,
+    file: Option<String>,
+}
+
+/// How alike two findings are. A greater value is more alike, and the fields count in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct FindingLikeness {
+    things_in_common: usize,
+    /// `None` unless both findings have a location.
+    distance_in_lines: Option<Reverse<u32>>,
+}
+
+struct PossibleMatch {
+    old: usize,
+    new: usize,
+    likeness: FindingLikeness,
+}
+
+/// A finding that has become more severe counts as new, so that a gate sees it.
+pub fn add_findings(
+    comparison: &mut Comparison,
+    [findings_before, findings_after]: [Vec<Finding>; 2],
+    runs: &[ComparedRun; 2],
+    kernel_pairs: &[ItemPair],
+) {
+    let before = prepare(findings_before, &runs[0], kernel_pairs_by_label(kernel_pairs, 0));
+    let after = prepare(findings_after, &runs[1], kernel_pairs_by_label(kernel_pairs, 1));
+    let mut is_fixed = vec![true; before.len()];
+    let mut earlier_severities: Vec<Option<Severity>> = vec![None; after.len()];
+    for PossibleMatch { old, new, .. } in possible_matches(&before, &after) {
+        if is_fixed[old] && earlier_severities[new].is_none() {
+            is_fixed[old] = false;
+            earlier_severities[new] = Some(before[old].finding.severity);
+        }
+    }
+    for (old, is_fixed) in before.into_iter().zip(is_fixed) {
+        if is_fixed {
+            comparison.fixed.push(old.finding);
+        }
+    }
+    for (new, earlier_severity) in after.into_iter().zip(earlier_severities) {
+        if earlier_severity.is_some_and(|earlier| earlier >= new.finding.severity) {
+            comparison.remaining.push(new.finding);
+        } else {
+            comparison.new.push(new.finding);
+        }
+    }
+}
+
+/// For each label of a kernel in the run with this index, the index of its pair. Labels are unique in a run.
+fn kernel_pairs_by_label(kernel_pairs: &[ItemPair], run: usize) -> FxHashMap<&str, usize> {
+    let mut by_label = FxHashMap::default();
+    for (index, pair) in kernel_pairs.iter().enumerate() {
+        if let Some(kernel) = &pair[run] {
+            by_label.insert(kernel.label.as_str(), index);
+        }
+    }
+    by_label
+}
+
+fn prepare(findings: Vec<Finding>, run: &ComparedRun, kernel_pairs: FxHashMap<&str, usize>) -> Vec<ComparedFinding> {
+    let common_subject = |subject: &Subject| match subject {
+        Subject::Array(name) => Some(CommonSubject::Array(name.clone())),
+        Subject::Kernel(label) => Some(CommonSubject::Kernel(*kernel_pairs.get(&**label)?)),
+        Subject::Loop(index) => Some(CommonSubject::LoopIn(loop_group(run, run.run.loops.get(*index as usize)?))),
         _ => None,
     };
-    findings.iter().map(|finding| finding.subjects.iter().filter_map(topic).collect()).collect()
+    let prepare_one = |finding: Finding| ComparedFinding {
+        subjects: finding.subjects.iter().filter_map(common_subject).collect(),
+        file: finding.location.as_ref().and_then(|location| run.file_name(location)),
+        finding,
+    };
+    findings.into_iter().map(prepare_one).collect()
 }
 
-/// How alike two findings of one rule are. `None` where they are about different things.
-fn likeness(old: &Finding, new: &Finding, [of_old, of_new]: [&[Topic]; 2]) -> Option<f64> {
-    let shared = of_old.iter().any(|topic| of_new.contains(topic));
-    let same_first = of_old.first().zip(of_new.first()).map(|(one, other)| one == other);
-    let places = old.location.as_ref().zip(new.location.as_ref());
-    if !shared && (same_first.is_some() || places.is_some_and(|(one, other)| !one.shares_file(other))) {
+/// The most alike come first.
+fn possible_matches(before: &[ComparedFinding], after: &[ComparedFinding]) -> Vec<PossibleMatch> {
+    let mut matches = Vec::new();
+    for (old, old_finding) in before.iter().enumerate() {
+        for (new, new_finding) in after.iter().enumerate() {
+            if let Some(likeness) = likeness(old_finding, new_finding) {
+                matches.push(PossibleMatch { old, new, likeness });
+            }
+        }
+    }
+    matches.sort_by_key(|possible| Reverse(possible.likeness));
+    matches
+}
+
+/// `None` where the two findings are of different rules or about different things.
+fn likeness(old: &ComparedFinding, new: &ComparedFinding) -> Option<FindingLikeness> {
+    if old.finding.rule != new.finding.rule {
         return None;
     }
-    let nearness = places.map_or(0.0, |(one, other)| 1.0 / (1.0 + f64::from(one.line.abs_diff(other.line))));
+    let share_a_subject = old.subjects.iter().any(|subject| new.subjects.contains(subject));
+    let both_have_subjects = !old.subjects.is_empty() && !new.subjects.is_empty();
+    let are_in_different_files = old.file.is_some() && new.file.is_some() && old.file != new.file;
+    if !share_a_subject && (both_have_subjects || are_in_different_files) {
+        return None;
+    }
+    let same_first_subject = both_have_subjects && old.subjects.first() == new.subjects.first();
+    let (old, new) = (&old.finding, &new.finding);
     let same_statement = old.statement.is_some() && old.statement == new.statement;
-    let signs = [same_first == Some(true), shared, same_statement, old.severity == new.severity];
-    Some(signs.iter().filter(|&&sign| sign).count() as f64 + nearness / 2.0)
+    let checks = [share_a_subject, same_first_subject, same_statement, old.severity == new.severity];
+    let locations = old.location.as_ref().zip(new.location.as_ref());
+    Some(FindingLikeness {
+        things_in_common: checks.into_iter().filter(|&is_common| is_common).count(),
+        distance_in_lines: locations.map(|(old, new)| Reverse(old.line.abs_diff(new.line))),
+    })
 }

@@ -1,74 +1,142 @@
-//! The one time by which two runs are judged: the fullest account that both give.
+//! The one time by which two runs are judged: the most complete kind that both give.
 
-use offlens_model::*;
+use offlens_model::{Basis, Change, Prose, Unit};
 
-use crate::{Context, cpu::LoopTable, run::Process};
+use crate::{
+    Context,
+    cpu::{LoopTable, whole_seconds},
+    run::Process,
+};
 
-pub const WALL: &str = "Wall time";
-
-type Account = fn(&Context, &Process) -> Option<f64>;
-
-pub fn best(runs: &mut [Context; 2], caveats: &mut Vec<Prose>) -> Option<Change> {
-    let wall = |cx: &Context| cx.options.wall_seconds.or_else(|| cx.run.wall_seconds());
-    let kernels: Account = |_, process| process.kernel_seconds;
-    let device: Account =
-        |_, process| process.kernel_seconds.and(process.copy_seconds()).map(|_| process.device_seconds());
-    let copies: Account = |_, process| process.copy_seconds();
-    let measured = |label, time: &dyn Fn(&Context) -> Option<f64>| change(label, Basis::Measured, runs, time);
-    measured(WALL, &wall)
-        .or_else(|| measured("GPU time", &|cx| slowest(cx, device)))
-        .or_else(|| measured("Kernel time", &|cx| slowest(cx, kernels)))
-        .or_else(|| measured("Copy time", &|cx| slowest(cx, copies)))
-        .or_else(|| change("Sampled time", Basis::Derived, runs, &sampled))
-        .or_else(|| estimated(runs, caveats))
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TimeKind {
+    Wall,
+    /// Kernels, copies and fills.
+    Gpu,
+    Kernels,
+    Copies,
+    /// The time of which CPU loops or functions are shares.
+    Sampled,
+    ModelledCopies,
+    /// The modelled cost of copies, allocations and launches.
+    ModelledOffload,
 }
 
-fn change(label: &str, basis: Basis, runs: &[Context; 2], time: &dyn Fn(&Context) -> Option<f64>) -> Option<Change> {
-    let (before, after) = (time(&runs[0])?, time(&runs[1])?);
-    (before + after > 0.0).then(|| Change { label: label.into(), unit: Unit::Seconds, basis, before, after })
+pub struct ComparedTime {
+    pub kind: TimeKind,
+    pub change: Change,
+    /// What a modelled time rests on.
+    pub assumption: Option<Prose>,
 }
 
-/// Ranks run side by side, so the slowest counts; runs pasted into one input add up.
-fn slowest(cx: &Context, account: Account) -> Option<f64> {
-    let lane = |p: &Process| (p.identity.rank, p.identity.pid, p.sections.first().map(|section| section.first.input));
-    let lanes = cx.run.processes.chunk_by(|one, next| lane(one) == lane(next));
-    lanes.filter_map(|runs| runs.iter().filter_map(|run| account(cx, run)).reduce(|a, b| a + b)).reduce(f64::max)
-}
+/// The times that a log can give, the most complete first.
+const LOGGED_TIMES: [TimeKind; 5] =
+    [TimeKind::Wall, TimeKind::Gpu, TimeKind::Kernels, TimeKind::Copies, TimeKind::Sampled];
 
-/// The whole that the CPU loops or functions are shares of.
-fn sampled(cx: &Context) -> Option<f64> {
-    if let Some(table) = LoopTable::new(cx.run.loops) {
-        return table.sampled_seconds;
+/// If the logs have no time in common, this gives both contexts the same machine and compares modelled times.
+pub fn best_common_time(contexts: &mut [Context; 2]) -> Option<ComparedTime> {
+    if let Some(time) = LOGGED_TIMES.into_iter().find_map(|kind| kind.compare(contexts)) {
+        return Some(time);
     }
-    let timed = cx.run.functions.iter().filter_map(|row| Some((row.seconds?, row.coverage)));
-    let (seconds, share) = timed.fold((0.0, 0.0), |sum, row| (sum.0 + row.0, sum.1 + row.1));
-    (share > 0.0).then(|| seconds / share)
-}
-
-/// Both runs are priced on one machine, lest a change of assumption pass for a change of the program.
-fn estimated(runs: &mut [Context; 2], caveats: &mut Vec<Prose>) -> Option<Change> {
-    let known = usize::from(runs[0].machine.device().is_none() && runs[1].machine.device().is_some());
-    let machine = runs[known].machine.clone();
-    for cx in runs.iter_mut() {
-        (cx.machine, cx.as_measured) = (machine.clone(), machine.clone());
-    }
-    let all = || runs.iter().flat_map(|cx| &cx.run.processes);
-    // A kernel time on one side only would count against that side.
-    let (label, account, holds): (_, Account, _) = if all().any(|process| process.kernel_seconds.is_some()) {
-        let copies: Account = |cx, process| {
-            let sized = process.flows.iter().any(|flow| flow.bytes.is_some());
-            sized.then(|| cx.costs(process).copy_wall.iter().map(|time| time.estimate).sum())
-        };
-        ("Copy time", copies, "Only one log times its kernels, so the runs are compared by their copies alone.")
-    } else if all().any(|process| process.scope.copies != all().all(|process| process.scope.copies)) {
+    use_one_machine(contexts);
+    let processes = || contexts.iter().flat_map(|cx| &cx.run.processes);
+    let (kind, limitation) = if processes().any(|process| process.kernel_seconds.is_some()) {
+        // Kernel times on one side only would count against that side.
+        (TimeKind::ModelledCopies, "Only one log times its kernels, so the runs are compared by their copies alone.")
+    } else if processes().any(|process| process.scope.copies) && processes().any(|process| !process.scope.copies) {
+        // So would copies that only one side records.
         return None;
     } else {
-        let whole: Account = |cx, process| Some(cx.costs(process).accounted.estimate);
-        let holds = "The logs hold no times. Offload time is the modelled cost of their copies, allocations and \
-                     launches; it cannot show that a kernel became faster or slower.";
-        ("Offload time", whole, holds)
+        let limitation = "The logs hold no times. Offload time is the modelled cost of their copies, allocations and \
+                          launches; it cannot show that a kernel became faster or slower.";
+        (TimeKind::ModelledOffload, limitation)
     };
-    let change = change(label, Basis::Estimated, runs, &|cx| slowest(cx, account))?;
-    caveats.insert(0, format!("{holds} {}", machine.used(true).account));
-    Some(change)
+    let assumption = format!("{limitation} {}", contexts[0].machine.used(true).account);
+    Some(ComparedTime { assumption: Some(assumption), ..kind.compare(contexts)? })
+}
+
+/// Both runs are priced on one machine, so that a change of assumption is not taken for a change of the program.
+fn use_one_machine(contexts: &mut [Context; 2]) {
+    let [before, after] = &*contexts;
+    let only_second_is_known = before.machine.device().is_none() && after.machine.device().is_some();
+    let machine = if only_second_is_known { after.machine.clone() } else { before.machine.clone() };
+    for cx in contexts {
+        cx.machine = machine.clone();
+        cx.as_measured = machine.clone();
+    }
+}
+
+impl TimeKind {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Wall => "Wall time",
+            Self::Gpu => "GPU time",
+            Self::Kernels => "Kernel time",
+            Self::Copies | Self::ModelledCopies => "Copy time",
+            Self::Sampled => "Sampled time",
+            Self::ModelledOffload => "Offload time",
+        }
+    }
+
+    fn basis(self) -> Basis {
+        match self {
+            Self::Wall | Self::Gpu | Self::Kernels | Self::Copies => Basis::Measured,
+            Self::Sampled => Basis::Derived,
+            Self::ModelledCopies | Self::ModelledOffload => Basis::Estimated,
+        }
+    }
+
+    /// `None` if a run lacks this time, or if it is zero in both.
+    fn compare(self, [before, after]: &[Context; 2]) -> Option<ComparedTime> {
+        let (before, after) = (self.seconds(before)?, self.seconds(after)?);
+        let change = Change { label: self.label().into(), unit: Unit::Seconds, basis: self.basis(), before, after };
+        if before + after > 0.0 { Some(ComparedTime { kind: self, change, assumption: None }) } else { None }
+    }
+
+    fn seconds(self, cx: &Context) -> Option<f64> {
+        match self {
+            Self::Wall => cx.options.wall_seconds.or_else(|| cx.run.wall_seconds()),
+            Self::Gpu => on_slowest_rank(cx, gpu_seconds),
+            Self::Kernels => on_slowest_rank(cx, |process| process.kernel_seconds),
+            Self::Copies => on_slowest_rank(cx, |process| process.copy_seconds()),
+            Self::Sampled => sampled_seconds(cx),
+            Self::ModelledCopies => on_slowest_rank(cx, |process| modelled_copy_seconds(cx, process)),
+            Self::ModelledOffload => on_slowest_rank(cx, |process| Some(cx.costs(process).accounted.estimate)),
+        }
+    }
+}
+
+/// Ranks run side by side, so the slowest counts. Runs of one rank that were pasted into one input add up.
+fn on_slowest_rank(cx: &Context, seconds_of: impl Fn(&Process) -> Option<f64>) -> Option<f64> {
+    let by_rank = cx.run.processes.chunk_by(are_runs_of_one_rank);
+    let seconds_of_ranks = by_rank.filter_map(|runs| runs.iter().filter_map(&seconds_of).reduce(|sum, run| sum + run));
+    seconds_of_ranks.reduce(f64::max)
+}
+
+fn are_runs_of_one_rank(one: &Process, other: &Process) -> bool {
+    let input_of = |process: &Process| process.sections.first().map(|section| section.first.input);
+    one.identity.rank == other.identity.rank
+        && one.identity.pid == other.identity.pid
+        && input_of(one) == input_of(other)
+}
+
+fn gpu_seconds(process: &Process) -> Option<f64> {
+    if process.kernel_seconds.is_none() || process.copy_seconds().is_none() {
+        return None;
+    }
+    Some(process.device_seconds())
+}
+
+fn sampled_seconds(cx: &Context) -> Option<f64> {
+    match LoopTable::new(cx.run.loops) {
+        Some(table) => table.sampled_seconds,
+        None => whole_seconds(cx.run.functions.iter().filter_map(|row| Some((row.seconds?, row.coverage)))),
+    }
+}
+
+fn modelled_copy_seconds(cx: &Context, process: &Process) -> Option<f64> {
+    if process.flows.iter().all(|flow| flow.bytes.is_none()) {
+        return None;
+    }
+    Some(cx.costs(process).copy_wall.iter().map(|seconds| seconds.estimate).sum())
 }

@@ -1,173 +1,151 @@
-//! Fits the line numbers of a log to a source text that may have lost or gained lines.
+//! Fits the line numbers of a log to a source text that may have lost or gained lines since it was built.
 //!
-//! The log says what kind of statement stands at some lines. Each such anchor gets the shift that
-//! makes the most anchors land on their kind, where every change of shift has a price. An anchor is
-//! sure only if every other shift for it makes a clearly worse whole.
+//! The log says what kind of statement stands on some lines, such as a loop on line 40. Each such line is an *anchor*.
+//! Its *shift* is what must be added to its line number to get its index in the source. The fit has four phases:
+//!
+//! 1. If no anchor contradicts the source as it stands, the source is in step with the log, and that is the answer.
+//! 2. Otherwise a few shifts are chosen to be tried: all small ones, and the large ones that suit the most anchors.
+//! 3. Dynamic programming gives each anchor a shift. An anchor scores where it finds its kind of statement, and each
+//!    change of shift between neighbours has a price. One pass runs down the file and one runs up, so that for every
+//!    anchor and shift the best total score is known. A shift is *sure* only if it clearly leads all others.
+//! 4. Neighbouring anchors with the same sure shift form an [`AlignedRange`]. Lines between two ranges get no place,
+//!    because the edit may be anywhere among them. If too many anchors contradict their shift, the fit is refused.
+//!
+//! Phases 2 and 3 are in [`shifts`](super::shifts).
 
-use offlens_model::{SourceLine, Statement};
+use offlens_model::SourceLine;
 
-use crate::order::largest_first;
+use super::{
+    anchors::{Anchor, AnchorMatch, ExpectedStatement},
+    shifts::{IN_STEP, sure_shifts},
+};
 
-/// The price of a change of shift, and of a first shift other than none. One more for every 8 lines.
-const CHANGE: i64 = 3;
-/// How far a shift must lead all others.
-const LEAD: i64 = 2;
-/// A shift is believed only where this many anchors land with it.
-const WITNESSES: usize = 3;
-/// Shifts tried: these few lines either way, and as many of those that suit the most anchors.
-const TRIED: i64 = 12;
-/// Anchors that choose the shifts to try.
-const VOTERS: usize = 200;
+/// Judged: two anchors can match a wrong shift by chance, as any directive followed by a loop does. Three seldom do.
+const MIN_ANCHORS_FOR_SHIFT: usize = 3;
+/// Judged: with more than one contradiction for this many confirmations, the text is another program.
+const MIN_CONFIRMED_PER_CONTRADICTED: usize = 3;
 
-/// The more telling comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Expect {
-    Loop,
-    /// Compilers differ on whether a construct is at its directive or at its loop.
-    Construct,
-    /// Likely a directive or a loop, but the end of a region may be any line.
-    Edge,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Anchor {
-    pub line: u32,
-    pub expect: Expect,
-}
-
-/// Lines of the log, from `first` to `last`, that are the source's from index `first + shift` on.
+/// Lines of the log, from `first_line` to `last_line`, that all have the same shift.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stretch {
-    pub first: u32,
-    pub last: u32,
+pub struct AlignedRange {
+    pub first_line: u32,
+    pub last_line: u32,
     pub shift: i64,
 }
 
 #[derive(Debug, Default)]
-pub struct Fit {
-    pub stretches: Vec<Stretch>,
-    /// The anchors that bear it out, and those left without a place.
-    pub landed: usize,
-    pub lost: usize,
+pub struct SourceFit {
+    /// In order of line.
+    pub ranges: Vec<AlignedRange>,
+    /// The anchors that found their kind of statement.
+    pub confirmed_anchors: usize,
+    /// The anchors that were left without a place.
+    pub unplaced_anchors: usize,
 }
 
-/// The shift of a source that is in step: line 1 has index 0.
-pub const IN_STEP: i64 = -1;
-
-impl Fit {
-    fn in_step() -> Self {
-        Self { stretches: vec![Stretch { first: 1, last: u32::MAX, shift: IN_STEP }], ..Self::default() }
-    }
-
+impl SourceFit {
+    /// The index in the source of a line of the log.
     pub fn index_of(&self, line: u32) -> Option<usize> {
-        let stretch = self.stretches.get(self.stretches.partition_point(|stretch| stretch.last < line))?;
-        usize::try_from(i64::from(line) + stretch.shift).ok().filter(|_| stretch.first <= line)
+        let range = self.ranges.get(self.ranges.partition_point(|range| range.last_line < line))?;
+        if line < range.first_line {
+            return None;
+        }
+        usize::try_from(i64::from(line) + range.shift).ok()
     }
 
+    /// The line number that the log has for an index in the source.
     pub fn line_of(&self, index: usize) -> Option<u32> {
-        self.stretches.iter().find_map(|stretch| {
-            u32::try_from(index as i64 - stretch.shift)
-                .ok()
-                .filter(|line| (stretch.first..=stretch.last).contains(line))
-        })
-    }
-}
-
-/// Positive where the anchor lands, negative where it cannot be, and zero where it may be or lies outside the text.
-fn score(anchor: Anchor, shift: i64, lines: &[SourceLine]) -> i64 {
-    let line = usize::try_from(i64::from(anchor.line) + shift).ok().and_then(|index| lines.get(index));
-    match (anchor.expect, line.map(|line| line.kind)) {
-        (_, None) => 0,
-        (Expect::Loop | Expect::Construct, Some(Statement::Loop)) | (Expect::Construct, Some(Statement::Directive)) => {
-            2
+        for range in &self.ranges {
+            if let Ok(line) = u32::try_from(index as i64 - range.shift)
+                && (range.first_line..=range.last_line).contains(&line)
+            {
+                return Some(line);
+            }
         }
-        (Expect::Edge, Some(Statement::Other | Statement::Blank)) | (Expect::Loop, Some(Statement::Directive)) => 0,
-        (Expect::Edge, _) => 1,
-        _ => -2,
+        None
     }
-}
 
-fn shifts_to_try(anchors: &[Anchor], lines: &[SourceLine]) -> Vec<i64> {
-    let mut votes = rustc_hash::FxHashMap::<i64, u32>::default();
-    let telling = |index: &usize| matches!(lines[*index].kind, Statement::Loop | Statement::Directive);
-    for index in (0..lines.len()).filter(telling) {
-        for anchor in anchors.iter().step_by(anchors.len().div_ceil(VOTERS)) {
-            let shift = index as i64 - i64::from(anchor.line);
-            *votes.entry(shift).or_default() += u32::from(score(*anchor, shift, lines) == 2);
+    /// Adds neighbouring anchors that have one shift. A contradiction among them splits their range.
+    fn add_ranges(&mut self, anchors: &[Anchor], shift: i64, lines: &[SourceLine]) {
+        for part in anchors.split(|anchor| anchor.match_at(shift, lines) == AnchorMatch::Contradiction) {
+            if let (Some(first), Some(last)) = (part.first(), part.last()) {
+                self.ranges.push(AlignedRange { first_line: first.line, last_line: last.line, shift });
+            }
         }
     }
-    let mut far: Vec<(i64, u32)> = votes.into_iter().filter(|(shift, _)| (shift - IN_STEP).abs() > TRIED).collect();
-    largest_first(&mut far, |(shift, votes)| f64::from(*votes) + 1.0 / (3.0 + (*shift as f64 - 0.25).abs()));
-    (IN_STEP - TRIED..=IN_STEP + TRIED).chain(far.into_iter().take(TRIED as usize).map(|(shift, _)| shift)).collect()
-}
 
-/// For each anchor and shift: the best score of the anchors before it, in the order given.
-fn best_before(anchors: &[Anchor], shifts: &[i64], start: Vec<i64>, lines: &[SourceLine]) -> Vec<Vec<i64>> {
-    let mut rows = vec![start];
-    for (at, pair) in anchors.windows(2).enumerate() {
-        let apart = i64::from(pair[1].line) - i64::from(pair[0].line);
-        let so_far: Vec<i64> = shifts.iter().zip(&rows[at]).map(|(by, sum)| sum + score(pair[0], *by, lines)).collect();
-        let reach = |to: &i64| {
-            let in_order = |(from, _): &(&i64, &i64)| (apart + to - *from).signum() == apart.signum();
-            let price = |from: &i64| if from == to { 0 } else { CHANGE + (from - to).abs() / 8 };
-            shifts.iter().zip(&so_far).filter(in_order).map(|(from, sum)| sum - price(from)).max().unwrap_or(0)
-        };
-        rows.push(shifts.iter().map(reach).collect());
+    /// The lines before the first anchor and after the last one keep that anchor's shift, if it has a place.
+    fn extend_to_ends_of_file(&mut self, anchors: &[Anchor]) {
+        if let (Some(range), Some(anchor)) = (self.ranges.first_mut(), anchors.first())
+            && range.first_line == anchor.line
+        {
+            range.first_line = 1;
+        }
+        if let (Some(range), Some(anchor)) = (self.ranges.last_mut(), anchors.last())
+            && range.last_line == anchor.line
+        {
+            range.last_line = u32::MAX;
+        }
     }
-    rows
 }
 
-/// The shift of each anchor, where one clearly leads.
-fn sure_shifts(anchors: &[Anchor], lines: &[SourceLine]) -> Vec<Option<i64>> {
-    let shifts = shifts_to_try(anchors, lines);
-    let start = shifts.iter().map(|shift| if *shift == IN_STEP { 0 } else { -CHANGE }).collect();
-    let before = best_before(anchors, &shifts, start, lines);
-    let reversed: Vec<Anchor> = anchors.iter().rev().copied().collect();
-    let after = best_before(&reversed, &shifts, vec![0; shifts.len()], lines);
-    let one = |((anchor, before), after): ((&Anchor, &Vec<i64>), &Vec<i64>)| {
-        let whole = |at: usize| before[at] + score(*anchor, shifts[at], lines) + after[at];
-        let best = (0..shifts.len()).max_by_key(|at| whole(*at))?;
-        let leads = (0..shifts.len()).all(|other| other == best || whole(other) + LEAD <= whole(best));
-        leads.then_some(shifts[best])
-    };
-    anchors.iter().zip(&before).zip(after.iter().rev()).map(one).collect()
-}
-
-/// `anchors` rise by line. `None` where the text does not look like the one that the log speaks of.
-pub fn fit(anchors: &[Anchor], lines: &[SourceLine]) -> Option<Fit> {
-    let lands = |anchor: &&Anchor| score(**anchor, IN_STEP, lines) > 0;
-    let fits = |anchor: &Anchor| anchor.line as usize <= lines.len() && score(*anchor, IN_STEP, lines) >= 0;
-    if anchors.iter().filter(|anchor| anchor.expect != Expect::Edge).all(fits) {
-        return Some(Fit { landed: anchors.iter().filter(lands).count(), ..Fit::in_step() });
+/// `anchors` are in order of line. The result is `None` where the text does not look like the one that was built.
+pub fn fit(anchors: &[Anchor], lines: &[SourceLine]) -> Option<SourceFit> {
+    if anchors.iter().all(|&anchor| allows_being_in_step(anchor, lines)) {
+        return Some(SourceFit {
+            ranges: vec![AlignedRange { first_line: 1, last_line: u32::MAX, shift: IN_STEP }],
+            confirmed_anchors: count_confirmed(anchors, IN_STEP, lines),
+            unplaced_anchors: 0,
+        });
     }
-    let (mut fit, mut strays) = (Fit::default(), 0);
-    let placed: Vec<(Anchor, Option<i64>)> = anchors.iter().copied().zip(sure_shifts(anchors, lines)).collect();
-    for run in placed.chunk_by(|one, other| one.1 == other.1) {
-        let scores: Vec<i64> = run.iter().map(|(anchor, by)| by.map_or(0, |by| score(*anchor, by, lines))).collect();
-        let landed = scores.iter().filter(|score| **score > 0).count();
-        let Some(shift) = run[0].1.filter(|shift| landed >= if *shift == IN_STEP { 1 } else { WITNESSES }) else {
-            fit.lost += run.len();
+    fit_with_shifts(anchors, lines)
+}
+
+fn allows_being_in_step(anchor: Anchor, lines: &[SourceLine]) -> bool {
+    if anchor.expected == ExpectedStatement::RegionEdge {
+        return true;
+    }
+    anchor.line as usize <= lines.len() && anchor.match_at(IN_STEP, lines) != AnchorMatch::Contradiction
+}
+
+fn fit_with_shifts(anchors: &[Anchor], lines: &[SourceLine]) -> Option<SourceFit> {
+    let mut fit = SourceFit::default();
+    let mut contradicted_anchors = 0;
+    let mut start = 0;
+    for equal_shifts in sure_shifts(anchors, lines).chunk_by(|shift, next| shift == next) {
+        let neighbours = &anchors[start..start + equal_shifts.len()];
+        start += neighbours.len();
+        let Some(shift) = equal_shifts[0].filter(|&shift| is_believable(neighbours, shift, lines)) else {
+            fit.unplaced_anchors += neighbours.len();
             continue;
         };
-        let missed = scores.iter().filter(|score| **score < 0).count();
-        (fit.landed, fit.lost, strays) = (fit.landed + landed, fit.lost + missed, strays + missed);
-        let anchors: Vec<(u32, i64)> = run.iter().map(|(anchor, _)| anchor.line).zip(scores).collect();
-        for part in anchors.split(|(_, score)| *score < 0).filter(|part| !part.is_empty()) {
-            fit.stretches.push(Stretch { first: part[0].0, last: part[part.len() - 1].0, shift });
-        }
+        let is_contradicted = |anchor: &&Anchor| anchor.match_at(shift, lines) == AnchorMatch::Contradiction;
+        contradicted_anchors += neighbours.iter().filter(is_contradicted).count();
+        fit.confirmed_anchors += count_confirmed(neighbours, shift, lines);
+        fit.add_ranges(neighbours, shift, lines);
     }
-    // What lies beyond the outermost anchors keeps their shift.
-    if let Some(stretch) = fit.stretches.first_mut().filter(|stretch| stretch.first == anchors[0].line) {
-        stretch.first = 1;
+    if fit.confirmed_anchors == 0 || fit.confirmed_anchors < MIN_CONFIRMED_PER_CONTRADICTED * contradicted_anchors {
+        return None;
     }
-    if let Some(stretch) = fit.stretches.last_mut().filter(|stretch| stretch.last == anchors[anchors.len() - 1].line) {
-        stretch.last = u32::MAX;
-    }
-    (fit.landed > 0 && fit.landed >= 3 * strays).then_some(fit)
+    fit.unplaced_anchors += contradicted_anchors;
+    fit.extend_to_ends_of_file(anchors);
+    Some(fit)
+}
+
+/// Being in step is what one expects, so a single anchor is enough to confirm it.
+fn is_believable(anchors: &[Anchor], shift: i64, lines: &[SourceLine]) -> bool {
+    let needed = if shift == IN_STEP { 1 } else { MIN_ANCHORS_FOR_SHIFT };
+    count_confirmed(anchors, shift, lines) >= needed
+}
+
+fn count_confirmed(anchors: &[Anchor], shift: i64, lines: &[SourceLine]) -> usize {
+    anchors.iter().filter(|anchor| anchor.match_at(shift, lines).confirms()).count()
 }
 
 #[cfg(test)]
 mod tests {
+    use offlens_model::Statement;
+
     use super::*;
 
     /// One letter a line: `d`irective, `l`oop, `e`nd directive, a blank, or a dot for any other statement.
@@ -185,8 +163,8 @@ mod tests {
     /// What a compiler would say of this text.
     fn anchors(kinds: &str) -> Vec<Anchor> {
         let anchor = |(line, letter)| match letter {
-            'd' => Some(Anchor { line, expect: Expect::Construct }),
-            'l' => Some(Anchor { line, expect: Expect::Loop }),
+            'd' => Some(Anchor { line, expected: ExpectedStatement::Construct }),
+            'l' => Some(Anchor { line, expected: ExpectedStatement::Loop }),
             _ => None,
         };
         (1..).zip(kinds.chars()).filter_map(anchor).collect()
@@ -199,7 +177,7 @@ mod tests {
         anchors(BUILT).iter().map(|anchor| fit.index_of(anchor.line)).collect()
     }
 
-    fn telling(kinds: &str) -> Vec<Option<usize>> {
+    fn true_indexes(kinds: &str) -> Vec<Option<usize>> {
         anchors(kinds).iter().map(|anchor| Some(anchor.line as usize - 1)).collect()
     }
 
@@ -212,7 +190,7 @@ mod tests {
             BUILT[5..].into(),
             format!("{}{BUILT}", ".".repeat(300)),
         ] {
-            assert_eq!(indexes(&pasted), telling(&pasted), "{pasted}");
+            assert_eq!(indexes(&pasted), true_indexes(&pasted), "{pasted}");
         }
     }
 
@@ -225,9 +203,9 @@ mod tests {
 
     #[test]
     fn no_single_lost_line_puts_an_anchor_on_another_statement() {
-        for lost in (0..BUILT.len()).filter(|at| !matches!(&BUILT[*at..=*at], "d" | "l")) {
+        for lost in (0..BUILT.len()).filter(|&index| !matches!(&BUILT[index..=index], "d" | "l")) {
             let pasted = [&BUILT[..lost], &BUILT[lost + 1..]].concat();
-            for (found, right) in indexes(&pasted).into_iter().zip(telling(&pasted)) {
+            for (found, right) in indexes(&pasted).into_iter().zip(true_indexes(&pasted)) {
                 assert!(found.is_none() || found == right, "{pasted}");
             }
         }

@@ -1,203 +1,175 @@
-//! Finds the places of a log in the source that the user gave, which may be another version of the
-//! file or a piece of it. Where that cannot be done with confidence, a place has no statement.
+//! Finds the places of a log in the source that the user gave, which may be another version of a file or a piece of it.
+//!
+//! [`logged_files`] decides by path which source a file of the log may be. [`fit`] then checks that against the text,
+//! and makes up for lines that were added or removed. A paste has no path, so the fit alone decides about it. A place
+//! that cannot be found with confidence has no statement.
 
+mod anchors;
+mod caveats;
 mod fit;
+mod logged_files;
+mod path;
+mod shifts;
 
-use fit::{Anchor, Expect, Fit, IN_STEP};
-use offlens_model::{units::counted, *};
-use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 
-use crate::{order::largest_first, run::Run};
+use offlens_model::{Location, Name, Position, SourceFile, SourceLine, Statement};
 
-/// A file of the log, which may have no name, and the source that is its text.
-struct Pairing {
-    file: Option<Name>,
+pub use self::logged_files::{LoggedFileId, LoggedFiles};
+use self::{anchors::anchors_by_file, fit::SourceFit};
+use crate::run::Run;
+
+/// Judged: where no name ties a source to the log, one loop in the right place may be chance.
+const MIN_CONFIRMED_ANCHORS_WITHOUT_NAME: usize = 2;
+
+/// A file of the log, and the source that is its text.
+struct FileAndSource {
+    /// `None` stands for the lines that the log gives without a file.
+    file: Option<LoggedFileId>,
     source: usize,
-    fit: Fit,
+    fit: SourceFit,
+}
+
+/// A line of one of the user's sources.
+#[derive(Clone, Copy)]
+pub struct SourceLineIndex {
+    /// Indexes the profile's sources.
+    pub source: usize,
+    /// Indexes that source's lines.
+    pub line: usize,
 }
 
 pub struct Alignment<'a> {
     sources: &'a [SourceFile],
-    /// The best borne out first.
-    pairings: Vec<Pairing>,
-    /// By source: the log speaks of a file that it could be.
-    expected: Vec<bool>,
+    files: LoggedFiles<'a>,
+    /// Those with the most confirmed anchors come first.
+    pairs: Vec<FileAndSource>,
+    /// For each source, whether the user can expect it to fit the log, so that a failure is worth a caveat.
+    is_expected_to_fit: Vec<bool>,
 }
 
 impl<'a> Alignment<'a> {
     pub fn new(run: &Run<'a>) -> Self {
         let sources = &run.profile.sources[..];
-        let (mut candidates, mut expected) = (Vec::new(), vec![false; sources.len()]);
-        for (file, anchors) in if sources.is_empty() { Vec::new() } else { anchors_by_file(run) } {
-            for (at, source) in sources.iter().enumerate() {
-                let named = file.as_deref().zip(source.name.as_deref()).map(|(file, name)| same_file(file, name));
-                if named == Some(false) {
+        let files = LoggedFiles::new(run.profile);
+        let mut alignment = Self { sources, files, pairs: Vec::new(), is_expected_to_fit: vec![false; sources.len()] };
+        if !sources.is_empty() {
+            let candidates = alignment.fit_candidates(run);
+            alignment.pairs = choose_pairs(candidates);
+        }
+        alignment
+    }
+
+    /// Fits each file of the log to each source that its name does not rule out.
+    fn fit_candidates(&mut self, run: &Run) -> Vec<FileAndSource> {
+        let mut candidates = Vec::new();
+        for (file, anchors) in anchors_by_file(run, &self.files) {
+            for (index, source) in self.sources.iter().enumerate() {
+                let is_tied_by_name = file.is_some_and(|file| self.files.sources_of(file).contains(&index));
+                let both_have_names = file.is_some() && source.name.is_some();
+                if both_have_names && !is_tied_by_name {
                     continue;
                 }
-                expected[at] |= named.is_some() || source.name.is_none() || sources.len() == 1;
-                // Without a name, one loop in the right place may be chance.
-                let fit = fit::fit(&anchors, &source.lines).filter(|fit| named.is_some() || fit.landed >= 2);
-                candidates.extend(fit.map(|fit| Pairing { file: file.clone(), source: at, fit }));
+                if is_tied_by_name || source.name.is_none() || self.sources.len() == 1 {
+                    self.is_expected_to_fit[index] = true;
+                }
+                if let Some(fit) = fit::fit(&anchors, &source.lines)
+                    && (is_tied_by_name || fit.confirmed_anchors >= MIN_CONFIRMED_ANCHORS_WITHOUT_NAME)
+                {
+                    candidates.push(FileAndSource { file, source: index, fit });
+                }
             }
         }
-        largest_first(&mut candidates, |pairing| pairing.fit.landed as f64);
-        let mut pairings: Vec<Pairing> = Vec::new();
-        for next in candidates {
-            let both_named = |kept: &Pairing| kept.file.is_some() && next.file.is_some();
-            if !pairings.iter().any(|kept| kept.file == next.file || kept.source == next.source && both_named(kept)) {
-                pairings.push(next);
-            }
+        candidates
+    }
+
+    pub fn logged_files(&self) -> &LoggedFiles<'a> {
+        &self.files
+    }
+
+    /// The source line that a location of the log means.
+    pub fn locate(&self, location: &Location) -> Option<SourceLineIndex> {
+        let file = match location.file {
+            Some(_) => Some(self.files.id_of(location)?),
+            None => None,
+        };
+        let pair = self.pairs.iter().find(|pair| pair.file == file)?;
+        let line = pair.fit.index_of(location.line)?;
+        if line >= self.sources[pair.source].lines.len() {
+            return None;
         }
-        Self { sources, pairings, expected }
+        Some(SourceLineIndex { source: pair.source, line })
     }
 
-    /// The indexes of the source and of its line.
-    pub fn locate(&self, location: &Location) -> Option<(usize, usize)> {
-        let pairing = self.pairings.iter().find(|pairing| pairing.file.as_deref() == location.file_name())?;
-        let index = pairing.fit.index_of(location.line)?;
-        (index < self.sources[pairing.source].lines.len()).then_some((pairing.source, index))
-    }
-
-    /// The source text of a place, without its indent.
+    /// The source text of a location, without its indent. `None` for a blank line.
     pub fn statement(&self, location: &Location) -> Option<Name> {
-        let (source, index) = self.locate(location)?;
-        Some(self.sources[source].lines[index].text.trim()).filter(|text| !text.is_empty()).map(Name::from)
+        let SourceLineIndex { source, line } = self.locate(location)?;
+        let text = self.sources[source].lines[line].text.trim();
+        if text.is_empty() { None } else { Some(text.into()) }
     }
 
-    /// The outermost loop around a place, going by indentation.
+    /// The outermost loop around a location, going by indentation.
     pub fn outer_loop(&self, location: &Location) -> Option<Location> {
-        let (source, index) = self.locate(location)?;
-        let lines = &self.sources[source].lines;
-        // Directives and comments are often not indented with the code.
-        let is_code = |line: &SourceLine| {
-            line.kind == Statement::Loop || (line.kind == Statement::Other && !line.text.starts_with(['!', '#', '/']))
-        };
-        let indent = |line: &SourceLine| line.text.len() - line.text.trim_start().len();
-        let (mut depth, mut found) = (lines[index..].iter().find(|line| is_code(line)).map(indent)?, None);
-        for (at, line) in lines[..index].iter().enumerate().rev().filter(|(_, line)| is_code(line)) {
-            if indent(line) < depth {
-                depth = indent(line);
-                found = if line.kind == Statement::Loop { Some(at) } else { found };
+        let SourceLineIndex { source, line } = self.locate(location)?;
+        let (above, from_here) = self.sources[source].lines.split_at(line);
+        let mut smallest_indent = from_here.iter().find_map(indent_of_code)?;
+        let mut outermost = None;
+        for (index, line) in above.iter().enumerate().rev() {
+            if let Some(indent) = indent_of_code(line)
+                && indent < smallest_indent
+            {
+                smallest_indent = indent;
+                if line.kind == Statement::Loop {
+                    outermost = Some(index);
+                }
             }
         }
-        Some(Location { line: self.number(source, found?)?, ..location.clone() })
+        let line = self.logged_line_number(SourceLineIndex { source, line: outermost? })?;
+        Some(Location { line, ..location.clone() })
     }
 
-    /// The input and the line of it that hold a place's text.
+    /// The input, and the line of it, that hold the source text of a location.
     pub fn position(&self, location: &Location) -> Option<Position> {
-        let (source, index) = self.locate(location)?;
+        let SourceLineIndex { source, line } = self.locate(location)?;
         let first = self.sources[source].first;
-        Some(Position { number: first.number.saturating_add(index as u64), ..first })
+        Some(Position { number: first.number.saturating_add(line as u64), ..first })
     }
 
-    fn fit(&self, source: usize) -> Option<&Fit> {
-        self.pairings.iter().find(|pairing| pairing.source == source).map(|pairing| &pairing.fit)
-    }
-
-    /// The number that the log has for a line of a source; its own where the log says nothing of that source.
-    pub fn number(&self, source: usize, index: usize) -> Option<u32> {
-        self.fit(source).map_or(Some(index as u32 + 1), |fit| fit.line_of(index))
-    }
-
-    /// What the user should know of how a source fits the log. `None` where it is in step.
-    pub fn account(&self, source: usize) -> Option<Prose> {
-        let name = self.sources[source].name.as_deref();
-        let name = name.map_or_else(|| "The pasted source".into(), |name| format!("The source {}", code(name)));
-        let Some(fit) = self.fit(source) else {
-            let text =
-                "does not match the log's line numbers, so nothing is placed on it. Is it the version that was built?";
-            return self.expected[source].then(|| format!("{name} {text}"));
-        };
-        let mut sentences = Vec::new();
-        if let Some(moved) = fit.stretches.iter().find(|stretch| stretch.shift != IN_STEP) {
-            let lines = counted((moved.shift - IN_STEP).unsigned_abs(), "line", "lines");
-            let how = if moved.shift < IN_STEP { "short of" } else { "longer than" };
-            let own = (i64::from(moved.first) + moved.shift + 1).max(1);
-            let more = fit.stretches.iter().any(|other| other.first > moved.first && other.shift != moved.shift);
-            sentences.push(format!(
-                "{name} is {lines} {how} the file that was built, from its line {own} on{}. It was realigned by its \
-                 loops and directives; line numbers are the log's.",
-                if more { ", and shifts again later" } else { "" },
-            ));
+    /// The number that the log has for a source line. A source that the log says nothing of keeps its own numbers.
+    pub fn logged_line_number(&self, index: SourceLineIndex) -> Option<u32> {
+        match self.fit_of(index.source) {
+            Some(fit) => fit.line_of(index.line),
+            None => Some(index.line as u32 + 1),
         }
-        if fit.lost > 0 {
-            let lines = counted(fit.lost as u64, "line", "lines");
-            sentences.push(format!("{name} has no sure match for {lines} of the log, shown without source."));
-        }
-        (!sentences.is_empty()).then(|| sentences.join(" "))
     }
 
-    pub fn caveats(&self) -> Vec<Caveat> {
-        let caveat = |(at, source): (usize, &SourceFile)| {
-            let first = source.lines.first().map(|line| Evidence { at: source.first, text: line.text.clone() });
-            Some(Caveat { text: self.account(at)?, evidence: first })
-        };
-        self.sources.iter().enumerate().filter_map(caveat).collect()
+    fn fit_of(&self, source: usize) -> Option<&SourceFit> {
+        self.pairs.iter().find(|pair| pair.source == source).map(|pair| &pair.fit)
     }
 }
 
-/// A source's name may have folders, or a number that orders the files of a paste.
-fn same_file(file: &str, name: &str) -> bool {
-    let Some((before, end)) = name.len().checked_sub(file.len()).and_then(|at| name.split_at_checked(at)) else {
-        return false;
+/// Takes the best fits first. A file gets one source. A source gets one named file, and may also get the lines that the
+/// log gives without a file.
+fn choose_pairs(mut candidates: Vec<FileAndSource>) -> Vec<FileAndSource> {
+    candidates.sort_by_key(|candidate| Reverse(candidate.fit.confirmed_anchors));
+    let mut chosen: Vec<FileAndSource> = Vec::new();
+    for candidate in candidates {
+        let file_is_taken = chosen.iter().any(|pair| pair.file == candidate.file);
+        let source_is_taken = candidate.file.is_some()
+            && chosen.iter().any(|pair| pair.source == candidate.source && pair.file.is_some());
+        if !file_is_taken && !source_is_taken {
+            chosen.push(candidate);
+        }
+    }
+    chosen
+}
+
+/// `None` for directives, comments and blank lines, which are often not indented with the code.
+fn indent_of_code(line: &SourceLine) -> Option<usize> {
+    let is_code = match line.kind {
+        Statement::Loop => true,
+        Statement::Other => !line.text.starts_with(['!', '#', '/']),
+        Statement::Blank | Statement::Directive | Statement::EndDirective => false,
     };
-    let before = before.rsplit(['/', '\\']).next().unwrap_or("");
-    end.eq_ignore_ascii_case(file) && !before.contains(char::is_alphabetic)
-}
-
-fn expected_at(remark: &Remark) -> Expect {
-    use Obstacle::{Aliasing, ArrayDependence, NeedsPrivate, ScalarDependence};
-    match remark.kind {
-        RemarkKind::Parallelizable
-        | RemarkKind::Vectorized
-        | RemarkKind::Obstacle(Aliasing | ArrayDependence | NeedsPrivate | ScalarDependence) => Expect::Loop,
-        RemarkKind::Kernel | RemarkKind::Schedule => Expect::Construct,
-        _ => Expect::Edge,
-    }
-}
-
-/// The lines that the log names in each file, rising, each with the most telling thing said of it.
-fn anchors_by_file(run: &Run) -> Vec<(Option<Name>, Vec<Anchor>)> {
-    let (mut files, mut index) = (Vec::<(Option<Name>, Vec<Anchor>)>::new(), FxHashMap::default());
-    // A parallel algorithm is a call like any other.
-    let calls = run.programming_model == Some(ProgrammingModel::StdPar) && run.language != Some(Language::Fortran);
-    let mut add = |location: &Location, line: u32, expect: Expect| {
-        let expect = if calls { Expect::Edge } else { expect };
-        let file = location.file_name().map(Name::from);
-        let at = *index.entry(file.clone()).or_insert(files.len());
-        if at == files.len() {
-            files.push((file, Vec::new()));
-        }
-        files[at].1.push(Anchor { line, expect });
-    };
-    for kernel in &run.compiled_kernels {
-        add(&kernel.location, kernel.location.line, Expect::Construct);
-        kernel.loops.iter().for_each(|scheduled| add(&kernel.location, scheduled.line, Expect::Construct));
-    }
-    run.remarks.iter().for_each(|remark| add(&remark.location, remark.location.line, expected_at(remark)));
-    let sections = || run.profile.sections.iter();
-    for place in sections().flat_map(|section| &section.gpu.kernels).filter_map(|kernel| kernel.location.as_ref()) {
-        add(place, place.line, Expect::Construct);
-    }
-    let copies = run.transfers.iter().map(|row| &row.location);
-    let errors = sections().flat_map(|section| &section.errors).map(|error| &error.location);
-    for place in copies.chain(errors).chain(run.loops.iter().map(|row| &row.location)).flatten() {
-        add(place, place.line, Expect::Edge);
-    }
-    for (_, anchors) in &mut files {
-        largest_first(anchors, |anchor| -(f64::from(anchor.line) * 4.0 + f64::from(anchor.expect as u8)));
-        anchors.dedup_by_key(|anchor| anchor.line);
-    }
-    files
-}
-
-#[cfg(test)]
-mod tests {
-    use super::same_file;
-
-    #[test]
-    fn folders_and_ordinals_are_no_part_of_a_name() {
-        assert!(["src/heat.F90", "01-heat.f90", "heat.F90"].iter().all(|name| same_file("heat.F90", name)));
-        assert!(!["preheat.F90", "old_heat.F90", "t.F90"].iter().any(|name| same_file("heat.F90", name)));
-    }
+    if is_code { Some(line.text.len() - line.text.trim_start().len()) } else { None }
 }

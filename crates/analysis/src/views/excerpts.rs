@@ -1,36 +1,32 @@
 //! The log lines that an analysis kept, which stand in for a log that is not at hand.
 
-use offlens_model::*;
+use offlens_model::{Evidence, Finding, Profile, Section};
 
-use crate::order::largest_first;
+/// Judged: this bounds the report that the worker sends to the page. The findings' lines are taken first.
+const MAX_EXCERPTS: usize = 20_000;
 
-/// The findings' lines come first to this.
-const KEPT: usize = 20_000;
+/// The result is in the order of the inputs, with each line, row or event once.
+pub fn collect(profile: &Profile, findings: &[Finding]) -> Vec<Evidence> {
+    let of_findings = findings.iter().flat_map(|finding| &finding.evidence);
+    let not_understood = profile.inputs.iter().flat_map(|input| &input.not_understood).map(|stretch| &stretch.first);
+    let all = of_findings.chain(not_understood).chain(profile.sections.iter().flat_map(evidence_of_section));
+    let mut kept: Vec<&Evidence> = all.filter(|evidence| !evidence.text.is_empty()).take(MAX_EXCERPTS).collect();
+    let place = |evidence: &Evidence| (evidence.at.input, evidence.at.kind, evidence.at.number);
+    kept.sort_by_key(|evidence| place(evidence));
+    kept.dedup_by_key(|evidence| place(evidence));
+    kept.into_iter().cloned().collect()
+}
 
-pub(super) fn collect(profile: &Profile, findings: &[Finding]) -> Vec<Evidence> {
-    let mut all: Vec<&Evidence> = findings.iter().flat_map(|finding| &finding.evidence).collect();
-    all.extend(profile.inputs.iter().flat_map(|input| &input.not_understood).map(|stretch| &stretch.first));
-    for section in &profile.sections {
-        macro_rules! keep {
-            ($($($list:ident).+),*) => { $(section.$($list).+.iter().for_each(|row| all.push(&row.evidence));)* };
-        }
-        keep!(
-            gpu.kernels,
-            gpu.transfers,
-            gpu.allocations,
-            host.calls,
-            errors,
-            host.tree,
-            compiler.kernels,
-            compiler.remarks,
-            host.loops,
-            host.functions
-        );
-        all.extend(section.notes.iter().filter_map(|note| note.evidence.as_ref()));
-    }
-    all.retain(|evidence| !evidence.text.is_empty());
-    all.truncate(KEPT);
-    largest_first(&mut all, |evidence| -(f64::from(evidence.at.input) * 1e11 + evidence.at.number as f64));
-    all.dedup_by_key(|evidence| (evidence.at.input, evidence.at.number));
-    all.into_iter().cloned().collect()
+fn evidence_of_section(section: &Section) -> impl Iterator<Item = &Evidence> {
+    (section.gpu.kernels.iter().map(|row| &row.evidence))
+        .chain(section.gpu.transfers.iter().map(|row| &row.evidence))
+        .chain(section.gpu.allocations.iter().map(|row| &row.evidence))
+        .chain(section.host.calls.iter().map(|row| &row.evidence))
+        .chain(section.errors.iter().map(|row| &row.evidence))
+        .chain(section.host.tree.iter().map(|row| &row.evidence))
+        .chain(section.compiler.kernels.iter().map(|row| &row.evidence))
+        .chain(section.compiler.remarks.iter().map(|row| &row.evidence))
+        .chain(section.host.loops.iter().map(|row| &row.evidence))
+        .chain(section.host.functions.iter().map(|row| &row.evidence))
+        .chain(section.notes.iter().filter_map(|note| note.evidence.as_ref()))
 }

@@ -1,120 +1,138 @@
 //! The tables of kernels that ran, of kernels that the compiler generated, and of host calls.
 
-use offlens_model::{Unit::*, views::Views, *};
+use offlens_model::{Activity, Column, CompiledKernel, HostCall, Layer, Location, Subject, Table, Unit, views::Views};
 
-use super::{Scene, sheet::*};
+use super::{
+    builders::{TableBuilder, array_and_site, cells},
+    context::ViewContext,
+};
 
-pub(super) fn add(scene: &Scene, views: &mut Views) {
-    views.tables.extend([launched(scene), compiled(scene), calls(scene)]);
+pub fn add(context: &ViewContext, views: &mut Views) {
+    views.tables.push(launched_kernels(context));
+    views.tables.push(compiled_kernels(&context.cx.run.compiled_kernels));
+    views.tables.push(host_calls(&context.cx.run.calls));
 }
 
-fn launched(scene: &Scene) -> Table {
-    let kernels = scene.kernels();
-    let timed = kernels.iter().any(|kernel| kernel.time.is_some());
-    let launches = figures("Launches", Count);
-    let heads = [
-        words("Kernel"),
-        words("Site"),
-        figures("Time", Seconds).bar(Activity::Kernel),
-        figures("Of kernel time", Share).derived(),
-        if timed { launches } else { launches.bar(Activity::Kernel) },
-        figures("Mean", Seconds).derived(),
-        figures("Longest", Seconds),
-        figures("Blocks", Count),
-        figures("Threads per block", Count),
-        figures("Registers", Count),
-        figures("Scratch", Bytes),
-        figures("Occupancy", Share),
-        figures("Mapped", Bytes),
-    ];
-    let mut sheet = Sheet::new("kernels", "Kernels", &heads);
-    let total = kernels.iter().filter_map(|kernel| Some(kernel.time?.seconds)).sum();
+fn launched_kernel_columns(has_times: bool) -> Vec<Column> {
+    let launches = Column::figures("Launches", Unit::Count);
+    vec![
+        Column::text("Kernel"),
+        Column::text("Site"),
+        Column::figures("Time", Unit::Seconds).with_bars(Activity::Kernel),
+        Column::figures("Of kernel time", Unit::Share).derived(),
+        if has_times { launches } else { launches.with_bars(Activity::Kernel) },
+        Column::figures("Mean", Unit::Seconds).derived(),
+        Column::figures("Longest", Unit::Seconds),
+        Column::figures("Blocks", Unit::Count),
+        Column::figures("Threads per block", Unit::Count),
+        Column::figures("Registers", Unit::Count),
+        Column::figures("Scratch", Unit::Bytes),
+        Column::figures("Occupancy", Unit::Share),
+        Column::figures("Mapped", Unit::Bytes),
+    ]
+}
+
+fn launched_kernels(context: &ViewContext) -> Table {
+    let kernels = context.kernels();
+    let has_times = kernels.iter().any(|kernel| kernel.time.is_some());
+    let total_seconds = kernels.iter().filter_map(|kernel| kernel.time).map(|time| time.seconds).sum();
+    let mut table = TableBuilder::new("kernels", "Kernels", launched_kernel_columns(has_times));
     for kernel in kernels {
-        let (seconds, needs) = (kernel.time.map(|time| time.seconds), &kernel.resources);
+        let seconds = kernel.time.map(|time| time.seconds);
         let cells = vec![
-            text(&kernel.label),
-            place(kernel.location.as_ref()),
-            number(seconds),
-            ratio(seconds, Some(total)),
-            count(Some(kernel.launches).filter(|launches| *launches > 0)),
-            ratio(seconds, Some(kernel.launches as f64)),
-            number(kernel.time.and_then(|time| time.longest(kernel.launches))),
-            count(kernel.shape.map(|shape| shape.blocks)),
-            count(kernel.shape.map(|shape| shape.threads)),
-            count(needs.registers.map(u64::from)),
-            count(needs.scratch_bytes),
-            number(needs.occupancy),
-            count(kernel.mapped_bytes),
+            cells::text(&kernel.label),
+            cells::location(kernel.location.as_ref()),
+            cells::number(seconds),
+            cells::ratio(seconds, Some(total_seconds)),
+            cells::positive_count(kernel.launches),
+            cells::ratio(seconds, Some(kernel.launches as f64)),
+            cells::number(kernel.time.and_then(|time| time.longest(kernel.launches))),
+            cells::count(kernel.shape.map(|shape| shape.blocks)),
+            cells::count(kernel.shape.map(|shape| shape.threads)),
+            cells::count(kernel.resources.registers.map(u64::from)),
+            cells::count(kernel.resources.scratch_bytes),
+            cells::number(kernel.resources.occupancy),
+            cells::count(kernel.mapped_bytes),
         ];
-        sheet.row(cells, scene.kernel_subjects(kernel), Some(&kernel.evidence)).full_name = kernel.name.clone();
+        let row = table.add_row(cells, context.kernel_subjects(kernel), Some(&kernel.evidence));
+        row.full_name = kernel.name.clone();
     }
-    sheet.finish()
+    table.finish()
+}
+
+fn compiled_kernels(kernels: &[&CompiledKernel]) -> Table {
+    let columns = vec![
+        Column::text("Site"),
+        Column::text("Routine"),
+        Column::text("Runs"),
+        Column::text("Schedule, by loop line"),
+        Column::figures("Registers", Unit::Count).with_bars(Activity::Kernel),
+        Column::figures("Local memory", Unit::Bytes),
+    ];
+    let mut table = TableBuilder::new("compiled", "Kernels that the compiler generated", columns);
+    for kernel in kernels {
+        let schedule = describe_schedule(kernel);
+        let cells = vec![
+            cells::location(Some(&kernel.location)),
+            cells::name(kernel.routine.as_ref()),
+            cells::text(if kernel.serial { "on one thread" } else { "in parallel" }),
+            cells::text(&schedule),
+            cells::count(kernel.registers.map(u64::from)),
+            cells::count(kernel.local_bytes),
+        ];
+        let lines = [kernel.location.line].into_iter().chain(kernel.loops.iter().map(|scheduled| scheduled.line));
+        let subjects = lines.map(|line| Subject::Site(Location { line, ..kernel.location.clone() })).collect();
+        let row = table.add_row(cells, subjects, Some(&kernel.evidence));
+        row.full_name = Some(format!("{} {schedule}", kernel.location).trim_end().into());
+    }
+    table.finish()
 }
 
 /// "24: gang, vector(4); 26: gang".
-fn schedule(kernel: &CompiledKernel) -> String {
-    let loops: Vec<String> = kernel.loops.iter().map(|it| format!("{}: {}", it.line, it.schedule)).collect();
-    loops.join("; ")
+fn describe_schedule(kernel: &CompiledKernel) -> String {
+    let loops = kernel.loops.iter().map(|scheduled| format!("{}: {}", scheduled.line, scheduled.schedule));
+    loops.collect::<Vec<_>>().join("; ")
 }
 
-fn compiled(scene: &Scene) -> Table {
-    let heads = [
-        words("Site"),
-        words("Routine"),
-        words("Runs"),
-        words("Schedule, by loop line"),
-        figures("Registers", Count).bar(Activity::Kernel),
-        figures("Local memory", Bytes),
+fn host_calls(calls: &[HostCall]) -> Table {
+    let columns = vec![
+        Column::text("Call"),
+        Column::text("Layer"),
+        Column::text("Site"),
+        Column::figures("Host time", Unit::Seconds).with_bars(Activity::Host),
+        Column::figures("Of all API calls", Unit::Share).derived(),
+        Column::figures("Calls", Unit::Count),
+        Column::figures("Mean", Unit::Seconds).derived(),
+        Column::figures("Longest", Unit::Seconds),
     ];
-    let mut sheet = Sheet::new("compiled", "Kernels that the compiler generated", &heads);
-    for kernel in &scene.cx.run.compiled_kernels {
-        let schedule = schedule(kernel);
-        let cells = vec![
-            place(Some(&kernel.location)),
-            name(kernel.routine.as_ref()),
-            text(if kernel.serial { "on one thread" } else { "in parallel" }),
-            text(&schedule),
-            count(kernel.registers.map(u64::from)),
-            count(kernel.local_bytes),
-        ];
-        let lines = [kernel.location.line].into_iter().chain(kernel.loops.iter().map(|it| it.line));
-        let subjects = lines.map(|line| Subject::Site(Location { line, ..kernel.location.clone() })).collect();
-        sheet.row(cells, subjects, Some(&kernel.evidence)).full_name =
-            Some(format!("{} {schedule}", kernel.location).trim_end().into());
-    }
-    sheet.finish()
-}
-
-fn calls(scene: &Scene) -> Table {
-    let heads = [
-        words("Call"),
-        words("Layer"),
-        words("Site"),
-        figures("Host time", Seconds).bar(Activity::Host),
-        figures("Of all API calls", Share).derived(),
-        figures("Calls", Count),
-        figures("Mean", Seconds).derived(),
-        figures("Longest", Seconds),
-    ];
-    let mut sheet = Sheet::new("calls", "Host calls, whose time overlaps the device's", &heads);
-    let calls = &scene.cx.run.calls;
-    let api = calls.iter().filter(|call| call.layer == Layer::Api).map(|call| call.time.seconds).sum();
-    let layered = calls.iter().any(|call| call.layer != Layer::Api);
-    // Layers tell of the same time again, so each keeps together.
+    let mut table = TableBuilder::new("calls", "Host calls, whose time overlaps the device's", columns);
+    let api_seconds = calls.iter().filter(|call| call.layer == Layer::Api).map(|call| call.time.seconds).sum();
+    let has_other_layers = calls.iter().any(|call| call.layer != Layer::Api);
+    // Each layer describes the same time again, so the calls of one layer stay together.
     let mut calls: Vec<&HostCall> = calls.iter().collect();
-    crate::order::largest_first(&mut calls, |call| -f64::from(call.layer as u8));
+    calls.sort_by_key(|call| call.layer as u8);
     for call in calls {
+        let seconds = Some(call.time.seconds);
         let cells = vec![
-            text(&call.name),
-            text(if layered { ["API", "construct", "range", "system"][call.layer as usize] } else { "" }),
-            place(call.location.as_ref()),
-            number(Some(call.time.seconds)),
-            ratio(Some(call.time.seconds), (call.layer == Layer::Api).then_some(api)),
-            count(Some(call.count).filter(|count| *count > 0)),
-            ratio(Some(call.time.seconds), Some(call.count as f64)),
-            number(call.time.longest(call.count)),
+            cells::text(&call.name),
+            cells::text(if has_other_layers { layer_label(call.layer) } else { "" }),
+            cells::location(call.location.as_ref()),
+            cells::number(seconds),
+            cells::ratio(seconds, if call.layer == Layer::Api { Some(api_seconds) } else { None }),
+            cells::positive_count(call.count),
+            cells::ratio(seconds, Some(call.count as f64)),
+            cells::number(call.time.longest(call.count)),
         ];
-        sheet.row(cells, super::subjects_of(None, call.location.as_ref()), Some(&call.evidence));
+        table.add_row(cells, array_and_site(None, call.location.as_ref()), Some(&call.evidence));
     }
-    sheet.finish()
+    table.finish()
+}
+
+fn layer_label(layer: Layer) -> &'static str {
+    match layer {
+        Layer::Api => "API",
+        Layer::Construct => "construct",
+        Layer::Range => "range",
+        Layer::System => "system",
+    }
 }

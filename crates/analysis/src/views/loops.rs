@@ -1,123 +1,211 @@
 //! Sampled CPU loops and functions: their tables, and what vectorising the loops could gain.
 
-use offlens_model::{Unit::*, views::*, *};
+use offlens_model::{
+    Activity, Column, CpuFunction, CpuLoop, Subject, Table, Unit, units,
+    views::{Axis, Chart, Curve, Dot, Mark, View, Views},
+};
 
-use super::{Scene, shapes::*, sheet::*, subjects_of};
+use super::{
+    builders::{ChartBuilder, TableBuilder, axes, cells, join_known, plot_drawing},
+    context::ViewContext,
+};
 use crate::{
     cpu::{gain, speedup_from},
     order::largest_first,
 };
 
-type Speedup = fn(&CpuLoop) -> Option<f64>;
-const SPEEDUPS: [(&str, Speedup); 2] =
-    [("fully vectorised", |row| row.speedup_fully_vectorized), ("FP vectorised", |row| row.speedup_fp_vectorized)];
+/// Judged: each axis is this much longer than its largest value, to leave room for the last dot and its label.
+const PROSPECTS_HEADROOM: f64 = 1.1;
+const LOOP_COUNT_HEADROOM: f64 = 1.03;
+const SPEEDUP_HEADROOM: f64 = 1.12;
+/// Judged: the axis shows at least a gain of 5%, so that a negligible gain looks flat.
+const MIN_SHOWN_GAIN: f64 = 0.05;
 
-pub(super) fn label(row: &CpuLoop) -> String {
-    row.location.as_ref().map_or_else(|| format!("loop {}", row.id), Location::to_string)
+/// A column of the log with the speedup that each loop could reach.
+#[derive(Clone, Copy)]
+struct SpeedupColumn {
+    /// It completes "if ...".
+    condition: &'static str,
+    speedup_of: fn(&CpuLoop) -> Option<f64>,
 }
 
-pub(super) fn subjects(index: usize, row: &CpuLoop) -> Vec<Subject> {
-    [vec![Subject::Loop(index as u32)], subjects_of(None, row.location.as_ref())].concat()
-}
+const SPEEDUP_COLUMNS: [SpeedupColumn; 2] = [
+    SpeedupColumn { condition: "fully vectorised", speedup_of: |row| row.speedup_fully_vectorized },
+    SpeedupColumn { condition: "FP vectorised", speedup_of: |row| row.speedup_fp_vectorized },
+];
 
-#[inline(never)]
-pub(super) fn add(scene: &Scene, views: &mut Views) {
-    let loops = scene.cx.run.loops;
-    views.tables.extend([table(loops), functions(scene.cx.run.functions)]);
-    let known: Vec<_> = SPEEDUPS.into_iter().filter(|(_, of)| loops.iter().any(|row| of(row).is_some())).collect();
-    if !known.is_empty() {
-        views.charts.extend([prospects(scene, known[0]), cumulative(scene, &known)]);
+pub fn add(context: &ViewContext, views: &mut Views) {
+    let loops = context.cx.run.loops;
+    views.tables.push(loop_table(loops));
+    views.tables.push(function_table(context.cx.run.functions));
+    let is_in_log = |column: &SpeedupColumn| loops.iter().any(|row| (column.speedup_of)(row).is_some());
+    let columns: Vec<SpeedupColumn> = SPEEDUP_COLUMNS.into_iter().filter(is_in_log).collect();
+    if let Some((&main_column, other_columns)) = columns.split_first() {
+        views.charts.push(prospects_chart(context, main_column));
+        views.charts.push(cumulative_gain_chart(context, main_column, other_columns));
     }
 }
 
-fn table(loops: &[CpuLoop]) -> Table {
-    let estimated = |title, unit| figures(title, unit).basis(Basis::Estimated);
-    let heads = [
-        words("Loop"),
-        figures("Coverage", Share).bar(Activity::Host),
-        estimated("Saves at most", Share).bar(Activity::Kernel),
-        estimated("If fully vectorised", Factor),
-        estimated("If FP vectorised", Factor),
-        figures("Vectorised", Share),
-        figures("Vector width used", Share),
-        figures("Time", Seconds),
-        figures("Thread imbalance", Factor),
-        words("Function"),
-        words("Id"),
+pub fn loop_subjects(index: usize, row: &CpuLoop) -> Vec<Subject> {
+    let mut subjects = vec![Subject::Loop(index as u32)];
+    subjects.extend(row.location.clone().map(Subject::Site));
+    subjects
+}
+
+fn loop_label(row: &CpuLoop) -> String {
+    match &row.location {
+        Some(location) => location.to_string(),
+        None => format!("loop {}", row.id),
+    }
+}
+
+/// "heat.f90:40-52, step, heat.exe".
+fn full_loop_name(row: &CpuLoop) -> String {
+    let mut place = loop_label(row);
+    if let (Some(_), Some(last_line)) = (&row.location, row.last_line) {
+        place += &format!("-{last_line}");
+    }
+    join_known([Some(place), row.function.as_deref().map(String::from), row.module.as_deref().map(String::from)])
+}
+
+fn loop_table(loops: &[CpuLoop]) -> Table {
+    let columns = vec![
+        Column::text("Loop"),
+        Column::figures("Coverage", Unit::Share).with_bars(Activity::Host),
+        Column::figures("Saves at most", Unit::Share).estimated().with_bars(Activity::Kernel),
+        Column::figures("If fully vectorised", Unit::Factor).estimated(),
+        Column::figures("If FP vectorised", Unit::Factor).estimated(),
+        Column::figures("Vectorised", Unit::Share),
+        Column::figures("Vector width used", Unit::Share),
+        Column::figures("Time", Unit::Seconds),
+        Column::figures("Thread imbalance", Unit::Factor),
+        Column::text("Function"),
+        Column::text("Id"),
     ];
-    let mut sheet = Sheet::new("loops", "Loops", &heads);
+    let mut table = TableBuilder::new("loops", "Loops", columns);
     for (index, row) in loops.iter().enumerate() {
-        let full = row.speedup_fully_vectorized;
-        let mut cells = vec![text(&label(row))];
-        cells.extend([Some(row.coverage), full.map(|_| gain(row, full)), full, row.speedup_fp_vectorized].map(number));
-        cells.extend([row.vectorized, row.vector_width_used, row.seconds, row.imbalance].map(number));
-        cells.extend([name(row.function.as_ref()), text(&row.id.to_string())]);
-        let last = row.last_line.filter(|_| row.location.is_some()).map(|line| format!("-{line}")).unwrap_or_default();
-        let names = [&row.function, &row.module].map(|name| name.as_deref().map(String::from));
-        let full_name = listed(&[Some(label(row) + &last), Some(listed(&names))]);
-        sheet.row(cells, subjects(index, row), Some(&row.evidence)).full_name = Some(full_name.as_str().into());
+        let cells = vec![
+            cells::text(&loop_label(row)),
+            cells::number(Some(row.coverage)),
+            cells::number(row.speedup_fully_vectorized.map(|speedup| gain(row, Some(speedup)))),
+            cells::number(row.speedup_fully_vectorized),
+            cells::number(row.speedup_fp_vectorized),
+            cells::number(row.vectorized),
+            cells::number(row.vector_width_used),
+            cells::number(row.seconds),
+            cells::number(row.imbalance),
+            cells::name(row.function.as_ref()),
+            cells::text(&row.id.to_string()),
+        ];
+        let table_row = table.add_row(cells, loop_subjects(index, row), Some(&row.evidence));
+        table_row.full_name = Some(full_loop_name(row).as_str().into());
     }
-    sheet.finish()
+    table.finish()
 }
 
-fn functions(functions: &[CpuFunction]) -> Table {
-    let heads =
-        [words("Function"), words("Module"), figures("Coverage", Share).bar(Activity::Host), figures("Time", Seconds)];
-    let mut sheet = Sheet::new("functions", "Functions", &heads);
+fn function_table(functions: &[CpuFunction]) -> Table {
+    let columns = vec![
+        Column::text("Function"),
+        Column::text("Module"),
+        Column::figures("Coverage", Unit::Share).with_bars(Activity::Host),
+        Column::figures("Time", Unit::Seconds),
+    ];
+    let mut table = TableBuilder::new("functions", "Functions", columns);
     for row in functions {
-        let cells = vec![text(&row.name), name(row.module.as_ref()), number(Some(row.coverage)), number(row.seconds)];
-        sheet.row(cells, Vec::new(), Some(&row.evidence));
+        let cells = vec![
+            cells::text(&row.name),
+            cells::name(row.module.as_ref()),
+            cells::number(Some(row.coverage)),
+            cells::number(row.seconds),
+        ];
+        table.add_row(cells, Vec::new(), Some(&row.evidence));
     }
-    sheet.finish()
+    table.finish()
 }
 
-fn dot(scene: &Scene, index: usize, at: [f64; 2], weight: f64, detail: String, sketch: &mut Sketch) -> Dot {
-    let row = &scene.cx.run.loops[index];
-    let subjects = subjects(index, row);
-    let style = scene.style(&subjects);
-    Dot {
-        at,
-        weight,
-        mark: sketch.add(mark(&label(row), detail, Activity::Host, subjects, Some(&row.evidence)), style),
-    }
+fn loop_mark(context: &ViewContext, index: usize, detail: String) -> Mark {
+    let row = &context.cx.run.loops[index];
+    let subjects = loop_subjects(index, row);
+    Mark::new(&loop_label(row), detail, Activity::Host)
+        .with_style(context.style_for(&subjects))
+        .with_subjects(subjects)
+        .with_evidence(&row.evidence)
 }
 
-fn prospects(scene: &Scene, (how, speedup): (&str, Speedup)) -> Chart {
-    let (mut sketch, mut dots) = (Sketch::default(), Vec::new());
-    for (index, row) in scene.cx.run.loops.iter().enumerate() {
-        let Some(factor) = speedup(row) else { continue };
-        let [coverage, saved] = [row.coverage, gain(row, Some(factor))].map(units::percent);
-        let detail = format!("{coverage} of the time, {} if {how}: saves at most {saved}", units::factor(factor));
-        dots.push(dot(scene, index, [row.coverage, factor], gain(row, Some(factor)), detail, &mut sketch));
+fn prospects_chart(context: &ViewContext, column: SpeedupColumn) -> Chart {
+    let condition = column.condition;
+    let mut chart = ChartBuilder::new(View::Loops, "prospects", "Coverage against possible speedup");
+    let mut dots = Vec::new();
+    for (index, row) in context.cx.run.loops.iter().enumerate() {
+        let Some(speedup) = (column.speedup_of)(row) else { continue };
+        let saved_share = gain(row, Some(speedup));
+        let detail = format!(
+            "{} of the time, {} if {condition}: saves at most {}",
+            units::percent(row.coverage),
+            units::factor(speedup),
+            units::percent(saved_share),
+        );
+        let mark = chart.add_mark(loop_mark(context, index, detail));
+        dots.push(Dot { at: [row.coverage, speedup], weight: saved_share, mark });
     }
-    let [right, top] = [0, 1].map(|axis| dots.iter().map(|dot| dot.at[axis]).fold(0.0, f64::max) * 1.1);
-    let (x, y) = (linear("Coverage", Some(Share), right), linear(&format!("Speedup if {how}"), Some(Factor), top));
+    let axis_end = |axis: usize| dots.iter().map(|dot| dot.at[axis]).fold(0.0, f64::max) * PROSPECTS_HEADROOM;
+    let x = axes::linear("Coverage", Some(Unit::Share), axis_end(0));
+    let y = axes::linear(&format!("Speedup if {condition}"), Some(Unit::Factor), axis_end(1));
     let caption = "The loops worth the work are high and to the right. A dot's area is the time it could save.";
-    sketch.chart(View::Loops, ["prospects", "Coverage against possible speedup", caption], plot(x, y, vec![], dots))
+    chart.finish(caption, plot_drawing(x, y, Vec::new(), dots))
 }
 
-fn cumulative(scene: &Scene, known: &[(&str, Speedup)]) -> Chart {
-    let (mut sketch, mut dots, mut curves) = (Sketch::default(), Vec::new(), Vec::new());
-    for (nth, (how, speedup)) in known.iter().enumerate() {
-        let mut gains: Vec<(usize, f64)> =
-            scene.cx.run.loops.iter().map(|it| gain(it, speedup(it))).enumerate().collect();
-        gains.retain(|(_, gain)| *gain > 0.0);
-        largest_first(&mut gains, |(_, gain)| *gain);
-        let (mut points, mut sum) = (vec![[0.0, 1.0]], 0.0);
-        for (index, gain) in gains {
-            sum += gain;
-            let at = [points.len() as f64, speedup_from(sum)];
-            let detail = format!("with the {} best {how}, at most {}", points.len(), units::factor(at[1]));
-            dots.extend((nth == 0).then(|| dot(scene, index, at, gain, detail, &mut sketch)));
-            points.push(at);
-        }
-        curves.push(curve(format!("{how}, {}", units::factor(speedup_from(sum))), Activity::Host, nth > 0, points));
+/// One more loop improved, on top of all that gain more.
+struct ImprovementStep {
+    loop_index: usize,
+    gain: f64,
+    speedup_so_far: f64,
+}
+
+fn improvement_steps(loops: &[CpuLoop], column: SpeedupColumn) -> Vec<ImprovementStep> {
+    let mut gains: Vec<(usize, f64)> =
+        loops.iter().map(|row| gain(row, (column.speedup_of)(row))).enumerate().collect();
+    gains.retain(|&(_, gain)| gain > 0.0);
+    largest_first(&mut gains, |&(_, gain)| gain);
+    let mut total_gain = 0.0;
+    let mut steps = Vec::new();
+    for (loop_index, gain) in gains {
+        total_gain += gain;
+        steps.push(ImprovementStep { loop_index, gain, speedup_so_far: speedup_from(total_gain) });
+    }
+    steps
+}
+
+fn improvement_curve(steps: &[ImprovementStep], column: SpeedupColumn) -> Curve {
+    let mut points = vec![[0.0, 1.0]];
+    points.extend((1_u32..).zip(steps).map(|(count, step)| [f64::from(count), step.speedup_so_far]));
+    let final_speedup = steps.last().map_or(1.0, |step| step.speedup_so_far);
+    Curve::solid(format!("{}, {}", column.condition, units::factor(final_speedup)), Activity::Host, points)
+}
+
+/// The main column gets a solid curve with a dot for each loop. The others get a dashed curve.
+fn cumulative_gain_chart(context: &ViewContext, main_column: SpeedupColumn, other_columns: &[SpeedupColumn]) -> Chart {
+    let loops = context.cx.run.loops;
+    let mut chart = ChartBuilder::new(View::Loops, "cumulative-gain", "Cumulative gain");
+    let steps = improvement_steps(loops, main_column);
+    let mut dots = Vec::new();
+    for (count, step) in (1_u32..).zip(&steps) {
+        let speedup = units::factor(step.speedup_so_far);
+        let detail = format!("with the {count} best {}, at most {speedup}", main_column.condition);
+        let mark = chart.add_mark(loop_mark(context, step.loop_index, detail));
+        dots.push(Dot { at: [f64::from(count), step.speedup_so_far], weight: step.gain, mark });
+    }
+    let mut curves = vec![improvement_curve(&steps, main_column)];
+    for &column in other_columns {
+        curves.push(Curve { dashed: true, ..improvement_curve(&improvement_steps(loops, column), column) });
     }
     let points = || curves.iter().flat_map(|curve| &curve.points);
-    let [count, best] = [0, 1].map(|axis| points().map(|at| at[axis]).fold(1.0, f64::max));
-    let y =
-        Axis { range: [1.0, 1.0 + (best - 1.0).max(0.05) * 1.12], ..linear("Speedup of the whole", Some(Factor), 1.0) };
-    let x = linear("Loops improved, the most rewarding first", Some(Count), count * 1.03);
+    let loop_count = points().map(|&[count, _]| count).fold(1.0, f64::max);
+    let best_speedup = points().map(|&[_, speedup]| speedup).fold(1.0, f64::max);
+    let top = 1.0 + (best_speedup - 1.0).max(MIN_SHOWN_GAIN) * SPEEDUP_HEADROOM;
+    let x =
+        axes::linear("Loops improved, the most rewarding first", Some(Unit::Count), loop_count * LOOP_COUNT_HEADROOM);
+    let y = Axis { range: [1.0, top], ..axes::linear("Speedup of the whole", Some(Unit::Factor), top) };
     let caption = "Upper bounds on the sampled time. They assume that all data is in the first cache.";
-    sketch.chart(View::Loops, ["cumulative-gain", "Cumulative gain", caption], plot(x, y, curves, dots))
+    chart.finish(caption, plot_drawing(x, y, curves, dots))
 }

@@ -1,90 +1,131 @@
 //! The processes of a job, side by side.
 
-use offlens_model::{Unit::*, views::*, *};
+use offlens_model::{
+    Activity, Basis, Column, Direction, Table, Unit, units,
+    views::{Chart, Lane, Mark, View, Views},
+};
 
-use super::{Account, Scene, add_to, shapes::*, sheet::*};
+use super::{
+    builders::{ChartBuilder, TableBuilder, add_if_known, axes, cells, lanes_drawing},
+    context::{PricedProcess, ViewContext},
+};
 use crate::order::largest_first;
 
-/// Beyond this many, the chart has the busiest half of them and the idlest half.
-const CHARTED: usize = 64;
-const PARTS: [(&str, Activity); 3] =
-    [("to device", Activity::Upload), ("to host", Activity::Download), ("in kernels", Activity::Kernel)];
+/// Judged: more lanes than twice this do not fit on a screen, and an imbalance shows at the two extremes.
+const CHARTED_AT_EACH_EXTREME: usize = 32;
 
-/// Seconds of each of [`PARTS`].
-fn parts(account: &Account) -> [Option<f64>; 3] {
-    let mut parts = [None, None, account.process.kernel_seconds];
-    for (at, row) in account.process.transfers.iter().enumerate().filter(|(_, row)| row.direction != Direction::Other) {
-        add_to(&mut parts[row.direction as usize], Some(account.copy_seconds(at)));
+/// Where one process spent its time on the GPU.
+struct RankTimes<'a> {
+    priced: &'a PricedProcess<'a>,
+    to_device: Option<f64>,
+    to_host: Option<f64>,
+}
+
+impl<'a> RankTimes<'a> {
+    fn new(priced: &'a PricedProcess<'a>) -> Self {
+        let mut times = Self { priced, to_device: None, to_host: None };
+        for (index, row) in priced.process.transfers.iter().enumerate() {
+            match row.direction {
+                Direction::ToDevice => add_if_known(&mut times.to_device, Some(priced.copy_seconds(index))),
+                Direction::ToHost => add_if_known(&mut times.to_host, Some(priced.copy_seconds(index))),
+                Direction::Other => {}
+            }
+        }
+        times
     }
-    parts
+
+    fn copy_seconds(&self) -> Option<f64> {
+        let mut seconds = self.to_device;
+        add_if_known(&mut seconds, self.to_host);
+        seconds
+    }
+
+    fn busy_seconds(&self) -> f64 {
+        [self.to_device, self.to_host, self.priced.process.kernel_seconds].into_iter().flatten().sum()
+    }
 }
 
-fn busy(parts: &[Option<f64>]) -> f64 {
-    parts.iter().flatten().sum()
-}
-
-pub(super) fn add(scene: &Scene, views: &mut Views) {
-    let accounts = &scene.accounts[..scene.cx.run.processes.len()];
-    if accounts.len() < 2 {
+pub fn add(context: &ViewContext, views: &mut Views) {
+    let processes = context.job_processes();
+    if processes.len() < 2 {
         return;
     }
-    let basis = accounts.iter().map(|account| account.costs.copy_basis).max().unwrap_or_default();
-    let times: Vec<_> = accounts.iter().map(parts).collect();
-    let mean = times.iter().map(|parts| busy(parts)).sum::<f64>() / times.len() as f64;
-    let heads = [
-        words("Process"),
-        figures("Wall time", Seconds).bar(Activity::Host),
-        figures("Kernel time", Seconds).bar(Activity::Kernel),
-        figures("Launches", Count),
-        figures("Copy time", Seconds).basis(basis).bar(Activity::Unknown),
-        figures("To device", Bytes).bar(Activity::Upload),
-        figures("To host", Bytes).bar(Activity::Download),
-        figures("Peak device memory", Bytes),
-        figures("Busy, against the mean", Factor).basis(basis.max(Basis::Derived)),
-    ];
-    let mut sheet = Sheet::new("ranks", "Ranks", &heads);
-    for (account, parts @ [up, down, kernels]) in accounts.iter().zip(&times) {
-        let process = account.process;
-        let cells = vec![
-            text(&account.label()),
-            number(process.wall_seconds),
-            number(*kernels),
-            count(process.launches),
-            number(up.or(*down).map(|_| busy(&parts[..2]))),
-            count(process.flows[0].bytes),
-            count(process.flows[1].bytes),
-            count(process.peak_device_bytes),
-            ratio(Some(busy(parts)), Some(mean)),
-        ];
-        sheet.row(cells, vec![account.subject()], None).evidence = process.sections.first().map(|it| it.first);
+    let copy_basis = processes.iter().map(|priced| priced.costs.copy_basis).max().unwrap_or_default();
+    let ranks: Vec<RankTimes> = processes.iter().map(RankTimes::new).collect();
+    let mean_busy_seconds = ranks.iter().map(RankTimes::busy_seconds).sum::<f64>() / ranks.len() as f64;
+    views.tables.push(rank_table(&ranks, copy_basis, mean_busy_seconds));
+    if mean_busy_seconds > 0.0 {
+        views.charts.push(rank_chart(context, ranks, copy_basis));
     }
-    views.tables.push(sheet.finish());
-    views.charts.extend((mean > 0.0).then(|| chart(scene, &times, basis)));
 }
 
-fn chart(scene: &Scene, times: &[[Option<f64>; 3]], basis: Basis) -> Chart {
-    let mut shown: Vec<usize> = (0..times.len()).collect();
-    let mut caption = format!("Copy times are {}. Work on concurrent streams is summed.", basis.word());
-    if times.len() > CHARTED {
-        largest_first(&mut shown, |at| busy(&times[*at]));
-        shown.drain(CHARTED / 2..times.len() - CHARTED / 2);
-        caption += " The chart has the 32 busiest and the 32 idlest ranks; the table has all.";
+fn rank_table(ranks: &[RankTimes], copy_basis: Basis, mean_busy_seconds: f64) -> Table {
+    let columns = vec![
+        Column::text("Process"),
+        Column::figures("Wall time", Unit::Seconds).with_bars(Activity::Host),
+        Column::figures("Kernel time", Unit::Seconds).with_bars(Activity::Kernel),
+        Column::figures("Launches", Unit::Count),
+        Column::figures("Copy time", Unit::Seconds).with_basis(copy_basis).with_bars(Activity::Unknown),
+        Column::figures("To device", Unit::Bytes).with_bars(Activity::Upload),
+        Column::figures("To host", Unit::Bytes).with_bars(Activity::Download),
+        Column::figures("Peak device memory", Unit::Bytes),
+        Column::figures("Busy, against the mean", Unit::Factor).with_basis(copy_basis.max(Basis::Derived)),
+    ];
+    let mut table = TableBuilder::new("ranks", "Ranks", columns);
+    for rank in ranks {
+        let process = rank.priced.process;
+        let cells = vec![
+            cells::text(&rank.priced.label()),
+            cells::number(process.wall_seconds),
+            cells::number(process.kernel_seconds),
+            cells::count(process.launches),
+            cells::number(rank.copy_seconds()),
+            cells::count(process.flow(Direction::ToDevice).bytes),
+            cells::count(process.flow(Direction::ToHost).bytes),
+            cells::count(process.peak_device_bytes),
+            cells::ratio(Some(rank.busy_seconds()), Some(mean_busy_seconds)),
+        ];
+        let row = table.add_row(cells, vec![rank.priced.subject()], None);
+        row.evidence = process.sections.first().map(|section| section.first);
     }
-    let (mut sketch, mut all, mut end) = (Sketch::default(), Vec::new(), 0.0f64);
-    for account in shown.into_iter().map(|at| &scene.accounts[at]) {
-        let (mut lane, mut x, subjects) = (lane(&account.label()), 0.0, vec![account.subject()]);
-        for ((what, activity), seconds) in PARTS.into_iter().zip(times[account.index]) {
-            let Some(seconds) = seconds else { continue };
-            let label = format!("{} {what}", units::seconds(seconds));
-            let style = if x == 0.0 { scene.style(&subjects) } else { Style::Plain };
-            let mark = sketch.add(mark(&label, account.label(), activity, subjects.clone(), None), style);
-            lane.blocks.push(block(x, x + seconds, mark));
-            x += seconds;
+    table.finish()
+}
+
+fn rank_chart(context: &ViewContext, mut ranks: Vec<RankTimes>, copy_basis: Basis) -> Chart {
+    let mut caption = format!("Copy times are {}. Work on concurrent streams is summed.", copy_basis.word());
+    if ranks.len() > 2 * CHARTED_AT_EACH_EXTREME {
+        largest_first(&mut ranks, RankTimes::busy_seconds);
+        ranks.drain(CHARTED_AT_EACH_EXTREME..ranks.len() - CHARTED_AT_EACH_EXTREME);
+        caption += &format!(
+            " The chart has the {CHARTED_AT_EACH_EXTREME} busiest and the {CHARTED_AT_EACH_EXTREME} idlest ranks; the \
+             table has all."
+        );
+    }
+    let mut chart = ChartBuilder::new(View::Ranks, "rank-times", "Copies and kernels by rank");
+    let lanes: Vec<Lane> = ranks.iter().map(|rank| rank_lane(context, rank, &mut chart)).collect();
+    chart.add_activity_keys();
+    let longest = ranks.iter().map(RankTimes::busy_seconds).fold(0.0, f64::max);
+    chart.finish(&caption, lanes_drawing(axes::linear("Time", Some(Unit::Seconds), longest), lanes))
+}
+
+fn rank_lane(context: &ViewContext, rank: &RankTimes, chart: &mut ChartBuilder) -> Lane {
+    let parts = [
+        (Activity::Upload, rank.to_device.map(|seconds| (seconds, "to device"))),
+        (Activity::Download, rank.to_host.map(|seconds| (seconds, "to host"))),
+        (Activity::Kernel, rank.priced.process.kernel_seconds.map(|seconds| (seconds, "in kernels"))),
+    ];
+    let mut lane = Lane::new(&rank.priced.label());
+    let mut start = 0.0;
+    for (activity, part) in parts {
+        let Some((seconds, what)) = part else { continue };
+        let label = format!("{} {what}", units::seconds(seconds));
+        let mut mark = Mark::new(&label, rank.priced.label(), activity).with_subjects(vec![rank.priced.subject()]);
+        // One flag at the start of the lane is enough.
+        if start == 0.0 {
+            mark.style = context.style_for(&mark.subjects);
         }
-        end = end.max(x);
-        all.push(lane);
+        lane.add_block([start, start + seconds], chart.add_mark(mark));
+        start += seconds;
     }
-    sketch.activity_keys();
-    let drawing = lanes(linear("Time", Some(Seconds), end), all);
-    sketch.chart(View::Ranks, ["rank-times", "Copies and kernels by rank", &caption], drawing)
+    lane
 }

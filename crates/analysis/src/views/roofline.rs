@@ -1,193 +1,273 @@
-//! Kernels under the device's roofs. A kernel is drawn on the richest chart that its figures allow:
-//! with FLOP and bytes the roofline, with bytes the memory roof, else its shares of the peaks.
+//! Kernels under the device's roofs.
+//!
+//! A kernel is drawn on the richest chart that its figures allow. With FLOP and bytes, that is the roofline. With bytes
+//! alone, it is the chart of the memory roof. With neither, it is the chart of its shares of the peaks.
 
-use offlens_model::{Unit::*, views::*, *};
-
+use offlens_model::{
+    Activity, Basis, Column, Counters, Evidence, Kernel, Name, Subject, Table, Timing, Unit, UserPoint, units,
+    views::{Chart, Curve, Dot, Mark, Style, View, Views},
+};
+use offlens_roofline::Roofs;
 use rustc_hash::FxHashSet;
 
-use super::{Scene, shapes::*, sheet::*};
+use super::{
+    builders::{ChartBuilder, TableBuilder, axes, cells, join_known, plot_drawing},
+    context::ViewContext,
+};
 use crate::placement::{Bound, Placement};
 
-/// A kernel of the log, or of the user.
-struct Point<'a> {
+/// Judged: the axis always spans these intensities, which hold the ridge of every usual GPU and most kernels.
+const ALWAYS_SHOWN_INTENSITIES: [f64; 2] = [0.1, 100.0];
+/// Judged: a chart with neither roofs nor kernels spans the FLOP rates that a kernel on a GPU usually has.
+const EMPTY_CHART_FLOP_RATES: [f64; 2] = [1e10, 1e13];
+/// Judged: these axes reach this much past the roof, to leave room for its label.
+const BANDWIDTH_HEADROOM: f64 = 1.15;
+const SHARE_AXIS_END: f64 = 1.05;
+
+/// A kernel of the log, or one that the user added.
+struct PlacedKernel<'a> {
     label: Name,
     launches: u64,
     subjects: Vec<Subject>,
+    /// `None` for the user's own.
     evidence: Option<&'a Evidence>,
-    at: Placement,
+    placement: Placement,
 }
 
-impl Point<'_> {
-    fn rate(&self, amount: Option<f64>) -> Option<f64> {
-        amount.filter(|amount| *amount > 0.0).map(|amount| amount / self.at.seconds)
+impl PlacedKernel<'_> {
+    fn bytes_per_second(&self) -> Option<f64> {
+        Some(self.placement.bytes.filter(|&bytes| bytes > 0.0)? / self.placement.seconds)
     }
 
-    /// FLOP per byte, and per second.
-    fn position(&self) -> Option<[f64; 2]> {
-        let flops = self.rate(self.at.flop)?;
-        Some([flops / self.rate(self.at.bytes)?, flops])
+    fn flop_per_second(&self) -> Option<f64> {
+        Some(self.placement.flop.filter(|&flop| flop > 0.0)? / self.placement.seconds)
     }
 
-    fn dot(&self, scene: &Scene, at: [f64; 2], sketch: &mut Sketch) -> Dot {
-        let detail = listed(&[
-            Some(units::seconds(self.at.seconds)),
-            self.position()
-                .map(|[intensity, flops]| format!("{} at {} FLOP/B", units::flops(flops), units::plain(intensity))),
-            Some(self.at.reading.clone()),
-        ]);
-        let activity = if self.evidence.is_some() { Activity::Kernel } else { Activity::Host };
-        let style = if self.at.basis == Basis::Estimated { Style::Faint } else { scene.style(&self.subjects) };
-        let mark = sketch.add(mark(&self.label, detail, activity, self.subjects.clone(), self.evidence), style);
-        Dot { at, weight: self.at.seconds, mark }
+    fn flop_per_byte(&self) -> Option<f64> {
+        Some(self.flop_per_second()? / self.bytes_per_second()?)
+    }
+
+    fn roofline_position(&self) -> Option<[f64; 2]> {
+        Some([self.flop_per_byte()?, self.flop_per_second()?])
+    }
+
+    fn dot(&self, context: &ViewContext, at: [f64; 2], chart: &mut ChartBuilder) -> Dot {
+        let Placement { seconds, basis, reading, .. } = &self.placement;
+        let rates = self.roofline_position().map(|[flop_per_byte, flop_per_second]| {
+            format!("{} at {} FLOP/B", units::flops(flop_per_second), units::plain(flop_per_byte))
+        });
+        let detail = join_known([Some(units::seconds(*seconds)), rates, Some(reading.clone())]);
+        let mark = match self.evidence {
+            Some(evidence) => Mark::new(&self.label, detail, Activity::Kernel).with_evidence(evidence),
+            None => Mark::new(&self.label, detail, Activity::Host),
+        };
+        let style = if *basis == Basis::Estimated { Style::Faint } else { context.style_for(&self.subjects) };
+        Dot { at, weight: *seconds, mark: chart.add_mark(mark.with_subjects(self.subjects.clone()).with_style(style)) }
     }
 }
 
-fn own_point(scene: &Scene, point: &UserPoint) -> Option<Point<'static>> {
-    let counters = Counters { fp64: Some(point.flop), dram_bytes: Some(point.bytes), ..Counters::default() };
-    let mut at =
-        scene.cx.placement(&Kernel { time: Some(Timing::total(point.seconds)), counters, ..Kernel::default() })?;
-    // Bytes counted on paper are the least that a kernel moves, so they name no cause.
-    if let Some(share) = at.share().filter(|share| at.bound == Bound::Latency || *share > 1.0) {
-        let roof = if at.memory_share > at.compute_share { "memory" } else { "FP64" };
-        at.reading = format!("at {} of the {roof} roof", units::percent(share));
+pub fn add(context: &ViewContext, views: &mut Views) {
+    let mut kernels = logged_kernels(context);
+    kernels.extend(context.cx.options.points.iter().filter_map(|point| users_kernel(context, point)));
+    let roofs = drawn_roofs(context);
+    let mut poorer_charts = Vec::new();
+    poorer_charts.extend(memory_roof_chart(context, &kernels, roofs.memory));
+    poorer_charts.extend(peak_shares_chart(context, &kernels));
+    let has_roofline_dots = kernels.iter().any(|kernel| kernel.roofline_position().is_some());
+    // An empty roofline is still shown where the user has kernels to add to it by hand.
+    let user_can_add_kernels =
+        !context.cx.run.compiled_kernels.is_empty() || (roofs.memory.is_some() && !context.kernels().is_empty());
+    if has_roofline_dots || (user_can_add_kernels && poorer_charts.is_empty()) {
+        views.charts.push(roofline_chart(context, &kernels, &roofs));
     }
-    let subjects = vec![Subject::Kernel(point.label.clone())];
-    Some(Point { label: point.label.clone(), launches: 1, subjects, evidence: None, at })
+    views.charts.extend(poorer_charts);
+    views.tables.push(kernel_table(&kernels));
 }
 
-pub(super) fn add(scene: &Scene, views: &mut Views) {
-    let cx = scene.cx;
-    let (mut points, mut seen) = (Vec::<Point>::new(), FxHashSet::default());
-    // Counters usually come from a run of their own.
-    for kernel in cx.run.kernels.iter().chain(cx.run.set_aside.iter().flat_map(|process| &process.kernels)) {
-        if let Some(at) = cx.placement(kernel).filter(|_| seen.insert(kernel.label.clone())) {
-            let (label, subjects) = (kernel.label.clone(), scene.kernel_subjects(kernel));
-            points.push(Point { label, launches: kernel.launches, subjects, evidence: Some(&kernel.evidence), at });
+/// Counters usually come from a run of their own, so the processes that were set aside count too.
+fn logged_kernels<'a>(context: &ViewContext<'a>) -> Vec<PlacedKernel<'a>> {
+    let run = &context.cx.run;
+    let mut placed = Vec::new();
+    let mut placed_labels = FxHashSet::default();
+    for kernel in run.kernels.iter().chain(run.set_aside.iter().flat_map(|process| &process.kernels)) {
+        let Some(placement) = context.cx.placement(kernel) else { continue };
+        if placed_labels.insert(&kernel.label) {
+            placed.push(PlacedKernel {
+                label: kernel.label.clone(),
+                launches: kernel.launches,
+                subjects: context.kernel_subjects(kernel),
+                evidence: Some(&kernel.evidence),
+                placement,
+            });
         }
     }
-    points.extend(cx.options.points.iter().filter_map(|point| own_point(scene, point)));
-    let roofs = roofs(scene);
-    let full = points.iter().any(|point| point.position().is_some());
-    let partial = [bandwidths(scene, &points, roofs[0]), shares(scene, &points)];
-    let invites = !cx.run.compiled_kernels.is_empty() || roofs[0].is_some() && !scene.kernels().is_empty();
-    if full || invites && partial.iter().all(Option::is_none) {
-        views.charts.push(roofline(scene, &points, roofs));
-    }
-    views.charts.extend(partial.into_iter().flatten());
-    views.tables.push(table(&points));
+    placed
 }
 
-/// Of memory, FP64 and FP32. The log's own peaks come first, as in a placement.
-fn roofs(scene: &Scene) -> [Option<f64>; 3] {
-    let table = scene.cx.machine.roofs();
-    let counters = || scene.cx.run.accounts().flat_map(|process| &process.kernels).map(|kernel| &kernel.counters);
-    let logged = |peak: fn(&Counters) -> Option<f64>| counters().find_map(peak);
-    [
-        logged(|it| it.peak_dram).or(table.memory),
-        logged(|it| it.peak_fp64).or(table.fp64),
-        logged(|it| it.peak_fp32).or(table.fp32),
-    ]
-    .map(|roof| roof.filter(|roof| *roof > 0.0))
+fn users_kernel(context: &ViewContext, point: &UserPoint) -> Option<PlacedKernel<'static>> {
+    let counters = Counters { fp64: Some(point.flop), dram_bytes: Some(point.bytes), ..Counters::default() };
+    let kernel = Kernel { time: Some(Timing::total(point.seconds)), counters, ..Kernel::default() };
+    let mut placement = context.cx.placement(&kernel)?;
+    // Bytes that were counted on paper are only the least that a kernel moves, so the reading must name no cause.
+    if let Some(share) = placement.share()
+        && (placement.bound == Bound::Latency || share > 1.0)
+    {
+        let roof = if placement.memory_share > placement.compute_share { "memory" } else { "FP64" };
+        placement.reading = format!("at {} of the {roof} roof", units::percent(share));
+    }
+    let subjects = vec![Subject::Kernel(point.label.clone())];
+    Some(PlacedKernel { label: point.label.clone(), launches: 1, subjects, evidence: None, placement })
 }
 
-fn keys(sketch: &mut Sketch) {
-    sketch.key("From counters", Activity::Kernel, Style::Plain);
-    sketch.key("Estimated from mapped sizes", Activity::Kernel, Style::Faint);
-    sketch.key("Your own", Activity::Host, Style::Plain);
+/// Peaks that the log gives are preferred to the table's, as they are in a [`Placement`].
+fn drawn_roofs(context: &ViewContext) -> Roofs {
+    let roof = |logged_peak: fn(&Counters) -> Option<f64>, of_machine: Option<f64>| {
+        let mut kernels = context.cx.run.accounts().flat_map(|process| &process.kernels);
+        kernels.find_map(|kernel| logged_peak(&kernel.counters)).or(of_machine).filter(|&roof| roof > 0.0)
+    };
+    let of_machine = context.cx.machine.roofs();
+    Roofs {
+        memory: roof(|counters| counters.peak_dram, of_machine.memory),
+        fp64: roof(|counters| counters.peak_fp64, of_machine.fp64),
+        fp32: roof(|counters| counters.peak_fp32, of_machine.fp32),
+        ..of_machine
+    }
 }
 
-fn roofline(scene: &Scene, points: &[Point], [memory, fp64, fp32]: [Option<f64>; 3]) -> Chart {
-    let mut sketch = Sketch::default();
-    let dots: Vec<Dot> = points.iter().filter_map(|it| Some(it.dot(scene, it.position()?, &mut sketch))).collect();
-    let mut x = logarithmic("FLOP per byte", Plain, &mut dots.iter().map(|dot| dot.at[0]).chain([0.1, 100.0]));
-    x.title = "Arithmetic intensity, FLOP per byte".into();
-    let ([left, right], mut curves) = (x.range, Vec::new());
-    let top = [fp64, fp32].into_iter().flatten().reduce(f64::max);
-    if let Some(memory) = memory {
-        let ridge = top.map_or(right, |top| (top / memory).clamp(left, right));
-        let points = vec![[ridge, ridge * memory], [left, left * memory]];
-        curves.push(curve(format!("memory, {}", units::rate(memory)), Activity::DeviceMemory, false, points));
-    }
-    for (name, roof) in [("FP32", fp32.filter(|_| fp32 != fp64)), ("FP64", fp64)] {
-        let Some(roof) = roof else { continue };
-        let from = memory.map_or(left, |memory| (roof / memory).clamp(left, right));
-        let label = format!("{}, {}", if fp32 == fp64 { "FP64 and FP32" } else { name }, units::flops(roof));
-        curves.push(curve(label, Activity::Kernel, name == "FP32", vec![[from, roof], [right, roof]]));
-    }
-    let drawn = curves.iter().flat_map(|curve| &curve.points).chain(dots.iter().map(|dot| &dot.at));
-    let spare = (curves.is_empty() && dots.is_empty()).then_some([1e10, 1e13]);
-    let y = logarithmic("Performance", FlopPerSecond, &mut drawn.map(|at| at[1]).chain(spare.into_iter().flatten()));
-    let caption = format!(
-        "{} {}",
-        if curves.is_empty() {
-            "Choose the GPU to see its roofs."
-        } else {
-            "Roofs are peak rates, without matrix units."
-        },
-        match dots.is_empty() {
-            true => "This log counts no FLOP: add a kernel below, or add a log of hardware counters.",
-            false => "A dot's area is its time. Bytes are those of device memory.",
-        },
-    );
-    keys(&mut sketch);
-    sketch.chart(View::Roofline, ["roofs", "Roofline", &caption], plot(x, y, curves, dots))
+fn add_origin_keys(chart: &mut ChartBuilder) {
+    chart.add_key("From counters", Activity::Kernel, Style::Plain);
+    chart.add_key("Estimated from mapped sizes", Activity::Kernel, Style::Faint);
+    chart.add_key("Your own", Activity::Host, Style::Plain);
 }
 
-fn bandwidths(scene: &Scene, points: &[Point], memory: Option<f64>) -> Option<Chart> {
-    let (mut sketch, mut dots) = (Sketch::default(), Vec::new());
-    for point in points.iter().filter(|point| point.position().is_none()) {
-        let Some(rate) = point.rate(point.at.bytes) else { continue };
-        dots.push(point.dot(scene, [point.at.seconds / point.launches.max(1) as f64, rate], &mut sketch));
-    }
-    let x = logarithmic("Time of one launch", Seconds, &mut dots.iter().map(|dot| dot.at[0]));
-    let highest = dots.iter().map(|dot| dot.at[1]).reduce(f64::max)?.max(memory.unwrap_or(0.0));
-    let roof = memory.map(|memory| {
-        let label = format!("memory, {}", units::rate(memory));
-        curve(label, Activity::DeviceMemory, false, x.range.map(|x| [x, memory]).into())
-    });
-    let hint = if roof.is_none() { " Choose the GPU to see its roof." } else { "" };
-    let caption = format!("Kernels with bytes but no FLOP. A dot's area is its time.{hint}");
-    keys(&mut sketch);
-    let drawing = plot(x, linear("Bandwidth", Some(BytesPerSecond), highest * 1.15), roof.into_iter().collect(), dots);
-    Some(sketch.chart(View::Roofline, ["memory-roof", "Bandwidth of device memory", &caption], drawing))
+fn memory_curve(bytes_per_second: f64, points: Vec<[f64; 2]>) -> Curve {
+    Curve::solid(format!("memory, {}", units::rate(bytes_per_second)), Activity::DeviceMemory, points)
 }
 
-fn shares(scene: &Scene, points: &[Point]) -> Option<Chart> {
-    let (mut sketch, mut dots) = (Sketch::default(), Vec::new());
-    for point in points.iter().filter(|point| point.rate(point.at.bytes).is_none()) {
-        let Some(at) = point.at.memory_share.zip(point.at.compute_share) else { continue };
-        dots.push(point.dot(scene, at.into(), &mut sketch));
+fn roofline_chart(context: &ViewContext, kernels: &[PlacedKernel], roofs: &Roofs) -> Chart {
+    let mut chart = ChartBuilder::new(View::Roofline, "roofs", "Roofline");
+    let mut dots = Vec::new();
+    for kernel in kernels {
+        if let Some(position) = kernel.roofline_position() {
+            dots.push(kernel.dot(context, position, &mut chart));
+        }
     }
-    dots.first()?;
-    let [x, y] = ["Of the memory peak", "Of the compute peak"].map(|title| linear(title, Some(Share), 1.05));
+    add_origin_keys(&mut chart);
+    let intensities = dots.iter().map(|dot| dot.at[0]).chain(ALWAYS_SHOWN_INTENSITIES);
+    let x = axes::logarithmic("Arithmetic intensity, FLOP per byte", Unit::Plain, intensities);
+    let curves = roof_curves(roofs, x.range);
+    let points = curves.iter().flat_map(|curve| &curve.points).chain(dots.iter().map(|dot| &dot.at));
+    let mut flop_rates: Vec<f64> = points.map(|&[_, flop_rate]| flop_rate).collect();
+    if flop_rates.is_empty() {
+        flop_rates.extend(EMPTY_CHART_FLOP_RATES);
+    }
+    let y = axes::logarithmic("Performance", Unit::FlopPerSecond, flop_rates.into_iter());
+    let about_roofs = if curves.is_empty() {
+        "Choose the GPU to see its roofs."
+    } else {
+        "Roofs are peak rates, without matrix units."
+    };
+    let about_dots = if dots.is_empty() {
+        "This log counts no FLOP: add a kernel below, or add a log of hardware counters."
+    } else {
+        "A dot's area is its time. Bytes are those of device memory."
+    };
+    chart.finish(&format!("{about_roofs} {about_dots}"), plot_drawing(x, y, curves, dots))
+}
+
+/// The slope of the memory roof, and a level line for each arithmetic roof from where it meets that slope.
+fn roof_curves(roofs: &Roofs, [left, right]: [f64; 2]) -> Vec<Curve> {
+    let ridge_of = |flop_rate: f64| roofs.memory.map_or(left, |memory| (flop_rate / memory).clamp(left, right));
+    let level_line = |name: &str, flop_rate: f64| {
+        let points = vec![[ridge_of(flop_rate), flop_rate], [right, flop_rate]];
+        Curve::solid(format!("{name}, {}", units::flops(flop_rate)), Activity::Kernel, points)
+    };
+    let mut curves = Vec::new();
+    if let Some(memory) = roofs.memory {
+        let highest_roof = [roofs.fp64, roofs.fp32].into_iter().flatten().reduce(f64::max);
+        let ridge = highest_roof.map_or(right, ridge_of);
+        curves.push(memory_curve(memory, vec![[ridge, ridge * memory], [left, left * memory]]));
+    }
+    if roofs.fp32 == roofs.fp64 {
+        curves.extend(roofs.fp64.map(|roof| level_line("FP64 and FP32", roof)));
+        return curves;
+    }
+    curves.extend(roofs.fp32.map(|roof| Curve { dashed: true, ..level_line("FP32", roof) }));
+    curves.extend(roofs.fp64.map(|roof| level_line("FP64", roof)));
+    curves
+}
+
+fn memory_roof_chart(context: &ViewContext, kernels: &[PlacedKernel], memory_roof: Option<f64>) -> Option<Chart> {
+    let mut chart = ChartBuilder::new(View::Roofline, "memory-roof", "Bandwidth of device memory");
+    let mut dots = Vec::new();
+    for kernel in kernels {
+        if let (Some(bandwidth), None) = (kernel.bytes_per_second(), kernel.flop_per_second()) {
+            let launch_seconds = kernel.placement.seconds / kernel.launches.max(1) as f64;
+            dots.push(kernel.dot(context, [launch_seconds, bandwidth], &mut chart));
+        }
+    }
+    if dots.is_empty() {
+        return None;
+    }
+    add_origin_keys(&mut chart);
+    let highest = dots.iter().map(|dot| dot.at[1]).fold(memory_roof.unwrap_or(0.0), f64::max);
+    let x = axes::logarithmic("Time of one launch", Unit::Seconds, dots.iter().map(|dot| dot.at[0]));
+    let y = axes::linear("Bandwidth", Some(Unit::BytesPerSecond), highest * BANDWIDTH_HEADROOM);
+    let mut caption = String::from("Kernels with bytes but no FLOP. A dot's area is its time.");
+    let mut curves = Vec::new();
+    match memory_roof {
+        Some(roof) => curves.push(memory_curve(roof, x.range.map(|edge| [edge, roof]).into())),
+        None => caption += " Choose the GPU to see its roof.",
+    }
+    Some(chart.finish(&caption, plot_drawing(x, y, curves, dots)))
+}
+
+fn peak_shares_chart(context: &ViewContext, kernels: &[PlacedKernel]) -> Option<Chart> {
+    let mut chart = ChartBuilder::new(View::Roofline, "peak-shares", "Shares of the peaks");
+    let mut dots = Vec::new();
+    for kernel in kernels.iter().filter(|kernel| kernel.bytes_per_second().is_none()) {
+        if let (Some(memory), Some(compute)) = (kernel.placement.memory_share, kernel.placement.compute_share) {
+            dots.push(kernel.dot(context, [memory, compute], &mut chart));
+        }
+    }
+    if dots.is_empty() {
+        return None;
+    }
+    let x = axes::linear("Of the memory peak", Some(Unit::Share), SHARE_AXIS_END);
+    let y = axes::linear("Of the compute peak", Some(Unit::Share), SHARE_AXIS_END);
     let roofs = vec![
-        curve("compute roof".into(), Activity::Kernel, false, vec![[1.0, 1.0], [0.0, 1.0]]),
-        curve("memory roof".into(), Activity::DeviceMemory, false, vec![[1.0, 0.0], [1.0, 1.0]]),
+        Curve::solid("compute roof".into(), Activity::Kernel, vec![[1.0, 1.0], [0.0, 1.0]]),
+        Curve::solid("memory roof".into(), Activity::DeviceMemory, vec![[1.0, 0.0], [1.0, 1.0]]),
     ];
     let caption = "Kernels for which the log gives only shares of the peaks. One far from both roofs is waiting, or \
                    leaves the device empty. A dot's area is its time.";
-    Some(sketch.chart(View::Roofline, ["peak-shares", "Shares of the peaks", caption], plot(x, y, roofs, dots)))
+    Some(chart.finish(caption, plot_drawing(x, y, roofs, dots)))
 }
 
-fn table(points: &[Point]) -> Table {
-    let basis = points.iter().map(|point| point.at.basis).max().unwrap_or_default();
-    let heads = [
-        words("Kernel"),
-        figures("Time", Seconds).bar(Activity::Kernel),
-        figures("Performance", FlopPerSecond).derived(),
-        figures("Bandwidth", BytesPerSecond).basis(basis),
-        figures("FLOP per byte", Plain).derived(),
-        figures("Of the nearer roof", Share).basis(basis),
-        words("Reading"),
+fn kernel_table(kernels: &[PlacedKernel]) -> Table {
+    let basis = kernels.iter().map(|kernel| kernel.placement.basis).max().unwrap_or_default();
+    let columns = vec![
+        Column::text("Kernel"),
+        Column::figures("Time", Unit::Seconds).with_bars(Activity::Kernel),
+        Column::figures("Performance", Unit::FlopPerSecond).derived(),
+        Column::figures("Bandwidth", Unit::BytesPerSecond).with_basis(basis),
+        Column::figures("FLOP per byte", Unit::Plain).derived(),
+        Column::figures("Of the nearer roof", Unit::Share).with_basis(basis),
+        Column::text("Reading"),
     ];
-    let mut sheet = Sheet::new("roofline", "Kernels under the roofs", &heads);
-    for point @ Point { label, at, .. } in points {
-        let intensity = point.position().map(|at| at[0]);
-        let mut cells = vec![text(label)];
-        cells.extend([Some(at.seconds), point.rate(at.flop), point.rate(at.bytes), intensity, at.share()].map(number));
-        cells.push(text(&at.reading));
-        sheet.row(cells, point.subjects.clone(), point.evidence).full_name =
-            Some(format!("{label}: {}", at.reading).as_str().into());
+    let mut table = TableBuilder::new("roofline", "Kernels under the roofs", columns);
+    for kernel in kernels {
+        let cells = vec![
+            cells::text(&kernel.label),
+            cells::number(Some(kernel.placement.seconds)),
+            cells::number(kernel.flop_per_second()),
+            cells::number(kernel.bytes_per_second()),
+            cells::number(kernel.flop_per_byte()),
+            cells::number(kernel.placement.share()),
+            cells::text(&kernel.placement.reading),
+        ];
+        let row = table.add_row(cells, kernel.subjects.clone(), kernel.evidence);
+        row.full_name = Some(format!("{}: {}", kernel.label, kernel.placement.reading).as_str().into());
     }
-    sheet.finish()
+    table.finish()
 }

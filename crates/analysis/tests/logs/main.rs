@@ -6,6 +6,7 @@ mod limits;
 mod merging;
 mod profilers;
 mod properties;
+mod source_paths;
 mod views;
 
 use std::{fmt::Write, fs, path::Path};

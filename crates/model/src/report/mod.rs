@@ -61,7 +61,7 @@ pub struct Totals {
 }
 
 /// How a figure was obtained. A later variant is less certain than an earlier one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Basis {
     /// Printed in the log, or a sum of such.
     #[default]

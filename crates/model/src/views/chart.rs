@@ -66,6 +66,12 @@ pub struct Curve {
     pub band: Vec<[f64; 2]>,
 }
 
+impl Curve {
+    pub fn solid(label: String, activity: Activity, points: Vec<[f64; 2]>) -> Self {
+        Self { label, activity, dashed: false, points, band: Vec::new() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dot {
     pub at: [f64; 2],
@@ -99,4 +105,15 @@ pub struct Lane {
     pub gauge: bool,
     /// The backdrops come first. The other blocks follow in the order of their starts.
     pub blocks: Vec<Block>,
+}
+
+impl Lane {
+    pub fn new(label: &str) -> Self {
+        Self { label: label.into(), ..Self::default() }
+    }
+
+    /// Adds a block that has the lane's full height.
+    pub fn add_block(&mut self, x: [f64; 2], mark: u32) {
+        self.blocks.push(Block { x, y: [0.0, 1.0], mark });
+    }
 }

@@ -121,6 +121,24 @@ pub struct Mark {
     pub evidence: Option<Position>,
 }
 
+impl Mark {
+    pub fn new(label: &str, detail: String, activity: Activity) -> Self {
+        Self { label: label.into(), detail, activity, style: Style::Plain, subjects: Vec::new(), evidence: None }
+    }
+
+    pub fn with_style(self, style: Style) -> Self {
+        Self { style, ..self }
+    }
+
+    pub fn with_subjects(self, subjects: Vec<Subject>) -> Self {
+        Self { subjects, ..self }
+    }
+
+    pub fn with_evidence(self, evidence: &Evidence) -> Self {
+        Self { evidence: Some(evidence.at), ..self }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Style {
     #[default]
@@ -145,10 +163,4 @@ pub struct ListedLine {
     pub number: Option<u32>,
     pub text: Option<Name>,
     pub notes: Vec<Mark>,
-}
-
-/// A stable sort that every view shares: each use of the standard one adds kilobytes to the download.
-#[inline(never)]
-pub fn sort_indexes(indexes: &mut [usize], compare: &dyn Fn(usize, usize) -> std::cmp::Ordering) {
-    indexes.sort_by(|one, other| compare(*one, *other));
 }

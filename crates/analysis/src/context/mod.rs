@@ -1,0 +1,36 @@
+//! A run together with the machine it ran on: what rules and views work from.
+
+mod samples;
+
+use offlens_model::{Options, Profile, Vendor};
+use offlens_roofline::Machine;
+
+pub use self::samples::samples;
+use crate::{AnalysisError, run::Run};
+
+pub struct Context<'a> {
+    pub run: Run<'a>,
+    pub options: &'a Options,
+    /// What the machine can achieve, according to the device table and the user's calibration.
+    pub machine: Machine,
+    /// The same machine, corrected by the copies that this log timed. It says what copies cost in this run.
+    pub as_measured: Machine,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(profile: &'a Profile, options: &'a Options) -> Result<Self, AnalysisError> {
+        if options.wall_seconds.is_some_and(|seconds| seconds <= 0.0 || !seconds.is_finite()) {
+            return Err(AnalysisError("The wall time must be a positive number of seconds.".into()));
+        }
+        let run = Run::new(profile);
+        let machine = Machine::resolve(&options.hardware, &run.device)?;
+        let as_measured = machine.with_samples(&samples::of_run(&run));
+        Ok(Self { run, options, machine, as_measured })
+    }
+
+    /// Whether advice should name AMD's tools and calls.
+    pub fn amd(&self) -> bool {
+        let vendor_in_table = self.machine.device().map(|device| device.vendor);
+        vendor_in_table.or(self.run.device.vendor) == Some(Vendor::Amd)
+    }
+}

@@ -1,0 +1,217 @@
+//! The task tree as an icicle with its table: by host time, by device time, and from the leaves up.
+//!
+//! Device work is caused by the timer above it but does not run inside it, so host time and device time are never added.
+
+mod branches;
+
+use offlens_model::{
+    Activity, CallKind, Cell, Column, Kernel, Name, NodeKind, Subject, Table, TreeNode, Unit, units,
+    views::{Chart, Lane, Mark, View, Views},
+};
+
+use self::branches::{Branch, LaidOutBranch, NodeTimes};
+use super::{
+    builders::{ChartBuilder, TableBuilder, axes, cells, copy_activity, lanes_drawing},
+    context::ViewContext,
+};
+
+/// Judged: more levels than this do not fit on a screen. The table has all timers.
+const MAX_ICICLE_LEVELS: usize = 48;
+/// Judged: a block with a smaller share of the whole is a tenth of a pixel wide until one zooms far in.
+const MIN_ICICLE_SHARE: f64 = 1e-4;
+
+#[derive(Clone, Copy, PartialEq)]
+enum TreeKind {
+    HostTime,
+    DeviceTime,
+    BottomUp,
+}
+
+impl TreeKind {
+    fn id(self) -> &'static str {
+        match self {
+            Self::HostTime => "host-tree",
+            Self::DeviceTime => "device-tree",
+            Self::BottomUp => "bottom-up",
+        }
+    }
+
+    fn title(self) -> &'static str {
+        match self {
+            Self::HostTime => "Host time",
+            Self::DeviceTime => "Device time",
+            Self::BottomUp => "Bottom-up",
+        }
+    }
+
+    fn caption(self) -> &'static str {
+        match self {
+            Self::HostTime => "Each timer lies under its caller. What its children leave uncovered is its own time.",
+            Self::DeviceTime => {
+                "Kernels, copies and fills under the host timers that started them. It overlaps host time."
+            }
+            Self::BottomUp => "Each timer's own host time, wherever it was called, with its callers below it.",
+        }
+    }
+
+    fn empty_table(self) -> TableBuilder {
+        let time_column = |heading, activity| Column::figures(heading, Unit::Seconds).with_bars(activity);
+        let (title, main_column) = match self {
+            Self::HostTime => ("Timers, top down", time_column("Host time", Activity::Host)),
+            Self::DeviceTime => ("Device work, top down", time_column("Device time", Activity::Kernel)),
+            Self::BottomUp => ("Timers and their callers", time_column("Own host time", Activity::Host).derived()),
+        };
+        let columns = vec![
+            Column::text("Timer"),
+            main_column,
+            Column::figures("Share", Unit::Share).derived(),
+            Column::figures("Own time", Unit::Seconds).derived(),
+            time_column("Device time", Activity::Kernel),
+            Column::figures("Calls", Unit::Count),
+            Column::figures("Longest call", Unit::Seconds),
+            Column::figures("Slowest rank", Unit::Seconds),
+        ];
+        TableBuilder::new(self.id(), title, columns)
+    }
+}
+
+pub fn add(context: &ViewContext, views: &mut Views) {
+    let nodes = context.cx.run.tree;
+    if nodes.is_empty() {
+        return;
+    }
+    // A node refers to a kernel by its index in the tree's own section.
+    let mut sections = context.cx.run.profile.sections.iter();
+    let Some(section) = sections.find(|section| std::ptr::eq(&section.host.tree[..], nodes)) else { return };
+    let tree = TimerTree { context, nodes, kernels: &section.gpu.kernels, times: branches::node_times(nodes) };
+    for kind in [TreeKind::HostTime, TreeKind::DeviceTime, TreeKind::BottomUp] {
+        views.charts.extend(tree.chart(kind));
+    }
+}
+
+struct TimerTree<'a> {
+    context: &'a ViewContext<'a>,
+    nodes: &'a [TreeNode],
+    kernels: &'a [Kernel],
+    times: Vec<NodeTimes>,
+}
+
+impl TimerTree<'_> {
+    /// `None` if no timer has this kind of time.
+    fn chart(&self, kind: TreeKind) -> Option<Chart> {
+        let branches = match kind {
+            TreeKind::HostTime => branches::top_down(self.nodes, &self.times, |times| times.host),
+            TreeKind::DeviceTime => branches::top_down(self.nodes, &self.times, |times| times.device),
+            TreeKind::BottomUp => branches::bottom_up(self.nodes, &self.times),
+        };
+        let roots = branches.iter().filter(|branch| branch.parent.is_none());
+        let total_seconds: f64 = roots.map(|branch| branch.seconds).sum();
+        let mut laid_out = branches::lay_out(&branches);
+        if kind != TreeKind::HostTime {
+            laid_out.retain(|placed| placed.branch.seconds > 0.0);
+        }
+        if laid_out.is_empty() {
+            return None;
+        }
+        let mut chart = ChartBuilder::new(View::Tree, kind.id(), kind.title());
+        let mut levels = vec![Lane::default(); MAX_ICICLE_LEVELS];
+        for &LaidOutBranch { branch, depth, x: [start, end], .. } in &laid_out {
+            if depth < MAX_ICICLE_LEVELS && end - start > total_seconds * MIN_ICICLE_SHARE {
+                levels[depth].add_block([start, end], chart.add_mark(self.mark(kind, branch, total_seconds)));
+            }
+        }
+        chart.add_activity_keys();
+        let x = axes::linear("Summed time", Some(Unit::Seconds), total_seconds);
+        let chart = chart.finish(kind.caption(), lanes_drawing(x, levels));
+        Some(Chart {
+            choice: Some(kind.title().into()),
+            table: Some(self.table(kind, &laid_out, total_seconds)),
+            ..chart
+        })
+    }
+
+    fn mark(&self, kind: TreeKind, branch: &Branch, total_seconds: f64) -> Mark {
+        let node = &self.nodes[branch.node];
+        let detail = format!(
+            "{}, {} of {} time, {}",
+            units::seconds(branch.seconds),
+            units::percent(branch.seconds / total_seconds),
+            if kind == TreeKind::DeviceTime { "device" } else { "host" },
+            units::counted(branch.calls, "call", "calls"),
+        );
+        // In the tree of device time, only the device's own work has a colour of its own.
+        let only_causes_work = kind == TreeKind::DeviceTime && !node.kind.on_device();
+        let activity = if only_causes_work { Activity::Host } else { activity_of(node.kind) };
+        Mark::new(&self.label(branch.node), detail, activity)
+            .with_subjects(self.subjects(branch.node))
+            .with_evidence(&node.evidence)
+    }
+
+    fn table(&self, kind: TreeKind, laid_out: &[LaidOutBranch], total_seconds: f64) -> Table {
+        let mut table = kind.empty_table();
+        for &LaidOutBranch { branch, depth, .. } in laid_out {
+            let node = &self.nodes[branch.node];
+            let cells = self.cells(kind, branch, total_seconds);
+            let row = table.add_row(cells, self.subjects(branch.node), Some(&node.evidence));
+            row.depth = depth as u32;
+            if node.name != node.label {
+                row.full_name = Some(node.name.clone());
+            }
+        }
+        table.finish()
+    }
+
+    fn cells(&self, kind: TreeKind, branch: &Branch, total_seconds: f64) -> Vec<Cell> {
+        let node = &self.nodes[branch.node];
+        let times = self.times[branch.node];
+        let is_host_tree = kind == TreeKind::HostTime;
+        let is_timed_on_host = !node.kind.on_device() && node.time.is_some();
+        let seconds = if is_host_tree && !is_timed_on_host { None } else { Some(branch.seconds) };
+        // The longest call and the slowest rank are those of the node, so they are left out of a row that sums others.
+        let row_is_node_itself = is_host_tree || (kind == TreeKind::DeviceTime && node.kind.on_device());
+        let number_if =
+            |is_shown: bool, value: Option<f64>| if is_shown { cells::number(value) } else { Cell::Unknown };
+        vec![
+            cells::text(&self.label(branch.node)),
+            cells::number(seconds),
+            cells::ratio(seconds, Some(total_seconds)),
+            number_if(is_host_tree && is_timed_on_host, Some(times.own_host)),
+            number_if(is_host_tree && times.device > 0.0, Some(times.device)),
+            cells::count(Some(branch.calls)),
+            number_if(row_is_node_itself, node.time.and_then(|time| time.longest(node.calls))),
+            number_if(row_is_node_itself, node.slowest_rank_seconds),
+        ]
+    }
+
+    fn label(&self, node: usize) -> Name {
+        if let NodeKind::Kernel(index) = self.nodes[node].kind
+            && let Some(kernel) = self.kernels.get(index as usize)
+        {
+            return self.context.kernel_label(kernel);
+        }
+        self.nodes[node].label.clone()
+    }
+
+    fn subjects(&self, node: usize) -> Vec<Subject> {
+        let itself = Subject::Node(node as u32);
+        match self.nodes[node].kind {
+            NodeKind::Kernel(_) => vec![Subject::Kernel(self.label(node)), itself],
+            NodeKind::Dispatch => vec![itself, Subject::Kernel(self.label(node))],
+            _ => vec![itself],
+        }
+    }
+}
+
+fn activity_of(kind: NodeKind) -> Activity {
+    match kind {
+        NodeKind::Kernel(_) => Activity::Kernel,
+        NodeKind::DeviceCopy(direction)
+        | NodeKind::Call(CallKind::Copy(Some(direction)) | CallKind::AsyncCopy(Some(direction))) => {
+            copy_activity(direction)
+        }
+        NodeKind::DeviceFill => Activity::DeviceMemory,
+        NodeKind::Call(CallKind::Allocate | CallKind::Free | CallKind::Pin) => Activity::Allocation,
+        NodeKind::Call(CallKind::Wait) | NodeKind::DeviceIdle => Activity::Wait,
+        _ => Activity::Host,
+    }
+}

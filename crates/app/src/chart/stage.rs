@@ -84,8 +84,8 @@ fn handle_key(stage: &ChartStageProps, event: &KeyboardEvent) {
     }
     let can_zoom = stage.state.can_zoom();
     let action = match key.as_str() {
-        "ArrowLeft" if can_zoom && event.shift_key() => FigureAction::PanLeft,
-        "ArrowRight" if can_zoom && event.shift_key() => FigureAction::PanRight,
+        "ArrowLeft" if event.shift_key() => FigureAction::PanLeft,
+        "ArrowRight" if event.shift_key() => FigureAction::PanRight,
         "ArrowLeft" => FigureAction::PointAtNeighbour(ArrowKey::Left),
         "ArrowRight" => FigureAction::PointAtNeighbour(ArrowKey::Right),
         "ArrowUp" => FigureAction::PointAtNeighbour(ArrowKey::Up),

@@ -47,7 +47,7 @@ pub fn DataTable(DataTableProps { table, highlight, on_request }: &DataTableProp
         TableAction::Scrolled { top_position: (scrolled_pixels / ROW_HEIGHT) as usize }
     });
 
-    // The callback stays the same while the table scrolls, so that rows which stay in the DOM are not drawn again.
+    // The callback stays the same between renders, so that moving the cursor draws only two rows again.
     let on_pick = use_callback((table.clone(), highlight.clone(), on_request.clone()), {
         let dispatch = dispatch.clone();
         move |row: usize, (table, highlight, on_request)| {
@@ -94,6 +94,7 @@ pub fn DataTable(DataTableProps { table, highlight, on_request }: &DataTableProp
     }
 }
 
+/// The rows have no keys. Dragging the scroll bar replaces them all, and refilling elements is faster than making them.
 fn table_body(
     state: &TableState,
     highlight: &Highlight,
@@ -101,27 +102,22 @@ fn table_body(
     on_pick: &Callback<usize>,
 ) -> Html {
     let drawn = state.drawn_positions();
-    let rows = drawn.clone().map(|position| {
-        let row = state.shown_rows[position];
-        html! {
-            <TableRow
-                key={position}
-                table={state.table.clone()}
-                columns={state.columns.clone()}
-                {row}
-                {position}
-                fold={state.fold_of(row)}
-                is_selected={highlight.is_selected(&state.table.rows[row].subjects)}
-                has_cursor={state.cursor == Some(row)}
-                {dispatch}
-                {on_pick}
-            />
-        }
-    });
     html! {
         <tbody>
             {spacer(drawn.start)}
-            {rows.collect::<Html>()}
+            for (position, &row) in drawn.clone().zip(&state.shown_rows[drawn.clone()]) {
+                <TableRow
+                    table={state.table.clone()}
+                    columns={state.columns.clone()}
+                    {row}
+                    {position}
+                    fold={state.fold_of(row)}
+                    is_selected={highlight.is_selected(&state.table.rows[row].subjects)}
+                    has_cursor={state.cursor == Some(row)}
+                    {dispatch}
+                    {on_pick}
+                />
+            }
             {spacer(state.shown_rows.len() - drawn.end)}
         </tbody>
     }

@@ -29,7 +29,7 @@ const FLAG_HEIGHT: f64 = 7.0;
 
 /// From the back to the front.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Layer {
+pub enum DrawLayer {
     Grid,
     Back,
     Marks,
@@ -64,7 +64,7 @@ impl ShapeLook {
 }
 
 struct GrowingPath {
-    layer: Layer,
+    layer: DrawLayer,
     look: ShapeLook,
     outline: String,
 }
@@ -123,7 +123,7 @@ impl<'a> Canvas<'a> {
         self.reserved.push(rect);
     }
 
-    fn outline(&mut self, layer: Layer, look: ShapeLook) -> &mut String {
+    fn outline(&mut self, layer: DrawLayer, look: ShapeLook) -> &mut String {
         let known = self.paths.iter().position(|path| path.layer == layer && path.look == look);
         let index = known.unwrap_or(self.paths.len());
         if known.is_none() {
@@ -132,7 +132,7 @@ impl<'a> Canvas<'a> {
         &mut self.paths[index].outline
     }
 
-    pub fn line(&mut self, layer: Layer, look: ShapeLook, points: &[PixelPoint]) {
+    pub fn line(&mut self, layer: DrawLayer, look: ShapeLook, points: &[PixelPoint]) {
         let outline = self.outline(layer, look);
         for (index, [x, y]) in points.iter().enumerate() {
             let command = if index == 0 { 'M' } else { 'L' };
@@ -141,14 +141,14 @@ impl<'a> Canvas<'a> {
     }
 
     pub fn grid_line(&mut self, from: PixelPoint, to: PixelPoint) {
-        self.line(Layer::Grid, ShapeLook::plain("grid"), &[from, to]);
+        self.line(DrawLayer::Grid, ShapeLook::plain("grid"), &[from, to]);
     }
 
-    pub fn rect(&mut self, layer: Layer, look: ShapeLook, PixelRect { left, right, top, bottom }: PixelRect) {
+    pub fn rect(&mut self, layer: DrawLayer, look: ShapeLook, PixelRect { left, right, top, bottom }: PixelRect) {
         let _ = write!(self.outline(layer, look), "M{left:.1} {top:.1}H{right:.1}V{bottom:.1}H{left:.1}Z");
     }
 
-    pub fn circle(&mut self, layer: Layer, look: ShapeLook, [x, y]: PixelPoint, radius: f64) {
+    pub fn circle(&mut self, layer: DrawLayer, look: ShapeLook, [x, y]: PixelPoint, radius: f64) {
         let arc = format!("A{radius:.1} {radius:.1} 0 0 0");
         let (left, right) = (x - radius, x + radius);
         let _ = write!(self.outline(layer, look), "M{left:.1} {y:.1}{arc} {right:.1} {y:.1}{arc} {left:.1} {y:.1}Z");
@@ -158,7 +158,7 @@ impl<'a> Canvas<'a> {
     pub fn flag(&mut self, [x, y]: PixelPoint) {
         let top = y - FLAG_HEIGHT;
         let corners = [[x, y], [x - FLAG_WIDTH / 2.0, top], [x + FLAG_WIDTH / 2.0, top]];
-        self.line(Layer::Front, ShapeLook::plain("flag"), &corners);
+        self.line(DrawLayer::Front, ShapeLook::plain("flag"), &corners);
     }
 
     /// Writes text that starts at `x` and is centred on `y`.

@@ -10,7 +10,7 @@ use offlens_model::{
 };
 
 use super::{
-    canvas::{Canvas, Layer, ShapeLook},
+    canvas::{Canvas, DrawLayer, ShapeLook},
     scale::AxisScale,
     text::{LINE_HEIGHT, shorten, text_width},
 };
@@ -85,8 +85,8 @@ fn draw_window_position(canvas: &mut Canvas, lanes: &Lanes, window: [f64; 2], tr
     let whole = AxisScale::new(&lanes.x, lanes.x.range, [track.left, track.right]);
     let [left, right] = window.map(|edge| whole.pixel_of(edge));
     let thumb = PixelRect { left: left.min(right - NARROWEST_THUMB), right, ..track };
-    canvas.rect(Layer::Back, ShapeLook::coloured("wash", Activity::Unknown), track);
-    canvas.rect(Layer::Front, ShapeLook::plain("thumb"), thumb);
+    canvas.rect(DrawLayer::Back, ShapeLook::coloured("wash", Activity::Unknown), track);
+    canvas.rect(DrawLayer::Front, ShapeLook::plain("thumb"), thumb);
 }
 
 /// The narrow blocks of one look in one column of pixels.
@@ -149,13 +149,13 @@ impl LanePainter<'_, '_> {
         let has_gap = rect.width() > WIDEST_BLOCK_WITHOUT_GAP && !self.lane.gauge;
         let drawn = if has_gap { PixelRect { right: rect.right - 1.0, ..rect } } else { rect };
         if self.canvas.mark(mark).style == Style::Faint {
-            self.canvas.rect(Layer::Back, self.canvas.look_of(mark, "faint"), drawn);
+            self.canvas.rect(DrawLayer::Back, self.canvas.look_of(mark, "faint"), drawn);
         } else if self.lane.gauge {
-            self.canvas.rect(Layer::Marks, self.canvas.look_of(mark, "wash"), drawn);
+            self.canvas.rect(DrawLayer::Marks, self.canvas.look_of(mark, "wash"), drawn);
         } else if has_gap {
             self.draw_labelled_block(mark, drawn, rect.width() - 6.0);
         } else {
-            self.canvas.rect(Layer::Marks, self.canvas.look_of(mark, "fine"), drawn);
+            self.canvas.rect(DrawLayer::Marks, self.canvas.look_of(mark, "fine"), drawn);
         }
         self.flag_and_add_hit_area(self.hit_area(block, rect));
     }
@@ -163,15 +163,15 @@ impl LanePainter<'_, '_> {
     /// A pale rectangle on a solid base, with as much of its label as fits.
     fn draw_labelled_block(&mut self, mark: usize, rect: PixelRect, label_room: f64) {
         let canvas = &mut *self.canvas;
-        canvas.rect(Layer::Marks, canvas.look_of(mark, "wash"), rect);
-        canvas.rect(Layer::Marks, canvas.look_of(mark, "solid"), PixelRect { top: rect.bottom - 3.0, ..rect });
+        canvas.rect(DrawLayer::Marks, canvas.look_of(mark, "wash"), rect);
+        canvas.rect(DrawLayer::Marks, canvas.look_of(mark, "solid"), PixelRect { top: rect.bottom - 3.0, ..rect });
         let label = shorten(&canvas.mark(mark).label, label_room);
         if rect.height() > LINE_HEIGHT && !label.is_empty() {
             // Blocks of one lane may overlap in time, but their labels must not.
             canvas.try_label("", &label, [rect.left + 3.0, rect.centre_y() - 1.0], rect);
         }
         if canvas.is_chosen(mark) {
-            canvas.rect(Layer::Front, ShapeLook::plain("chosen"), rect);
+            canvas.rect(DrawLayer::Front, ShapeLook::plain("chosen"), rect);
         }
     }
 
@@ -201,7 +201,7 @@ impl LanePainter<'_, '_> {
         let mut bottom = self.bounds.bottom;
         for gathered in std::mem::take(&mut self.column) {
             let top = bottom - height * gathered.fill / total_fill;
-            self.canvas.rect(Layer::Marks, gathered.look, PixelRect { top, bottom, ..gathered.area.rect });
+            self.canvas.rect(DrawLayer::Marks, gathered.look, PixelRect { top, bottom, ..gathered.area.rect });
             self.flag_and_add_hit_area(gathered.area);
             bottom = top;
         }

@@ -3,7 +3,7 @@
 use offlens_model::views::{Chart, Style};
 
 use super::{
-    canvas::{Canvas, Layer, ShapeLook},
+    canvas::{Canvas, DrawLayer, ShapeLook},
     text::{LINE_HEIGHT, shorten, text_width},
 };
 use crate::chart::geometry::PixelRect;
@@ -58,8 +58,10 @@ pub fn draw_legend(canvas: &mut Canvas, entries: &[LegendEntry], top: f64) -> f6
         }
         let middle = x + SWATCH_WIDTH / 2.0;
         match entry.swatch {
-            Swatch::Square(look) => canvas.rect(Layer::Marks, look, PixelRect::around([middle, y], SQUARE_SIZE / 2.0)),
-            Swatch::Line(look) => canvas.line(Layer::Marks, look, &[[x, y], [x + SWATCH_WIDTH, y]]),
+            Swatch::Square(look) => {
+                canvas.rect(DrawLayer::Marks, look, PixelRect::around([middle, y], SQUARE_SIZE / 2.0))
+            }
+            Swatch::Line(look) => canvas.line(DrawLayer::Marks, look, &[[x, y], [x + SWATCH_WIDTH, y]]),
             Swatch::Flag => canvas.flag([middle, y + 4.0]),
         }
         canvas.label("tick", &label, [x + LABEL_INDENT, y]);

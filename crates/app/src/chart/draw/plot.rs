@@ -7,7 +7,7 @@
 use offlens_model::views::{Block, Curve, Dot, Plot, Style};
 
 use super::{
-    canvas::{Canvas, Layer, ShapeLook},
+    canvas::{Canvas, DrawLayer, ShapeLook},
     legend::{LegendEntry, Swatch},
     scale::AxisScale,
     text::{LINE_HEIGHT, shorten, text_width},
@@ -106,7 +106,7 @@ fn draw_axes(canvas: &mut Canvas, plot: &Plot, bottom: f64) -> PlotArea {
     let labels_y = bottom + LINE_HEIGHT + 1.0;
     let title_y = bottom + 2.0 * LINE_HEIGHT + 3.0;
     canvas.x_axis(&x_ticks, PixelRect { left, right, top, bottom }, labels_y, title_y);
-    canvas.line(Layer::Back, ShapeLook::plain("rule"), &[[left, top], [left, bottom], [right, bottom]]);
+    canvas.line(DrawLayer::Back, ShapeLook::plain("rule"), &[[left, top], [left, bottom], [right, bottom]]);
     PlotArea { x, y, label_bounds: PixelRect { left: left + 2.0, right: canvas.width, top: top - 12.0, bottom } }
 }
 
@@ -116,7 +116,7 @@ fn draw_bar(canvas: &mut Canvas, bar: &Block, area: &PlotArea) {
     let [left, bottom] = area.pixel_of([bar.x[0], bar.y[0]]);
     let [right, top] = area.pixel_of([bar.x[1], bar.y[1]]);
     let rect = PixelRect { left, right: (right - 1.0).max(left + 1.0), top: top.min(bottom - 1.0), bottom };
-    canvas.rect(Layer::Marks, canvas.look_of(mark, "solid"), rect);
+    canvas.rect(DrawLayer::Marks, canvas.look_of(mark, "solid"), rect);
     canvas.add_hit_area(HitArea { rect, mark, lane: 0, values: bar.x });
 }
 
@@ -131,13 +131,13 @@ fn draw_dot(canvas: &mut Canvas, dot: &Dot, area: &PlotArea) {
     let radius = radius_of(dot);
     let rect = PixelRect::around(centre, radius);
     let class = if style == Style::Faint { "faint" } else { "dot" };
-    canvas.circle(Layer::Marks, canvas.look_of(mark, class), centre, radius);
+    canvas.circle(DrawLayer::Marks, canvas.look_of(mark, class), centre, radius);
     if style == Style::Flagged {
         canvas.flag([centre[0], rect.top - 1.0]);
         canvas.reserve(PixelRect::around([centre[0], rect.top - 4.0], 4.0));
     }
     if canvas.is_chosen(mark) {
-        canvas.circle(Layer::Front, ShapeLook::plain("chosen"), centre, radius + 2.0);
+        canvas.circle(DrawLayer::Front, ShapeLook::plain("chosen"), centre, radius + 2.0);
     }
     canvas.reserve(rect);
     canvas.add_hit_area(HitArea { rect, mark, lane: 0, values: [dot.at[0]; 2] });
@@ -155,7 +155,7 @@ fn label_dot(canvas: &mut Canvas, dot: &Dot, area: &PlotArea) {
             let [end_x, end_y] = leader[1];
             let left = if dx > 0.0 { end_x + 3.0 } else { end_x - 3.0 - text_width(&label) };
             if canvas.try_label("halo", &label, [left, end_y + dy * 4.0], area.label_bounds) {
-                canvas.line(Layer::Back, ShapeLook::plain("rule"), &leader);
+                canvas.line(DrawLayer::Back, ShapeLook::plain("rule"), &leader);
                 return;
             }
         }
@@ -173,10 +173,10 @@ fn draw_curve(canvas: &mut Canvas, curve: &Curve, area: &PlotArea) -> Vec<PixelP
         let lower_edge = band.clone().map(|([x, _], [low, _])| area.pixel_of([*x, *low]));
         let upper_edge = band.map(|([x, _], [_, high])| area.pixel_of([*x, *high]));
         let outline: Vec<PixelPoint> = lower_edge.chain(upper_edge.rev()).collect();
-        canvas.line(Layer::Back, ShapeLook::coloured("band", curve.activity), &outline);
+        canvas.line(DrawLayer::Back, ShapeLook::coloured("band", curve.activity), &outline);
     }
     let points: Vec<PixelPoint> = curve.points.iter().map(|point| area.pixel_of(*point)).collect();
-    canvas.line(Layer::Back, curve_look(curve), &points);
+    canvas.line(DrawLayer::Back, curve_look(curve), &points);
     let samples = sample_line(&points);
     for sample in &samples {
         canvas.reserve(PixelRect::around(*sample, 0.5));

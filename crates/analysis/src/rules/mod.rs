@@ -7,6 +7,7 @@
 //! To add a rule, write its file in the directory of its area, and list it in that directory's `mod.rs`.
 //! `cpu/low_coverage.rs` is a short example.
 
+#[allow(dead_code, reason = "it goes with the last rule that uses it")]
 mod case;
 pub mod cpu;
 pub mod data;

@@ -1,22 +1,21 @@
+//! Kernels whose hardware counters are near neither roof.
+
 use offlens_model::{
+    Kernel, Name, Prose, Range, RuleId, code,
     units::{percent, seconds},
-    *,
 };
 
 use crate::{
     placement::Bound,
     rules::{
-        Case, LooksAt, Page, Resource, Rule,
-        support::{about_kernels, kernel_seconds, kernels_where, mean_seconds, warning_if, words::NAMED},
+        About, Detection, LooksAt, Page, Resource, Rule, RuleContext, Wording,
+        shared::kernels::{longest_kernels_where, mean_seconds, total_seconds},
+        warning_if,
+        wording::phrases::paragraph,
     },
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("below-roofline"),
-    looks_at: LooksAt::EachProcess,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("below-roofline"), looks_at: LooksAt::EachProcess, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "By its hardware counters, a kernel is near neither the memory roof nor the compute roof.",
@@ -47,70 +46,140 @@ x[i] += dt * vx[i];",
     ],
 };
 
-/// What a tuned kernel reaches of its roof.
-const REACHABLE: f64 = 0.8;
-/// Of the memory roof. The compute roof is harder to reach, so a third of this share warns there.
-const FAR_BELOW: f64 = 0.4;
+/// A kernel must take this share of the kernel time. Judged: tuning a smaller one is not worth the work.
+const MIN_SHARE_OF_KERNEL_TIME: f64 = 0.02;
+/// So many kernels get a finding each. Judged: that is as many as one person tunes before the next profile.
+const MAX_FINDINGS: usize = 4;
+/// More than this share of a kernel must be unclaimed. Judged: otherwise an earlier finding explains its time.
+const MIN_UNCLAIMED_SHARE: f64 = 0.5;
+/// What a tuned kernel reaches of its roof. Judged: the roofs are the datasheet's, which no program attains.
+const REACHABLE_SHARE_OF_ROOF: f64 = 0.8;
+/// The estimate is this share of the ideal gain. Judged: tuning seldom goes all the way to the roof.
+const LIKELY_SHARE_OF_GAIN: f64 = 0.6;
+/// The estimate removes at most this share of the kernel's time. Judged: counters do not show that more is possible.
+const MAX_LIKELY_GAIN: f64 = 0.5;
+/// A kernel under this share of the memory roof warns. Judged: it is half of what can be reached.
+const WARNING_SHARE_OF_MEMORY_ROOF: f64 = 0.4;
+/// A kernel under this share of the compute roof warns. Judged: that roof is much harder to reach.
+const WARNING_SHARE_OF_COMPUTE_ROOF: f64 = WARNING_SHARE_OF_MEMORY_ROOF / 3.0;
+/// Under this share of both roofs, threads wait for one another. Judged: poor access patterns alone cost less.
+const MAX_SHARE_OF_CONTENTION: f64 = 0.02;
+/// Caches are busy from this share of their peak on. Judged: the same share counts as near a roof.
+const MIN_BUSY_CACHE_SHARE: f64 = 0.6;
+/// An occupancy under this is low. Judged: above it, there are usually enough threads to hide latency.
+const MAX_LOW_OCCUPANCY: f64 = 0.3;
 
-pub fn check(case: &mut Case) {
-    let (process, cx) = (case.process, case.cx);
-    let matters = |kernel: &Kernel| kernel_seconds(kernel) >= 0.02 * process.kernel_seconds.unwrap_or(0.0);
-    let waits =
-        |kernel: &Kernel| matters(kernel) && cx.placement(kernel).is_some_and(|placed| placed.bound == Bound::Latency);
-    for index in kernels_where(process, &waits).into_iter().take(NAMED) {
-        let kernel = &process.kernels[index];
-        let Some(placed) = cx.placement(kernel).filter(|_| case.unclaimed(Resource::Kernel(index)) > 0.5) else {
-            continue;
-        };
-        let (share, memory) = (placed.share().unwrap_or(0.0), placed.memory_share >= placed.compute_share);
-        let caches = kernel.counters.memory_share.filter(|&busy| busy >= 0.6);
-        let occupancy = kernel.resources.occupancy.filter(|&occupancy| occupancy < 0.3);
-        let clues = [
-            caches.map(|busy| {
-                format!("Its caches are {} busy, so it makes many requests for the bytes that it moves.", percent(busy))
-            }),
-            occupancy.map(|occupancy| {
-                format!("Its occupancy is {}, so few threads are there to hide latency.", percent(occupancy))
-            }),
-        ];
-        let gain = 1.0 - share / REACHABLE;
-        let saved = case.claim_kernel(index, Range::new(0.0, (gain * 0.6).min(0.5), gain));
-        let finding = Finding {
-            severity: warning_if(share < if memory { FAR_BELOW } else { FAR_BELOW / 3.0 }),
-            title: format!(
-                "{} reaches only {} of the {} roof",
-                code(&kernel.label),
-                percent(share),
-                if memory { "memory" } else { "compute" }
-            ),
-            detail: vec![
-                format!(
-                    "It takes {} a launch and runs {}.",
-                    seconds(mean_seconds(kernel).unwrap_or(0.0)),
-                    placed.reading
-                ),
-                clues.into_iter().flatten().collect::<Vec<_>>().join(" "),
-            ],
-            condition: Some("If what it waits for can be removed.".into()),
-            advice: if share < 0.02 {
+struct BelowRoofline {
+    label: Name,
+    mean_seconds: f64,
+    share_of_nearer_roof: f64,
+    is_memory_roof_nearer: bool,
+    /// The roofline view's phrase for this kernel.
+    reading: Prose,
+    busy_cache_share: Option<f64>,
+    low_occupancy: Option<f64>,
+    suspect: Suspect,
+}
+
+/// What the kernel most likely waits for.
+enum Suspect {
+    OtherThreads,
+    LowOccupancy,
+    AccessPattern,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let min_seconds = MIN_SHARE_OF_KERNEL_TIME * context.process.kernel_seconds.unwrap_or(0.0);
+    let is_waiting = |kernel: &Kernel| {
+        total_seconds(kernel) >= min_seconds
+            && context.analysis.placement(kernel).is_some_and(|placement| placement.bound == Bound::Latency)
+    };
+    let waiting = longest_kernels_where(context.process, is_waiting);
+    waiting.into_iter().take(MAX_FINDINGS).filter_map(|index| check_kernel(context, index)).collect()
+}
+
+fn check_kernel(context: &mut RuleContext, index: usize) -> Option<Detection> {
+    if context.unclaimed_share(Resource::Kernel(index)) <= MIN_UNCLAIMED_SHARE {
+        return None;
+    }
+    let kernel = &context.process.kernels[index];
+    let placement = context.analysis.placement(kernel)?;
+    let share = placement.share().unwrap_or(0.0);
+    let is_memory_roof_nearer = placement.memory_share >= placement.compute_share;
+    let busy_cache_share = kernel.counters.memory_share.filter(|&busy| busy >= MIN_BUSY_CACHE_SHARE);
+    let low_occupancy = kernel.resources.occupancy.filter(|&occupancy| occupancy < MAX_LOW_OCCUPANCY);
+    let suspect = if share < MAX_SHARE_OF_CONTENTION {
+        Suspect::OtherThreads
+    } else if low_occupancy.is_some() && busy_cache_share.is_none() {
+        Suspect::LowOccupancy
+    } else {
+        Suspect::AccessPattern
+    };
+    let facts = BelowRoofline {
+        label: kernel.label.clone(),
+        mean_seconds: mean_seconds(kernel).unwrap_or(0.0),
+        share_of_nearer_roof: share,
+        is_memory_roof_nearer,
+        reading: placement.reading,
+        busy_cache_share,
+        low_occupancy,
+        suspect,
+    };
+
+    let ideal_gain = 1.0 - share / REACHABLE_SHARE_OF_ROOF;
+    let likely_gain = (ideal_gain * LIKELY_SHARE_OF_GAIN).min(MAX_LIKELY_GAIN);
+    let gain = context.claim_kernel(index, Range::new(0.0, likely_gain, ideal_gain));
+    let warning_share =
+        if is_memory_roof_nearer { WARNING_SHARE_OF_MEMORY_ROOF } else { WARNING_SHARE_OF_COMPUTE_ROOF };
+    let about = About::kernels(context.process, &[index]);
+    let detection = Detection { gain, ..Detection::new(warning_if(share < warning_share), about, facts) };
+    Some(detection.with_kernel_schedule(context.run))
+}
+
+impl Wording for BelowRoofline {
+    fn title(&self) -> Prose {
+        let roof = if self.is_memory_roof_nearer { "memory" } else { "compute" };
+        format!("{} reaches only {} of the {roof} roof", code(&self.label), percent(self.share_of_nearer_roof))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let mut clues = Vec::new();
+        if let Some(busy) = self.busy_cache_share.map(percent) {
+            clues.push(format!("Its caches are {busy} busy, so it makes many requests for the bytes that it moves."));
+        }
+        if let Some(occupancy) = self.low_occupancy.map(percent) {
+            clues.push(format!("Its occupancy is {occupancy}, so few threads are there to hide latency."));
+        }
+        let mut detail = vec![format!("It takes {} a launch and runs {}.", seconds(self.mean_seconds), self.reading)];
+        if !clues.is_empty() {
+            detail.push(paragraph(clues));
+        }
+        detail
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some("If what it waits for can be removed.".into())
+    }
+
+    fn advice(&self) -> Prose {
+        let advice = match self.suspect {
+            Suspect::OtherThreads => {
                 "This far below the roofs, threads wait for one another. Look for atomics on one address, and reduce \
                  within each block first; then check that the launch has enough threads."
-                    .into()
-            } else if occupancy.is_some() && caches.is_none() {
+            }
+            Suspect::LowOccupancy => {
                 "Raise the occupancy: use fewer registers and less shared memory a block, or more threads. Then check \
                  that neighbouring threads touch neighbouring addresses."
-                    .into()
-            } else {
+            }
+            Suspect::AccessPattern => {
                 "Let neighbouring threads touch neighbouring addresses: the innermost parallel loop should run over \
                  the contiguous index. Then look for atomics and for loads that depend on other loads."
-                    .into()
-            },
-            saving: case.saving(
-                saved,
-                "At most, the kernel reaches 80% of its nearer roof; the estimate is no more than a halving.",
-            ),
-            ..about_kernels(process, &[index])
+            }
         };
-        case.add(finding, 0.0);
+        advice.into()
+    }
+
+    fn assumption(&self) -> Prose {
+        "At most, the kernel reaches 80% of its nearer roof; the estimate is no more than a halving.".into()
     }
 }

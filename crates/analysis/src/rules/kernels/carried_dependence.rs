@@ -1,20 +1,29 @@
-use offlens_model::*;
+//! Loops that the compiler kept sequential because one iteration may depend on another.
 
-use crate::rules::{
-    Case, LooksAt, Page, Rule,
-    support::{
-        compiler::{explain, obstacle, obstacles, schedules, variables},
-        distinct, first_distinct, warning_if,
-        words::{self, NAMED, agree, at, place, several},
+use offlens_model::{
+    CompiledKernel, Location, Name, Obstacle, Prose, Remark, RemarkKind, RuleId, ScheduledLoop, Severity, Subject,
+};
+
+use crate::{
+    rules::{
+        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        shared::{
+            compiler::{PlacedObstacle, RootObstacle, obstacle_of, placed_obstacles, root_obstacle, variables_of},
+            lists::{distinct, first_distinct},
+        },
+        warning_if,
+        wording::{
+            compiler::schedules,
+            phrases::{
+                MAX_NAMED, agree, agree_with_names, at_places, at_places_near, names, names_or, paragraph, place,
+                several,
+            },
+        },
     },
+    run::Run,
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("carried-dependence"),
-    looks_at: LooksAt::TheRun,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("carried-dependence"), looks_at: LooksAt::TheRun, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "The compiler found, or could not rule out, that one iteration of a loop depends on another.",
@@ -46,175 +55,274 @@ for (int i = 0; i < n; i++) y[index[i]] = x[i];",
     ],
 };
 
-pub fn check(case: &mut Case) {
-    let (mut live_out, mut inside, mut outer, mut outside) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for (remark, kernel) in obstacles(&case.cx.run) {
-        let overruled = |kernel: &CompiledKernel| {
-            kernel.loops.iter().any(|own| own.line == remark.location.line && (own.across_blocks || own.across_threads))
-        };
-        match kernel {
-            Some(kernel) if kernel.serial => {}
-            _ if obstacle(remark) == Some(Obstacle::LiveOut) && !remark.other_lines.is_empty() => live_out.push(remark),
-            Some(kernel) if overruled(kernel) => {}
-            Some(kernel) if blocks_the_outer_loop(remark, kernel) => outer.push((remark, kernel)),
-            Some(kernel) => inside.push((remark, kernel)),
-            None => outside.push(remark),
+/// So many loops outside kernels are checked for lying in a device routine.
+/// Judged: each check reads all remarks, and the first few are enough to decide whether to warn.
+const MAX_LOOPS_CHECKED_FOR_ROUTINE: usize = 20;
+
+/// Scalars that a loop sets are read after it.
+struct ScalarsReadAfterLoop {
+    scalars: Vec<Name>,
+    /// Only the first few.
+    uses: Vec<LaterUse>,
+}
+
+#[derive(PartialEq)]
+struct LaterUse {
+    loop_location: Location,
+    scalars: Vec<Name>,
+    read_at: Vec<Location>,
+}
+
+/// Loops stay sequential, and the feedback shows no kernel around them.
+struct SequentialWithoutKernel {
+    loops: SequentialLoops,
+}
+
+/// The outermost loop of a kernel stays sequential, so the kernel has one block.
+struct SequentialOuterLoop {
+    loops: SequentialLoops,
+    first_kernel_schedule: Vec<ScheduledLoop>,
+}
+
+/// Loops stay sequential inside a kernel that is parallel all the same.
+struct SequentialInnerLoop {
+    loops: SequentialLoops,
+    first_kernel_schedule: Vec<ScheduledLoop>,
+    variables: Vec<Name>,
+    may_be_sum: bool,
+}
+
+struct SequentialLoops {
+    sites: Vec<Location>,
+    /// The root obstacle at each of the first few sites.
+    obstacle_by_site: Vec<(Location, RootObstacle)>,
+    /// The root obstacle of all sites together.
+    obstacle: RootObstacle,
+}
+
+/// What an obstacle does to the program. Each of these gets one finding.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Consequence {
+    ScalarReadAfterLoop,
+    NoKernel,
+    SequentialOuterLoop,
+    SequentialInnerLoop,
+}
+
+/// The obstacles that have one consequence.
+struct ObstacleGroup<'a> {
+    remarks: Vec<&'a Remark>,
+    first_kernel_schedule: Vec<ScheduledLoop>,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let obstacles = placed_obstacles(context.run);
+    let group = |consequence| ObstacleGroup::of(&obstacles, consequence);
+    let detections = [
+        group(Consequence::ScalarReadAfterLoop).map(detect_scalars_read_after_loop),
+        group(Consequence::NoKernel).and_then(|group| detect_without_kernel(group, context.run)),
+        group(Consequence::SequentialOuterLoop).and_then(detect_outer_loop),
+        group(Consequence::SequentialInnerLoop).and_then(detect_inner_loop),
+    ];
+    detections.into_iter().flatten().collect()
+}
+
+/// `None` where `serial-kernel` reports the obstacle, or where the loop was made parallel in spite of it.
+fn consequence_of(obstacle: &PlacedObstacle) -> Option<Consequence> {
+    let remark = obstacle.remark;
+    if obstacle.kernel.is_some_and(|kernel| kernel.serial) {
+        return None;
+    }
+    if obstacle_of(remark) == Some(Obstacle::LiveOut) && !remark.other_lines.is_empty() {
+        return Some(Consequence::ScalarReadAfterLoop);
+    }
+    let Some(kernel) = obstacle.kernel else { return Some(Consequence::NoKernel) };
+    if is_parallel_at(kernel, remark.location.line) {
+        return None;
+    }
+    let is_outermost = kernel.loops.first().is_some_and(|outermost| outermost.line == remark.location.line);
+    if is_outermost && !kernel.loops.iter().any(|scheduled| scheduled.across_blocks) {
+        return Some(Consequence::SequentialOuterLoop);
+    }
+    Some(Consequence::SequentialInnerLoop)
+}
+
+fn is_parallel_at(kernel: &CompiledKernel, line: u32) -> bool {
+    kernel.loops.iter().any(|scheduled| scheduled.line == line && (scheduled.across_blocks || scheduled.across_threads))
+}
+
+impl<'a> ObstacleGroup<'a> {
+    fn of(obstacles: &[PlacedObstacle<'a>], consequence: Consequence) -> Option<Self> {
+        let members: Vec<&PlacedObstacle> =
+            obstacles.iter().filter(|obstacle| consequence_of(obstacle) == Some(consequence)).collect();
+        let first_kernel = members.first()?.kernel;
+        Some(Self {
+            remarks: members.iter().map(|obstacle| obstacle.remark).collect(),
+            first_kernel_schedule: first_kernel.map(|kernel| kernel.loops.clone()).unwrap_or_default(),
+        })
+    }
+
+    fn about(&self) -> About {
+        About {
+            location: self.remarks.first().map(|remark| remark.location.clone()),
+            subjects: variables_of(&self.remarks).into_iter().map(Subject::Array).collect(),
+            evidence: self.remarks.iter().map(|remark| remark.evidence.clone()).collect(),
         }
     }
-    if !live_out.is_empty() {
-        case.add(read_afterwards(&live_out), 0.0);
+
+    fn sequential_loops(&self) -> Option<SequentialLoops> {
+        let sites = distinct(self.remarks.iter().map(|remark| remark.location.clone()));
+        let mut obstacle_by_site = Vec::new();
+        for site in sites.iter().take(MAX_NAMED) {
+            let at_site: Vec<&Remark> =
+                self.remarks.iter().copied().filter(|remark| remark.location == *site).collect();
+            obstacle_by_site.push((site.clone(), root_obstacle(&at_site)?));
+        }
+        Some(SequentialLoops { sites, obstacle_by_site, obstacle: root_obstacle(&self.remarks)? })
     }
-    if !outside.is_empty() {
-        // A routine with schedules but no kernel is compiled for the device, and its caller is parallel.
-        let scheduled = |routine| {
-            case.cx
-                .run
-                .remarks
-                .iter()
-                .any(|other| other.kind == RemarkKind::Schedule && other.routine.as_ref() == routine)
+}
+
+fn detect_scalars_read_after_loop(group: ObstacleGroup) -> Detection {
+    let later_use = |remark: &&Remark| {
+        let mut read_at: Vec<Location> =
+            distinct(remark.other_lines.iter().map(|&line| Location { line, ..remark.location.clone() }));
+        read_at.sort();
+        LaterUse { loop_location: remark.location.clone(), scalars: remark.variables.clone(), read_at }
+    };
+    let uses = first_distinct(group.remarks.iter().map(later_use), MAX_NAMED);
+    let facts = ScalarsReadAfterLoop { scalars: variables_of(&group.remarks), uses };
+    Detection::new(Severity::Warning, group.about(), facts)
+}
+
+fn detect_without_kernel(group: ObstacleGroup, run: &Run) -> Option<Detection> {
+    // A routine that has schedules but no kernel is compiled for the device, and its caller is parallel.
+    let is_in_device_routine = |remark: &&Remark| {
+        run.remarks.iter().any(|other| other.kind == RemarkKind::Schedule && other.routine == remark.routine)
+    };
+    let is_offloading_lost = run.programming_model.is_some()
+        && !group.remarks.iter().take(MAX_LOOPS_CHECKED_FOR_ROUTINE).all(is_in_device_routine);
+    let facts = SequentialWithoutKernel { loops: group.sequential_loops()? };
+    Some(Detection::new(warning_if(is_offloading_lost), group.about(), facts))
+}
+
+fn detect_outer_loop(group: ObstacleGroup) -> Option<Detection> {
+    let about = group.about();
+    let facts =
+        SequentialOuterLoop { loops: group.sequential_loops()?, first_kernel_schedule: group.first_kernel_schedule };
+    Some(Detection::new(Severity::Warning, about, facts))
+}
+
+fn detect_inner_loop(group: ObstacleGroup) -> Option<Detection> {
+    let about = group.about();
+    let is_dependence =
+        |remark: &&Remark| matches!(obstacle_of(remark), Some(Obstacle::ArrayDependence | Obstacle::ScalarDependence));
+    let facts = SequentialInnerLoop {
+        loops: group.sequential_loops()?,
+        variables: variables_of(&group.remarks),
+        may_be_sum: group.remarks.iter().all(is_dependence),
+        first_kernel_schedule: group.first_kernel_schedule,
+    };
+    Some(Detection::new(Severity::Note, about, facts))
+}
+
+impl Wording for ScalarsReadAfterLoop {
+    fn title(&self) -> Prose {
+        let is = agree_with_names(&self.scalars, "is", "are");
+        format!("{} {is} set in a loop and read after it", names_or(&self.scalars, "A scalar"))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let describe = |later_use: &LaterUse| {
+            format!(
+                "The loop at {} sets {}, which is read{}.",
+                place(&later_use.loop_location),
+                names_or(&later_use.scalars, "a scalar"),
+                at_places_near(&later_use.read_at, Some(&later_use.loop_location))
+            )
         };
-        let offloading =
-            case.dialect.model.is_some() && outside.iter().take(20).any(|remark| !scheduled(remark.routine.as_ref()));
-        case.add(not_offloaded(&outside, offloading), 0.0);
+        let why = "In parallel there is no last iteration. The compiler must either keep the loop sequential or share \
+                   the scalar between threads, which gives wrong results.";
+        vec![paragraph(self.uses.iter().map(describe)), why.into()]
     }
-    if !outer.is_empty() {
-        case.add(one_block(&outer), 0.0);
-    }
-    if !inside.is_empty() {
-        case.add(harmless(&inside), 0.0);
-    }
-}
 
-fn blocks_the_outer_loop(remark: &Remark, kernel: &CompiledKernel) -> bool {
-    let outermost = kernel.loops.first().is_some_and(|own| own.line == remark.location.line);
-    outermost && !kernel.loops.iter().any(|own| own.across_blocks)
-}
-
-fn about(remarks: &[&Remark]) -> Finding {
-    Finding {
-        location: Some(remarks[0].location.clone()),
-        subjects: variables(remarks).into_iter().map(Subject::Array).collect(),
-        evidence: remarks.iter().map(|remark| remark.evidence.clone()).collect(),
-        ..Finding::default()
+    fn advice(&self) -> Prose {
+        "If the later line does not need the loop's value, give it a variable of its own or make the scalar \
+         `private`. If it does, use a `reduction`."
+            .into()
     }
 }
 
-fn sites(remarks: &[&Remark]) -> Vec<Location> {
-    distinct(remarks.iter().map(|remark| remark.location.clone()))
-}
+impl SequentialLoops {
+    /// "loops at line 3 and line 9".
+    fn noun_and_places(&self) -> Prose {
+        format!("{}{}", agree(self.sites.len(), "loop", "loops"), at_places(&self.sites))
+    }
 
-/// A sentence on each of the first loops.
-fn causes(remarks: &[&Remark]) -> Prose {
-    let cause = |site: &Location| {
-        let here: Vec<&Remark> = remarks.iter().copied().filter(|remark| remark.location == *site).collect();
-        Some(format!("At {}, {}.", place(site), explain(&here)?.0))
-    };
-    sites(remarks).iter().take(NAMED).filter_map(cause).collect::<Vec<_>>().join(" ")
-}
-
-fn read_afterwards(remarks: &[&Remark]) -> Finding {
-    let names = variables(remarks);
-    let subject = if names.is_empty() { "A scalar".into() } else { words::names(&names) };
-    let uses = |remark: &&Remark| {
-        let lines: Vec<Location> =
-            remark.other_lines.iter().map(|&line| Location { line, ..remark.location.clone() }).collect();
-        let name = if remark.variables.is_empty() { "a scalar".into() } else { words::names(&remark.variables) };
-        format!(
-            "The loop at {} sets {name}, which is read{}.",
-            place(&remark.location),
-            at(&lines, Some(&remark.location))
+    fn describe_causes(&self) -> Prose {
+        paragraph(
+            self.obstacle_by_site.iter().map(|(site, obstacle)| format!("At {}, {}.", place(site), obstacle.cause())),
         )
-    };
-    Finding {
-        severity: Severity::Warning,
-        title: format!("{subject} {} set in a loop and read after it", agree(names.len().max(1), "is", "are")),
-        detail: vec![
-            first_distinct(remarks.iter().map(uses), NAMED).join(" "),
-            "In parallel there is no last iteration. The compiler must either keep the loop sequential or share the \
-             scalar between threads, which gives wrong results."
-                .into(),
-        ],
-        advice: "If the later line does not need the loop's value, give it a variable of its own or make the scalar \
-              `private`. If it does, use a `reduction`."
-            .into(),
-        ..about(remarks)
     }
 }
 
-fn not_offloaded(remarks: &[&Remark], offloading: bool) -> Finding {
-    let sites = sites(remarks);
-    Finding {
-        severity: warning_if(offloading),
-        title: format!(
-            "{}{} {} sequential, with no kernel",
-            several(sites.len(), "loop", "loops"),
-            at(&sites, None),
-            agree(sites.len(), "stays", "stay")
-        ),
-        detail: vec![
-            causes(remarks),
-            "The feedback shows no kernel for these lines, so they run on the host, or on one thread inside a device \
-             routine."
-                .into(),
-        ],
-        advice: explain(remarks).map_or_else(String::new, |(_, cure)| cure),
-        ..about(remarks)
+impl Wording for SequentialWithoutKernel {
+    fn title(&self) -> Prose {
+        let sites = &self.loops.sites;
+        let stay = agree(sites.len(), "stays", "stay");
+        format!("{}{} {stay} sequential, with no kernel", several(sites.len(), "loop", "loops"), at_places(sites))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let effect = "The feedback shows no kernel for these lines, so they run on the host, or on one thread inside \
+                      a device routine.";
+        vec![self.loops.describe_causes(), effect.into()]
+    }
+
+    fn advice(&self) -> Prose {
+        self.loops.obstacle.cure()
     }
 }
 
-fn one_block(found: &[(&Remark, &CompiledKernel)]) -> Finding {
-    let remarks: Vec<&Remark> = found.iter().map(|&(remark, _)| remark).collect();
-    let sites = sites(&remarks);
-    Finding {
-        severity: Severity::Warning,
-        title: format!(
-            "A dependence keeps the outer {}{} sequential",
-            agree(sites.len(), "loop", "loops"),
-            at(&sites, None)
-        ),
-        detail: vec![
-            causes(&remarks),
-            format!(
-                "That leaves no loop to spread over blocks, so one multiprocessor does all the work: the compiler \
-                 scheduled {}.",
-                schedules(found[0].1)
-            ),
-        ],
-        advice: explain(&remarks).map_or_else(String::new, |(_, cure)| cure),
-        ..about(&remarks)
+impl Wording for SequentialOuterLoop {
+    fn title(&self) -> Prose {
+        format!("A dependence keeps the outer {} sequential", self.loops.noun_and_places())
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let effect = format!(
+            "That leaves no loop to spread over blocks, so one multiprocessor does all the work: the compiler \
+             scheduled {}.",
+            schedules(&self.first_kernel_schedule)
+        );
+        vec![self.loops.describe_causes(), effect]
+    }
+
+    fn advice(&self) -> Prose {
+        self.loops.obstacle.cure()
     }
 }
 
-fn harmless(found: &[(&Remark, &CompiledKernel)]) -> Finding {
-    let remarks: Vec<&Remark> = found.iter().map(|&(remark, _)| remark).collect();
-    let (sites, names) = (sites(&remarks), variables(&remarks));
-    let schedules = schedules(found[0].1);
-    let schedules = if schedules.is_empty() { schedules } else { format!(": {schedules}") };
-    let on = if names.is_empty() { String::new() } else { format!(" on {}", words::names(&names)) };
-    let cure = explain(&remarks).map_or_else(String::new, |(_, cure)| cure);
-    let sum = remarks
-        .iter()
-        .all(|remark| matches!(obstacle(remark), Some(Obstacle::ArrayDependence | Obstacle::ScalarDependence)));
-    Finding {
-        title: format!(
-            "A dependence{on} keeps the {}{} sequential inside a parallel kernel",
-            agree(sites.len(), "loop", "loops"),
-            at(&sites, None)
-        ),
-        detail: vec![
-            causes(&remarks),
-            format!(
-                "The kernel is still parallel{schedules}. Each thread runs the sequential loop on its own{}.",
-                if sum { ", which is normal for a sum" } else { "" }
-            ),
-        ],
-        advice: if sum {
-            "Nothing, as long as the parallel loops fill the GPU. If they are short and this loop is a sum, add into a \
-             scalar with a `reduction` clause."
-                .into()
+impl Wording for SequentialInnerLoop {
+    fn title(&self) -> Prose {
+        let on = if self.variables.is_empty() { Prose::new() } else { format!(" on {}", names(&self.variables)) };
+        format!("A dependence{on} keeps the {} sequential inside a parallel kernel", self.loops.noun_and_places())
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let schedule = &self.first_kernel_schedule;
+        let how = if schedule.is_empty() { Prose::new() } else { format!(": {}", schedules(schedule)) };
+        let normal = if self.may_be_sum { ", which is normal for a sum" } else { "" };
+        let effect =
+            format!("The kernel is still parallel{how}. Each thread runs the sequential loop on its own{normal}.");
+        vec![self.loops.describe_causes(), effect]
+    }
+
+    fn advice(&self) -> Prose {
+        let otherwise = if self.may_be_sum {
+            "If they are short and this loop is a sum, add into a scalar with a `reduction` clause.".into()
         } else {
-            format!("Nothing, as long as the parallel loops fill the GPU. {cure}")
-        },
-        ..about(&remarks)
+            self.loops.obstacle.cure()
+        };
+        format!("Nothing, as long as the parallel loops fill the GPU. {otherwise}")
     }
 }

@@ -1,26 +1,24 @@
+//! The few kernels that take most of the time.
+
+use std::ops::Range;
+
 use offlens_model::{
+    Basis, CallKind, Kernel, Name, Prose, RuleId, Severity, code,
     units::{counted, factor, percent, seconds},
-    *,
 };
 
+use super::small_kernels;
 use crate::{
     cpu::speedup_from,
     placement::Bound,
     rules::{
-        Case, LooksAt, Page, Rule,
-        support::{
-            about_kernels, kernel_seconds, kernels_where,
-            words::{self, agree},
-        },
+        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        shared::kernels::{longest_kernels_where, seconds_of, total_seconds},
+        wording::phrases::{agree, if_some, kernels_with_verb, paragraph},
     },
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("hot-kernel"),
-    looks_at: LooksAt::TheRun,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("hot-kernel"), looks_at: LooksAt::TheRun, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "The few kernels that take most of the kernel time.",
@@ -57,117 +55,197 @@ double *old = u; u = next; next = old;",
     ],
 };
 
-/// The fewest kernels, at most five and none under 1%, that take 60% of the kernel time. Those that are launched too
-/// often have a finding of their own, and fusing them comes before tuning.
-fn hot_kernels(case: &Case) -> Vec<usize> {
-    let process = case.process;
-    let (mut hot, mut sum) = (Vec::new(), 0.0);
-    let timed = kernels_where(process, &|kernel| Some(100.0 * kernel_seconds(kernel)) > process.kernel_seconds)
-        .into_iter()
-        .take(50);
-    for at in timed
-        .filter(|&at| !case.context.is_kernel_reported_by(&process.kernels[at], &super::small_kernels::RULE))
-        .take(5)
+/// A hot kernel takes more than this share of the kernel time. Judged: even removing a smaller one gains nothing.
+const MIN_SHARE_OF_KERNEL_TIME: f64 = 0.01;
+/// Kernels are added until they take this share of the kernel time. Judged: it is a clear majority.
+const TARGET_SHARE_OF_KERNEL_TIME: f64 = 0.6;
+/// The finding names at most so many kernels. Judged: a longer list is no pointer any more.
+const MAX_HOT_KERNELS: usize = 5;
+/// So many of the longest kernels are considered. Judged: any after them take at most 2% each.
+const MAX_CANDIDATES: usize = 50;
+/// The hot kernels together must take this share of the run. Judged: below it, the time is mostly elsewhere.
+const MIN_SHARE_OF_RUN: f64 = 0.2;
+/// Kernels are not hot if they wait for pages for more than this share of their time. Judged: the faults come first.
+const MAX_SHARE_IN_PAGE_FAULTS: f64 = 0.5;
+/// The host's waits are explained by the GPU where their time over the GPU's lies in this range.
+/// Judged: shorter waits mislead nobody, and longer ones have another cause.
+const WAITS_EXPLAINED_BY_GPU: Range<f64> = 0.3..2.0;
+
+struct HotKernels {
+    kernels: Vec<HotKernel>,
+    share: f64,
+    share_of: TimeBase,
+    speedup_if_halved: f64,
+    /// The top of a table of API calls is often synchronisation, which readers take for a cost of its own.
+    host_waits: Option<HostWaits>,
+}
+
+struct HotKernel {
+    label: Name,
+    seconds: f64,
+    launches: u64,
+    /// The roofline view's phrase for this kernel.
+    reading: Option<Prose>,
+    /// What limits the kernel. `None` without hardware counters.
+    bound: Option<Bound>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum TimeBase {
+    WallTime,
+    ProfiledLaunches,
+    IncompleteDeviceTime,
+    DeviceTime,
+}
+
+struct HostWaits {
+    seconds: f64,
+    share_of_run: Option<f64>,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let process = context.process;
+    let hot = hot_kernels(context);
+    let hot_seconds = seconds_of(process, &hot);
+    let base_seconds = context.costs.wall.unwrap_or(process.device_seconds());
+    let fault_seconds = process.paging.and_then(|paging| paging.gpu_fault_seconds);
+    if hot.iter().all(|&index| context.is_kernel_reported(&process.kernels[index]))
+        || hot_seconds < MIN_SHARE_OF_RUN * base_seconds
+        || fault_seconds > Some(MAX_SHARE_IN_PAGE_FAULTS * hot_seconds)
     {
-        if sum < 0.6 * process.kernel_seconds.unwrap_or(0.0) {
-            sum += kernel_seconds(&process.kernels[at]);
-            hot.push(at);
+        return Vec::new();
+    }
+    let share = (hot_seconds / base_seconds).min(1.0);
+    let facts = HotKernels {
+        kernels: hot.iter().map(|&index| HotKernel::of(&process.kernels[index], context)).collect(),
+        share,
+        share_of: time_base(context),
+        speedup_if_halved: speedup_from(share / 2.0),
+        host_waits: host_waits(context),
+    };
+    let detection =
+        Detection { stake: hot_seconds, ..Detection::new(Severity::Note, About::kernels(process, &hot), facts) };
+    vec![detection.with_kernel_schedule(context.run)]
+}
+
+/// Kernels that `small-kernels` reports are left out, because fusing them comes before tuning them.
+fn hot_kernels(context: &RuleContext) -> Vec<usize> {
+    let process = context.process;
+    let all_seconds = process.kernel_seconds.unwrap_or(0.0);
+    let candidates =
+        longest_kernels_where(process, |kernel| total_seconds(kernel) > MIN_SHARE_OF_KERNEL_TIME * all_seconds);
+    let mut hot = Vec::new();
+    let mut hot_seconds = 0.0;
+    for index in candidates.into_iter().take(MAX_CANDIDATES) {
+        if hot.len() == MAX_HOT_KERNELS || hot_seconds >= TARGET_SHARE_OF_KERNEL_TIME * all_seconds {
+            break;
+        }
+        let kernel = &process.kernels[index];
+        if !context.is_kernel_reported_by(kernel, &small_kernels::RULE) {
+            hot_seconds += total_seconds(kernel);
+            hot.push(index);
         }
     }
     hot
 }
 
-pub fn check(case: &mut Case) {
-    let (process, cx) = (case.process, case.cx);
-    let hot = hot_kernels(case);
-    let spent: f64 = hot.iter().map(|&at| kernel_seconds(&process.kernels[at])).sum();
-    let of_device = match process.scope {
-        Scope { replayed: true, .. } => "the profiled time",
-        Scope { incomplete: true, .. } => "the GPU time that this log shows",
-        _ => "the GPU's time",
-    };
-    let (whole, of) = case.costs.wall.map_or((process.device_seconds(), of_device), |wall| (wall, "the run"));
-    let stalled = process.paging.and_then(|paging| paging.gpu_fault_seconds) > Some(spent / 2.0);
-    if hot.iter().all(|&at| case.context.is_kernel_reported(&process.kernels[at])) || spent < 0.2 * whole || stalled {
-        return;
+impl HotKernel {
+    fn of(kernel: &Kernel, context: &RuleContext) -> Self {
+        let placement = context.analysis.placement(kernel);
+        let counted_placement = placement.as_ref().filter(|placement| placement.basis != Basis::Estimated);
+        Self {
+            label: kernel.label.clone(),
+            seconds: total_seconds(kernel),
+            launches: kernel.launches,
+            bound: counted_placement.map(|placement| placement.bound),
+            reading: placement.map(|placement| placement.reading),
+        }
     }
-    let describe = |&at: &usize| {
-        let kernel = &process.kernels[at];
-        let reading = cx.placement(kernel).map_or_else(String::new, |placed| format!(", {}", placed.reading));
-        format!(
-            "{} takes {} in {}{reading}.",
-            code(&kernel.label),
-            seconds(kernel_seconds(kernel)),
-            counted(kernel.launches, "launch", "launches")
-        )
-    };
-    let bounds: Vec<Option<Bound>> = hot
-        .iter()
-        .map(|&at| {
-            cx.placement(&process.kernels[at])
-                .filter(|placed| placed.basis != Basis::Estimated)
-                .map(|placed| placed.bound)
-        })
-        .collect();
-    let advice = [
-        (
-            None,
-            "Times do not say why. Measure hardware counters to see which roof binds, then look at coalescing, \
-             registers and spills.",
-        ),
-        (Some(Bound::Unknown), "Choose the GPU, or measure both bytes and operations, to see which roof binds."),
-        (
-            Some(Bound::Memory),
-            "Near the memory roof, moving fewer bytes helps most: fuse kernels, reuse data, or lower the precision.",
-        ),
-        (Some(Bound::Compute), "Near the compute roof, fewer or cheaper operations help most."),
-        (
-            Some(Bound::Cache),
-            "With the caches this busy, keep reused values in registers, and look for bank conflicts.",
-        ),
-        (Some(Bound::Brief), "A kernel this short gains from being fused with others, not from tuning."),
-        (Some(Bound::Latency), "Below the roofs, look at the access pattern and the occupancy."),
-        (Some(Bound::Underfilled), "A kernel with few blocks first needs more parallel work."),
-    ];
-    let share = (spent / whole).min(1.0);
-    let finding = Finding {
-        title: format!(
-            "{} {} {} of {of}",
-            words::kernels(&process.kernels, &hot),
-            agree(hot.len(), "takes", "take"),
-            percent(share)
-        ),
-        detail: vec![
-            hot.iter().map(describe).collect::<Vec<_>>().join(" "),
-            format!(
-                "Halving {} would make {} {} faster.",
-                agree(hot.len(), "it", "them"),
-                if case.costs.wall.is_some() { of } else { "that work" },
-                factor(speedup_from(share / 2.0))
-            ),
-            waiting(case),
-        ],
-        advice: advice
-            .iter()
-            .filter(|(bound, _)| bounds.contains(bound))
-            .map(|&(_, text)| text)
-            .collect::<Vec<_>>()
-            .join(" "),
-        ..about_kernels(process, &hot)
-    };
-    case.add(finding, spent);
 }
 
-/// The top of a table of API calls is often synchronisation, which readers take for a cost of its own.
-fn waiting(case: &Case) -> Prose {
-    let process = case.process;
-    let waited: f64 = process.api_calls(CallKind::Wait).map(|call| call.time.seconds).sum();
-    if !(0.3..2.0).contains(&(waited / process.device_seconds())) {
-        return String::new();
+fn time_base(context: &RuleContext) -> TimeBase {
+    if context.costs.wall.is_some() {
+        TimeBase::WallTime
+    } else if context.process.scope.replayed {
+        TimeBase::ProfiledLaunches
+    } else if context.process.scope.incomplete {
+        TimeBase::IncompleteDeviceTime
+    } else {
+        TimeBase::DeviceTime
     }
-    let share = words::of_whole(case.costs.wall.map(|wall| waited / wall).filter(|&share| share <= 1.0), "the run");
-    format!(
-        "The {}{share} that the host spends in synchronisation is waiting for the GPU, not a saving.",
-        seconds(waited)
-    )
+}
+
+fn host_waits(context: &RuleContext) -> Option<HostWaits> {
+    let seconds: f64 = context.process.api_calls(CallKind::Wait).map(|call| call.time.seconds).sum();
+    if !WAITS_EXPLAINED_BY_GPU.contains(&(seconds / context.process.device_seconds())) {
+        return None;
+    }
+    // Several threads can wait at once, and their sum is then no share of the run.
+    let share_of_run = context.costs.wall.map(|wall| seconds / wall).filter(|&share| share <= 1.0);
+    Some(HostWaits { seconds, share_of_run })
+}
+
+/// The finding gives the advice for each bound that one of its kernels has, in this order.
+const ADVICE_BY_BOUND: [(Option<Bound>, &str); 8] = [
+    (
+        None,
+        "Times do not say why. Measure hardware counters to see which roof binds, then look at coalescing, registers \
+         and spills.",
+    ),
+    (Some(Bound::Unknown), "Choose the GPU, or measure both bytes and operations, to see which roof binds."),
+    (
+        Some(Bound::Memory),
+        "Near the memory roof, moving fewer bytes helps most: fuse kernels, reuse data, or lower the precision.",
+    ),
+    (Some(Bound::Compute), "Near the compute roof, fewer or cheaper operations help most."),
+    (Some(Bound::Cache), "With the caches this busy, keep reused values in registers, and look for bank conflicts."),
+    (Some(Bound::Brief), "A kernel this short gains from being fused with others, not from tuning."),
+    (Some(Bound::Latency), "Below the roofs, look at the access pattern and the occupancy."),
+    (Some(Bound::Underfilled), "A kernel with few blocks first needs more parallel work."),
+];
+
+fn describe_kernel(kernel: &HotKernel) -> Prose {
+    let reading = if_some(kernel.reading.as_ref(), |reading| format!(", {reading}"));
+    let launches = counted(kernel.launches, "launch", "launches");
+    format!("{} takes {} in {launches}{reading}.", code(&kernel.label), seconds(kernel.seconds))
+}
+
+fn describe_waits(waits: &HostWaits) -> Prose {
+    let share = if_some(waits.share_of_run, |share| format!(" ({} of the run)", percent(share)));
+    let time = seconds(waits.seconds);
+    format!("The {time}{share} that the host spends in synchronisation is waiting for the GPU, not a saving.")
+}
+
+impl Wording for HotKernels {
+    fn title(&self) -> Prose {
+        let base = match self.share_of {
+            TimeBase::WallTime => "the run",
+            TimeBase::ProfiledLaunches => "the profiled time",
+            TimeBase::IncompleteDeviceTime => "the GPU time that this log shows",
+            TimeBase::DeviceTime => "the GPU's time",
+        };
+        let labels = self.kernels.iter().map(|kernel| &kernel.label);
+        format!("{} {} of {base}", kernels_with_verb(labels, "takes", "take"), percent(self.share))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let them = agree(self.kernels.len(), "it", "them");
+        let base = if self.share_of == TimeBase::WallTime { "the run" } else { "that work" };
+        let mut detail = vec![
+            paragraph(self.kernels.iter().map(describe_kernel)),
+            format!("Halving {them} would make {base} {} faster.", factor(self.speedup_if_halved)),
+        ];
+        detail.extend(self.host_waits.as_ref().map(describe_waits));
+        detail
+    }
+
+    fn advice(&self) -> Prose {
+        let mut sentences = Vec::new();
+        for (bound, advice) in ADVICE_BY_BOUND {
+            if self.kernels.iter().any(|kernel| kernel.bound == bound) {
+                sentences.push(advice.into());
+            }
+        }
+        paragraph(sentences)
+    }
 }

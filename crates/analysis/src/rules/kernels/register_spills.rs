@@ -1,22 +1,23 @@
+//! Kernels whose private data does not fit in registers.
+
+use std::cmp::Reverse;
+
 use offlens_model::{
+    Kernel, Location, Name, Prose, Resources, RuleId, Severity, code,
     units::{bytes, counted, percent},
-    *,
 };
 
-use crate::rules::{
-    Case, LooksAt, Page, Rule,
-    support::{
-        about_kernels, kernel_seconds, kernels_where, warning_if,
-        words::{self, NAMED, agree, at},
+use crate::{
+    rules::{
+        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        shared::kernels::{longest_kernels_where, seconds_of},
+        warning_if,
+        wording::phrases::{MAX_NAMED, kernels_at_with_verb, kernels_with_verb, list, paragraph},
     },
+    run::{Process, Run},
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("register-spills"),
-    looks_at: LooksAt::EachProcess,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("register-spills"), looks_at: LooksAt::EachProcess, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "A kernel needs more registers than a thread can have, or keeps private data in scratch memory.",
@@ -46,80 +47,133 @@ end do",
     ],
 };
 
-/// Less scratch memory than this is a stack frame.
-const SCRATCH_BYTES: u64 = 64;
-const FIX: &str = "Launch it with fewer threads a block and tell the compiler so (`thread_limit`, `vector_length` or \
-                   `__launch_bounds__`), which allows each thread more registers. Otherwise split the kernel, and \
-                   give private arrays a fixed size.";
+/// A thread must keep this much in scratch memory. Judged: less is an ordinary stack frame.
+const MIN_SCRATCH_BYTES: u64 = 64;
+/// A timed kernel must take this share of the kernel time. Judged: tuning a smaller one is not worth the work.
+const MIN_SHARE_OF_KERNEL_TIME: f64 = 0.02;
+/// From this many spilled vector registers on, the finding warns. Judged: a few may lie outside the hot loop.
+const MIN_WARNING_SPILLS: u32 = 8;
+/// The share of the kernels' time that is at stake. Judged: the cost is unknown, so they rank below their full time.
+const SHARE_AT_STAKE: f64 = 0.5;
 
-pub fn check(case: &mut Case) {
-    let process = case.process;
-    let spills = |kernel: &Kernel| kernel.resources.vector_spills > Some(0);
-    let share = |kernel: &Kernel| kernel.time.zip(process.kernel_seconds).map(|(time, all)| time.seconds / all);
-    let affected = |kernel: &Kernel| {
-        (spills(kernel) || kernel.resources.scratch_bytes >= Some(SCRATCH_BYTES))
-            && share(kernel).is_none_or(|share| share >= 0.02)
-    };
-    let mut found = kernels_where(process, &affected);
-    crate::order::largest_first(&mut found, |&at| f64::from(spills(&process.kernels[at])));
-    if found.is_empty() {
-        return compiled(case);
-    }
-    let describe = |&index: &usize| {
-        let kernel = &process.kernels[index];
-        let Resources { registers, scratch_bytes, vector_spills, occupancy, .. } = kernel.resources;
-        let facts = [
-            registers.map(|registers| format!("uses {registers} registers")),
-            vector_spills
-                .filter(|&spills| spills > 0)
-                .map(|spills| format!("spills {}", counted(spills.into(), "register", "registers"))),
-            scratch_bytes
-                .filter(|&scratch| scratch > 0)
-                .map(|scratch| format!("keeps {} a thread in scratch memory", bytes(scratch as f64))),
-            occupancy.map(|occupancy| format!("reaches an occupancy of {}", percent(occupancy))),
-            share(kernel).map(|share| format!("takes {} of the kernel time", percent(share))),
-        ];
-        format!("{} {}.", code(&kernel.label), words::list(&facts.into_iter().flatten().collect::<Vec<_>>()))
-    };
-    let spilling = found.iter().any(|&index| spills(&process.kernels[index]));
-    let what = if spilling {
-        agree(found.len(), "spills registers to memory", "spill registers or use scratch memory")
-    } else {
-        agree(found.len(), "uses scratch memory", "use scratch memory")
-    };
-    let finding = Finding {
-        severity: warning_if(found.iter().any(|&index| process.kernels[index].resources.vector_spills >= Some(8))),
-        title: format!("{} {what}", words::kernels(&process.kernels, &found)),
-        detail: vec![
-            found.iter().take(NAMED).map(describe).collect::<Vec<_>>().join(" "),
-            "The log does not say how often that memory is touched, so no saving is given.".into(),
-        ],
-        advice: FIX.into(),
-        ..about_kernels(process, &found)
-    };
-    case.add(finding, found.iter().map(|&index| kernel_seconds(&process.kernels[index])).sum::<f64>() / 2.0);
+/// The log shows the resources of kernels that ran.
+struct SpillingKernels {
+    /// Those that spill registers come first.
+    kernels: Vec<SpillingKernel>,
+    has_spills: bool,
 }
 
-fn compiled(case: &mut Case) {
-    let local = |kernel: &&CompiledKernel| kernel.local_bytes >= Some(SCRATCH_BYTES);
-    let found: Vec<&CompiledKernel> = case.cx.run.compiled_kernels.iter().copied().filter(local).collect();
-    let Some(most) = found.iter().filter_map(|kernel| kernel.local_bytes).max().filter(|_| case.leads) else { return };
-    let sites: Vec<Location> = found.iter().map(|kernel| kernel.location.clone()).collect();
-    let finding = Finding {
-        title: format!(
-            "The {}{} {} local memory",
-            agree(found.len(), "kernel", "kernels"),
-            at(&sites, None),
-            agree(found.len(), "uses", "use")
-        ),
-        detail: vec![format!(
-            "Each thread keeps up to {} outside its registers: spilled values or private arrays.",
-            bytes(most as f64)
-        )],
-        advice: FIX.into(),
-        location: sites.first().cloned(),
-        evidence: found.iter().map(|kernel| kernel.evidence.clone()).collect(),
-        ..Finding::default()
-    };
-    case.add(finding, 0.0);
+struct SpillingKernel {
+    label: Name,
+    resources: Resources,
+    share_of_kernel_time: Option<f64>,
+}
+
+/// The compiler says that kernels use local memory.
+struct LocalMemory {
+    sites: Vec<Location>,
+    most_bytes: u64,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    if let Some(detection) = check_launched(context.process) {
+        return vec![detection.with_kernel_schedule(context.run)];
+    }
+    if !context.is_slowest {
+        return Vec::new();
+    }
+    check_compiled(context.run).into_iter().collect()
+}
+
+fn check_launched(process: &Process) -> Option<Detection> {
+    let share_of_kernel_time = |kernel: &Kernel| Some(kernel.time?.seconds / process.kernel_seconds?);
+    let mut indices = longest_kernels_where(process, |kernel| {
+        (spills(kernel) || kernel.resources.scratch_bytes >= Some(MIN_SCRATCH_BYTES))
+            && share_of_kernel_time(kernel).is_none_or(|share| share >= MIN_SHARE_OF_KERNEL_TIME)
+    });
+    indices.sort_by_key(|&index| Reverse(spills(&process.kernels[index])));
+    let has_spills = spills(&process.kernels[*indices.first()?]);
+
+    let mut kernels = Vec::new();
+    for kernel in indices.iter().map(|&index| &process.kernels[index]) {
+        kernels.push(SpillingKernel {
+            label: kernel.label.clone(),
+            resources: kernel.resources.clone(),
+            share_of_kernel_time: share_of_kernel_time(kernel),
+        });
+    }
+    let severity = warning_if(kernels.iter().any(|kernel| kernel.resources.vector_spills >= Some(MIN_WARNING_SPILLS)));
+    Some(Detection {
+        stake: SHARE_AT_STAKE * seconds_of(process, &indices),
+        ..Detection::new(severity, About::kernels(process, &indices), SpillingKernels { kernels, has_spills })
+    })
+}
+
+fn spills(kernel: &Kernel) -> bool {
+    kernel.resources.vector_spills > Some(0)
+}
+
+fn check_compiled(run: &Run) -> Option<Detection> {
+    let mut kernels = run.compiled_kernels.clone();
+    kernels.retain(|kernel| kernel.local_bytes >= Some(MIN_SCRATCH_BYTES));
+    let most_bytes = kernels.iter().filter_map(|kernel| kernel.local_bytes).max()?;
+    let sites: Vec<Location> = kernels.iter().map(|kernel| kernel.location.clone()).collect();
+    let about =
+        About { location: sites.first().cloned(), ..About::evidence(kernels.iter().map(|kernel| &kernel.evidence)) };
+    Some(Detection::new(Severity::Note, about, LocalMemory { sites, most_bytes }))
+}
+
+const ADVICE: &str = "Launch it with fewer threads a block and tell the compiler so (`thread_limit`, `vector_length` \
+                      or `__launch_bounds__`), which allows each thread more registers. Otherwise split the kernel, \
+                      and give private arrays a fixed size.";
+
+fn describe_kernel(kernel: &SpillingKernel) -> Prose {
+    let Resources { registers, scratch_bytes, vector_spills, occupancy, .. } = kernel.resources;
+    let vector_spills = vector_spills.filter(|&spills| spills > 0);
+    let scratch_bytes = scratch_bytes.filter(|&scratch| scratch > 0);
+    let clauses = [
+        registers.map(|registers| format!("uses {registers} registers")),
+        vector_spills.map(|spills| format!("spills {}", counted(spills.into(), "register", "registers"))),
+        scratch_bytes.map(|scratch| format!("keeps {} a thread in scratch memory", bytes(scratch as f64))),
+        occupancy.map(|occupancy| format!("reaches an occupancy of {}", percent(occupancy))),
+        kernel.share_of_kernel_time.map(|share| format!("takes {} of the kernel time", percent(share))),
+    ];
+    format!("{} {}.", code(&kernel.label), list(clauses.into_iter().flatten()))
+}
+
+impl Wording for SpillingKernels {
+    fn title(&self) -> Prose {
+        let labels = self.kernels.iter().map(|kernel| &kernel.label);
+        if self.has_spills {
+            kernels_with_verb(labels, "spills registers to memory", "spill registers or use scratch memory")
+        } else {
+            kernels_with_verb(labels, "uses scratch memory", "use scratch memory")
+        }
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        vec![
+            paragraph(self.kernels.iter().take(MAX_NAMED).map(describe_kernel)),
+            "The log does not say how often that memory is touched, so no saving is given.".into(),
+        ]
+    }
+
+    fn advice(&self) -> Prose {
+        ADVICE.into()
+    }
+}
+
+impl Wording for LocalMemory {
+    fn title(&self) -> Prose {
+        format!("{} local memory", kernels_at_with_verb(&self.sites, "uses", "use"))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let size = bytes(self.most_bytes as f64);
+        vec![format!("Each thread keeps up to {size} outside its registers: spilled values or private arrays.")]
+    }
+
+    fn advice(&self) -> Prose {
+        ADVICE.into()
+    }
 }

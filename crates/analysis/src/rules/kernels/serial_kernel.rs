@@ -1,21 +1,28 @@
-use offlens_model::{units::seconds, *};
+//! Kernels that run on one GPU thread.
 
-use crate::rules::{
-    Case, LooksAt, Page, Rule,
-    support::{
-        about_kernels,
-        compiler::{explain, kernel_at, obstacles, obstacles_of, variables},
-        kernel_seconds, kernels_where, mean_seconds, warning_if,
-        words::{self, NAMED, agree, place, times},
+use offlens_model::{
+    CompiledKernel, Kernel, Location, Name, Prose, Range, RuleId, Severity, Subject, code, units::seconds,
+};
+
+use crate::{
+    rules::{
+        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        shared::{
+            compiler::{
+                PlacedObstacle, RootObstacle, kernel_near, obstacles_in, placed_obstacles, root_obstacle, variables_of,
+            },
+            kernels::{longest_kernels_where, mean_seconds, seconds_of},
+        },
+        warning_if,
+        wording::{
+            directives::Dialect,
+            phrases::{MAX_NAMED, at_places, if_some, kernels_with_verb, paragraph, place, times},
+        },
     },
+    run::Run,
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("serial-kernel"),
-    looks_at: LooksAt::EachProcess,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("serial-kernel"), looks_at: LooksAt::EachProcess, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "A kernel runs on one GPU thread.",
@@ -51,105 +58,187 @@ void axpy(int n, double a, double *restrict x, double *restrict y) {
     ],
 };
 
-/// A launch that lasts this long holds a loop, not a few statements.
-const LOOP_SECONDS: f64 = 30e-6;
+/// A launch that lasts this long holds a loop. Judged: a few scalar statements take some microseconds.
+const MIN_LOOP_SECONDS: f64 = 30e-6;
+/// Without times, a loop must have more iterations than this. Judged: up to one warp, there is little to spread.
+const MAX_HARMLESS_TRIP_COUNT: u64 = 32;
+/// The share of a serial kernel's time that goes once it is parallel. Judged: it runs 2 to 100 times as fast.
 const PARALLEL_GAIN: Range = Range::new(0.5, 0.9, 0.99);
-const ASSUMPTION: &str =
-    "The kernel's measured time, if it ran at least twice and typically ten times as fast in parallel.";
-const CONDITION: &str = "If the iterations are independent, or can be made so.";
+/// So many kernels in compiler feedback get a finding each. Judged: more would push the other findings off the page.
+const MAX_COMPILED_FINDINGS: usize = 8;
+/// A finding quotes so many of the compiler's obstacles. Judged: it leaves room for the lines on the kernel itself.
+const MAX_QUOTED_OBSTACLES: usize = 4;
 
-pub fn check(case: &mut Case) {
-    case.adds_schedule = false;
-    let process = case.process;
-    let mut launched = kernels_where(process, &|kernel| {
-        kernel.shape.is_some_and(|shape| shape.all_threads() == 1) && !kernel.reduction
-    });
-    if case.leads {
-        compiled(case, &mut launched);
-    }
-    let loops = |&at: &usize| {
-        let kernel = &process.kernels[at];
-        mean_seconds(kernel).map_or(kernel.resources.trip_count > Some(32), |mean| mean >= LOOP_SECONDS)
-    };
-    launched.retain(loops);
-    if launched.is_empty() {
-        return;
-    }
-    let spent: f64 = launched.iter().map(|&at| kernel_seconds(&process.kernels[at])).sum();
-    let saved = launched.iter().map(|&at| case.claim_kernel(at, PARALLEL_GAIN)).sum();
-    let describe = |&at: &usize| {
-        let kernel = &process.kernels[at];
-        let each =
-            mean_seconds(kernel).map_or_else(String::new, |mean| format!(", and takes {} a launch", seconds(mean)));
-        format!("{} is launched {} with one block of one thread{each}.", code(&kernel.label), times(kernel.launches))
-    };
-    let finding = Finding {
-        severity: Severity::Warning,
-        title: format!(
-            "{} {} on one thread",
-            words::kernels(&process.kernels, &launched),
-            agree(launched.len(), "runs", "run")
-        ),
-        detail: vec![launched.iter().take(NAMED).map(describe).collect::<Vec<_>>().join(" ")],
-        condition: Some(CONDITION.into()),
-        advice: "Spread the loop over blocks and threads. Where a compiler chose the schedule, its feedback says what \
-              stopped it."
-            .into(),
-        snippet: case.dialect.parallel_loop(""),
-        saving: case.saving(saved, ASSUMPTION),
-        ..about_kernels(process, &launched)
-    };
-    case.add(finding, spent);
+/// The compiler says that it generated a serial kernel.
+struct CompiledSerial {
+    location: Location,
+    routine: Option<Name>,
+    obstacle: Option<RootObstacle>,
+    /// The last finding lists the serial kernels that got none.
+    further_kernels: Vec<Location>,
 }
 
-/// One finding for each of the first serial kernels, since each has its own cause.
-fn compiled(case: &mut Case, launched: &mut Vec<usize>) {
-    let (run, process) = (&case.cx.run, case.process);
-    let all_obstacles = obstacles(run);
-    let of = |kernel: &CompiledKernel| obstacles_of(&all_obstacles, kernel);
-    let loops = |kernel: &&CompiledKernel| kernel.serial && (!kernel.loops.is_empty() || !of(kernel).is_empty());
-    let mut serial: Vec<&CompiledKernel> = run.compiled_kernels.iter().copied().filter(loops).collect();
+/// The log shows launches with one thread, and no compiler feedback explains them.
+struct LaunchedSerial {
+    kernels: Vec<SerialLaunches>,
+}
+
+struct SerialLaunches {
+    label: Name,
+    launches: u64,
+    mean_seconds: Option<f64>,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let mut unexplained = longest_kernels_where(context.process, is_serial_loop);
+    let mut detections = Vec::new();
+    if context.is_slowest {
+        detections = check_compiled(context, &mut unexplained);
+    }
+    if !unexplained.is_empty() {
+        detections.push(detect_launched(context, &unexplained));
+    }
+    detections
+}
+
+fn is_serial_loop(kernel: &Kernel) -> bool {
+    let holds_loop = match mean_seconds(kernel) {
+        Some(mean) => mean >= MIN_LOOP_SECONDS,
+        None => kernel.resources.trip_count > Some(MAX_HARMLESS_TRIP_COUNT),
+    };
+    holds_loop && !kernel.reduction && kernel.shape.is_some_and(|shape| shape.all_threads() == 1)
+}
+
+/// Makes one detection for each kernel, since each has its own cause, and takes their launches out of `unexplained`.
+fn check_compiled(context: &mut RuleContext, unexplained: &mut Vec<usize>) -> Vec<Detection> {
+    let (run, process) = (context.run, context.process);
+    let obstacles = placed_obstacles(run);
+    let serial = serial_kernels_with_loops(run, &obstacles);
+    let mut detections = Vec::new();
+    for (position, &compiled) in serial.iter().take(MAX_COMPILED_FINDINGS).enumerate() {
+        let remarks = obstacles_in(&obstacles, compiled);
+        let launched = longest_kernels_where(process, |kernel| is_serial_launch_of(compiled, kernel, run));
+        unexplained.retain(|index| !launched.contains(index));
+        let gain = launched.iter().map(|&index| context.claim_kernel(index, PARALLEL_GAIN)).sum();
+
+        let mut about = About::kernels(process, &launched);
+        about.location = Some(compiled.location.clone());
+        about.subjects.extend(variables_of(&remarks).into_iter().map(Subject::Array));
+        about.evidence.extend(remarks.iter().take(MAX_QUOTED_OBSTACLES).map(|remark| remark.evidence.clone()));
+        about.evidence.push(compiled.evidence.clone());
+        let further = if position + 1 == MAX_COMPILED_FINDINGS { &serial[MAX_COMPILED_FINDINGS..] } else { &[] };
+        let facts = CompiledSerial {
+            location: compiled.location.clone(),
+            routine: compiled.routine.clone(),
+            obstacle: root_obstacle(&remarks),
+            further_kernels: further.iter().map(|kernel| kernel.location.clone()).collect(),
+        };
+        let severity = warning_if(!remarks.is_empty() || !launched.is_empty());
+        detections.push(Detection { gain, ..Detection::new(severity, about, facts) });
+    }
+    detections
+}
+
+fn serial_kernels_with_loops<'a>(run: &Run<'a>, obstacles: &[PlacedObstacle]) -> Vec<&'a CompiledKernel> {
+    let has_loop = |kernel: &CompiledKernel| !kernel.loops.is_empty() || !obstacles_in(obstacles, kernel).is_empty();
+    let mut serial = run.compiled_kernels.clone();
+    serial.retain(|kernel| kernel.serial && has_loop(kernel));
     serial.dedup_by_key(|kernel| (&kernel.location, &kernel.routine));
-    for (nth, &kernel) in serial.iter().enumerate().take(2 * NAMED) {
-        let remarks = of(kernel);
-        let runs = |other: &Kernel| {
-            let nest = other.location.as_ref().and_then(|location| kernel_at(run, location, None));
-            nest.is_some_and(|nest| std::ptr::eq(nest, kernel))
-                && other.shape.is_none_or(|shape| shape.all_threads() == 1)
+    serial
+}
+
+fn is_serial_launch_of(compiled: &CompiledKernel, kernel: &Kernel, run: &Run) -> bool {
+    let nearest = kernel.location.as_ref().and_then(|location| kernel_near(run, location, None));
+    nearest.is_some_and(|nearest| std::ptr::eq(nearest, compiled))
+        && kernel.shape.is_none_or(|shape| shape.all_threads() == 1)
+}
+
+fn detect_launched(context: &mut RuleContext, indices: &[usize]) -> Detection {
+    let process = context.process;
+    let launches_of = |&index: &usize| {
+        let kernel = &process.kernels[index];
+        SerialLaunches { label: kernel.label.clone(), launches: kernel.launches, mean_seconds: mean_seconds(kernel) }
+    };
+    let facts = LaunchedSerial { kernels: indices.iter().map(launches_of).collect() };
+    Detection {
+        gain: indices.iter().map(|&index| context.claim_kernel(index, PARALLEL_GAIN)).sum(),
+        stake: seconds_of(process, indices),
+        ..Detection::new(Severity::Warning, About::kernels(process, indices), facts)
+    }
+}
+
+const CONDITION: &str = "If the iterations are independent, or can be made so.";
+const ASSUMPTION: &str =
+    "The kernel's measured time, if it ran at least twice and typically ten times as fast in parallel.";
+
+impl Wording for CompiledSerial {
+    fn title(&self) -> Prose {
+        let routine = if_some(self.routine.as_ref(), |routine| format!(" in {}", code(routine)));
+        format!("The kernel at {}{routine} runs on one thread", place(&self.location))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let cause = match &self.obstacle {
+            Some(obstacle) => obstacle.cause(),
+            None => "every loop in it is scheduled sequentially".into(),
         };
-        let timed = kernels_where(process, &runs);
-        launched.retain(|at| !timed.contains(at));
-        let saved = timed.iter().map(|&at| case.claim_kernel(at, PARALLEL_GAIN)).sum();
-        let (cause, cure) = explain(&remarks).unwrap_or_else(|| {
-            (
-                "every loop in it is scheduled sequentially".into(),
-                "Remove `seq` from the outer loop, or put a `loop` directive on it.".into(),
+        let mut detail = vec![format!(
+            "No loop of it is parallel, because {cause}. One GPU thread is much slower than one CPU core."
+        )];
+        if !self.further_kernels.is_empty() {
+            detail.push(format!("More serial kernels are{}.", at_places(&self.further_kernels)));
+        }
+        detail
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some(CONDITION.into())
+    }
+
+    fn advice(&self) -> Prose {
+        match &self.obstacle {
+            Some(obstacle) => obstacle.cure(),
+            None => "Remove `seq` from the outer loop, or put a `loop` directive on it.".into(),
+        }
+    }
+
+    fn assumption(&self) -> Prose {
+        ASSUMPTION.into()
+    }
+}
+
+impl Wording for LaunchedSerial {
+    fn title(&self) -> Prose {
+        format!("{} on one thread", kernels_with_verb(self.kernels.iter().map(|kernel| &kernel.label), "runs", "run"))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let describe = |kernel: &SerialLaunches| {
+            let time = if_some(kernel.mean_seconds, |mean| format!(", and takes {} a launch", seconds(mean)));
+            format!(
+                "{} is launched {} with one block of one thread{time}.",
+                code(&kernel.label),
+                times(kernel.launches)
             )
-        });
-        let routine = kernel.routine.as_ref().map_or_else(String::new, |routine| format!(" in {}", code(routine)));
-        let rest: Vec<Location> = serial.iter().skip(2 * NAMED).map(|kernel| kernel.location.clone()).collect();
-        let more = if nth + 1 == 2 * NAMED && !rest.is_empty() {
-            format!("More serial kernels are{}.", words::at(&rest, None))
-        } else {
-            String::new()
         };
-        let mut finding = Finding {
-            severity: warning_if(!remarks.is_empty() || !timed.is_empty()),
-            title: format!("The kernel at {}{routine} runs on one thread", place(&kernel.location)),
-            detail: vec![
-                format!("No loop of it is parallel, because {cause}. One GPU thread is much slower than one CPU core."),
-                more,
-            ],
-            condition: Some(CONDITION.into()),
-            advice: cure,
-            location: Some(kernel.location.clone()),
-            saving: case.saving(saved, ASSUMPTION),
-            ..about_kernels(process, &timed)
-        };
-        finding
-            .evidence
-            .extend(remarks.iter().take(NAMED).map(|remark| &remark.evidence).chain([&kernel.evidence]).cloned());
-        finding.subjects.extend(variables(&remarks).into_iter().map(Subject::Array));
-        case.add(finding, 0.0);
+        vec![paragraph(self.kernels.iter().take(MAX_NAMED).map(describe))]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some(CONDITION.into())
+    }
+
+    fn advice(&self) -> Prose {
+        "Spread the loop over blocks and threads. Where a compiler chose the schedule, its feedback says what stopped \
+         it."
+        .into()
+    }
+
+    fn snippet(&self, dialect: Dialect) -> Option<String> {
+        dialect.parallel_loop("")
+    }
+
+    fn assumption(&self) -> Prose {
+        ASSUMPTION.into()
     }
 }

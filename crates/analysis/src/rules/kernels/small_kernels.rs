@@ -1,25 +1,27 @@
+//! Launches that cost the host about as much as their kernels cost the GPU.
+
+use std::cmp::Reverse;
+
 use offlens_model::{
+    CallKind, Name, NodeKind, ProgrammingModel, Prose, Range, RuleId, Severity, Subject,
     units::{count, counted, percent, seconds},
-    *,
 };
 
 use crate::{
-    order::largest_first,
     rules::{
-        Case, LooksAt, Page, Resource, Rule,
-        support::{
-            about_kernels, distinct, kernel_seconds, kernels_where, mean_seconds, stalls::stalls, steps, warning_if,
-            words,
+        About, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording,
+        shared::{
+            kernels::{labels_of, likely_step_count, mean_seconds, seconds_of, total_seconds},
+            lists::{Descending, distinct, indices_where, saturating_sum},
+            stalls::find_stalls,
         },
+        warning_if,
+        wording::phrases::names,
     },
+    run::Process,
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("small-kernels"),
-    looks_at: LooksAt::EachProcess,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("small-kernels"), looks_at: LooksAt::EachProcess, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "Many launches each do so little that the host's work around them rivals the kernels.",
@@ -51,177 +53,319 @@ for (int r = 0; r < regions; r++)
     ],
 };
 
-/// A kernel this short takes no longer than its launch.
-const SMALL_SECONDS: f64 = 15e-6;
-/// Of the time of such a kernel, where that was taken on the host.
-const LAUNCH_SHARE: Range = Range::new(0.5, 0.7, 0.9);
-const MANY: u64 = 100;
-const CONDITION: &str =
-    "If the kernels can be fused or launched together, and the overhead remains without the profiler.";
+/// A kernel up to this long is small. Judged: a launch and its wait take about as long.
+const MAX_SMALL_SECONDS: f64 = 15e-6;
+/// It takes this many launches. Judged: fewer cost about a millisecond in all.
+const MIN_LAUNCHES: u64 = 100;
+/// The overhead must be this share of the time that it is compared with. Judged: less is the normal price of a launch.
+const MIN_OVERHEAD_SHARE: f64 = 0.1;
+/// The launch's share of a small kernel that was timed on the host. Judged: little of so short a time can be work.
+const LAUNCH_SHARE_OF_HOST_TIME: Range = Range::new(0.5, 0.7, 0.9);
+/// With this many waits for each launch, the overhead is exposed. Judged: launches then seldom queue up.
+const MIN_WAITS_PER_LAUNCH: f64 = 0.5;
+/// The share of exposed overhead that fusing removes. Judged: some launches always remain.
+const GAIN_IF_EXPOSED: Range = Range::new(0.25, 0.5, 0.9);
+/// The same where longer kernels may hide the overhead. Judged: then nothing at all may be gained.
+const GAIN_IF_HIDDEN: Range = Range::new(0.0, 0.25, 0.9);
+/// A dispatch that runs this often in a step can be fused with itself. Judged: twice shows a loop around it.
+const MIN_CALLS_PER_STEP: u64 = 2;
+/// At least this share of a dispatch's overhead goes. Judged: one that runs once a step can still join a neighbour.
+const MIN_SPARED_SHARE: f64 = 0.5;
+/// The share of measured idle time that is gained. Judged: part of it is the profiler's own.
+const GAIN_OF_IDLE_TIME: Range = Range::new(0.5, 1.0, 1.0);
+/// The same where each dispatch holds a fence. Judged: the profiler has likely added the fences too.
+const GAIN_OF_FENCED_IDLE_TIME: Range = Range::new(0.25, 1.0, 1.0);
 
-pub fn check(case: &mut Case) {
-    if case.process.tree.iter().any(|node| node.kind == NodeKind::Dispatch) {
-        dispatched(case);
-    } else if !case.process.scope.replayed {
-        launched(case);
-    }
+/// A flat profile shows many short kernels.
+struct SmallLaunches {
+    labels: Vec<Name>,
+    launches: u64,
+    share_of_all_launches: f64,
+    kernel_seconds: f64,
+    mean_kernel_seconds: f64,
+    overhead: LaunchOverhead,
+    is_exposed: bool,
+    model: Option<ProgrammingModel>,
 }
 
-fn fix(case: &Case) -> Prose {
-    let then = match case.dialect.model {
-        Some(ProgrammingModel::OpenAcc) => Some("Put `async` on those that remain, with one `wait` at the end."),
-        Some(ProgrammingModel::OpenMp) => {
-            Some("Put `nowait` and `depend` on those that remain, with one `taskwait` at the end.")
-        }
-        _ => None,
-    };
-    format!(
-        "Fuse neighbouring kernels, or move the host loop around them into the kernel. {}",
-        then.unwrap_or("Do not wait after each launch, and replay a fixed sequence as a graph.")
-    )
+enum LaunchOverhead {
+    /// The kernels were timed on the host.
+    InsideKernelTime,
+    Separate {
+        seconds_each: f64,
+        seconds_in_all: f64,
+        is_modelled: bool,
+    },
 }
 
-fn launched(case: &mut Case) {
-    let process = case.process;
-    let mut small = kernels_where(process, &|kernel| mean_seconds(kernel).is_some_and(|mean| mean <= SMALL_SECONDS));
-    largest_first(&mut small, |&at| process.kernels[at].launches as f64);
-    let launches = small.iter().fold(0, |sum, &at| process.kernels[at].launches.saturating_add(sum));
-    let (all, busy) = (process.launches.unwrap_or(0), process.kernel_seconds.unwrap_or(0.0));
-    let spent: f64 = small.iter().map(|&at| kernel_seconds(&process.kernels[at])).sum();
-    let included = small.iter().all(|&at| process.kernels[at].timed_on_host);
-    let each = if included { LAUNCH_SHARE * (spent / launches as f64) } else { case.costs.launch };
-    let overhead = each * launches as f64;
-    if launches < MANY || overhead.estimate < 0.1 * busy {
-        return;
-    }
-    let waits: f64 = process.api_calls(CallKind::Wait).map(|call| call.count as f64).sum();
-    let exposed = included || waits >= all as f64 / 2.0 || overhead.estimate > busy;
-    let labels: Vec<Name> = small.iter().map(|&at| process.kernels[at].label.clone()).collect();
-    let source = if each.low == each.high { "" } else { " by the model" };
-    let cost = if included {
-        small.iter().for_each(|&at| _ = case.claim(Resource::Kernel(at), LAUNCH_SHARE.high));
-        format!("They are timed from the host, and most of their {} is the launch and the wait.", seconds(spent))
-    } else {
-        format!(
-            "A launch costs the host {}{source}: {} in all, for {} of work.",
-            seconds(each.estimate),
-            seconds(overhead.estimate),
-            seconds(spent)
-        )
-    };
-    let finding = Finding {
-        severity: warning_if(exposed),
-        title: format!("{} launches run for only {} each", count(launches), seconds(spent / launches as f64)),
-        detail: vec![
-            format!(
-                "They are {} of all launches, of {}. {cost}",
-                percent(launches as f64 / all.max(1) as f64),
-                words::names(&labels),
-            ),
-            if exposed {
-                String::new()
-            } else {
-                "Longer kernels may hide this, since the host does not wait after each launch.".into()
-            },
-        ],
-        condition: Some(CONDITION.into()),
-        advice: fix(case),
-        saving: case.saving(
-            overhead * if exposed { Range::new(0.25, 0.5, 0.9) } else { Range::new(0.0, 0.25, 0.9) },
-            "The host's time for these launches, if a quarter to nine tenths of them went.",
-        ),
-        ..about_kernels(process, &small)
-    };
-    case.add(finding, 0.0);
+/// A tree of timers measures the host's time around each kernel.
+struct IdleDispatches {
+    labels: Vec<Name>,
+    launches: u64,
+    share_of_all_launches: f64,
+    steps: u64,
+    host_seconds: f64,
+    kernel_seconds: f64,
+    idle_seconds: f64,
+    idle_seconds_per_launch: f64,
+    is_fenced: bool,
+    model: Option<ProgrammingModel>,
 }
 
-/// What lies under one dispatch of a tree.
-#[derive(Clone, Default)]
-struct Under {
+/// An outermost dispatch in the tree, with what lies under it.
+#[derive(Default)]
+struct Dispatch {
+    node: usize,
+    calls: u64,
+    host_seconds: f64,
     kernels: Vec<usize>,
     kernel_seconds: f64,
-    /// All device work, and single stalls: neither is overhead.
-    explained: f64,
+    /// All device work, and single stalls. Neither is overhead.
+    explained_seconds: f64,
     waits: u64,
 }
 
-fn under_dispatches(case: &Case) -> Vec<Under> {
-    let tree = case.process.tree;
-    let (mut owner, mut under) = (Vec::<Option<usize>>::new(), vec![Under::default(); tree.len()]);
-    for (at, node) in tree.iter().enumerate() {
-        let inherited = node.parent.and_then(|parent| *owner.get(parent as usize)?);
-        owner.push(inherited.or((node.kind == NodeKind::Dispatch).then_some(at)));
-        let Some(sum) = inherited.map(|owner| &mut under[owner]) else { continue };
-        let seconds = node.time.unwrap_or_default().seconds;
-        match node.kind {
-            NodeKind::Kernel(kernel) => {
-                sum.kernels.extend(Some(kernel as usize).filter(|&kernel| kernel < case.process.kernels.len()));
-                (sum.kernel_seconds, sum.explained) = (sum.kernel_seconds + seconds, sum.explained + seconds);
-            }
-            NodeKind::DeviceCopy(_) | NodeKind::DeviceFill => sum.explained += seconds,
-            NodeKind::Call(CallKind::Wait) => sum.waits = sum.waits.saturating_add(node.calls),
-            _ => {}
-        }
+impl Dispatch {
+    fn idle_seconds(&self) -> f64 {
+        (self.host_seconds - self.explained_seconds).max(0.0)
     }
-    for stall in stalls(case.process) {
-        if let Some(owner) = stall.node.and_then(|node| owner[node]) {
-            under[owner].explained += stall.seconds;
-        }
+
+    fn is_too_frequent(&self, steps: u64) -> bool {
+        let repeats_within_step = self.calls >= steps.saturating_mul(MIN_CALLS_PER_STEP);
+        self.calls >= MIN_LAUNCHES && (repeats_within_step || self.idle_seconds() >= self.kernel_seconds)
     }
-    under
+
+    /// The idle time that goes if the kernel runs only once in each step.
+    fn spared_seconds(&self, steps: u64) -> f64 {
+        self.idle_seconds() * (1.0 - steps as f64 / self.calls as f64).max(MIN_SPARED_SHARE)
+    }
 }
 
-/// In a tree, the host's time around each kernel is measured.
-fn dispatched(case: &mut Case) {
-    let (process, under) = (case.process, under_dispatches(case));
-    let (tree, steps) = (process.tree, steps(process).unwrap_or(1));
-    let host = |at: usize| tree[at].time.unwrap_or_default().seconds;
-    let overhead = |at: usize| (host(at) - under[at].explained).max(0.0);
-    let brief = |at: usize| overhead(at) >= under[at].kernel_seconds;
-    let often = |&at: &usize| tree[at].calls >= MANY && (tree[at].calls >= steps.saturating_mul(2) || brief(at));
-    let mut nodes: Vec<usize> = (0..tree.len()).filter(|&at| !under[at].kernels.is_empty()).filter(often).collect();
-    largest_first(&mut nodes, |&at| overhead(at));
-    let sum = |figure: &dyn Fn(usize) -> f64| nodes.iter().map(|&at| figure(at)).sum::<f64>();
-    let (launches, idle, kept) = (sum(&|at| tree[at].calls as f64), sum(&overhead), sum(&host));
-    if nodes.is_empty() || idle < 0.1 * kept {
-        return;
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let has_dispatches = context.process.tree.iter().any(|node| node.kind == NodeKind::Dispatch);
+    let detection = if has_dispatches { check_dispatches(context) } else { check_launches(context) };
+    detection.map(|detection| detection.with_kernel_schedule(context.run)).into_iter().collect()
+}
+
+fn check_launches(context: &mut RuleContext) -> Option<Detection> {
+    let process = context.process;
+    let kernels = &process.kernels;
+    let mut small = indices_where(kernels, |kernel| mean_seconds(kernel).is_some_and(|mean| mean <= MAX_SMALL_SECONDS));
+    small.sort_by_key(|&index| (Reverse(kernels[index].launches), Descending(total_seconds(&kernels[index]))));
+    let launches = saturating_sum(small.iter().map(|&index| kernels[index].launches));
+    if launches < MIN_LAUNCHES || process.scope.replayed {
+        return None;
     }
-    let spared = sum(&|at| overhead(at) * (1.0 - steps as f64 / tree[at].calls as f64).max(0.5));
-    let kernels = distinct(nodes.iter().flat_map(|&at| under[at].kernels.iter().copied()));
-    let labels: Vec<Name> = kernels.iter().map(|&at| process.kernels[at].label.clone()).collect();
-    let fenced = sum(&|at| under[at].waits as f64) >= launches;
-    let mut finding = Finding {
-        severity: Severity::Warning,
-        title: format!("{} small launches leave the GPU idle for {}", count(launches as u64), seconds(idle)),
-        detail: vec![
-            format!(
-                "{} of all launches are of {}, in a run of {}. They keep the host for {} and the GPU for {}. Without \
-                 single stalls and copies, that leaves {} of idle time a launch.",
-                percent(launches / process.launches.unwrap_or(1).max(1) as f64),
-                words::names(&labels),
-                counted(steps, "step", "steps"),
-                seconds(kept),
-                seconds(sum(&|at| under[at].kernel_seconds)),
-                seconds(idle / launches)
-            ),
-            if fenced {
-                "Every one of them holds a fence, as a profiler asks for. Re-time without the profiler's fences before \
-                 you act."
-                    .into()
-            } else {
-                String::new()
-            },
-        ],
-        condition: Some(CONDITION.into()),
-        advice: fix(case),
-        saving: case.saving(
-            Range::new(if fenced { 0.25 } else { 0.5 }, 1.0, 1.0) * spared,
-            "The measured idle time around these launches, if each kernel ran once a step. Part of it is the \
-             profiler's own.",
-        ),
-        ..about_kernels(process, &kernels)
+    let kernel_seconds = seconds_of(process, &small);
+    let mean_kernel_seconds = kernel_seconds / launches as f64;
+    let is_timed_on_host = small.iter().all(|&index| kernels[index].timed_on_host);
+    let one_launch =
+        if is_timed_on_host { LAUNCH_SHARE_OF_HOST_TIME * mean_kernel_seconds } else { context.costs.launch };
+    let all_launches = one_launch * launches as f64;
+    if all_launches.estimate < MIN_OVERHEAD_SHARE * process.kernel_seconds.unwrap_or(0.0) {
+        return None;
+    }
+
+    let is_exposed = is_timed_on_host || cannot_hide(process, all_launches.estimate);
+    let mut gain = Gain::without_claims(all_launches * if is_exposed { GAIN_IF_EXPOSED } else { GAIN_IF_HIDDEN });
+    let overhead = if is_timed_on_host {
+        let share = LAUNCH_SHARE_OF_HOST_TIME.high;
+        gain.claims = small.iter().map(|&index| context.claim(Resource::Kernel(index), share)).collect();
+        LaunchOverhead::InsideKernelTime
+    } else {
+        let is_modelled = one_launch.low != one_launch.high;
+        LaunchOverhead::Separate {
+            seconds_each: one_launch.estimate,
+            seconds_in_all: all_launches.estimate,
+            is_modelled,
+        }
     };
-    finding.evidence = nodes.iter().map(|&at| tree[at].evidence.clone()).collect();
-    finding.subjects.extend(nodes.iter().map(|&at| Subject::Node(at as u32)));
-    case.add(finding, 0.0);
+    let facts = SmallLaunches {
+        labels: labels_of(process, &small),
+        launches,
+        share_of_all_launches: share_of_all_launches(launches as f64, process),
+        kernel_seconds,
+        mean_kernel_seconds,
+        overhead,
+        is_exposed,
+        model: context.run.programming_model,
+    };
+    Some(Detection { gain, ..Detection::new(warning_if(is_exposed), About::kernels(process, &small), facts) })
+}
+
+/// Launches hide behind kernels only if the host does not wait for them, and if the kernels last long enough.
+fn cannot_hide(process: &Process, overhead_seconds: f64) -> bool {
+    let waits: f64 = process.api_calls(CallKind::Wait).map(|call| call.count as f64).sum();
+    waits >= MIN_WAITS_PER_LAUNCH * process.launches.unwrap_or(0) as f64
+        || overhead_seconds > process.kernel_seconds.unwrap_or(0.0)
+}
+
+fn share_of_all_launches(launches: f64, process: &Process) -> f64 {
+    launches / process.launches.unwrap_or(0).max(1) as f64
+}
+
+fn check_dispatches(context: &RuleContext) -> Option<Detection> {
+    let process = context.process;
+    let steps = likely_step_count(process).unwrap_or(1);
+    let mut dispatches = dispatches_with_kernels(process);
+    dispatches.retain(|dispatch| dispatch.is_too_frequent(steps));
+    dispatches.sort_by_key(|dispatch| Descending(dispatch.idle_seconds()));
+    let sum = |figure: fn(&Dispatch) -> f64| dispatches.iter().map(figure).sum::<f64>();
+    let launches = sum(|dispatch| dispatch.calls as f64);
+    let host_seconds = sum(|dispatch| dispatch.host_seconds);
+    let idle_seconds = sum(Dispatch::idle_seconds);
+    if dispatches.is_empty() || idle_seconds < MIN_OVERHEAD_SHARE * host_seconds {
+        return None;
+    }
+
+    let kernels = distinct(dispatches.iter().flat_map(|dispatch| dispatch.kernels.iter().copied()));
+    let facts = IdleDispatches {
+        labels: labels_of(process, &kernels),
+        launches: launches as u64,
+        share_of_all_launches: share_of_all_launches(launches, process),
+        steps,
+        host_seconds,
+        kernel_seconds: sum(|dispatch| dispatch.kernel_seconds),
+        idle_seconds,
+        idle_seconds_per_launch: idle_seconds / launches,
+        is_fenced: sum(|dispatch| dispatch.waits as f64) >= launches,
+        model: context.run.programming_model,
+    };
+    let spared_seconds: f64 = dispatches.iter().map(|dispatch| dispatch.spared_seconds(steps)).sum();
+    let gained_share = if facts.is_fenced { GAIN_OF_FENCED_IDLE_TIME } else { GAIN_OF_IDLE_TIME };
+    let mut about = About::kernels(process, &kernels);
+    about.evidence = dispatches.iter().map(|dispatch| process.tree[dispatch.node].evidence.clone()).collect();
+    about.subjects.extend(dispatches.iter().map(|dispatch| Subject::Node(dispatch.node as u32)));
+    let gain = Gain::without_claims(gained_share * spared_seconds);
+    Some(Detection { gain, ..Detection::new(Severity::Warning, about, facts) })
+}
+
+/// Sums what lies under each outermost dispatch. Parents come before their children, so one pass is enough.
+fn dispatches_with_kernels(process: &Process) -> Vec<Dispatch> {
+    let mut dispatches: Vec<Dispatch> = Vec::new();
+    // For each node, the index into `dispatches` of the one that it lies under, or is.
+    let mut owners: Vec<Option<usize>> = Vec::new();
+    for (index, node) in process.tree.iter().enumerate() {
+        let seconds = node.time.unwrap_or_default().seconds;
+        let mut owner = node.parent.and_then(|parent| *owners.get(parent as usize)?);
+        if let Some(owner) = owner {
+            let dispatch = &mut dispatches[owner];
+            match node.kind {
+                NodeKind::Kernel(kernel) => {
+                    if (kernel as usize) < process.kernels.len() {
+                        dispatch.kernels.push(kernel as usize);
+                    }
+                    dispatch.kernel_seconds += seconds;
+                    dispatch.explained_seconds += seconds;
+                }
+                NodeKind::DeviceCopy(_) | NodeKind::DeviceFill => dispatch.explained_seconds += seconds,
+                NodeKind::Call(CallKind::Wait) => dispatch.waits = dispatch.waits.saturating_add(node.calls),
+                _ => {}
+            }
+        } else if node.kind == NodeKind::Dispatch {
+            owner = Some(dispatches.len());
+            dispatches.push(Dispatch { node: index, calls: node.calls, host_seconds: seconds, ..Dispatch::default() });
+        }
+        owners.push(owner);
+    }
+    for stall in find_stalls(process) {
+        if let Some(owner) = stall.node.and_then(|node| owners[node]) {
+            dispatches[owner].explained_seconds += stall.seconds;
+        }
+    }
+    dispatches.retain(|dispatch| !dispatch.kernels.is_empty());
+    dispatches
+}
+
+const CONDITION: &str =
+    "If the kernels can be fused or launched together, and the overhead remains without the profiler.";
+
+fn advice_for(model: Option<ProgrammingModel>) -> Prose {
+    let for_the_rest = match model {
+        Some(ProgrammingModel::OpenAcc) => "Put `async` on those that remain, with one `wait` at the end.",
+        Some(ProgrammingModel::OpenMp) => {
+            "Put `nowait` and `depend` on those that remain, with one `taskwait` at the end."
+        }
+        _ => "Do not wait after each launch, and replay a fixed sequence as a graph.",
+    };
+    format!("Fuse neighbouring kernels, or move the host loop around them into the kernel. {for_the_rest}")
+}
+
+impl Wording for SmallLaunches {
+    fn title(&self) -> Prose {
+        format!("{} launches run for only {} each", count(self.launches), seconds(self.mean_kernel_seconds))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let work = seconds(self.kernel_seconds);
+        let cost = match self.overhead {
+            LaunchOverhead::InsideKernelTime => {
+                format!("They are timed from the host, and most of their {work} is the launch and the wait.")
+            }
+            LaunchOverhead::Separate { seconds_each, seconds_in_all, is_modelled } => {
+                let source = if is_modelled { " by the model" } else { "" };
+                let (each, in_all) = (seconds(seconds_each), seconds(seconds_in_all));
+                format!("A launch costs the host {each}{source}: {in_all} in all, for {work} of work.")
+            }
+        };
+        let share = percent(self.share_of_all_launches);
+        let mut detail = vec![format!("They are {share} of all launches, of {}. {cost}", names(&self.labels))];
+        if !self.is_exposed {
+            detail.push("Longer kernels may hide this, since the host does not wait after each launch.".into());
+        }
+        detail
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some(CONDITION.into())
+    }
+
+    fn advice(&self) -> Prose {
+        advice_for(self.model)
+    }
+
+    fn assumption(&self) -> Prose {
+        "The host's time for these launches, if a quarter to nine tenths of them went.".into()
+    }
+}
+
+impl Wording for IdleDispatches {
+    fn title(&self) -> Prose {
+        format!("{} small launches leave the GPU idle for {}", count(self.launches), seconds(self.idle_seconds))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let mut detail = vec![format!(
+            "{} of all launches are of {}, in a run of {}. They keep the host for {} and the GPU for {}. Without \
+             single stalls and copies, that leaves {} of idle time a launch.",
+            percent(self.share_of_all_launches),
+            names(&self.labels),
+            counted(self.steps, "step", "steps"),
+            seconds(self.host_seconds),
+            seconds(self.kernel_seconds),
+            seconds(self.idle_seconds_per_launch)
+        )];
+        if self.is_fenced {
+            detail.push(
+                "Every one of them holds a fence, as a profiler asks for. Re-time without the profiler's fences \
+                 before you act."
+                    .into(),
+            );
+        }
+        detail
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some(CONDITION.into())
+    }
+
+    fn advice(&self) -> Prose {
+        advice_for(self.model)
+    }
+
+    fn assumption(&self) -> Prose {
+        "The measured idle time around these launches, if each kernel ran once a step. Part of it is the profiler's \
+         own."
+            .into()
+    }
 }

@@ -1,23 +1,25 @@
+//! Kernels with too few blocks or threads to occupy the GPU.
+
 use offlens_model::{
+    CompiledKernel, Kernel, Location, Name, Prose, Range, RemarkKind, RuleId, Severity, Shape, code,
     units::{count, counted, seconds},
-    *,
 };
 use rustc_hash::FxHashSet;
 
-use crate::rules::{
-    Case, LooksAt, Page, Rule,
-    support::{
-        about_kernels, kernel_seconds, kernels_where, mean_seconds, warning_if,
-        words::{self, NAMED, agree, at},
+use crate::{
+    rules::{
+        About, Detection, Gain, LooksAt, Page, Rule, RuleContext, Wording,
+        shared::kernels::{longest_kernels_where, mean_seconds, seconds_of},
+        warning_if,
+        wording::{
+            directives::Dialect,
+            phrases::{MAX_NAMED, if_some, kernels_at_with_verb, kernels_with_verb, paragraph},
+        },
     },
+    run::Run,
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("underfilled-gpu"),
-    looks_at: LooksAt::EachProcess,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("underfilled-gpu"), looks_at: LooksAt::EachProcess, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "A kernel has too few blocks to reach all multiprocessors, or only one thread in each block.",
@@ -46,156 +48,255 @@ for (int i = 0; i < n; i++) y[i] += a * x[i];",
     ],
 };
 
-/// No kernel is much shorter than this, however well it is spread.
-const LEAST_SECONDS: f64 = 5e-6;
-/// Likewise with its launch.
-const LEAST_ON_HOST_SECONDS: f64 = 25e-6;
+/// No kernel is much shorter than this, however well it is spread. Judged: an empty one takes some microseconds.
+const SHORTEST_KERNEL_SECONDS: f64 = 5e-6;
+/// The same for a kernel that was timed on the host. Judged: that time includes the launch and the wait.
+const SHORTEST_KERNEL_SECONDS_ON_HOST: f64 = 25e-6;
+/// A kernel must last this many times the shortest. Judged: otherwise spreading it cannot even halve its time.
+const MIN_RATIO_TO_SHORTEST_KERNEL: f64 = 2.0;
+/// Without times, a kernel must map this much data. Judged: with less, it is likely a boundary or a scalar update.
+const MIN_MAPPED_BYTES: u64 = 100_000;
+/// Kernels run side by side if together they last less than this share of their summed time.
+/// Judged: with that much overlap, they are narrow on purpose.
+const MIN_EXPOSED_SHARE: f64 = 0.67;
+/// Multiprocessors of an unknown GPU. Judged: a P100 has this many, so the gain on a newer GPU is not overstated.
+const ASSUMED_COMPUTE_UNITS: u64 = 56;
+/// The share of a multiprocessor that blocks of one thread use. Judged: several such blocks run on it at once.
+const USE_OF_SINGLE_THREAD_BLOCKS: f64 = 1.0 / 8.0;
+/// The share of the ideal gain that is reached. Judged: memory or the size of the problem soon sets another limit.
+const REACHED_GAIN: Range = Range::new(0.4, 0.85, 1.0);
+/// Without times, a loop with more iterations than this warns. Judged: it could fill a whole GPU.
+const WARNING_TRIP_COUNT: u64 = 100_000;
+/// Without times, more data than this warns if no kernel fills the GPU. Judged: it is then the program's main work.
+const WARNING_MAPPED_BYTES: u64 = 10_000_000;
 
-pub fn check(case: &mut Case) {
-    launched(case);
-    if case.leads {
-        compiled(case);
+/// The log shows the launches.
+struct NarrowLaunches {
+    kernels: Vec<NarrowKernel>,
+    compute_units: Option<u64>,
+    has_gain: bool,
+}
+
+struct NarrowKernel {
+    label: Name,
+    shape: Shape,
+    seconds: Option<f64>,
+    trip_count: Option<u64>,
+    /// The blocks that the program asked for, where the runtime started fewer.
+    requested_blocks: Option<u64>,
+}
+
+/// The compiler's schedules leave out one of the two levels of parallelism.
+struct NarrowSchedules {
+    unused_level: UnusedLevel,
+    sites: Vec<Location>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum UnusedLevel {
+    Threads,
+    Blocks,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    // The shapes of real launches outrank what the compiler planned.
+    if context.process.kernels.iter().any(|kernel| kernel.shape.is_some()) {
+        return check_launches(context).into_iter().collect();
     }
+    let mut detections = Vec::new();
+    if context.is_slowest {
+        if !has_device_routine_with_loops(context.run) {
+            detections.extend(check_schedules(context, UnusedLevel::Threads));
+        }
+        detections.extend(check_schedules(context, UnusedLevel::Blocks));
+    }
+    detections
 }
 
-/// The share of the device that a launch can use.
-fn used(case: &Case, shape: Shape) -> f64 {
-    let blocks = (shape.blocks as f64 / case.cx.compute_units().unwrap_or(56) as f64).min(1.0);
-    if shape.threads == 1 { blocks / 8.0 } else { blocks }
-}
-
-fn launched(case: &mut Case) {
-    let (process, cx) = (case.process, case.cx);
-    let narrow = |kernel: &Kernel| {
-        let sparse = |shape: Shape| shape.all_threads() > 1 && (cx.underfills(shape) || shape.threads == 1);
-        let cut_down = kernel.resources.requested_blocks > kernel.shape.map(|shape| shape.blocks);
-        let may_last = cut_down || kernel.mapped_bytes.is_none_or(|bytes| bytes >= 100_000);
-        let least = if kernel.timed_on_host { LEAST_ON_HOST_SECONDS } else { LEAST_SECONDS };
-        let lasts = mean_seconds(kernel).map_or(may_last, |mean| mean >= 2.0 * least);
-        !kernel.reduction && kernel.shape.is_some_and(sparse) && lasts
+fn check_launches(context: &mut RuleContext) -> Option<Detection> {
+    let process = context.process;
+    let indices = longest_kernels_where(process, |kernel| is_narrow(context, kernel) && may_last_long(kernel));
+    if indices.is_empty() || context.costs.kernel_exposed < MIN_EXPOSED_SHARE {
+        return None;
+    }
+    let gain: Gain = indices.iter().filter_map(|&index| claim_spreading(context, index)).sum();
+    let facts = NarrowLaunches {
+        kernels: indices.iter().map(|&index| NarrowKernel::of(&process.kernels[index])).collect(),
+        compute_units: context.analysis.compute_units(),
+        has_gain: gain.saves_time(),
     };
-    let found = kernels_where(process, &narrow);
-    // Kernels that run side by side are narrow on purpose.
-    if found.is_empty() || case.costs.kernel_exposed < 0.67 {
-        return;
+    let severity = warning_if(gain.saves_time() || has_much_work(context, &indices));
+    let stake = seconds_of(process, &indices);
+    let detection = Detection { gain, stake, ..Detection::new(severity, About::kernels(process, &indices), facts) };
+    Some(detection.with_kernel_schedule(context.run))
+}
+
+/// A kernel with one thread in all is left to `serial-kernel`.
+fn is_narrow(context: &RuleContext, kernel: &Kernel) -> bool {
+    let Some(shape) = kernel.shape else { return false };
+    !kernel.reduction && shape.all_threads() > 1 && (context.analysis.underfills(shape) || shape.threads == 1)
+}
+
+fn may_last_long(kernel: &Kernel) -> bool {
+    if let Some(mean) = mean_seconds(kernel) {
+        let shortest = if kernel.timed_on_host { SHORTEST_KERNEL_SECONDS_ON_HOST } else { SHORTEST_KERNEL_SECONDS };
+        return mean >= MIN_RATIO_TO_SHORTEST_KERNEL * shortest;
     }
-    let mut saved = Range::default();
-    for &index in &found {
-        let kernel = &process.kernels[index];
-        if let Some((mean, shape)) = mean_seconds(kernel).zip(kernel.shape) {
-            saved = saved
-                + case.claim_kernel(
-                    index,
-                    Range::new(0.4, 0.85, 1.0) * (1.0 - used(case, shape).max(LEAST_SECONDS / mean)),
-                );
+    blocks_requested_in_vain(kernel).is_some() || kernel.mapped_bytes.is_none_or(|bytes| bytes >= MIN_MAPPED_BYTES)
+}
+
+fn blocks_requested_in_vain(kernel: &Kernel) -> Option<u64> {
+    let started = kernel.shape?.blocks;
+    kernel.resources.requested_blocks.filter(|&requested| requested > started)
+}
+
+/// Ideally, a kernel's time falls to the share of the GPU that it uses now, but not below that of the shortest kernel.
+fn claim_spreading(context: &mut RuleContext, index: usize) -> Option<Gain> {
+    let kernel = &context.process.kernels[index];
+    let (mean, shape) = (mean_seconds(kernel)?, kernel.shape?);
+    let compute_units = context.analysis.compute_units().unwrap_or(ASSUMED_COMPUTE_UNITS);
+    let mut used_share = (shape.blocks as f64 / compute_units as f64).min(1.0);
+    if shape.threads == 1 {
+        used_share *= USE_OF_SINGLE_THREAD_BLOCKS;
+    }
+    let remaining_share = used_share.max(SHORTEST_KERNEL_SECONDS / mean);
+    Some(context.claim_kernel(index, REACHED_GAIN * (1.0 - remaining_share)))
+}
+
+/// Without times, only a long loop or much data shows that one of these kernels matters.
+fn has_much_work(context: &RuleContext, indices: &[usize]) -> bool {
+    let kernels = &context.process.kernels;
+    let mut shapes = kernels.iter().filter_map(|kernel| kernel.shape);
+    let is_gpu_ever_full = shapes.any(|shape| !context.analysis.underfills(shape) && shape.threads > 1);
+    indices.iter().map(|&index| &kernels[index]).any(|kernel| {
+        kernel.resources.trip_count > Some(WARNING_TRIP_COUNT)
+            || (!is_gpu_ever_full && kernel.mapped_bytes > Some(WARNING_MAPPED_BYTES))
+    })
+}
+
+impl NarrowKernel {
+    fn of(kernel: &Kernel) -> Self {
+        Self {
+            label: kernel.label.clone(),
+            shape: kernel.shape.unwrap_or_default(),
+            seconds: kernel.time.map(|time| time.seconds),
+            trip_count: kernel.resources.trip_count.filter(|&trips| trips > 0),
+            requested_blocks: blocks_requested_in_vain(kernel),
         }
     }
-    let describe = |&index: &usize| {
-        let kernel = &process.kernels[index];
-        let Shape { blocks, threads } = kernel.shape.unwrap_or_default();
-        let Resources { trip_count, requested_blocks, .. } = kernel.resources;
-        let time = kernel.time.map_or_else(String::new, |time| format!(" and takes {}", seconds(time.seconds)));
-        let trips = trip_count
-            .filter(|&trips| trips > 0)
-            .map_or_else(String::new, |trips| format!("; its loop has {}", counted(trips, "iteration", "iterations")));
-        let asked = requested_blocks.filter(|&asked| asked > blocks).map_or_else(String::new, |asked| {
-            format!(", so the runtime did not start the {} that were asked for", count(asked))
-        });
-        format!(
-            "{} runs {} of {}{time}{trips}{asked}.",
-            code(&kernel.label),
-            counted(blocks, "block", "blocks"),
-            counted(threads, "thread", "threads")
-        )
-    };
-    let device = cx.compute_units().map_or_else(
-        || "A current GPU has about a hundred multiprocessors".into(),
-        |units| format!("This GPU has {units} multiprocessors"),
-    );
-    // Without times, only a large loop or much data shows that the kernel matters.
-    let fills = |kernel: &Kernel| kernel.shape.is_some_and(|shape| !cx.underfills(shape) && shape.threads > 1);
-    let none_fills = !process.kernels.iter().any(fills);
-    let heavy = |&index: &usize| {
-        let kernel = &process.kernels[index];
-        kernel.resources.trip_count > Some(100_000) || (none_fills && kernel.mapped_bytes > Some(10_000_000))
-    };
-    let finding = Finding {
-        severity: warning_if(saved.high > 0.0 || found.iter().any(heavy)),
-        title: format!(
-            "{} {} most of the GPU idle",
-            words::kernels(&process.kernels, &found),
-            agree(found.len(), "leaves", "leave")
-        ),
-        detail: vec![
-            found.iter().take(NAMED).map(describe).collect::<Vec<_>>().join(" "),
-            format!(
-                "{device}, and a block runs on only one of them.{}",
-                if saved.high > 0.0 {
-                    ""
-                } else {
-                    " The log has no times for these kernels, so they may be too short to matter."
-                }
-            ),
-        ],
-        condition: Some(
-            "If the kernel holds enough independent iterations, and nothing else uses the GPU meanwhile.".into(),
-        ),
-        advice:
-            "Give it more parallel work: collapse nested loops, spread them over blocks as well as threads, drop a \
-              fixed number of blocks, or handle several small problems in one launch."
-                .into(),
-        snippet: case.dialect.parallel_loop("collapse(2)"),
-        saving: case.saving(
-            saved,
-            "The kernels' measured time, if it fell with the share of the GPU in use, down to the length of a launch.",
-        ),
-        ..about_kernels(process, &found)
-    };
-    case.add(finding, found.iter().map(|&index| kernel_seconds(&process.kernels[index])).sum());
 }
 
-/// Schedules that leave out one of the two levels.
-fn compiled(case: &mut Case) {
-    let levels = |kernel: &CompiledKernel| {
-        (kernel.loops.iter().any(|own| own.across_blocks), kernel.loops.iter().any(|own| own.across_threads))
+/// A kernel that calls such a routine may use its threads there.
+fn has_device_routine_with_loops(run: &Run) -> bool {
+    let routines_with_kernels: FxHashSet<&Option<Name>> =
+        run.compiled_kernels.iter().map(|kernel| &kernel.routine).collect();
+    run.remarks
+        .iter()
+        .any(|remark| remark.kind == RemarkKind::Schedule && !routines_with_kernels.contains(&remark.routine))
+}
+
+fn check_schedules(context: &RuleContext, unused_level: UnusedLevel) -> Option<Detection> {
+    let mut kernels = context.run.compiled_kernels.clone();
+    kernels.retain(|kernel| unused_level_of(kernel) == Some(unused_level) && !context.has_warning_at(&kernel.location));
+    let about = About {
+        location: Some(kernels.first()?.location.clone()),
+        ..About::evidence(kernels.iter().map(|kernel| &kernel.evidence))
     };
-    let cases = [
-        (
-            (true, false),
-            "one thread in each block",
-            "No loop is spread over the threads of a block, which leaves at least 31 of 32 lanes idle, unless a \
-             routine that it calls has such a loop.",
-        ),
-        ((false, true), "in a single block", "No loop is spread over blocks, so one multiprocessor does all the work."),
-    ];
-    let run = &case.cx.run;
-    let with_kernels: FxHashSet<&Option<Name>> = run.compiled_kernels.iter().map(|kernel| &kernel.routine).collect();
-    let in_a_routine =
-        |remark: &&Remark| remark.kind == RemarkKind::Schedule && !with_kernels.contains(&remark.routine);
-    let routines_have_loops = run.remarks.iter().any(in_a_routine);
-    for (wanted, how, why) in cases.into_iter().skip(routines_have_loops.into()) {
-        let lopsided = |kernel: &&CompiledKernel| {
-            !kernel.serial && levels(kernel) == wanted && !case.context.has_warning_at(&kernel.location)
+    let sites = kernels.iter().map(|kernel| kernel.location.clone()).collect();
+    Some(Detection::new(Severity::Note, about, NarrowSchedules { unused_level, sites }))
+}
+
+fn unused_level_of(kernel: &CompiledKernel) -> Option<UnusedLevel> {
+    let uses_blocks = kernel.loops.iter().any(|scheduled| scheduled.across_blocks);
+    let uses_threads = kernel.loops.iter().any(|scheduled| scheduled.across_threads);
+    if kernel.serial || uses_blocks == uses_threads {
+        return None;
+    }
+    Some(if uses_blocks { UnusedLevel::Threads } else { UnusedLevel::Blocks })
+}
+
+fn describe_kernel(kernel: &NarrowKernel) -> Prose {
+    let time = if_some(kernel.seconds, |time| format!(" and takes {}", seconds(time)));
+    let trips =
+        if_some(kernel.trip_count, |trips| format!("; its loop has {}", counted(trips, "iteration", "iterations")));
+    let requested = if_some(kernel.requested_blocks, |blocks| {
+        format!(", so the runtime did not start the {} that were asked for", count(blocks))
+    });
+    format!(
+        "{} runs {} of {}{time}{trips}{requested}.",
+        code(&kernel.label),
+        counted(kernel.shape.blocks, "block", "blocks"),
+        counted(kernel.shape.threads, "thread", "threads")
+    )
+}
+
+impl Wording for NarrowLaunches {
+    fn title(&self) -> Prose {
+        let labels = self.kernels.iter().map(|kernel| &kernel.label);
+        format!("{} most of the GPU idle", kernels_with_verb(labels, "leaves", "leave"))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let device = match self.compute_units {
+            Some(units) => format!("This GPU has {units} multiprocessors"),
+            None => "A current GPU has about a hundred multiprocessors".into(),
         };
-        let found: Vec<&CompiledKernel> = case.cx.run.compiled_kernels.iter().copied().filter(lopsided).collect();
-        let sites: Vec<Location> = found.iter().map(|kernel| kernel.location.clone()).collect();
-        if found.is_empty() || case.process.kernels.iter().any(|kernel| kernel.shape.is_some()) {
-            continue;
-        }
-        let finding = Finding {
-            title: format!(
-                "The {}{} {} {how}",
-                agree(found.len(), "kernel", "kernels"),
-                at(&sites, None),
-                agree(found.len(), "runs", "run")
-            ),
-            detail: vec![why.into()],
-            advice: "Spread the loops over both blocks and threads.".into(),
-            snippet: case.dialect.parallel_loop(""),
-            location: sites.first().cloned(),
-            evidence: found.iter().map(|kernel| kernel.evidence.clone()).collect(),
-            ..Finding::default()
+        let doubt = if self.has_gain {
+            ""
+        } else {
+            " The log has no times for these kernels, so they may be too short to matter."
         };
-        case.add(finding, 0.0);
+        vec![
+            paragraph(self.kernels.iter().take(MAX_NAMED).map(describe_kernel)),
+            format!("{device}, and a block runs on only one of them.{doubt}"),
+        ]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some("If the kernel holds enough independent iterations, and nothing else uses the GPU meanwhile.".into())
+    }
+
+    fn advice(&self) -> Prose {
+        "Give it more parallel work: collapse nested loops, spread them over blocks as well as threads, drop a fixed \
+         number of blocks, or handle several small problems in one launch."
+            .into()
+    }
+
+    fn snippet(&self, dialect: Dialect) -> Option<String> {
+        dialect.parallel_loop("collapse(2)")
+    }
+
+    fn assumption(&self) -> Prose {
+        "The kernels' measured time, if it fell with the share of the GPU in use, down to the length of a launch."
+            .into()
+    }
+}
+
+impl Wording for NarrowSchedules {
+    fn title(&self) -> Prose {
+        let how = match self.unused_level {
+            UnusedLevel::Threads => "one thread in each block",
+            UnusedLevel::Blocks => "in a single block",
+        };
+        format!("{} {how}", kernels_at_with_verb(&self.sites, "runs", "run"))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let detail = match self.unused_level {
+            UnusedLevel::Threads => {
+                "No loop is spread over the threads of a block, which leaves at least 31 of 32 lanes idle, unless a \
+                 routine that it calls has such a loop."
+            }
+            UnusedLevel::Blocks => "No loop is spread over blocks, so one multiprocessor does all the work.",
+        };
+        vec![detail.into()]
+    }
+
+    fn advice(&self) -> Prose {
+        "Spread the loops over both blocks and threads.".into()
+    }
+
+    fn snippet(&self, dialect: Dialect) -> Option<String> {
+        dialect.parallel_loop("")
     }
 }

@@ -7,26 +7,17 @@
 //! To add a rule, write its file in the directory of its area, and list it in that directory's `mod.rs`.
 //! `cpu/low_coverage.rs` is a short example.
 
-#[allow(dead_code, reason = "it goes with the last rule that uses it")]
-mod case;
 pub mod cpu;
 pub mod data;
-#[allow(dead_code, reason = "the rules that need the rest still use `case`")]
 mod engine;
 pub mod kernels;
-#[allow(dead_code, reason = "the rules that need the rest still use `support`")]
-mod shared;
-#[allow(dead_code, reason = "it goes with `case`")]
-mod support;
+pub mod shared;
 pub mod whole;
-#[allow(dead_code, reason = "the rules that need the rest still use `support`")]
 pub mod wording;
 
-use case::Case;
 use engine::{About, Addendum, CopyPricing, Detection, Gain, LooksAt, Page, Rule, RuleContext, warning_if};
 pub use engine::{Diagnosis, Resource};
 use offlens_model::RulePage;
-pub use support::words;
 use wording::Wording;
 
 use crate::{Context, run::Process, source::Alignment};

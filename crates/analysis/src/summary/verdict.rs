@@ -9,12 +9,12 @@ use super::breakdown::slowest;
 use crate::{
     Context,
     cpu::LoopTable,
-    rules::{Diagnosis, words},
+    rules::{Diagnosis, wording::phrases as words},
 };
 
 pub fn verdict(cx: &Context, found: &Diagnosis, totals: &Totals) -> Prose {
     if let Some(error) = found.findings.iter().find(|finding| finding.severity == Severity::Error) {
-        return format!("The run failed: {}.", words::clause(&error.title));
+        return format!("The run failed: {}.", words::uncapitalized(&error.title));
     }
     if cx.run.is_failed_build() {
         return format!("The build failed. {}", outlook(cx, found));
@@ -38,7 +38,7 @@ fn flows(flows: [crate::run::Flow; 2]) -> Option<String> {
         ))
     };
     let both: Vec<String> = flows.into_iter().zip(["up", "down"]).filter_map(one).collect();
-    (!both.is_empty()).then(|| words::list(&both))
+    (!both.is_empty()).then(|| words::list(both))
 }
 
 /// "one launch", "9,487 launches of 34 kernels".
@@ -52,7 +52,7 @@ fn launches(launches: u64, kernels: usize) -> String {
 
 fn timed(cx: &Context, found: &Diagnosis) -> Option<Prose> {
     let clause = timed_clause(found)?;
-    Some(slowest(cx, found).map_or_else(|| words::sentence(&clause), |who| format!("On {who}, {clause}")))
+    Some(slowest(cx, found).map_or_else(|| words::capitalized(&clause), |who| format!("On {who}, {clause}")))
 }
 
 fn timed_clause(found: &Diagnosis) -> Option<String> {
@@ -140,7 +140,7 @@ fn compiled(cx: &Context) -> Option<Prose> {
         (serial, all) if serial == all => ", all of them serial".into(),
         (serial, _) => format!(", {} serial", words::several(serial, "of them", "of them").to_ascii_lowercase()),
     };
-    let generated = words::clause(&words::several(kernels.len(), "GPU kernel", "GPU kernels"));
+    let generated = words::uncapitalized(&words::several(kernels.len(), "GPU kernel", "GPU kernels"));
     (!kernels.is_empty() || !cx.run.remarks.is_empty()).then(|| format!("The compiler generated {generated}{how}."))
 }
 
@@ -162,7 +162,7 @@ fn outlook(cx: &Context, found: &Diagnosis) -> Prose {
     let mut warnings = found.findings.iter().filter(|finding| finding.severity == Severity::Warning).peekable();
     let Some(first) = warnings.peek().copied() else { return no_fault(cx, found).into() };
     if warnings.all(|finding| finding.saving.is_none()) {
-        return format!("Look first at this: {}.", words::clause(&first.title));
+        return format!("Look first at this: {}.", words::uncapitalized(&first.title));
     }
     let savings: Vec<&Saving> = found.findings.iter().filter_map(|finding| finding.saving.as_ref()).collect();
     let saved: f64 = savings.iter().map(|saving| saving.seconds.estimate).sum();

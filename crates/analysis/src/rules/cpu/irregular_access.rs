@@ -1,20 +1,18 @@
-use offlens_model::{units::percent, *};
+//! Hot loops that touch memory through an index array, or with a stride.
+
+use offlens_model::{CpuLoop, Prose, RuleId, units::percent};
 
 use crate::rules::{
-    Case, LooksAt, Page, Rule,
-    support::{
-        loops::{about_loops, loops_where, name},
-        warning_if,
-        words::{self, NAMED, sentence, several},
+    About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+    shared::loops::{coverage_of, loops_at, loops_where},
+    warning_if,
+    wording::{
+        loops::loop_name,
+        phrases::{MAX_NAMED, capitalized, list, paragraph, several},
     },
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("irregular-access"),
-    looks_at: LooksAt::TheRun,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("irregular-access"), looks_at: LooksAt::TheRun, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "A hot loop reads or writes memory through an index array, or with a stride other than one.",
@@ -39,60 +37,79 @@ for (int p = 0; p < n; p++) force[p] = field[cell[p]];",
     ],
 };
 
-const LEAST_COVERAGE: f64 = 0.02;
-/// This share of a loop's moving streams must be irregular. An unknown stride is no evidence.
-const IRREGULAR: f64 = 0.3;
+/// A loop must take this share of the sampled time. Judged: changing a data layout for less is not worth the work.
+const MIN_COVERAGE: f64 = 0.02;
+/// This share of a loop's moving streams must be strided or indirect. Judged: one among many costs little.
+const MIN_IRREGULAR_SHARE: f64 = 0.3;
+/// A loop must have this many such streams. Judged: counts are means over its paths, so less is a rare branch.
+const MIN_IRREGULAR_STREAMS: f64 = 1.0;
+/// Loops with indirect streams must take this share of the time to warn. Judged: their cost is unknown.
+const MIN_WARNING_COVERAGE: f64 = 0.2;
+/// The share of the loops' time that is at stake. Judged: it ranks below findings whose gain the table models.
+const SHARE_AT_STAKE: f64 = 0.25;
 
-pub fn check(case: &mut Case) {
-    let loops = case.cx.run.loops;
-    let share = |s: Strides| (s.indirect + s.constant) / (s.unit + s.constant + s.unknown + s.indirect).max(1.0);
-    let indirect = |row: &CpuLoop| row.strides.is_some_and(|strides| strides.indirect >= 1.0);
-    let irregular = |row: &CpuLoop| {
-        let streams = row
-            .strides
-            .is_some_and(|strides| share(strides) >= IRREGULAR && strides.indirect + strides.constant >= 1.0);
-        row.coverage >= LEAST_COVERAGE && streams
-    };
-    let found = loops_where(loops, &irregular, |row| row.coverage);
-    if found.is_empty() {
-        return;
+struct IrregularAccess {
+    /// The hottest comes first.
+    loops: Vec<CpuLoop>,
+    coverage: f64,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let loops = context.run.loops;
+    let indices = loops_where(loops, is_hot_and_irregular, |row| row.coverage);
+    if indices.is_empty() {
+        return Vec::new();
     }
-    let describe = |&at: &usize| {
-        let strides = loops[at].strides.unwrap_or_default();
-        let kinds = [(strides.indirect, "indirect"), (strides.constant, "strided"), (strides.unit, "contiguous")];
-        let kinds: Vec<String> = kinds
-            .iter()
-            .filter(|kind| kind.0 > 0.0)
-            .map(|(streams, kind)| format!("{} {kind}", (streams * 10.0).round() / 10.0))
-            .collect();
-        format!(
-            "{} takes {}, with {} streams.",
-            sentence(&name(&loops[at])),
-            percent(loops[at].coverage),
-            words::list(&kinds)
-        )
-    };
-    let coverage: f64 = found.iter().map(|&at| loops[at].coverage).sum();
-    let finding = Finding {
-        severity: warning_if(
-            found.iter().filter(|&&at| indirect(&loops[at])).map(|&at| loops[at].coverage).sum::<f64>() >= 0.2,
-        ),
-        title: format!(
-            "{} memory out of order, in {} of the time",
-            several(found.len(), "loop accesses", "loops access"),
-            percent(coverage)
-        ),
-        detail: vec![
-            found.iter().take(NAMED).map(describe).collect::<Vec<_>>().join(" "),
-            "The table has no cache misses, so it cannot say what this costs. Small blocks that stay in cache cost \
-             little."
-                .into(),
-        ],
-        advice:
-            "For a stride, make the contiguous index the innermost loop, or store each component in an array of its \
-              own. For an index array, renumber or sort so that neighbours lie together."
-                .into(),
-        ..about_loops(loops, &found)
-    };
-    case.add(finding, coverage / 4.0);
+    let facts = IrregularAccess { loops: loops_at(loops, &indices), coverage: coverage_of(loops, &indices) };
+    let indirect_coverage: f64 = facts.loops.iter().filter(|row| is_indirect(row)).map(|row| row.coverage).sum();
+    let severity = warning_if(indirect_coverage >= MIN_WARNING_COVERAGE);
+    let stake = SHARE_AT_STAKE * facts.coverage;
+    vec![Detection { stake, ..Detection::new(severity, About::loops(loops, &indices), facts) }]
+}
+
+/// A stream of unknown stride is no evidence, so it counts as regular.
+fn is_hot_and_irregular(row: &CpuLoop) -> bool {
+    let Some(strides) = row.strides else { return false };
+    let irregular = strides.indirect + strides.constant;
+    let moving = strides.unit + strides.constant + strides.unknown + strides.indirect;
+    row.coverage >= MIN_COVERAGE && irregular >= MIN_IRREGULAR_STREAMS && irregular / moving >= MIN_IRREGULAR_SHARE
+}
+
+fn is_indirect(row: &CpuLoop) -> bool {
+    row.strides.is_some_and(|strides| strides.indirect >= MIN_IRREGULAR_STREAMS)
+}
+
+fn describe_loop(row: &CpuLoop) -> Prose {
+    let strides = row.strides.unwrap_or_default();
+    let mut kinds = Vec::new();
+    for (streams, kind) in [(strides.indirect, "indirect"), (strides.constant, "strided"), (strides.unit, "contiguous")]
+    {
+        if streams > 0.0 {
+            kinds.push(format!("{} {kind}", at_most_one_decimal(streams)));
+        }
+    }
+    format!("{} takes {}, with {} streams.", capitalized(&loop_name(row)), percent(row.coverage), list(kinds))
+}
+
+fn at_most_one_decimal(number: f64) -> Prose {
+    ((number * 10.0).round() / 10.0).to_string()
+}
+
+impl Wording for IrregularAccess {
+    fn title(&self) -> Prose {
+        let loops = several(self.loops.len(), "loop accesses", "loops access");
+        format!("{loops} memory out of order, in {} of the time", percent(self.coverage))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let doubt = "The table has no cache misses, so it cannot say what this costs. Small blocks that stay in cache \
+                     cost little.";
+        vec![paragraph(self.loops.iter().take(MAX_NAMED).map(describe_loop)), doubt.into()]
+    }
+
+    fn advice(&self) -> Prose {
+        "For a stride, make the contiguous index the innermost loop, or store each component in an array of its own. \
+         For an index array, renumber or sort so that neighbours lie together."
+            .into()
+    }
 }

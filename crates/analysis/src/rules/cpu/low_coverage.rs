@@ -1,20 +1,21 @@
+//! A table of loops that explains only a part of the sampled time.
+
 use offlens_model::{
+    Evidence, Name, Prose, RuleId, Severity, code,
     units::{factor, percent, seconds},
-    *,
 };
 
 use crate::{
     cpu::{LoopTable, speedup_from},
-    order::largest_first,
-    rules::{Case, LooksAt, Page, Rule, support::words},
+    rules::{
+        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        shared::{lists::Descending, loops::PartlySampledRun},
+        wording::phrases::list,
+    },
+    run::Run,
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("low-coverage"),
-    looks_at: LooksAt::TheRun,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("low-coverage"), looks_at: LooksAt::TheRun, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "The loops of the table hold only a part of the sampled time.",
@@ -38,58 +39,92 @@ do i = 1, n   ! with solve_5x5 inlined, across points
     ],
 };
 
-const LOW: f64 = 0.7;
+/// The loops should hold this share of the sampled time. Judged: below it, the rest limits every gain to about 3x.
+const MIN_GOOD_COVERAGE: f64 = 0.7;
+/// A function is named if this share of the time lies in it and outside its loops. Judged: less is not worth a look.
+const MIN_SHARE_OUTSIDE_LOOPS: f64 = 0.02;
+/// So many functions are examined. Judged: each is compared with every loop, and the table lists the hottest first.
+const MAX_FUNCTIONS: usize = 200;
 
-pub fn check(case: &mut Case) {
-    let run = &case.cx.run;
-    let Some(table) = LoopTable::new(run.loops).filter(|table| table.coverage < LOW) else { return };
-    let sampled = match table.sampled_seconds.zip(case.costs.wall.or(table.wall_seconds)) {
-        Some((sampled, wall)) if sampled < 0.85 * wall => format!(
-            "The sampled time is itself only {} of a run of {}; the rest is likely start-up or waiting.",
-            seconds(sampled),
-            seconds(wall)
-        ),
-        _ => String::new(),
+struct LowCoverage {
+    coverage: f64,
+    speedup_without_loops: f64,
+    /// The largest comes first.
+    outside_loops: Vec<TimeOutsideLoops>,
+    partly_sampled_run: Option<PartlySampledRun>,
+}
+
+struct TimeOutsideLoops {
+    function: Name,
+    share: f64,
+    evidence: Evidence,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let Some(table) = LoopTable::new(context.run.loops) else { return Vec::new() };
+    if table.coverage >= MIN_GOOD_COVERAGE {
+        return Vec::new();
+    }
+    let facts = LowCoverage {
+        coverage: table.coverage,
+        speedup_without_loops: speedup_from(table.coverage),
+        outside_loops: time_outside_loops(context.run),
+        partly_sampled_run: PartlySampledRun::of(table.sampled_seconds, context.costs.wall.or(table.wall_seconds)),
     };
-    let in_loops = |function: &CpuFunction| {
-        run.loops
-            .iter()
-            .filter(|row| row.function.as_ref() == Some(&function.name))
-            .map(|row| row.coverage)
-            .sum::<f64>()
-    };
-    let mut outside: Vec<(&CpuFunction, f64)> = run
-        .functions
-        .iter()
-        .take(200)
-        .map(|function| (function, function.coverage - in_loops(function)))
-        .filter(|found| found.1 >= 0.02)
-        .collect();
-    largest_first(&mut outside, |found| found.1);
-    let named: Vec<Prose> =
-        outside.iter().map(|(function, share)| format!("{} ({})", code(&function.name), percent(*share))).collect();
-    let rest = if named.is_empty() {
-        "code without loops, libraries, the MPI and OpenMP runtimes, or rows that were not copied".into()
-    } else {
-        words::list(&named)
-    };
-    let finding = Finding {
-        title: format!("The table covers only {} of the sampled time", percent(table.coverage)),
-        detail: vec![
-            format!(
-                "Even loops that took no time would gain only {}. The rest is in {rest}.",
-                factor(speedup_from(table.coverage))
-            ),
-            sampled,
-        ],
-        advice: if named.is_empty() {
-            "Add the Functions table of the same report, and profile a longer run."
-        } else {
-            "Look at those functions before you tune any loop."
+    let function_lines = facts.outside_loops.iter().map(|outside| &outside.evidence);
+    let about = About::evidence(function_lines.chain([&table.loops[0].evidence]));
+    vec![Detection { stake: 1.0 - table.coverage, ..Detection::new(Severity::Note, about, facts) }]
+}
+
+fn time_outside_loops(run: &Run) -> Vec<TimeOutsideLoops> {
+    let mut outside_loops = Vec::new();
+    for function in run.functions.iter().take(MAX_FUNCTIONS) {
+        let own_loops = run.loops.iter().filter(|row| row.function.as_ref() == Some(&function.name));
+        let share = function.coverage - own_loops.map(|row| row.coverage).sum::<f64>();
+        if share >= MIN_SHARE_OUTSIDE_LOOPS {
+            outside_loops.push(TimeOutsideLoops {
+                function: function.name.clone(),
+                share,
+                evidence: function.evidence.clone(),
+            });
         }
-        .into(),
-        evidence: outside.iter().map(|found| &found.0.evidence).chain([&run.loops[0].evidence]).cloned().collect(),
-        ..Finding::default()
-    };
-    case.add(finding, 1.0 - table.coverage);
+    }
+    outside_loops.sort_by_key(|outside| Descending(outside.share));
+    outside_loops
+}
+
+impl Wording for LowCoverage {
+    fn title(&self) -> Prose {
+        format!("The table covers only {} of the sampled time", percent(self.coverage))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let rest = if self.outside_loops.is_empty() {
+            "code without loops, libraries, the MPI and OpenMP runtimes, or rows that were not copied".into()
+        } else {
+            list(
+                self.outside_loops
+                    .iter()
+                    .map(|outside| format!("{} ({})", code(&outside.function), percent(outside.share))),
+            )
+        };
+        let speedup = factor(self.speedup_without_loops);
+        let mut detail =
+            vec![format!("Even loops that took no time would gain only {speedup}. The rest is in {rest}.")];
+        if let Some(run) = &self.partly_sampled_run {
+            detail.push(format!(
+                "The sampled time is itself only {} of a run of {}; the rest is likely start-up or waiting.",
+                seconds(run.sampled_seconds),
+                seconds(run.wall_seconds)
+            ));
+        }
+        detail
+    }
+
+    fn advice(&self) -> Prose {
+        if self.outside_loops.is_empty() {
+            return "Add the Functions table of the same report, and profile a longer run.".into();
+        }
+        "Look at those functions before you tune any loop.".into()
+    }
 }

@@ -1,23 +1,21 @@
+//! Loops in which one thread takes much longer than the others, and those where it only seems to.
+
 use offlens_model::{
+    CpuLoop, Prose, Range, RuleId, Severity,
     units::{count, factor, percent},
-    *,
 };
 
 use crate::rules::{
-    Case, LooksAt, Page, Rule,
-    support::{
-        loops::{about_loops, loops_where, name},
-        warning_if,
-        words::{NAMED, sentence, several},
+    About, Detection, Gain, LooksAt, Page, Rule, RuleContext, Wording,
+    shared::lists::Descending,
+    warning_if,
+    wording::{
+        loops::loop_name,
+        phrases::{MAX_NAMED, capitalized, paragraph, several},
     },
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("thread-imbalance"),
-    looks_at: LooksAt::TheRun,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("thread-imbalance"), looks_at: LooksAt::TheRun, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "One thread spends much longer in a loop than the others, by more than sampling can explain.",
@@ -47,77 +45,139 @@ for (int k = 0; k < 10; k++)
     ],
 };
 
-/// The time between two samples, at the profiler's default rate.
+/// The time between two samples. Judged: the table does not give it, and this is the profiler's default.
 const SAMPLE_SECONDS: f64 = 0.005;
-const UNEVEN: f64 = 1.2;
-const LEAST_COVERAGE: f64 = 0.01;
+/// The slowest thread must take this many times the mean. Judged: a reader does not stop at a smaller figure.
+const MIN_IMBALANCE: f64 = 1.2;
+/// A loop must take this share of the sampled time. Judged: a smaller one has too few samples, and little to gain.
+const MIN_COVERAGE: f64 = 0.01;
+/// An imbalance is real from this many times what chance gives. Judged: the formula for chance is only approximate.
+const MIN_RATIO_TO_CHANCE: f64 = 1.15;
+/// The share of the slowest thread's excess that is gained. Judged: the other threads may not be waiting meanwhile.
+const GAIN_OF_EXCESS: Range = Range::new(0.0, 0.5, 1.0);
+/// The uneven loops must take this share of the time to warn. Judged: the gain is only a part of their time.
+const MIN_WARNING_COVERAGE: f64 = 0.05;
+/// The note on sampling noise describes so many loops. Judged: they are only examples.
+const NOISY_LOOPS_SHOWN: usize = 2;
 
-/// The mean seconds of a thread, and the slowest over the mean: as seen, and as chance alone gives.
-fn spread(row: &CpuLoop) -> Option<(f64, f64, f64)> {
-    let (seen, threads) = (row.imbalance.filter(|&seen| seen >= UNEVEN)?, row.threads.filter(|&threads| threads > 1)?);
-    let mean = row.slowest_thread_seconds.filter(|&slowest| slowest > 0.0)? / seen;
-    let chance = 1.0 + (2.0 * (threads as f64).ln() * SAMPLE_SECONDS / mean).sqrt();
-    (row.coverage >= LEAST_COVERAGE).then_some((mean, seen, chance))
+struct RealImbalance {
+    loops: Vec<UnevenLoop>,
+    coverage: f64,
 }
 
-pub fn check(case: &mut Case) {
-    let loops = case.cx.run.loops;
-    let excess = |row: &CpuLoop| {
-        spread(row).map_or(0.0, |(mean, seen, chance)| if seen >= 1.15 * chance { mean * (seen - chance) } else { 0.0 })
-    };
-    let real = loops_where(loops, &|row| excess(row) > 0.0, |row| row.coverage);
-    let found = if real.is_empty() {
-        loops_where(loops, &|row| spread(row).is_some(), |row| row.coverage)
-    } else {
-        real.clone()
-    };
-    let describe = |&at: &usize| {
-        let (_, seen, chance) = spread(&loops[at])?;
-        let threads = count(loops[at].threads?);
-        Some(format!(
-            "{}: the slowest of {threads} threads takes {} the mean, where chance alone gives {}.",
-            sentence(&name(&loops[at])),
-            factor(seen),
-            factor(chance)
-        ))
-    };
-    let detail =
-        found.iter().take(if real.is_empty() { 2 } else { NAMED }).filter_map(describe).collect::<Vec<_>>().join(" ");
-    let coverage: f64 = found.iter().map(|&at| loops[at].coverage).sum();
-    let finding = if found.is_empty() {
-        return;
-    } else if real.is_empty() {
-        Finding {
-            title: "The apparent thread imbalance is within sampling noise".into(),
-            detail: vec![
-                detail,
-                "With one sample every 5 ms, each thread has too few of them to tell. The same holds for every loop \
-                 above 1% of the time."
-                    .into(),
-            ],
-            advice: "Nothing to fix on this evidence. A longer run would show a real imbalance.".into(),
-            ..about_loops(loops, &found)
+/// Loops look uneven, but chance explains all of them.
+struct SamplingNoise {
+    loops: Vec<UnevenLoop>,
+}
+
+struct UnevenLoop {
+    index: usize,
+    row: CpuLoop,
+    threads: u64,
+    mean_thread_seconds: f64,
+    /// The slowest thread over the mean, as the table shows it.
+    imbalance: f64,
+    /// The same figure as chance alone would give it.
+    imbalance_by_chance: f64,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let loops = context.run.loops;
+    let mut uneven: Vec<UnevenLoop> =
+        loops.iter().enumerate().filter_map(|(index, row)| UnevenLoop::of(index, row)).collect();
+    if uneven.is_empty() {
+        return Vec::new();
+    }
+    uneven.sort_by_key(|uneven| Descending(uneven.row.coverage));
+    if !uneven.iter().any(UnevenLoop::is_real) {
+        return vec![Detection::new(Severity::Note, about(loops, &uneven), SamplingNoise { loops: uneven })];
+    }
+
+    uneven.retain(UnevenLoop::is_real);
+    let coverage: f64 = uneven.iter().map(|uneven| uneven.row.coverage).sum();
+    let excess_seconds: f64 = uneven.iter().map(UnevenLoop::excess_seconds).sum();
+    let gain = Gain::without_claims(GAIN_OF_EXCESS * excess_seconds);
+    let severity = warning_if(coverage >= MIN_WARNING_COVERAGE);
+    vec![Detection {
+        gain,
+        ..Detection::new(severity, about(loops, &uneven), RealImbalance { loops: uneven, coverage })
+    }]
+}
+
+fn about(loops: &[CpuLoop], uneven: &[UnevenLoop]) -> About {
+    let indices: Vec<usize> = uneven.iter().map(|uneven| uneven.index).collect();
+    About::loops(loops, &indices)
+}
+
+impl UnevenLoop {
+    fn of(index: usize, row: &CpuLoop) -> Option<Self> {
+        let (imbalance, threads) = (row.imbalance?, row.threads?);
+        let slowest_seconds = row.slowest_thread_seconds?;
+        if imbalance < MIN_IMBALANCE || threads <= 1 || slowest_seconds <= 0.0 || row.coverage < MIN_COVERAGE {
+            return None;
         }
-    } else {
-        let saved = Range::new(0.0, 0.5, 1.0) * real.iter().map(|&at| excess(&loops[at])).sum::<f64>();
-        Finding {
-            severity: warning_if(coverage >= 0.05),
-            title: format!(
-                "{} unevenly over the threads, in {} of the time",
-                several(found.len(), "loop is spread", "loops are spread"),
-                percent(coverage)
-            ),
-            detail: vec![detail],
-            condition: Some("If the other threads wait meanwhile.".into()),
-            advice: "Use a dynamic schedule, or collapse loops so that there are many more iterations than threads. \
-                  Across MPI ranks, even out the decomposition."
-                .into(),
-            saving: case.saving(
-                saved,
-                "The slowest thread's time over the mean, less what chance explains, at one sample every 5 ms.",
-            ),
-            ..about_loops(loops, &found)
-        }
-    };
-    case.add(finding, 0.0);
+        // The manual page above gives this formula.
+        let mean_thread_seconds = slowest_seconds / imbalance;
+        let imbalance_by_chance = 1.0 + (2.0 * (threads as f64).ln() * SAMPLE_SECONDS / mean_thread_seconds).sqrt();
+        Some(Self { index, row: row.clone(), threads, mean_thread_seconds, imbalance, imbalance_by_chance })
+    }
+
+    fn is_real(&self) -> bool {
+        self.imbalance >= MIN_RATIO_TO_CHANCE * self.imbalance_by_chance
+    }
+
+    fn excess_seconds(&self) -> f64 {
+        self.mean_thread_seconds * (self.imbalance - self.imbalance_by_chance)
+    }
+}
+
+fn describe_loop(uneven: &UnevenLoop) -> Prose {
+    format!(
+        "{}: the slowest of {} threads takes {} the mean, where chance alone gives {}.",
+        capitalized(&loop_name(&uneven.row)),
+        count(uneven.threads),
+        factor(uneven.imbalance),
+        factor(uneven.imbalance_by_chance)
+    )
+}
+
+impl Wording for RealImbalance {
+    fn title(&self) -> Prose {
+        let loops = several(self.loops.len(), "loop is spread", "loops are spread");
+        format!("{loops} unevenly over the threads, in {} of the time", percent(self.coverage))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        vec![paragraph(self.loops.iter().take(MAX_NAMED).map(describe_loop))]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some("If the other threads wait meanwhile.".into())
+    }
+
+    fn advice(&self) -> Prose {
+        "Use a dynamic schedule, or collapse loops so that there are many more iterations than threads. Across MPI \
+         ranks, even out the decomposition."
+            .into()
+    }
+
+    fn assumption(&self) -> Prose {
+        "The slowest thread's time over the mean, less what chance explains, at one sample every 5 ms.".into()
+    }
+}
+
+impl Wording for SamplingNoise {
+    fn title(&self) -> Prose {
+        "The apparent thread imbalance is within sampling noise".into()
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let why = "With one sample every 5 ms, each thread has too few of them to tell. The same holds for every loop \
+                   above 1% of the time.";
+        vec![paragraph(self.loops.iter().take(NOISY_LOOPS_SHOWN).map(describe_loop)), why.into()]
+    }
+
+    fn advice(&self) -> Prose {
+        "Nothing to fix on this evidence. A longer run would show a real imbalance.".into()
+    }
 }

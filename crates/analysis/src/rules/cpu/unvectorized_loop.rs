@@ -1,26 +1,28 @@
+//! Hot loops that run mostly scalar instructions.
+
 use offlens_model::{
+    CpuLoop, Language, Name, Prose, RemarkKind, RuleId, code,
     units::{factor, percent},
-    *,
 };
 
 use crate::{
     cpu::{LoopTable, speedup_from},
     rules::{
-        Case, LooksAt, Page, Resource, Rule,
-        support::{
-            loops::{about_loops, full_gain, loops_where, name, vector_saving},
-            warning_if,
-            words::{NAMED, agree, sentence, several},
+        About, Detection, LooksAt, Page, Resource, Rule, RuleContext, Wording,
+        shared::loops::{
+            claim_vectorization, coverage_of, full_vector_gain, is_mostly_scalar, is_wholly_vectorized, loops_where,
+        },
+        warning_if,
+        wording::{
+            directives::Dialect,
+            loops::{loop_name, vectorization_assumption},
+            phrases::{agree, capitalized, if_some, paragraph, several},
         },
     },
+    run::Run,
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("unvectorized-loop"),
-    looks_at: LooksAt::TheRun,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("unvectorized-loop"), looks_at: LooksAt::TheRun, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "A loop that takes a visible share of the time runs mostly scalar instructions.",
@@ -53,83 +55,150 @@ for (int i = 0; i < n; i++) dt = fmin(dt, limit[i]);",
     ],
 };
 
-const MOSTLY_SCALAR: f64 = 0.5;
-const LEAST_COVERAGE: f64 = 0.01;
+/// A loop must take this share of the sampled time. Judged: rewriting a smaller one is not worth the work.
+const MIN_COVERAGE: f64 = 0.01;
+/// Where the table models speedups, a loop must be able to gain this share of the sampled time.
+/// Judged: it is what halving the smallest loop would gain.
+const MIN_GAIN: f64 = MIN_COVERAGE / 2.0;
+/// The loops together must take this share of the time to warn. Judged: the gain is only a part of their time.
+const MIN_WARNING_COVERAGE: f64 = 0.05;
+/// So many loops count as the hottest. Judged: they are the rows that a reader would start with.
+const HOTTEST_LOOPS: usize = 3;
+/// The finding describes so many loops. Judged: the gain is usually spread over more than a few.
+const LOOPS_SHOWN: usize = 6;
 
-pub fn check(case: &mut Case) {
-    let Some(table) = LoopTable::new(case.cx.run.loops) else { return };
-    let modelled = table.loops.iter().any(|row| full_gain(row) > 0.0);
-    let scalar = |row: &CpuLoop| {
-        let gains = !modelled || full_gain(row) >= LEAST_COVERAGE / 2.0;
-        row.vectorized.is_some_and(|share| share < MOSTLY_SCALAR)
-            && row.coverage >= LEAST_COVERAGE
-            && gains
-            && row.innermost != Some(false)
-    };
-    let mut found = loops_where(table.loops, &scalar, if modelled { full_gain } else { |row| row.coverage });
-    found.retain(|&at| case.unclaimed(Resource::Loop(at)) > 0.0);
-    if found.is_empty() {
-        return;
-    }
-    let sum = |figure: fn(&CpuLoop) -> f64| found.iter().map(|&at| figure(&table.loops[at])).sum::<f64>();
-    let (coverage, own, all) =
-        (sum(|row| row.coverage), sum(full_gain), table.loops.iter().map(full_gain).sum::<f64>());
-    let hottest = loops_where(table.loops, &|_| true, |row| row.coverage);
-    let done = hottest.iter().take(3).all(|&at| table.loops[at].vectorized >= Some(0.9));
-    let saving = vector_saving(case, &table, &found);
-    let finding = Finding {
-        severity: warning_if(coverage >= 0.05),
-        title: format!(
-            "{} {} of the time",
-            several(found.len(), "nearly scalar loop takes", "nearly scalar loops take"),
-            percent(coverage)
-        ),
-        detail: vec![
-            found.iter().take(NAMED + 2).map(|&at| describe(case, &table.loops[at])).collect::<Vec<_>>().join(" "),
-            if modelled {
-                format!(
-                    "Vectorising every loop would gain at most {}, and {} of that lies in {}.{}",
-                    factor(speedup_from(all)),
-                    percent(own / all),
-                    agree(found.len(), "this one", "these"),
-                    if done { " The hottest loops are vectorised already, so they are not the targets." } else { "" }
-                )
-            } else {
-                "The table has no speedup columns, so the gain is unknown.".into()
-            },
-            match (modelled, table.likely_memory_bound()) {
-                (true, true) => "The bound assumes data in cache. This code is likely memory-bound, since streaming \
-                                 loops at full width hold most of its time, so expect much less. Measure the \
-                                 bandwidth first."
-                    .into(),
-                (true, false) => "The bound assumes data in cache, so expect less.".into(),
-                _ => String::new(),
-            },
-        ],
-        condition: Some("If the loops can be vectorised, and do not wait for memory.".into()),
-        advice: "Read the compiler's remarks on these lines. Replace branches by selects, inline calls, and add `omp \
-              simd`, with a `reduction` clause where there is one."
-            .into(),
-        snippet: case
-            .dialect
-            .language
-            .map(|language| if language == Language::Fortran { "!$omp simd" } else { "#pragma omp simd" }.into()),
-        saving,
-        ..about_loops(table.loops, &found)
-    };
-    case.add(finding, coverage);
+struct ScalarLoops {
+    /// The one with the most to gain comes first.
+    loops: Vec<ScalarLoop>,
+    coverage: f64,
+    /// `None` where the table has no speedups.
+    modelled_gain: Option<ModelledGain>,
+    are_hottest_loops_vectorized: bool,
+    is_likely_memory_bound: bool,
 }
 
-fn describe(case: &Case, row: &CpuLoop) -> Prose {
-    let refused = |remark: &&Remark| {
-        matches!(remark.kind, RemarkKind::NotVectorized | RemarkKind::Obstacle(_)) && !remark.text.is_empty()
+struct ScalarLoop {
+    row: CpuLoop,
+    /// Why the compiler did not vectorise it, in the compiler's words.
+    compiler_reason: Option<Name>,
+}
+
+struct ModelledGain {
+    speedup_from_all_loops: f64,
+    share_in_these_loops: f64,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let loops = context.run.loops;
+    let Some(table) = LoopTable::new(loops) else { return Vec::new() };
+    let has_speedups = loops.iter().any(|row| full_vector_gain(row) > 0.0);
+    let mut indices = if has_speedups {
+        loops_where(loops, |row| is_hot_and_scalar(row) && full_vector_gain(row) >= MIN_GAIN, full_vector_gain)
+    } else {
+        loops_where(loops, is_hot_and_scalar, |row| row.coverage)
     };
-    let remark = row.location.as_ref().and_then(|location| case.cx.run.remarks_at(location).find(refused));
-    let said = remark.map_or_else(String::new, |remark| format!("; the compiler says {}", code(&remark.text)));
+    indices.retain(|&index| context.unclaimed_share(Resource::Loop(index)) > 0.0);
+    if indices.is_empty() {
+        return Vec::new();
+    }
+
+    let coverage = coverage_of(loops, &indices);
+    let by_coverage = loops_where(loops, |_| true, |row| row.coverage);
+    let facts = ScalarLoops {
+        loops: indices.iter().map(|&index| ScalarLoop::of(&loops[index], context.run)).collect(),
+        coverage,
+        modelled_gain: has_speedups.then(|| ModelledGain::of(loops, &indices)),
+        are_hottest_loops_vectorized: by_coverage
+            .iter()
+            .take(HOTTEST_LOOPS)
+            .all(|&index| is_wholly_vectorized(&loops[index])),
+        is_likely_memory_bound: table.likely_memory_bound(),
+    };
+    let gain = claim_vectorization(context, &table, &indices);
+    let severity = warning_if(coverage >= MIN_WARNING_COVERAGE);
+    vec![Detection { gain, stake: coverage, ..Detection::new(severity, About::loops(loops, &indices), facts) }]
+}
+
+/// Only an innermost loop can be vectorised.
+fn is_hot_and_scalar(row: &CpuLoop) -> bool {
+    is_mostly_scalar(row) && row.coverage >= MIN_COVERAGE && row.innermost != Some(false)
+}
+
+impl ScalarLoop {
+    fn of(row: &CpuLoop, run: &Run) -> Self {
+        let mut remarks = row.location.iter().flat_map(|location| run.remarks_at(location));
+        let refusal = remarks.find(|remark| {
+            matches!(remark.kind, RemarkKind::NotVectorized | RemarkKind::Obstacle(_)) && !remark.text.is_empty()
+        });
+        Self { row: row.clone(), compiler_reason: refusal.map(|remark| remark.text.clone()) }
+    }
+}
+
+impl ModelledGain {
+    fn of(loops: &[CpuLoop], indices: &[usize]) -> Self {
+        let gain_of_all: f64 = loops.iter().map(full_vector_gain).sum();
+        let gain_of_these: f64 = indices.iter().map(|&index| full_vector_gain(&loops[index])).sum();
+        Self { speedup_from_all_loops: speedup_from(gain_of_all), share_in_these_loops: gain_of_these / gain_of_all }
+    }
+}
+
+fn describe_loop(scalar: &ScalarLoop) -> Prose {
+    let reason = if_some(scalar.compiler_reason.as_ref(), |reason| format!("; the compiler says {}", code(reason)));
     format!(
-        "{} takes {} and is {} vectorised{said}.",
-        sentence(&name(row)),
-        percent(row.coverage),
-        percent(row.vectorized.unwrap_or(0.0))
+        "{} takes {} and is {} vectorised{reason}.",
+        capitalized(&loop_name(&scalar.row)),
+        percent(scalar.row.coverage),
+        percent(scalar.row.vectorized.unwrap_or(0.0))
     )
+}
+
+impl Wording for ScalarLoops {
+    fn title(&self) -> Prose {
+        let loops = several(self.loops.len(), "nearly scalar loop takes", "nearly scalar loops take");
+        format!("{loops} {} of the time", percent(self.coverage))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let loops = paragraph(self.loops.iter().take(LOOPS_SHOWN).map(describe_loop));
+        let Some(modelled) = &self.modelled_gain else {
+            return vec![loops, "The table has no speedup columns, so the gain is unknown.".into()];
+        };
+        let mut bound = format!(
+            "Vectorising every loop would gain at most {}, and {} of that lies in {}.",
+            factor(modelled.speedup_from_all_loops),
+            percent(modelled.share_in_these_loops),
+            agree(self.loops.len(), "this one", "these")
+        );
+        if self.are_hottest_loops_vectorized {
+            bound += " The hottest loops are vectorised already, so they are not the targets.";
+        }
+        let doubt = if self.is_likely_memory_bound {
+            "The bound assumes data in cache. This code is likely memory-bound, since streaming loops at full width \
+             hold most of its time, so expect much less. Measure the bandwidth first."
+        } else {
+            "The bound assumes data in cache, so expect less."
+        };
+        vec![loops, bound, doubt.into()]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some("If the loops can be vectorised, and do not wait for memory.".into())
+    }
+
+    fn advice(&self) -> Prose {
+        "Read the compiler's remarks on these lines. Replace branches by selects, inline calls, and add `omp simd`, \
+         with a `reduction` clause where there is one."
+            .into()
+    }
+
+    fn snippet(&self, dialect: Dialect) -> Option<String> {
+        match dialect.language? {
+            Language::Fortran => Some("!$omp simd".into()),
+            Language::C => Some("#pragma omp simd".into()),
+        }
+    }
+
+    fn assumption(&self) -> Prose {
+        vectorization_assumption(self.is_likely_memory_bound)
+    }
 }

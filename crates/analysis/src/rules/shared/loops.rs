@@ -15,7 +15,9 @@ const MAX_LIKELY_GAIN: f64 = 0.5;
 const GAIN_LEFT_IF_MEMORY_BOUND: f64 = 0.5;
 /// From this share of vector instructions on, a loop counts as wholly vectorised.
 /// Judged: its loop control and remainder stay scalar.
-pub const WHOLLY_VECTORIZED_SHARE: f64 = 0.9;
+const WHOLLY_VECTORIZED_SHARE: f64 = 0.9;
+/// Under this share of vector instructions, a loop is mostly scalar. Judged: it is the plain meaning of the word.
+const MOSTLY_SCALAR_SHARE: f64 = 0.5;
 /// The sampled time is called only a part of the run below this share of the wall time.
 /// Judged: both times are derived from rounded columns, so a small gap means nothing.
 const MIN_SHARE_OF_FULLY_SAMPLED_RUN: f64 = 0.85;
@@ -32,12 +34,34 @@ pub fn coverage_of(loops: &[CpuLoop], indices: &[usize]) -> f64 {
     indices.iter().map(|&index| loops[index].coverage).sum()
 }
 
+/// The share of the sampled time that the loops which pass take.
+pub fn coverage_where(loops: &[CpuLoop], passes: impl Fn(&CpuLoop) -> bool) -> f64 {
+    loops.iter().filter(|row| passes(row)).map(|row| row.coverage).sum()
+}
+
 pub fn loops_at(loops: &[CpuLoop], indices: &[usize]) -> Vec<CpuLoop> {
     indices.iter().map(|&index| loops[index].clone()).collect()
 }
 
-pub fn is_partly_sampled(sampled_seconds: f64, wall_seconds: f64) -> bool {
-    sampled_seconds < MIN_SHARE_OF_FULLY_SAMPLED_RUN * wall_seconds
+/// A run of which the profiler sampled clearly less than all.
+pub struct PartlySampledRun {
+    pub sampled_seconds: f64,
+    pub wall_seconds: f64,
+}
+
+impl PartlySampledRun {
+    pub fn of(sampled_seconds: Option<f64>, wall_seconds: Option<f64>) -> Option<Self> {
+        let run = Self { sampled_seconds: sampled_seconds?, wall_seconds: wall_seconds? };
+        if run.sampled_seconds < MIN_SHARE_OF_FULLY_SAMPLED_RUN * run.wall_seconds { Some(run) } else { None }
+    }
+}
+
+pub fn is_wholly_vectorized(row: &CpuLoop) -> bool {
+    row.vectorized >= Some(WHOLLY_VECTORIZED_SHARE)
+}
+
+pub fn is_mostly_scalar(row: &CpuLoop) -> bool {
+    row.vectorized.is_some_and(|share| share < MOSTLY_SCALAR_SHARE)
 }
 
 /// The share of the sampled time that full vectorisation of a loop would remove at most.

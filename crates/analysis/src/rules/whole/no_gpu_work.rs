@@ -1,23 +1,18 @@
-use offlens_model::*;
+//! Builds that failed, and logs that show no kernel although they would have.
+
+use offlens_model::{CallKind, Location, Name, Obstacle, Prose, Remark, RemarkKind, RuleId, Section, Severity, code};
 
 use crate::{
     rules::{
-        Case, LooksAt, Page, Rule,
-        support::{
-            compiler::{explain, obstacle},
-            warning_if,
-            words::at,
-        },
+        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        shared::compiler::{RootObstacle, obstacle_of, root_obstacle},
+        warning_if,
+        wording::phrases::at_places,
     },
     run::Run,
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("no-gpu-work"),
-    looks_at: LooksAt::TheRun,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("no-gpu-work"), looks_at: LooksAt::TheRun, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "The log would have shown a kernel and shows none, or the build failed.",
@@ -39,92 +34,133 @@ OMP_TARGET_OFFLOAD=MANDATORY ./a.out",
     ],
 };
 
-pub fn check(case: &mut Case) {
-    let run = &case.cx.run;
-    if let Some(finding) = failed_build(run) {
-        return case.add(finding, f64::MAX);
+struct FailedBuild {
+    location: Location,
+    message: Name,
+    likely_cause: Option<RootObstacle>,
+}
+
+struct NoKernelLaunched {
+    has_copies: bool,
+}
+
+struct NoKernelGenerated;
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    if let Some(detection) = check_build(context.run) {
+        return vec![detection];
     }
-    let sections = || run.profile.sections.iter();
-    if sections()
-        .any(|section| !section.errors.is_empty() || !section.gpu.kernels.is_empty() || section.scope.incomplete)
-    {
-        return;
+    if context.run.profile.sections.iter().any(has_kernels_or_excuse) {
+        return Vec::new();
     }
-    let launched = |section: &Section| section.host.calls.iter().any(|call| call.kind == CallKind::Launch);
-    if run.processes.iter().any(|process| process.launches == Some(0)) && !sections().any(launched) {
-        let copies = run.transfers.first();
-        let finding = Finding {
-            // Copies alone may serve a library's kernels, or be all that a benchmark does.
-            severity: warning_if(!case.process.scope.runtime && copies.is_none()),
-            title: "No kernel ran on the GPU".into(),
-            detail: vec![
-                if copies.is_some() {
-                    "Data is copied, but the log shows no launch."
-                } else {
-                    "The log shows neither a launch nor a copy."
-                }
-                .into(),
-            ],
-            advice:
-                "If it should launch any, check that the program was compiled for the GPU, that the job has one, and \
-                  that the tool watched the program rather than its launcher. With `OMP_TARGET_OFFLOAD=MANDATORY`, \
-                  OpenMP stops instead of falling back to the host."
-                    .into(),
-            evidence: copies.map(|row| row.evidence.clone()).into_iter().collect(),
-            ..Finding::default()
-        };
-        return case.add(finding, 0.0);
+    check_launches(context).or_else(|| check_feedback(context.run)).into_iter().collect()
+}
+
+/// A run that failed, or a log that is cut, may not have reached its first kernel.
+fn has_kernels_or_excuse(section: &Section) -> bool {
+    !section.gpu.kernels.is_empty() || !section.errors.is_empty() || section.scope.incomplete
+}
+
+fn check_build(run: &Run) -> Option<Detection> {
+    let failure = run.build_failures().next()?;
+    let can_end_build = |remark: &&Remark| {
+        matches!(obstacle_of(remark), Some(Obstacle::UnknownSize | Obstacle::Call | Obstacle::Unsupported))
+            && remark.location.shares_file(&failure.location)
+    };
+    let causes: Vec<&Remark> = run.remarks.iter().copied().filter(can_end_build).collect();
+    let facts = FailedBuild {
+        location: failure.location.clone(),
+        message: failure.text.clone(),
+        likely_cause: root_obstacle(&causes),
+    };
+    let about = About {
+        location: Some(failure.location.clone()),
+        ..About::evidence(run.build_failures().chain(causes).map(|remark| &remark.evidence))
+    };
+    // Nothing else matters until the program builds.
+    Some(Detection { stake: f64::MAX, ..Detection::new(Severity::Warning, about, facts) })
+}
+
+fn check_launches(context: &RuleContext) -> Option<Detection> {
+    let run = context.run;
+    let mut host_calls = run.profile.sections.iter().flat_map(|section| &section.host.calls);
+    let has_launch_calls = host_calls.any(|call| call.kind == CallKind::Launch);
+    if has_launch_calls || !run.processes.iter().any(|process| process.launches == Some(0)) {
+        return None;
     }
-    let offloading = |remark: &&&Remark| matches!(remark.kind, RemarkKind::Data(_) | RemarkKind::Obstacle(_));
-    if run.compiled_kernels.is_empty() && sections().any(|section| section.scope.compilation) && run.loops.is_empty() {
-        let finding = Finding {
-            title: "The compiler generated no GPU kernel".into(),
-            detail: vec![
-                "The feedback names no kernel. That is right for a file that only manages data or runs on the host."
-                    .into(),
-            ],
-            advice:
-                "If it should hold kernels, compile with `-acc=gpu`, `-mp=gpu` or `-stdpar=gpu` (NVHPC), or load the \
-                  accelerator's module (Cray), and check the spelling of the directives."
-                    .into(),
-            evidence: run
-                .remarks
-                .iter()
-                .find(offloading)
-                .or(run.remarks.first())
-                .map(|remark| remark.evidence.clone())
-                .into_iter()
-                .collect(),
-            ..Finding::default()
-        };
-        case.add(finding, 0.0);
+    let first_copy = run.transfers.first();
+    // Copies may be all that a benchmark does, and a runtime's trace does not show a library's kernels.
+    let severity = warning_if(first_copy.is_none() && !context.process.scope.runtime);
+    let about = About::evidence(first_copy.map(|row| &row.evidence));
+    Some(Detection::new(severity, about, NoKernelLaunched { has_copies: first_copy.is_some() }))
+}
+
+fn check_feedback(run: &Run) -> Option<Detection> {
+    let has_feedback = run.profile.sections.iter().any(|section| section.scope.compilation);
+    if !has_feedback || !run.compiled_kernels.is_empty() || !run.loops.is_empty() {
+        return None;
+    }
+    let on_offloading =
+        run.remarks.iter().find(|remark| matches!(remark.kind, RemarkKind::Data(_) | RemarkKind::Obstacle(_)));
+    let about = About::evidence(on_offloading.or(run.remarks.first()).map(|remark| &remark.evidence));
+    Some(Detection::new(Severity::Note, about, NoKernelGenerated))
+}
+
+impl Wording for FailedBuild {
+    fn title(&self) -> Prose {
+        format!("The compiler stopped with an error{}", at_places(std::slice::from_ref(&self.location)))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let mut detail = vec![format!("It says {}.", code(&self.message))];
+        if let Some(obstacle) = &self.likely_cause {
+            detail.push(format!("The likely cause is that {}.", obstacle.cause()));
+        }
+        detail
+    }
+
+    fn advice(&self) -> Prose {
+        match &self.likely_cause {
+            Some(obstacle) => obstacle.cure(),
+            None => "Fix this error first. If the compiler itself crashed, try a newer release and report it.".into(),
+        }
     }
 }
 
-fn failed_build(run: &Run) -> Option<Finding> {
-    let failure = run.build_failures().next()?;
-    let fatal = |remark: &&Remark| {
-        matches!(obstacle(remark), Some(Obstacle::UnknownSize | Obstacle::Call | Obstacle::Unsupported))
-            && remark.location.shares_file(&failure.location)
-    };
-    let causes: Vec<&Remark> = run.remarks.iter().copied().filter(fatal).collect();
-    let (cause, fix) = explain(&causes).map_or_else(
-        || {
-            (
-                String::new(),
-                "Fix this error first. If the compiler itself crashed, try a newer release and report it.".into(),
-            )
-        },
-        |(cause, cure)| (format!("The likely cause is that {cause}."), cure),
-    );
-    let location = Some(failure.location.clone()).filter(|location| location.line > 0);
-    Some(Finding {
-        severity: Severity::Warning,
-        title: format!("The compiler stopped with an error{}", at(location.as_slice(), None)),
-        detail: vec![format!("It says {}.", code(&failure.text)), cause],
-        advice: fix,
-        location,
-        evidence: run.build_failures().chain(causes).map(|remark| remark.evidence.clone()).collect(),
-        ..Finding::default()
-    })
+impl Wording for NoKernelLaunched {
+    fn title(&self) -> Prose {
+        "No kernel ran on the GPU".into()
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        if self.has_copies {
+            return vec!["Data is copied, but the log shows no launch.".into()];
+        }
+        vec!["The log shows neither a launch nor a copy.".into()]
+    }
+
+    fn advice(&self) -> Prose {
+        "If it should launch any, check that the program was compiled for the GPU, that the job has one, and that the \
+         tool watched the program rather than its launcher. With `OMP_TARGET_OFFLOAD=MANDATORY`, OpenMP stops instead \
+         of falling back to the host."
+            .into()
+    }
+}
+
+impl Wording for NoKernelGenerated {
+    fn title(&self) -> Prose {
+        "The compiler generated no GPU kernel".into()
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        vec![
+            "The feedback names no kernel. That is right for a file that only manages data or runs on the host.".into(),
+        ]
+    }
+
+    fn advice(&self) -> Prose {
+        "If it should hold kernels, compile with `-acc=gpu`, `-mp=gpu` or `-stdpar=gpu` (NVHPC), or load the \
+         accelerator's module (Cray), and check the spelling of the directives."
+            .into()
+    }
 }

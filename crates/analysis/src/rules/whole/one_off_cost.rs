@@ -1,25 +1,23 @@
+//! Costs that are paid once, however long the run is.
+
 use offlens_model::{
+    CallKind, HostCall, Name, Prose, RuleId, Severity, Subject, code,
     units::{counted, seconds},
-    *,
 };
 
 use crate::{
-    order::largest_first,
     rules::{
-        Case, LooksAt, Page, Rule,
-        support::{
-            stalls::{Stall, stalls},
-            words::{self, NAMED, several},
+        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        shared::{
+            lists::Descending,
+            stalls::{Stall, find_stalls},
         },
+        wording::phrases::{MAX_NAMED, list, names, paragraph, several},
     },
+    run::Process,
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("one-off-cost"),
-    looks_at: LooksAt::EachProcess,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("one-off-cost"), looks_at: LooksAt::EachProcess, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "Start-up, or one single call, takes a visible part of the time.",
@@ -48,108 +46,196 @@ cudaMalloc(&d_u, size);",
     ],
 };
 
-const LEAST_SECONDS: f64 = 0.01;
-const LEAST_SHARE: f64 = 0.01;
-/// Calls that are made less often than this are not made in every step.
-const FEW: u64 = 20;
-/// Calls that are slow by nature: the subject, the reason and the fix.
-const SUMMED: [(CallKind, &str, &str, &str); 2] = [
-    (
-        CallKind::Pin,
-        "Pinning host memory",
-        "It costs about as much as one pageable copy of the same bytes, and the first call may also start the GPU.",
-        "Pin only the buffers that are copied many times.",
-    ),
-    (
-        CallKind::Shutdown,
-        "Shutting the GPU down",
-        "That happens once, and a profiler writes its records then.",
-        "Nothing to fix.",
-    ),
-];
+/// A cost is visible from this long on. Judged: nobody chases a shorter one.
+const MIN_VISIBLE_SECONDS: f64 = 0.01;
+/// A visible cost also takes this share of the run. Judged: a smaller one does not stand out in a table of calls.
+const MIN_VISIBLE_SHARE: f64 = 0.01;
+/// A start-up call is listed from this share of a visible cost on. Judged: the list then explains most of the time.
+const MIN_LISTED_STARTUP_SHARE: f64 = 0.5;
+/// Pinning and shutting down must take this many times a visible cost. Judged: they are known to be slow.
+const MIN_RATIO_OF_SLOW_CALLS: f64 = 5.0;
+/// A call that is made this often is no one-off. Judged: it is then likely made in every step.
+const MIN_CALLS_IN_LOOP: u64 = 20;
 
-pub fn check(case: &mut Case) {
-    let least = LEAST_SECONDS.max(LEAST_SHARE * case.costs.whole());
+struct Startup {
+    /// Never empty. The longest comes first.
+    calls: Vec<HostCall>,
+}
+
+/// Calls that are slow by nature.
+struct SlowCalls {
+    purpose: SlowPurpose,
+    names: Vec<Name>,
+    seconds: f64,
+}
+
+#[derive(Clone, Copy)]
+enum SlowPurpose {
+    Pinning,
+    Shutdown,
+}
+
+struct Stalls {
+    stalls: Vec<Stall>,
+    seconds: f64,
+    /// The log shows no start-up of its own, so one of these calls may hold it.
+    may_be_startup: bool,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let process = context.process;
+    let visible_seconds = MIN_VISIBLE_SECONDS.max(MIN_VISIBLE_SHARE * context.costs.whole());
+    let startup_calls = startup_calls(process, MIN_LISTED_STARTUP_SHARE * visible_seconds);
+    let detections = [
+        check_startup(&startup_calls, visible_seconds),
+        check_slow_calls(process, SlowPurpose::Pinning, visible_seconds),
+        check_slow_calls(process, SlowPurpose::Shutdown, visible_seconds),
+        check_stalls(process, visible_seconds, startup_calls.is_empty()),
+    ];
+    detections.into_iter().flatten().collect()
+}
+
+/// Each layer of calls shows the same time again, so only the layer of the longest call is kept.
+fn startup_calls<'a>(process: &Process<'a>, min_seconds: f64) -> Vec<&'a HostCall> {
     let mut calls: Vec<&HostCall> =
-        case.process.calls.iter().copied().filter(|call| call.kind == CallKind::Startup).collect();
-    largest_first(&mut calls, |call| call.time.seconds);
-    // Layers repeat one another.
+        process.calls.iter().copied().filter(|call| call.kind == CallKind::Startup).collect();
+    calls.sort_by_key(|call| Descending(call.time.seconds));
     let layer = calls.first().map(|call| call.layer);
-    calls.retain(|call| Some(call.layer) == layer && call.time.seconds >= least / 2.0);
-    if calls.first().is_some_and(|call| call.time.seconds >= least) {
-        let spent = calls.iter().map(|call| call.time.seconds).sum();
-        case.add(startup(&calls), spent);
+    calls.retain(|call| Some(call.layer) == layer && call.time.seconds >= min_seconds);
+    calls
+}
+
+fn seconds_of(calls: &[&HostCall]) -> f64 {
+    calls.iter().map(|call| call.time.seconds).sum()
+}
+
+fn note_on_calls(calls: &[&HostCall], facts: impl Wording + 'static) -> Detection {
+    let about = About::evidence(calls.iter().map(|call| &call.evidence));
+    Detection { stake: seconds_of(calls), ..Detection::new(Severity::Note, about, facts) }
+}
+
+fn check_startup(calls: &[&HostCall], visible_seconds: f64) -> Option<Detection> {
+    if calls.first()?.time.seconds < visible_seconds {
+        return None;
     }
-    for (kind, title, why, fix) in SUMMED {
-        let calls: Vec<&HostCall> = case.process.api_calls(kind).filter(|call| call.count < FEW).collect();
-        let spent: f64 = calls.iter().map(|call| call.time.seconds).sum();
-        if spent >= 5.0 * least {
-            let finding = Finding {
-                title: format!("{title} takes {}", seconds(spent)),
-                detail: vec![format!(
-                    "The time is in {}. {why}",
-                    words::names(&calls.iter().map(|call| call.name.clone()).collect::<Vec<_>>())
-                )],
-                advice: fix.into(),
-                evidence: calls.iter().map(|call| call.evidence.clone()).collect(),
-                ..Finding::default()
-            };
-            case.add(finding, spent);
+    Some(note_on_calls(calls, Startup { calls: calls.iter().copied().cloned().collect() }))
+}
+
+fn check_slow_calls(process: &Process, purpose: SlowPurpose, visible_seconds: f64) -> Option<Detection> {
+    let kind = match purpose {
+        SlowPurpose::Pinning => CallKind::Pin,
+        SlowPurpose::Shutdown => CallKind::Shutdown,
+    };
+    let calls: Vec<&HostCall> = process.api_calls(kind).filter(|call| call.count < MIN_CALLS_IN_LOOP).collect();
+    let seconds = seconds_of(&calls);
+    if seconds < MIN_RATIO_OF_SLOW_CALLS * visible_seconds {
+        return None;
+    }
+    let names = calls.iter().map(|call| call.name.clone()).collect();
+    Some(note_on_calls(&calls, SlowCalls { purpose, names, seconds }))
+}
+
+fn check_stalls(process: &Process, visible_seconds: f64, may_be_startup: bool) -> Option<Detection> {
+    let mut stalls = find_stalls(process);
+    stalls.retain(|stall| stall.seconds >= visible_seconds);
+    if stalls.is_empty() {
+        return None;
+    }
+    let seconds = stalls.iter().map(|stall| stall.seconds).sum();
+    let about = About {
+        subjects: stalls.iter().filter_map(|stall| stall.node).map(|node| Subject::Node(node as u32)).collect(),
+        ..About::evidence(stalls.iter().map(|stall| &stall.evidence))
+    };
+    Some(Detection {
+        stake: seconds,
+        ..Detection::new(Severity::Note, about, Stalls { stalls, seconds, may_be_startup })
+    })
+}
+
+impl Wording for Startup {
+    fn title(&self) -> Prose {
+        let longest = &self.calls[0];
+        format!("Starting the GPU is a one-off: {} in {}", seconds(longest.time.seconds), code(&longest.name))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let calls =
+            list(self.calls.iter().map(|call| format!("{} ({})", code(&call.name), seconds(call.time.seconds))));
+        vec![format!(
+            "The time goes to creating the context and loading code, in {calls}. That happens once, however long the \
+             run is."
+        )]
+    }
+
+    fn advice(&self) -> Prose {
+        "Nothing to fix. Start the GPU before your own timers, so that they leave this out.".into()
+    }
+}
+
+impl Wording for SlowCalls {
+    fn title(&self) -> Prose {
+        match self.purpose {
+            SlowPurpose::Pinning => format!("Pinning host memory takes {}", seconds(self.seconds)),
+            SlowPurpose::Shutdown => format!("Shutting the GPU down takes {}", seconds(self.seconds)),
         }
     }
-    let mut found = stalls(case.process);
-    found.retain(|stall| stall.seconds >= least);
-    if !found.is_empty() {
-        let spent = found.iter().map(|stall| stall.seconds).sum();
-        case.add(single_calls(&found, spent, calls.is_empty()), spent);
+
+    fn detail(&self) -> Vec<Prose> {
+        let why = match self.purpose {
+            SlowPurpose::Pinning => {
+                "It costs about as much as one pageable copy of the same bytes, and the first call may also start the \
+                 GPU."
+            }
+            SlowPurpose::Shutdown => "That happens once, and a profiler writes its records then.",
+        };
+        vec![format!("The time is in {}. {why}", names(&self.names))]
+    }
+
+    fn advice(&self) -> Prose {
+        match self.purpose {
+            SlowPurpose::Pinning => "Pin only the buffers that are copied many times.".into(),
+            SlowPurpose::Shutdown => "Nothing to fix.".into(),
+        }
     }
 }
 
-fn startup(calls: &[&HostCall]) -> Finding {
-    let each: Vec<String> =
-        calls.iter().map(|call| format!("{} ({})", code(&call.name), seconds(call.time.seconds))).collect();
-    Finding {
-        title: format!("Starting the GPU is a one-off: {} in {}", seconds(calls[0].time.seconds), code(&calls[0].name)),
-        detail: vec![format!(
-            "The time goes to creating the context and loading code, in {}. That happens once, however long the run \
-             is.",
-            words::list(&each)
-        )],
-        advice: "Nothing to fix. Start the GPU before your own timers, so that they leave this out.".into(),
-        evidence: calls.iter().map(|call| call.evidence.clone()).collect(),
-        ..Finding::default()
+fn describe_stall(stall: &Stall) -> Prose {
+    let (name, time) = (code(&stall.name), seconds(stall.seconds));
+    match stall.mean_seconds_of_others {
+        Some(mean) => {
+            let calls = counted(stall.calls, "call", "calls");
+            format!("One of {calls} of {name} takes {time}; the others average {}.", seconds(mean))
+        }
+        None => format!("The only call of {name} takes {time}."),
     }
 }
 
-fn single_calls(found: &[Stall], spent: f64, may_be_startup: bool) -> Finding {
-    let describe = |stall: &Stall| match stall.usual {
-        Some(usual) => format!(
-            "One of {} of {} takes {}; the others average {}.",
-            counted(stall.calls, "call", "calls"),
-            code(stall.name),
-            seconds(stall.seconds),
-            seconds(usual)
-        ),
-        None => format!("The only call of {} takes {}.", code(stall.name), seconds(stall.seconds)),
-    };
-    let cause =
-        if may_be_startup { "creating the context on first use, lazy loading" } else { "lazy loading, shutting down" };
-    let why = format!(
-        "No device work explains that. The log does not show the cause: {cause} or a profiler's buffer flush would \
-         fit."
-    );
-    Finding {
-        title: match found {
-            [only] => format!("One call of {} takes {}: a one-off", code(only.name), seconds(spent)),
-            _ => format!("{} cost {}", several(found.len(), "single stall", "single stalls"), seconds(spent)),
-        },
-        detail: vec![found.iter().take(NAMED).map(describe).collect::<Vec<_>>().join(" "), why],
-        advice:
-            "Do not tune these calls: their totals mislead. Time a longer run, or leave out the first step, and see \
-              whether the cost stays the same."
-                .into(),
-        subjects: found.iter().filter_map(|stall| Some(Subject::Node(stall.node? as u32))).collect(),
-        evidence: found.iter().map(|stall| stall.evidence.clone()).collect(),
-        ..Finding::default()
+impl Wording for Stalls {
+    fn title(&self) -> Prose {
+        match self.stalls.as_slice() {
+            [only] => format!("One call of {} takes {}: a one-off", code(&only.name), seconds(self.seconds)),
+            stalls => {
+                format!("{} cost {}", several(stalls.len(), "single stall", "single stalls"), seconds(self.seconds))
+            }
+        }
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let causes = if self.may_be_startup {
+            "creating the context on first use, lazy loading"
+        } else {
+            "lazy loading, shutting down"
+        };
+        let why = format!(
+            "No device work explains that. The log does not show the cause: {causes} or a profiler's buffer flush \
+             would fit."
+        );
+        vec![paragraph(self.stalls.iter().take(MAX_NAMED).map(describe_stall)), why]
+    }
+
+    fn advice(&self) -> Prose {
+        "Do not tune these calls: their totals mislead. Time a longer run, or leave out the first step, and see \
+         whether the cost stays the same."
+            .into()
     }
 }

@@ -1,23 +1,23 @@
+//! Time that lies outside everything that the log measured.
+
 use offlens_model::{
+    CallKind, NodeKind, ProgrammingModel, Prose, RuleId, Severity, Subject,
     units::{factor, percent, seconds},
-    *,
 };
 
 use crate::{
     cost::steady_seconds,
     cpu::speedup_from,
     rules::{
-        Case, LooksAt, Page, Rule,
-        support::{kernels_where, warning_if},
+        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        data::{repeated_transfer, round_trip},
+        shared::{kernels::longest_kernels_where, stalls::has_nested_timers},
+        warning_if,
     },
+    run::Process,
 };
 
-pub static RULE: Rule = Rule {
-    id: RuleId::new("untracked-time"),
-    looks_at: LooksAt::TheRun,
-    check: |context| Case::run(context, check),
-    page: PAGE,
-};
+pub static RULE: Rule = Rule { id: RuleId::new("untracked-time"), looks_at: LooksAt::TheRun, check, page: PAGE };
 
 const PAGE: Page = Page {
     what: "A large part of the run lies outside everything that the log measured.",
@@ -40,122 +40,213 @@ roctxRangePop();",
     ],
 };
 
-const OF_TREE: f64 = 0.05;
-const OF_RUN: f64 = 0.5;
-const LEAST_SECONDS: f64 = 0.01;
-const WAIT_SECONDS: f64 = 10e-6;
+/// Untracked time must last this long. Judged: any program spends less on starting and ending.
+const MIN_SECONDS: f64 = 0.01;
+/// In a tree of timers, this share of the run must be untracked. Judged: a tree is meant to cover all of it.
+const MIN_SHARE_OF_TREE: f64 = 0.05;
+/// Otherwise the GPU must be idle for this share of the run. Judged: from half on, the host matters more.
+const MIN_IDLE_SHARE: f64 = 0.5;
+/// The GPU must be idle this long to warn. Judged: starting the GPU alone can take most of a second.
+const MIN_WARNING_SECONDS: f64 = 1.0;
+/// What one wait may take with no work to wait for. Judged: it is about the time of an empty launch and its wait.
+const WAIT_LATENCY_SECONDS: f64 = 10e-6;
+/// Waits must take this many times the GPU's work. Judged: it leaves a margin for work that the log does not time.
+const MIN_RATIO_OF_WAITS_TO_WORK: f64 = 3.0;
+/// Waits must take this long. Judged: shorter ones are within a profiler's own overhead.
+const MIN_WAIT_SECONDS: f64 = 0.1;
 
-pub fn check(case: &mut Case) {
-    if case.process.tree.iter().any(|node| node.parent.is_some()) {
-        in_tree(case);
+/// Part of the root of a tree lies under no other timer.
+struct UntrackedInTree {
+    seconds: f64,
+    run_seconds: f64,
+    share: f64,
+    marker: RangeMarker,
+}
+
+struct IdleGpu {
+    busy_seconds: f64,
+    idle_seconds: f64,
+    total_seconds: f64,
+    /// Otherwise the total is the time from the first event to the last.
+    is_total_wall_time: bool,
+    busy_share: f64,
+    speedup_without_gpu_time: f64,
+    /// A runtime repeats copies, and does not time their way through its own buffers.
+    has_staged_copies: bool,
+    marker: RangeMarker,
+}
+
+/// The host waits for the GPU much longer than the GPU works.
+struct LongWaits {
+    waited_seconds: f64,
+    busy_seconds: f64,
+}
+
+/// How this program can mark its phases for a profiler.
+enum RangeMarker {
+    KokkosRegion,
+    Timer,
+    Roctx,
+    Nvtx,
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    if has_nested_timers(context.process) {
+        return check_tree(context).into_iter().collect();
+    }
+    [check_idle_gpu(context), check_waits(context.process)].into_iter().flatten().collect()
+}
+
+fn range_marker(context: &RuleContext) -> RangeMarker {
+    if context.run.programming_model == Some(ProgrammingModel::Kokkos) {
+        RangeMarker::KokkosRegion
+    } else if !context.process.tree.is_empty() {
+        RangeMarker::Timer
+    } else if context.dialect().is_amd {
+        RangeMarker::Roctx
     } else {
-        outside_the_gpu(case);
-        long_waits(case);
+        RangeMarker::Nvtx
     }
 }
 
-fn fix(case: &Case) -> Prose {
-    let ranges = match case.dialect.model {
-        Some(ProgrammingModel::Kokkos) => "`Kokkos::Profiling::pushRegion`",
-        _ if !case.process.tree.is_empty() => "timers",
-        _ if case.cx.amd() => "ROCTx ranges",
-        _ => "NVTX ranges",
+fn check_tree(context: &RuleContext) -> Option<Detection> {
+    let tree = context.process.tree;
+    let root = tree.iter().position(|node| node.kind == NodeKind::Root)?;
+    let children = tree.iter().filter(|node| node.parent == Some(root as u32) && !node.kind.on_device());
+    let run_seconds = tree[root].time.unwrap_or_default().seconds;
+    let tracked_seconds: f64 = children.map(|node| node.time.unwrap_or_default().seconds).sum();
+    let seconds = run_seconds - tracked_seconds;
+    if seconds < MIN_SECONDS.max(MIN_SHARE_OF_TREE * run_seconds) {
+        return None;
+    }
+    let facts = UntrackedInTree { seconds, run_seconds, share: seconds / run_seconds, marker: range_marker(context) };
+    let about = About { subjects: vec![Subject::Node(root as u32)], ..About::evidence([&tree[root].evidence]) };
+    Some(Detection { stake: seconds, ..Detection::new(Severity::Note, about, facts) })
+}
+
+fn check_idle_gpu(context: &RuleContext) -> Option<Detection> {
+    let (process, costs) = (context.process, context.costs);
+    if process.scope.replayed || process.scope.incomplete || process.kernel_seconds.unwrap_or(0.0) <= 0.0 {
+        return None;
+    }
+    let extent = process.timed.and_then(|section| section.order.timeline.extent);
+    let total_seconds = costs.wall.or(extent.map(|[start, end]| end - start))?;
+    let busy_seconds =
+        if process.copy_seconds().is_some() { process.device_seconds() } else { costs.accounted.estimate };
+    let idle_seconds = total_seconds - busy_seconds;
+    if idle_seconds < MIN_SECONDS.max(MIN_IDLE_SHARE * total_seconds) {
+        return None;
+    }
+    let has_repeated_copies =
+        context.has_finding_of(&repeated_transfer::RULE) || context.has_finding_of(&round_trip::RULE);
+    let busy_share = busy_seconds / total_seconds;
+    let facts = IdleGpu {
+        busy_seconds,
+        idle_seconds,
+        total_seconds,
+        is_total_wall_time: costs.wall.is_some(),
+        busy_share,
+        speedup_without_gpu_time: speedup_from(busy_share),
+        has_staged_copies: process.scope.runtime && has_repeated_copies,
+        marker: range_marker(context),
+    };
+    // The host's share of copies and launches also leaves the GPU idle, but other findings deal with that.
+    let is_mostly_unaccounted = total_seconds - costs.accounted.estimate >= MIN_IDLE_SHARE * total_seconds;
+    let severity = warning_if(facts.is_total_wall_time && idle_seconds >= MIN_WARNING_SECONDS && is_mostly_unaccounted);
+    let longest_kernel = longest_kernels_where(process, |_| true).first().map(|&index| &process.kernels[index]);
+    let about = About::evidence(longest_kernel.map(|kernel| &kernel.evidence));
+    Some(Detection { stake: idle_seconds, ..Detection::new(severity, about, facts) })
+}
+
+/// Waiting for the GPU should not take much longer than its work, plus the latency of each wait.
+fn check_waits(process: &Process) -> Option<Detection> {
+    if process.kernel_seconds.is_none() || process.scope.incomplete {
+        return None;
+    }
+    let waits = || process.api_calls(CallKind::Wait);
+    let waited_seconds: f64 = waits().map(steady_seconds).sum();
+    let latency_seconds: f64 = waits().map(|call| call.count as f64 * WAIT_LATENCY_SECONDS).sum();
+    let busy_seconds = process.device_seconds();
+    if waited_seconds < (MIN_RATIO_OF_WAITS_TO_WORK * busy_seconds + latency_seconds).max(MIN_WAIT_SECONDS) {
+        return None;
+    }
+    let about = About::evidence(waits().map(|call| &call.evidence));
+    let facts = LongWaits { waited_seconds, busy_seconds };
+    Some(Detection { stake: waited_seconds - busy_seconds, ..Detection::new(Severity::Note, about, facts) })
+}
+
+fn advice_to_mark_phases(marker: &RangeMarker) -> Prose {
+    let marker = match marker {
+        RangeMarker::KokkosRegion => "`Kokkos::Profiling::pushRegion`",
+        RangeMarker::Timer => "timers",
+        RangeMarker::Roctx => "ROCTx ranges",
+        RangeMarker::Nvtx => "NVTX ranges",
     };
     format!(
-        "Mark set-up, input and output, MPI and the time loop with {ranges} and run again, or sample the host with a \
+        "Mark set-up, input and output, MPI and the time loop with {marker} and run again, or sample the host with a \
          CPU profiler."
     )
 }
 
-fn in_tree(case: &mut Case) {
-    let tree = case.process.tree;
-    let Some(root) = tree.iter().position(|node| node.kind == NodeKind::Root) else { return };
-    let children = tree.iter().filter(|node| node.parent == Some(root as u32) && !node.kind.on_device());
-    let whole = tree[root].time.unwrap_or_default().seconds;
-    let rest = whole - children.map(|node| node.time.unwrap_or_default().seconds).sum::<f64>();
-    if rest < LEAST_SECONDS.max(OF_TREE * whole) {
-        return;
+impl Wording for UntrackedInTree {
+    fn title(&self) -> Prose {
+        format!("{} of the run is untracked", percent(self.share))
     }
-    let finding = Finding {
-        title: format!("{} of the run is untracked", percent(rest / whole)),
-        detail: vec![format!(
+
+    fn detail(&self) -> Vec<Prose> {
+        vec![format!(
             "{} of {} lie under no timer. That is host time, likely set-up, but a tree has no timeline to prove it.",
-            seconds(rest),
-            seconds(whole)
-        )],
-        advice: fix(case),
-        subjects: vec![Subject::Node(root as u32)],
-        evidence: vec![tree[root].evidence.clone()],
-        ..Finding::default()
-    };
-    case.add(finding, rest);
+            seconds(self.seconds),
+            seconds(self.run_seconds)
+        )]
+    }
+
+    fn advice(&self) -> Prose {
+        advice_to_mark_phases(&self.marker)
+    }
 }
 
-fn outside_the_gpu(case: &mut Case) {
-    let process = case.process;
-    let span = process.timed.and_then(|section| section.order.timeline.extent).map(|[start, end]| end - start);
-    let (Some(whole), Some(_)) = (case.costs.wall.or(span), process.kernel_seconds.filter(|&seconds| seconds > 0.0))
-    else {
-        return;
-    };
-    let busy = if process.copy_seconds().is_some() { process.device_seconds() } else { case.costs.accounted.estimate };
-    let idle = whole - busy;
-    if process.scope.replayed || process.scope.incomplete || idle < LEAST_SECONDS.max(OF_RUN * whole) {
-        return;
+impl Wording for IdleGpu {
+    fn title(&self) -> Prose {
+        let total = if self.is_total_wall_time { "the run" } else { "the time from the first to the last event" };
+        format!("The GPU work in this log fills only {} of {total}", percent(self.busy_share))
     }
-    let of = if case.costs.wall.is_some() { "the run" } else { "the time from the first to the last event" };
-    let staged = process.scope.runtime
-        && (case.context.has_finding_of(&crate::rules::data::repeated_transfer::RULE)
-            || case.context.has_finding_of(&crate::rules::data::round_trip::RULE));
-    let first = if staged {
-        "Remove the repeated copies first: the runtime passes each through a buffer on the host, which its time leaves \
-         out. "
-    } else {
-        ""
-    };
-    let finding = Finding {
-        severity: warning_if(
-            case.costs.wall.is_some() && idle >= 1.0 && whole - case.costs.accounted.estimate >= OF_RUN * whole,
-        ),
-        title: format!("The GPU work in this log fills only {} of {of}", percent(busy / whole)),
-        detail: vec![format!(
+
+    fn detail(&self) -> Vec<Prose> {
+        vec![format!(
             "It takes {} of {}; the other {} pass on the host, or in work that the log does not show. Even a GPU that \
              took no time would gain only {}.",
-            seconds(busy),
-            seconds(whole),
-            seconds(idle),
-            factor(speedup_from(busy / whole))
-        )],
-        advice: format!("{first}{}", fix(case)),
-        evidence: kernels_where(process, &|_| true)
-            .first()
-            .map(|&at| process.kernels[at].evidence.clone())
-            .into_iter()
-            .collect(),
-        ..Finding::default()
-    };
-    case.add(finding, idle);
+            seconds(self.busy_seconds),
+            seconds(self.total_seconds),
+            seconds(self.idle_seconds),
+            factor(self.speedup_without_gpu_time)
+        )]
+    }
+
+    fn advice(&self) -> Prose {
+        let mark_phases = advice_to_mark_phases(&self.marker);
+        if !self.has_staged_copies {
+            return mark_phases;
+        }
+        format!(
+            "Remove the repeated copies first: the runtime passes each through a buffer on the host, which its time \
+             leaves out. {mark_phases}"
+        )
+    }
 }
 
-/// Waiting for the GPU cannot honestly take much longer than its work, plus the latency of each wait.
-fn long_waits(case: &mut Case) {
-    let process = case.process;
-    let waits: Vec<&HostCall> = process.api_calls(CallKind::Wait).collect();
-    let waited: f64 = waits.iter().map(|call| steady_seconds(call)).sum();
-    let latency: f64 = waits.iter().map(|call| call.count as f64 * WAIT_SECONDS).sum();
-    let busy = process.device_seconds();
-    if process.kernel_seconds.is_none() || process.scope.incomplete || waited < (3.0 * busy + latency).max(0.1) {
-        return;
+impl Wording for LongWaits {
+    fn title(&self) -> Prose {
+        format!("The host waits {} for {} of GPU work", seconds(self.waited_seconds), seconds(self.busy_seconds))
     }
-    let causes =
-        "Other processes may share the GPU, several threads may wait at once, or the profiler slows each wait.";
-    let finding = Finding {
-        title: format!("The host waits {} for {} of GPU work", seconds(waited), seconds(busy)),
-        detail: vec![format!("The work in this log cannot explain that. {causes}")],
-        advice: "Time the run without the profiler, on a GPU of its own. If the waits remain, look at a timeline."
-            .into(),
-        evidence: waits.iter().map(|call| call.evidence.clone()).collect(),
-        ..Finding::default()
-    };
-    case.add(finding, waited - busy);
+
+    fn detail(&self) -> Vec<Prose> {
+        let detail = "The work in this log cannot explain that. Other processes may share the GPU, several threads \
+                      may wait at once, or the profiler slows each wait.";
+        vec![detail.into()]
+    }
+
+    fn advice(&self) -> Prose {
+        "Time the run without the profiler, on a GPU of its own. If the waits remain, look at a timeline.".into()
+    }
 }

@@ -1,0 +1,214 @@
+//! What `runtime-error` says.
+
+use std::cmp::Ordering;
+
+use offlens_model::{
+    Prose, code,
+    units::{bytes, counted},
+};
+
+use super::{FailureCause, MappingHistory, RangeOverlap, RunFailure};
+use crate::rules::{
+    Wording,
+    wording::{
+        directives::Dialect,
+        phrases::{agree, at_places, if_some, list, names, names_or, times},
+    },
+};
+
+impl Wording for RunFailure {
+    fn title(&self) -> Prose {
+        let array = names_or(self.variable.as_slice(), "an array");
+        let site = at_places(self.location.as_slice());
+        match self.cause {
+            FailureCause::NotPresent(_) => format!("{array} is not on the device{site}"),
+            FailureCause::PartlyPresent(_) => format!("{array} is only partly on the device{site}"),
+            FailureCause::AlreadyPresent => format!("The memory of {array} is on the device already{site}"),
+            FailureCause::NotContiguous => format!("A section with gaps cannot be copied{site}"),
+            FailureCause::IllegalAddress | FailureCause::EmptyMappings { .. } => {
+                format!("A kernel touched memory that is not on the device{site}")
+            }
+            FailureCause::Misaligned => format!("A kernel used a misaligned address{site}"),
+            FailureCause::OutOfMemory { .. } => format!("The device ran out of memory{site}"),
+            FailureCause::LaunchTooLarge => format!("A kernel needs more than a multiprocessor has{site}"),
+            FailureCause::NoUnifiedMemory => "The program requires unified memory, which is switched off".into(),
+            FailureCause::NoDevice => "The program found no GPU that it can use".into(),
+            FailureCause::NoCode => "The program holds no code that this GPU can load".into(),
+            FailureCause::Other => format!("The runtime reported an error{site}"),
+        }
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        self.explanation().into_iter().chain(self.describe_ranks()).collect()
+    }
+
+    fn advice(&self) -> Prose {
+        let advice = match &self.cause {
+            FailureCause::NotPresent(_) => {
+                "Map it before this line, on every rank that gets here, and again whenever it is reallocated on the \
+                 host. For a member of a derived type, map the parent first. With several GPUs, map and use it on the \
+                 same one."
+            }
+            FailureCause::PartlyPresent(_) => {
+                "Map the whole array once, before any section of it. If the other block belongs to an array that was \
+                 deallocated on the host, remove that from the device before it is deallocated."
+            }
+            FailureCause::AlreadyPresent => {
+                "Map it only once. Remove a variable from the device before it is deallocated or goes out of scope, \
+                 and do not map both a pointer and its target."
+            }
+            FailureCause::NotContiguous => {
+                "Map and pass the whole array together with its bounds, or pack the section into a contiguous buffer \
+                 first."
+            }
+            FailureCause::IllegalAddress => {
+                "Run with `CUDA_LAUNCH_BLOCKING=1` or `AMD_SERIALIZE_KERNEL=3` and the runtime's trace: the last \
+                 launch is the culprit. Check its bounds on the host, and that all it points to is mapped."
+            }
+            FailureCause::EmptyMappings { arrays, .. } => {
+                return format!("Give the length in the clause, as in {}.", code(&format!("{}[0:n]", arrays[0])));
+            }
+            FailureCause::Misaligned => {
+                "Run under `compute-sanitizer`, built with line information: it names the access."
+            }
+            FailureCause::OutOfMemory { .. } => {
+                "Check that each rank has a GPU of its own, and that every `enter data` has its `exit data`. Large \
+                 private arrays are allocated once for each thread."
+            }
+            FailureCause::LaunchTooLarge => {
+                "Use fewer threads per block (`vector_length`, `thread_limit`), or cap the registers \
+                 (`-gpu=maxregcount:64` with NVHPC)."
+            }
+            FailureCause::NoUnifiedMemory => {
+                "On an AMD GPU, set `HSA_XNACK=1`. Otherwise remove the requirement and map the data."
+            }
+            FailureCause::NoDevice => {
+                "Ask the batch system for a GPU, check `CUDA_VISIBLE_DEVICES` or `ROCR_VISIBLE_DEVICES`, and compile \
+                 for this GPU's architecture."
+            }
+            FailureCause::NoCode => {
+                "Compile every file and link for this GPU's architecture (`-gpu=cc…`, `--offload-arch=…`), and run \
+                 with the runtime libraries of the compiler that built it."
+            }
+            FailureCause::Other => {
+                "Run again with the runtime's trace switched on: its last lines show what led to the failure."
+            }
+        };
+        advice.into()
+    }
+
+    fn snippet(&self, dialect: Dialect) -> Option<String> {
+        match self.cause {
+            FailureCause::NotPresent(_) => dialect.enter_data(self.variable.as_ref()?),
+            _ => None,
+        }
+    }
+}
+
+impl RunFailure {
+    fn explanation(&self) -> Option<Prose> {
+        let size = if_some(self.requested_bytes, |requested| format!(" ({})", exact_bytes(requested)));
+        let explanation = match &self.cause {
+            FailureCause::NotPresent(history) => format!(
+                "A kernel or an update needs it{size}, but no data clause holds it there. {}",
+                describe_history(history)
+            ),
+            FailureCause::PartlyPresent(overlap) => {
+                format!("{} A runtime cannot extend a mapping.", describe_overlap(overlap.as_ref()))
+            }
+            FailureCause::AlreadyPresent => format!(
+                "Its address range{size} is in the runtime's table, either under another name or left from a variable \
+                 that no longer exists."
+            ),
+            FailureCause::NotContiguous => {
+                "The data clause names a strided section, such as `a(1:k, :)` with `k` below the first extent. It may \
+                 have come in as an argument."
+                    .into()
+            }
+            FailureCause::IllegalAddress => {
+                "The usual causes are an index out of bounds, and a pointer or a member of a derived type that still \
+                 holds a host address. Launches are asynchronous, so the faulty kernel may be an earlier one than \
+                 reported."
+                    .into()
+            }
+            FailureCause::EmptyMappings { arrays, first_site } => format!(
+                "{} {} mapped with 0 bytes{}. That is what happens to a pointer that is mapped without a length: the \
+                 data behind it stays on the host.",
+                names(arrays),
+                agree(arrays.len(), "was", "were"),
+                at_places(first_site.as_slice())
+            ),
+            FailureCause::Misaligned => {
+                "A GPU loads a value only from a multiple of its size. The usual causes are a pointer that was cast \
+                 to a wider type, a packed structure, and a pointer that holds garbage."
+                    .into()
+            }
+            FailureCause::OutOfMemory { peak_bytes: Some(peak) } => {
+                format!("The trace shows up to {} mapped by this process.", bytes(*peak as f64))
+            }
+            FailureCause::OutOfMemory { peak_bytes: None } => "An allocation on the device failed.".into(),
+            FailureCause::LaunchTooLarge => {
+                "Its threads per block times its registers, or its shared memory, are over the device's limit.".into()
+            }
+            FailureCause::NoUnifiedMemory => {
+                "It was compiled with `requires unified_shared_memory`, and the device does not offer that in this run."
+                    .into()
+            }
+            FailureCause::NoDevice => "Either no device is visible, or the program holds no code for this one.".into(),
+            FailureCause::NoCode | FailureCause::Other => format!("It says {}.", code(self.message.as_ref()?)),
+        };
+        Some(explanation)
+    }
+
+    fn describe_ranks(&self) -> Option<Prose> {
+        if !self.ranks.is_empty() {
+            let ranks = list(self.ranks.iter().map(u32::to_string));
+            return Some(format!("It occurs on {} {ranks}.", agree(self.ranks.len(), "rank", "ranks")));
+        }
+        if self.reports > 1 {
+            return Some(format!("It is reported {}, likely once by each failing rank.", times(self.reports)));
+        }
+        None
+    }
+}
+
+/// Sizes are not rounded here, because a difference of a few bytes is the clue.
+fn exact_bytes(number: u64) -> Prose {
+    counted(number, "byte", "bytes")
+}
+
+fn describe_history(history: &MappingHistory) -> Prose {
+    match history {
+        MappingHistory::Freed { mapped_at } => {
+            format!("The trace shows it mapped{} and freed again before this point.", at_places(mapped_at.as_slice()))
+        }
+        MappingHistory::MappedAtOtherAddress => {
+            "An array of that name is mapped, so this one has another address: it may have been reallocated, or be a \
+             temporary copy."
+                .into()
+        }
+        MappingHistory::NeverMapped => "The trace shows no mapping under that name.".into(),
+        MappingHistory::Unknown => "A whole trace would show whether it was never mapped or had been freed.".into(),
+    }
+}
+
+fn describe_overlap(overlap: Option<&RangeOverlap>) -> Prose {
+    let Some(overlap) = overlap else {
+        return "Its address range overlaps a mapped block without lying inside it.".into();
+    };
+    let starts = match overlap.start_order {
+        Ordering::Less => format!("starts {} before", exact_bytes(overlap.bytes_between_starts)),
+        Ordering::Equal => "starts with".into(),
+        Ordering::Greater => format!("starts {} into", exact_bytes(overlap.bytes_between_starts)),
+    };
+    let ends = match overlap.bytes_past_end {
+        0 => "inside it".into(),
+        past_end => format!("{} past it", exact_bytes(past_end)),
+    };
+    format!(
+        "The request of {} {starts} a mapped block of {} and ends {ends}. The two share {}.",
+        exact_bytes(overlap.requested_bytes),
+        exact_bytes(overlap.mapped_bytes),
+        exact_bytes(overlap.shared_bytes)
+    )
+}

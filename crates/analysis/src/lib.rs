@@ -39,48 +39,44 @@ impl From<offlens_roofline::HardwareError> for AnalysisError {
     }
 }
 
-/// With all that the page draws.
+/// The whole report, with everything that the page draws.
 pub fn analyze(profile: &Profile, options: &Options) -> Result<Report, AnalysisError> {
-    report(profile, options, true)
+    build_report(profile, options, true)
 }
 
-/// Without the lanes of the timeline and the arrays, which for many ranks are most of the work.
+/// The report without the lanes of the timeline and of the arrays. For many ranks, those are most of the work.
 pub fn analyze_for_text(profile: &Profile, options: &Options) -> Result<Report, AnalysisError> {
-    report(profile, options, false)
+    build_report(profile, options, false)
 }
 
-fn report(profile: &Profile, options: &Options, lanes: bool) -> Result<Report, AnalysisError> {
+fn build_report(profile: &Profile, options: &Options, with_lanes: bool) -> Result<Report, AnalysisError> {
     if profile.sections.is_empty() {
-        return Err(AnalysisError(summary::inputs::nothing_known(profile)));
+        return Err(AnalysisError(summary::inputs::why_nothing_to_analyze(profile)));
     }
-    let cx = Context::new(profile, options)?;
-    let nobody = run::Process::default();
-    let alignment = source::Alignment::new(&cx.run);
-    let found = rules::diagnose(&cx, &alignment, &nobody);
-    let mut findings = found.findings.clone();
-    for finding in &mut findings {
-        finding.statement = finding.location.as_ref().and_then(|place| alignment.statement(place));
-        finding.statement_at = finding.location.as_ref().and_then(|place| alignment.position(place));
-    }
-    let mut caveats = cx.run.caveats.clone();
+    let analysis = Context::new(profile, options)?;
+    let run = &analysis.run;
+    let alignment = source::Alignment::new(run);
+    let empty_process = run::Process::default();
+    let diagnosis = rules::diagnose(&analysis, &alignment, &empty_process);
+
+    let mut caveats = run.caveats.clone();
     caveats.extend(summary::inputs::caveats(profile));
     caveats.extend(alignment.caveats());
-    caveats.extend(summary::inputs::concurrency(&found));
-    let totals = cx.run.totals();
-    let on_gpu = !(cx.run.kernels.is_empty() && cx.run.transfers.is_empty() && cx.run.compiled_kernels.is_empty());
+    caveats.extend(summary::inputs::concurrency_caveat(&diagnosis));
+    let totals = run.totals();
     Ok(Report {
-        verdict: summary::verdict::verdict(&cx, &found, &totals),
-        figures: summary::figures::figures(&cx, &totals),
-        breakdown: summary::breakdown::breakdown(&cx, &found),
-        saving: found.saving,
-        forecast: summary::forecast::forecast(&cx, &found)?,
-        hardware: on_gpu.then(|| cx.machine.used(!cx.run.transfers.is_empty())),
+        verdict: summary::verdict::verdict(run, &diagnosis, &totals),
+        figures: summary::figures::figures(run, &totals),
+        breakdown: summary::breakdown::breakdown(run, &diagnosis),
+        saving: diagnosis.saving,
+        forecast: summary::forecast::forecast(&analysis, &diagnosis)?,
+        hardware: summary::uses_gpu(run).then(|| analysis.machine.used(!run.transfers.is_empty())),
         inputs: profile.inputs.clone(),
         recognised: summary::inputs::recognised(profile),
-        next_logs: summary::next_logs::next_logs(&cx, &found),
-        views: views::build(&cx, &findings, &alignment, lanes),
+        next_logs: summary::next_logs::next_logs(&analysis, &diagnosis),
+        views: views::build(&analysis, &diagnosis.findings, &alignment, with_lanes),
         totals,
         caveats,
-        findings,
+        findings: diagnosis.findings,
     })
 }

@@ -1,128 +1,166 @@
-//! The one bar: where the time went, or failing that the bytes.
+//! The bar under the verdict, which shows where the time went.
 
-use offlens_model::*;
+use offlens_model::{Activity, Basis, Breakdown, CpuLoop, Direction, Layer, NodeKind, Part, Range, Unit};
 
-use crate::{Context, cpu::LoopTable, order::largest_first, rules::Diagnosis, run::Process};
+use super::{has_copy_sizes, name_of_slowest};
+use crate::{
+    cost::Costs,
+    cpu::LoopTable,
+    rules::{
+        Diagnosis,
+        shared::{
+            lists::Descending,
+            loops::{coverage_where, is_mostly_scalar},
+        },
+    },
+    run::{Process, Run},
+};
 
-type Parts = Vec<(String, Activity, f64)>;
+/// The colours of a bar's named parts. There are as many such parts as colours.
+const NAMED_PART_COLOURS: [Activity; 3] = [Activity::Host, Activity::Allocation, Activity::Wait];
+/// The timers under the root may add up to this many times the root. Judged: it allows only for rounding.
+const MAX_RATIO_OF_CHILDREN_TO_ROOT: f64 = 1.001;
 
-pub fn breakdown(cx: &Context, found: &Diagnosis) -> Option<Breakdown> {
-    gpu(cx, found).or_else(|| loops(cx)).or_else(|| functions(cx)).or_else(|| tree(found)).or_else(|| calls(found))
+/// The first bar that the logs have the figures for.
+pub fn breakdown(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
+    gpu_bar(run, diagnosis)
+        .or_else(|| loops_bar(run))
+        .or_else(|| functions_bar(run))
+        .or_else(|| tree_bar(diagnosis.process))
+        .or_else(|| calls_bar(diagnosis.process))
 }
 
-fn bar(title: String, unit: Unit, basis: Basis, mut parts: Parts) -> Option<Breakdown> {
-    parts.retain(|part| part.2 > 0.0);
-    let total: f64 = parts.iter().map(|part| part.2).sum();
-    let parts = parts.into_iter().map(|(label, activity, value)| Part { label, activity, value, share: value / total });
-    (total > 0.0).then(|| Breakdown { title, unit, basis, total, parts: parts.collect() })
+/// A part whose share is not known yet.
+fn part(label: &str, activity: Activity, value: f64) -> Part {
+    Part { label: label.into(), activity, value, share: 0.0 }
 }
 
-/// "rank 3, the slowest", where there are several processes.
-pub fn slowest(cx: &Context, found: &Diagnosis) -> Option<String> {
-    let index = cx.run.processes.iter().position(|process| std::ptr::eq(process, found.process))?;
-    let active = |process: &&Process| process.launches > Some(0) || !process.transfers.is_empty();
-    (cx.run.processes.iter().filter(active).count() > 1).then(|| format!("{}, the slowest", found.process.label(index)))
+fn sum_of(parts: &[Part]) -> f64 {
+    parts.iter().map(|part| part.value).sum()
 }
 
-fn gpu(cx: &Context, found: &Diagnosis) -> Option<Breakdown> {
-    let (process, costs, whose) =
-        (found.process, &found.costs, slowest(cx, found).map_or_else(String::new, |who| format!(" of {who}")));
-    let timed = process.kernel_seconds > Some(0.0) || process.copy_seconds() > Some(0.0);
-    let copies = |way, migrating: bool| {
-        let seconds = if timed { &costs.copy_device } else { &costs.copy_wall };
-        let rows = process
-            .transfers
-            .iter()
-            .zip(seconds)
-            .filter(|(row, _)| row.direction == way && (migrating || row.cause != Cause::Migration));
-        rows.map(|(_, seconds)| seconds.estimate).sum::<f64>()
-    };
-    let mut parts: Parts = vec![
-        ("Uploads".into(), Activity::Upload, copies(Direction::ToDevice, true)),
-        ("Downloads".into(), Activity::Download, copies(Direction::ToHost, true)),
-    ];
-    if timed {
-        parts.push(("Kernels".into(), Activity::Kernel, process.kernel_seconds.unwrap_or(0.0)));
-        parts.push(("Fills and copies within the GPU".into(), Activity::DeviceMemory, process.device_memory_seconds()));
-    } else if process.transfers.iter().any(|row| row.bytes > Some(0)) {
-        let allocations =
-            process.allocations.iter().zip(&costs.allocation).map(|(row, one)| one.estimate * row.all.count as f64);
-        parts.push(("Allocations".into(), Activity::Allocation, allocations.sum()));
-        parts.push(("Launches".into(), Activity::Host, costs.launch.estimate * process.launches.unwrap_or(0) as f64));
-    } else {
+/// Drops the empty parts, and gives the others their shares.
+fn bar(title: &str, unit: Unit, basis: Basis, mut parts: Vec<Part>) -> Option<Breakdown> {
+    parts.retain(|part| part.value > 0.0);
+    if parts.is_empty() {
         return None;
     }
-    let sum: f64 = parts.iter().map(|part| part.2).sum();
-    let basis = if timed && costs.copy_basis != Basis::Estimated { Basis::Measured } else { Basis::Estimated };
+    let total = sum_of(&parts);
+    for part in &mut parts {
+        part.share = part.value / total;
+    }
+    Some(Breakdown { title: title.into(), unit, basis, total, parts })
+}
+
+fn gpu_bar(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
+    let (process, costs) = (diagnosis.process, &diagnosis.costs);
+    let is_timed = process.kernel_seconds > Some(0.0) || process.copy_seconds() > Some(0.0);
+    if !is_timed && !has_copy_sizes(process) {
+        return None;
+    }
+    let mut parts = if is_timed { timed_parts(process, costs) } else { modelled_parts(process, costs) };
+    let busy_seconds = sum_of(&parts);
     // Work on several streams, or the profile of another run, can exceed the wall time.
-    let title = match costs.wall.filter(|&wall| wall >= sum && !process.scope.replayed) {
-        Some(wall) => {
-            parts.push((
-                if process.kernel_seconds.is_some() { "GPU idle" } else { "Kernels and host" }.into(),
-                Activity::Unknown,
-                wall - sum,
-            ));
+    let mut title = match costs.wall {
+        _ if process.scope.replayed => "Time of the profiled launches",
+        Some(wall) if wall >= busy_seconds => {
+            let label = if process.kernel_seconds.is_some() { "GPU idle" } else { "Kernels and host" };
+            parts.push(part(label, Activity::Unknown, wall - busy_seconds));
             "Wall time"
         }
-        None if process.scope.replayed => "Time of the profiled launches",
-        None if process.kernel_seconds.is_some() => "GPU time",
-        None if timed => "Copy time",
-        None => "Modelled time outside kernels",
-    };
-    bar(format!("{title}{whose}"), Unit::Seconds, basis, parts)
+        _ if process.kernel_seconds.is_some() => "GPU time",
+        _ if is_timed => "Copy time",
+        _ => "Modelled time outside kernels",
+    }
+    .to_string();
+    if let Some(slowest) = name_of_slowest(run, process) {
+        title += &format!(" of {slowest}");
+    }
+    let basis = if is_timed && costs.copy_basis != Basis::Estimated { Basis::Measured } else { Basis::Estimated };
+    bar(&title, Unit::Seconds, basis, parts)
 }
 
-fn loops(cx: &Context) -> Option<Breakdown> {
-    let table = LoopTable::new(cx.run.loops)?;
-    let (unit, whole) = table.sampled_seconds.map_or((Unit::Share, 1.0), |seconds| (Unit::Seconds, seconds));
-    let of = |passes: fn(Option<f64>) -> bool| {
-        table.loops.iter().filter(|row| passes(row.vectorized)).map(|row| row.coverage).sum::<f64>() * whole
-    };
-    let parts = vec![
-        ("Mostly vectorised loops".into(), Activity::Kernel, of(|share| share >= Some(0.5))),
-        ("Mostly scalar loops".into(), Activity::Host, of(|share| share.is_some_and(|share| share < 0.5))),
-        (
-            if table.loops.iter().any(|row| row.vectorized.is_some()) { "Other loops" } else { "Loops" }.into(),
-            Activity::DeviceMemory,
-            of(|share| share.is_none()),
-        ),
-        ("Outside the table".into(), Activity::Unknown, (1.0 - table.coverage) * whole),
-    ];
-    bar("Sampled time".into(), unit, Basis::Derived, parts)
-}
-
-/// The largest few by name, then the rest of `whole`.
-fn top(mut named: Vec<(&str, f64)>, whole: f64, rest: &str) -> Parts {
-    const COLOURS: [Activity; 3] = [Activity::Host, Activity::Allocation, Activity::Wait];
-    largest_first(&mut named, |part| part.1);
-    let mut parts: Parts =
-        named.iter().zip(COLOURS).map(|(&(name, value), colour)| (name.into(), colour, value)).collect();
-    parts.push((rest.into(), Activity::Unknown, whole - parts.iter().map(|part| part.2).sum::<f64>()));
+fn timed_parts(process: &Process, costs: &Costs) -> Vec<Part> {
+    let mut parts = copy_parts(process, &costs.copy_device);
+    parts.push(part("Kernels", Activity::Kernel, process.kernel_seconds.unwrap_or(0.0)));
+    parts.push(part("Fills and copies within the GPU", Activity::DeviceMemory, process.device_memory_seconds()));
     parts
 }
 
-fn functions(cx: &Context) -> Option<Breakdown> {
-    let named: Vec<(&str, f64)> =
-        cx.run.functions.iter().map(|function| (&*function.name, function.coverage)).collect();
-    (!named.is_empty())
-        .then(|| bar("Sampled time".into(), Unit::Share, Basis::Measured, top(named, 1.0, "Other functions")))?
+fn modelled_parts(process: &Process, costs: &Costs) -> Vec<Part> {
+    let allocations = process.allocations.iter().zip(&costs.allocation);
+    let allocation_seconds = allocations.map(|(row, each)| each.estimate * row.all.count as f64).sum();
+    let mut parts = copy_parts(process, &costs.copy_wall);
+    parts.push(part("Allocations", Activity::Allocation, allocation_seconds));
+    parts.push(part("Launches", Activity::Host, costs.launch.estimate * process.launches.unwrap_or(0) as f64));
+    parts
 }
 
-fn tree(found: &Diagnosis) -> Option<Breakdown> {
-    let tree = found.process.tree;
+fn copy_parts(process: &Process, seconds_by_row: &[Range]) -> Vec<Part> {
+    let seconds_going = |direction| {
+        let rows = process.transfers.iter().zip(seconds_by_row).filter(|(row, _)| row.direction == direction);
+        rows.map(|(_, seconds)| seconds.estimate).sum()
+    };
+    vec![
+        part("Uploads", Activity::Upload, seconds_going(Direction::ToDevice)),
+        part("Downloads", Activity::Download, seconds_going(Direction::ToHost)),
+    ]
+}
+
+fn loops_bar(run: &Run) -> Option<Breakdown> {
+    let table = LoopTable::new(run.loops)?;
+    let unit = if table.sampled_seconds.is_some() { Unit::Seconds } else { Unit::Share };
+    let whole = table.sampled_seconds.unwrap_or(1.0);
+    let value_of = |passes: fn(&CpuLoop) -> bool| coverage_where(table.loops, passes) * whole;
+    let unknown_label = if table.loops.iter().any(|row| row.vectorized.is_some()) { "Other loops" } else { "Loops" };
+    let parts = vec![
+        part(
+            "Mostly vectorised loops",
+            Activity::Kernel,
+            value_of(|row| row.vectorized.is_some() && !is_mostly_scalar(row)),
+        ),
+        part("Mostly scalar loops", Activity::Host, value_of(is_mostly_scalar)),
+        part(unknown_label, Activity::DeviceMemory, value_of(|row| row.vectorized.is_none())),
+        part("Outside the table", Activity::Unknown, (1.0 - table.coverage) * whole),
+    ];
+    bar("Sampled time", unit, Basis::Derived, parts)
+}
+
+/// The largest few of the named values, and then the rest of `whole` as one part.
+fn largest_and_rest(mut named_values: Vec<(&str, f64)>, whole: f64, rest_label: &str) -> Vec<Part> {
+    named_values.sort_by_key(|&(_, value)| Descending(value));
+    let largest = named_values.into_iter().zip(NAMED_PART_COLOURS);
+    let mut parts: Vec<Part> = largest.map(|((name, value), colour)| part(name, colour, value)).collect();
+    parts.push(part(rest_label, Activity::Unknown, whole - sum_of(&parts)));
+    parts
+}
+
+fn functions_bar(run: &Run) -> Option<Breakdown> {
+    if run.functions.is_empty() {
+        return None;
+    }
+    let functions = run.functions.iter().map(|function| (&*function.name, function.coverage)).collect();
+    bar("Sampled time", Unit::Share, Basis::Measured, largest_and_rest(functions, 1.0, "Other functions"))
+}
+
+fn tree_bar(process: &Process) -> Option<Breakdown> {
+    let tree = process.tree;
     let root = tree.iter().position(|node| node.kind == NodeKind::Root)?;
+    let root_seconds = tree[root].time?.seconds;
     let children = tree.iter().filter(|node| node.parent == Some(root as u32) && !node.kind.on_device());
-    let named: Vec<(&str, f64)> = children.filter_map(|node| Some((&*node.label, node.time?.seconds))).collect();
+    let timers: Vec<(&str, f64)> = children.filter_map(|node| Some((&*node.label, node.time?.seconds))).collect();
+    let timer_seconds: f64 = timers.iter().map(|(_, seconds)| seconds).sum();
     // Timers on several threads add up to more than the run.
-    let whole = tree[root].time?.seconds;
-    let fits = !named.is_empty() && named.iter().map(|part| part.1).sum::<f64>() <= 1.001 * whole;
-    fits.then(|| bar("Wall time".into(), Unit::Seconds, Basis::Measured, top(named, whole, "Other and untracked")))?
+    if timers.is_empty() || timer_seconds > MAX_RATIO_OF_CHILDREN_TO_ROOT * root_seconds {
+        return None;
+    }
+    bar("Wall time", Unit::Seconds, Basis::Measured, largest_and_rest(timers, root_seconds, "Other and untracked"))
 }
 
-/// API calls do not nest, so they add up.
-fn calls(found: &Diagnosis) -> Option<Breakdown> {
-    let api = found.process.calls.iter().filter(|call| call.layer == Layer::Api);
-    let named: Vec<(&str, f64)> = api.map(|call| (&*call.name, call.time.seconds)).collect();
-    let whole = named.iter().map(|part| part.1).sum();
-    bar("Host time in GPU calls".into(), Unit::Seconds, Basis::Measured, top(named, whole, "Other calls"))
+/// API calls do not nest, so their times add up.
+fn calls_bar(process: &Process) -> Option<Breakdown> {
+    let api_calls = process.calls.iter().filter(|call| call.layer == Layer::Api);
+    let calls: Vec<(&str, f64)> = api_calls.map(|call| (&*call.name, call.time.seconds)).collect();
+    let whole = calls.iter().map(|(_, seconds)| seconds).sum();
+    bar("Host time in GPU calls", Unit::Seconds, Basis::Measured, largest_and_rest(calls, whole, "Other calls"))
 }

@@ -1,36 +1,48 @@
 //! The few figures beside the verdict.
 
-use offlens_model::*;
+use offlens_model::{
+    Basis::{self, Derived, Estimated, Measured},
+    Direction, Figure, Totals, Unit,
+};
 
-use crate::{Context, cpu::LoopTable};
+use crate::{cpu::LoopTable, run::Run};
 
-pub fn figures(cx: &Context, totals: &Totals) -> Vec<Figure> {
-    use Basis::{Derived, Estimated, Measured};
-    let number = |count: Option<u64>| count.map(|count| count as f64);
-    let [up, down] = Direction::BOTH.map(|way| cx.run.flow(way));
-    let table = LoopTable::new(cx.run.loops);
-    let wall = totals.wall_seconds.or(table.as_ref().and_then(|table| table.wall_seconds));
-    let all = [
-        ("Wall time", wall, Unit::Seconds, if totals.wall_seconds.is_some() { Measured } else { Derived }),
-        ("Processes", number(totals.ranks.filter(|&ranks| ranks > 1)), Unit::Count, Measured),
-        ("Uploaded", number(up.bytes), Unit::Bytes, Measured),
-        ("Uploads", number(up.count.filter(|_| up.bytes.is_none())), Unit::Count, Measured),
-        ("Upload rate", up.rate(), Unit::BytesPerSecond, Derived),
-        ("Downloaded", number(down.bytes), Unit::Bytes, Measured),
-        ("Downloads", number(down.count.filter(|_| down.bytes.is_none())), Unit::Count, Measured),
-        ("Download rate", down.rate(), Unit::BytesPerSecond, Derived),
-        ("Launches", number(totals.kernel_launches), Unit::Count, Measured),
-        ("Kernels", number(totals.distinct_kernels.filter(|&kernels| kernels > 0)), Unit::Count, Measured),
-        ("Kernel time", totals.kernel_seconds, Unit::Seconds, Measured),
-        ("Kernels generated", number(totals.kernels_generated), Unit::Count, Measured),
-        ("Sampled time", table.as_ref().and_then(|table| table.sampled_seconds), Unit::Seconds, Derived),
-        ("Loops", number(totals.loops), Unit::Count, Measured),
-        ("Coverage", table.as_ref().map(|table| table.coverage), Unit::Share, Measured),
-        ("Most from vector arithmetic", totals.speedup_fp_vectorized, Unit::Factor, Estimated),
-        ("Most from full vectorisation", totals.speedup_fully_vectorized, Unit::Factor, Estimated),
+/// Only the figures that the logs give.
+pub fn figures(run: &Run, totals: &Totals) -> Vec<Figure> {
+    let up = run.flow(Direction::ToDevice);
+    let down = run.flow(Direction::ToHost);
+    let table = LoopTable::new(run.loops);
+    let table = table.as_ref();
+    let wall_time = figure("Wall time", totals.wall_seconds, Unit::Seconds, Measured)
+        .or_else(|| figure("Wall time", table?.wall_seconds, Unit::Seconds, Derived));
+    let figures = [
+        wall_time,
+        count("Processes", totals.ranks.filter(|&ranks| ranks > 1)),
+        size("Uploaded", up.bytes).or_else(|| count("Uploads", up.count)),
+        figure("Upload rate", up.rate(), Unit::BytesPerSecond, Derived),
+        size("Downloaded", down.bytes).or_else(|| count("Downloads", down.count)),
+        figure("Download rate", down.rate(), Unit::BytesPerSecond, Derived),
+        count("Launches", totals.kernel_launches),
+        count("Kernels", totals.distinct_kernels.filter(|&kernels| kernels > 0)),
+        figure("Kernel time", totals.kernel_seconds, Unit::Seconds, Measured),
+        count("Kernels generated", totals.kernels_generated),
+        figure("Sampled time", table.and_then(|table| table.sampled_seconds), Unit::Seconds, Derived),
+        count("Loops", totals.loops),
+        figure("Coverage", table.map(|table| table.coverage), Unit::Share, Measured),
+        figure("Most from vector arithmetic", totals.speedup_fp_vectorized, Unit::Factor, Estimated),
+        figure("Most from full vectorisation", totals.speedup_fully_vectorized, Unit::Factor, Estimated),
     ];
-    let figure = |(label, value, unit, basis): (&str, Option<f64>, _, _)| {
-        Some(Figure { label: label.into(), value: value?, unit, basis })
-    };
-    all.into_iter().filter_map(figure).collect()
+    figures.into_iter().flatten().collect()
+}
+
+fn figure(label: &str, value: Option<f64>, unit: Unit, basis: Basis) -> Option<Figure> {
+    Some(Figure { label: label.into(), value: value?, unit, basis })
+}
+
+fn count(label: &str, count: Option<u64>) -> Option<Figure> {
+    figure(label, count.map(|count| count as f64), Unit::Count, Measured)
+}
+
+fn size(label: &str, bytes: Option<u64>) -> Option<Figure> {
+    figure(label, bytes.map(|bytes| bytes as f64), Unit::Bytes, Measured)
 }

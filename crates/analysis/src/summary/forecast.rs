@@ -1,146 +1,250 @@
-//! What if: the time after the ticked fixes, with pinned memory, or on another machine.
+//! Predicts the time after the ticked fixes, with pinned memory, or on another machine.
+//!
+//! The forecast starts from the best figure that there is for the run's time, and subtracts the savings of the ticked
+//! findings. Their claims say which copies and kernels remain. Those are priced again for pinned memory or for the
+//! other machine, and the difference is subtracted too.
 
-use offlens_model::*;
-use offlens_roofline::Machine;
+use offlens_model::{
+    Basis, Cause, Clock, DeviceHint, Direction, Finding, Forecast, HardwareChoice, HostMemory, Kernel, Prose, Range,
+    Transfer, WhatIf,
+};
+use offlens_roofline::{Machine, Roofs};
 use rustc_hash::FxHashMap;
 
+use super::has_copy_sizes;
 use crate::{
     AnalysisError, Context,
     cost::modelled,
     cpu::LoopTable,
-    rules::{Diagnosis, Resource},
+    placement::{Bound, Precision},
+    rules::{Diagnosis, Resource, data::slow_link},
 };
 
-/// A kernel that is not bound by memory follows the memory roof only loosely.
-const KERNEL_DOUBT: Range = Range::new(0.7, 1.0, 1.5);
+/// How far a kernel's time on another GPU may lie from the ratio of the roofs.
+/// Judged: a kernel that is not bound by a roof follows it only loosely.
+const KERNEL_SCALING_DOUBT: Range = Range::new(0.7, 1.0, 1.5);
+/// Roofs that differ by less than this share give the same time. Judged: they are then the same GPU's.
+const MAX_DIFFERENCE_OF_EQUAL_ROOFS: f64 = 0.01;
+/// At least this share of the time remains. Judged: it keeps the speedup finite.
+const MIN_REMAINING_SHARE: f64 = 1e-3;
+/// Pinning or another machine lowers the bottom of the range, relative to its estimate, to no less than this share of
+/// what it was. Judged: the best cases of all changes seldom come together.
+const MIN_SHARE_OF_LOW_END: f64 = 0.5;
+/// The bottom of the range, relative to its estimate, where the savings could reach all the time there is.
+/// Judged: such a range has an unknown end, which does not mean that nothing remains.
+const LOW_END_IF_UNKNOWN: f64 = 0.25;
 
-pub fn forecast(cx: &Context, found: &Diagnosis) -> Result<Option<Forecast>, AnalysisError> {
-    let (what_if, process, costs) = (&cx.options.what_if, found.process, &found.costs);
-    let target = what_if.device.clone().map(|id| HardwareChoice { device: Some(id), ..HardwareChoice::default() });
-    let target = target.map(|choice| Machine::resolve(&choice, &DeviceHint::default())).transpose()?;
-    let loops = LoopTable::new(cx.run.loops);
-    let wall = costs.wall.or(loops.as_ref().and_then(|table| table.wall_seconds));
-    let measured = wall.or(loops.and_then(|table| table.sampled_seconds));
-    let can_move = process.transfers.iter().any(|row| row.bytes > Some(0)) || process.kernel_seconds > Some(0.0);
-    let (of, before) = match measured {
-        Some(seconds) => (if wall.is_some() { "wall time" } else { "sampled time" }, Range::exact(seconds)),
-        None if process.kernel_seconds.is_some() => ("GPU time with the host's overhead", costs.accounted),
-        None => ("modelled offload time", costs.accounted),
-    };
-    if before.low <= 0.0 || (found.saving.is_none() && !can_move) {
+/// Which time the forecast starts from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Baseline {
+    Wall,
+    Sampled,
+    Gpu,
+    ModelledOffload,
+}
+
+/// What the ticked findings save, and which time they remove.
+#[derive(Default)]
+struct TickedFixes {
+    saved_seconds: Range,
+    removed_shares: FxHashMap<Resource, f64>,
+}
+
+pub fn forecast(analysis: &Context, diagnosis: &Diagnosis) -> Result<Option<Forecast>, AnalysisError> {
+    let what_if = &analysis.options.what_if;
+    let process = diagnosis.process;
+    let target = target_machine(what_if)?;
+    let (baseline, before) = baseline(analysis, diagnosis);
+    let can_move = has_copy_sizes(process) || process.kernel_seconds > Some(0.0);
+    if before.low <= 0.0 || (diagnosis.saving.is_none() && !can_move) {
         return Ok(None);
     }
-    let (mut saved, mut gone) = (Range::default(), FxHashMap::<Resource, f64>::default());
-    for (finding, claims) in found.findings.iter().zip(&found.claims) {
-        if let Some(saving) = finding.saving.as_ref().filter(|_| !what_if.unfixed.contains(&finding.id)) {
-            saved = saved + saving.seconds;
-            claims.iter().for_each(|claim| *gone.entry(claim.resource).or_default() += claim.share);
-        }
-    }
-    let left = |resource| (1.0 - gone.get(&resource).unwrap_or(&0.0)).max(0.0);
+
+    let fixes = TickedFixes::of(diagnosis, what_if);
+    let mut hardware_gain = gain_of_copies(analysis, diagnosis, target.as_ref(), &fixes);
     let mut assumptions: Vec<Prose> = Vec::new();
-    let pinned_already = found
-        .findings
-        .iter()
-        .any(|finding| finding.rule.as_str() == "slow-link" && !what_if.unfixed.contains(&finding.id));
-    let mut gained = copies_gain(cx, found, target.as_ref(), what_if.pin_memory && !pinned_already, &left);
     if let Some(target) = &target {
-        gained = gained + kernels_gain(cx, found, target, &left, &mut assumptions);
+        let kernel_gain = gain_of_kernels(analysis, diagnosis, target, &fixes);
+        hardware_gain = hardware_gain + kernel_gain.unwrap_or_default();
+        assumptions.push(kernel_assumption(kernel_gain.is_some()).into());
     }
     if what_if.pin_memory {
         assumptions.push("The host arrays are pinned once, and the time that takes is left out.".into());
     }
-    if measured.is_none() {
-        let missing = if process.kernel_seconds.is_some() {
-            "the host's own work"
-        } else {
-            "the host's own work and most of the kernels' time"
-        };
-        assumptions.push(format!(
-            "This leaves out {missing}, so the whole run gains less. Give the wall time to see how much."
-        ));
-    }
-    // Where the time itself is modelled, its error is the savings' error too: a slow link raises both.
-    let modelled = measured.is_none() && costs.copy_basis == Basis::Estimated;
-    let rest = if modelled {
-        let share = (1.0 - saved.estimate / before.estimate).max(0.0);
-        before * share
+    assumptions.extend(baseline.assumption());
+
+    // Where the time itself is modelled, it errs together with the savings: a slower link raises both.
+    let is_modelled = !baseline.is_measured() && diagnosis.costs.copy_basis == Basis::Estimated;
+    let after_fixes = if is_modelled {
+        before * (1.0 - fixes.saved_seconds.estimate / before.estimate).max(0.0)
     } else {
-        saved.taken_from(before.estimate)
+        fixes.saved_seconds.taken_from(before.estimate)
     };
-    let floor = 1e-3 * before.estimate;
-    let after = Range::new(rest.low - gained.high, rest.estimate - gained.estimate, rest.high - gained.low)
-        .map(|seconds| seconds.max(floor));
-    // A range of savings may reach all the time there is, which says that its end is unknown, not that nothing is left.
-    let least = if rest.low > floor { rest.low / rest.estimate.max(floor) / 2.0 } else { 0.25 };
-    let after = Range { low: after.low.max(after.estimate * least).min(after.estimate), ..after };
-    let base = if modelled { before } else { Range::exact(before.estimate) };
-    let [one, likely, other] = [base.low / after.low, base.estimate / after.estimate, base.high / after.high];
-    let speedup = Range::new(one.min(other).min(likely), likely, one.max(other).max(likely));
-    let pageable =
-        |row: &Transfer| row.bytes > Some(0) && row.memory != Some(HostMemory::Pinned) && row.cause != Cause::Migration;
-    let can_pin = process.transfers.iter().any(pageable) && !cx.machine.unified();
-    Ok(Some(Forecast { of: of.into(), before, after, speedup, can_pin, can_move, assumptions }))
+    let after = remaining_time(after_fixes, hardware_gain, MIN_REMAINING_SHARE * before.estimate);
+    let speedup = speedup(if is_modelled { before } else { Range::exact(before.estimate) }, after);
+    let can_pin = process.transfers.iter().any(may_be_pageable) && !analysis.machine.unified();
+    Ok(Some(Forecast { of: baseline.name().into(), before, after, speedup, can_pin, can_move, assumptions }))
 }
 
-/// What the remaining copies gain; negative on a slower link.
-fn copies_gain(
-    cx: &Context,
-    found: &Diagnosis,
-    target: Option<&Machine>,
-    pin: bool,
-    left: &dyn Fn(Resource) -> f64,
-) -> Range {
-    let rows = found.process.transfers.iter().zip(&found.costs.copy_wall).enumerate();
-    let gain = |(at, (row, cost)): (usize, (&Transfer, &Range))| {
-        if (target.is_none() && !pin)
-            || row.bytes.is_none()
-            || row.direction == Direction::Other
-            || row.cause == Cause::Migration
-        {
-            return Range::default();
-        }
-        let overhead = found.costs.copy_overhead.estimate * row.count as f64;
-        let now = found.costs.copy_device[at].estimate + overhead;
-        let then = modelled(target.unwrap_or(&cx.machine), row, pin.then_some(HostMemory::Pinned), Clock::Device)
-            .map(|seconds| seconds + overhead);
-        // Pinning never slows a copy down.
-        let then = if target.is_none() { then.at_most(now) } else { then };
-        Range::new(now - then.high, now - then.estimate, now - then.low)
-            * (cost.estimate / now * left(Resource::Copy(at)))
-    };
-    rows.map(gain).sum()
+fn target_machine(what_if: &WhatIf) -> Result<Option<Machine>, AnalysisError> {
+    if what_if.device.is_none() {
+        return Ok(None);
+    }
+    let choice = HardwareChoice { device: what_if.device.clone(), ..HardwareChoice::default() };
+    Ok(Some(Machine::resolve(&choice, &DeviceHint::default())?))
 }
 
-fn kernels_gain(
-    cx: &Context,
-    found: &Diagnosis,
-    target: &Machine,
-    left: &dyn Fn(Resource) -> f64,
-    assumptions: &mut Vec<Prose>,
-) -> Range {
-    let (here, there) = (cx.machine.roofs(), target.roofs());
-    let Some(by_memory) = here.memory.zip(there.memory).map(|(here, there)| here / there) else {
-        assumptions.push("Only the copies are repriced. Choose the GPU of this log to scale the kernels too.".into());
-        return Range::default();
-    };
-    assumptions.push(
-        "Kernels scale with the memory bandwidth, or with the arithmetic peak where counters show that it binds."
-            .into(),
-    );
-    let gain = |(at, kernel): (usize, &Kernel)| {
-        let ratio = match cx.placement(kernel) {
-            Some(placed) if placed.bound == crate::placement::Bound::Compute => {
-                let single = placed.precision == crate::placement::Precision::Fp32;
-                let peaks = if single { here.fp32.zip(there.fp32) } else { here.fp64.zip(there.fp64) };
-                peaks.map_or(by_memory, |(here, there)| here / there)
+fn baseline(analysis: &Context, diagnosis: &Diagnosis) -> (Baseline, Range) {
+    let loops = LoopTable::new(analysis.run.loops);
+    let loops = loops.as_ref();
+    if let Some(seconds) = diagnosis.costs.wall.or(loops.and_then(|table| table.wall_seconds)) {
+        (Baseline::Wall, Range::exact(seconds))
+    } else if let Some(seconds) = loops.and_then(|table| table.sampled_seconds) {
+        (Baseline::Sampled, Range::exact(seconds))
+    } else if diagnosis.process.kernel_seconds.is_some() {
+        (Baseline::Gpu, diagnosis.costs.accounted)
+    } else {
+        (Baseline::ModelledOffload, diagnosis.costs.accounted)
+    }
+}
+
+fn is_ticked(finding: &Finding, what_if: &WhatIf) -> bool {
+    !what_if.unfixed.contains(&finding.id)
+}
+
+impl TickedFixes {
+    fn of(diagnosis: &Diagnosis, what_if: &WhatIf) -> Self {
+        let mut fixes = Self::default();
+        for (finding, claims) in diagnosis.findings.iter().zip(&diagnosis.claims) {
+            let Some(saving) = &finding.saving else { continue };
+            if !is_ticked(finding, what_if) {
+                continue;
             }
-            Some(placed) if placed.bound == crate::placement::Bound::Underfilled => 1.0,
-            _ => by_memory,
-        };
-        let then = if (ratio - 1.0).abs() < 0.01 { Range::exact(1.0) } else { KERNEL_DOUBT * ratio };
-        Range::new(1.0 - then.high, 1.0 - then.estimate, 1.0 - then.low)
-            * (kernel.time.unwrap_or_default().seconds * found.costs.kernel_exposed * left(Resource::Kernel(at)))
+            fixes.saved_seconds = fixes.saved_seconds + saving.seconds;
+            for claim in claims {
+                *fixes.removed_shares.entry(claim.resource).or_default() += claim.share;
+            }
+        }
+        fixes
+    }
+
+    fn remaining_share(&self, resource: Resource) -> f64 {
+        (1.0 - self.removed_shares.get(&resource).unwrap_or(&0.0)).max(0.0)
+    }
+}
+
+fn may_be_pageable(row: &Transfer) -> bool {
+    row.bytes > Some(0) && row.memory != Some(HostMemory::Pinned) && row.cause != Cause::Migration
+}
+
+/// `minuend` less a range. Unlike [`Range::taken_from`], the result may be negative.
+fn difference(minuend: f64, range: Range) -> Range {
+    Range::new(minuend - range.high, minuend - range.estimate, minuend - range.low)
+}
+
+/// What the remaining copies gain from pinned memory and from the target's link. It is negative on a slower link.
+fn gain_of_copies(analysis: &Context, diagnosis: &Diagnosis, target: Option<&Machine>, fixes: &TickedFixes) -> Range {
+    let what_if = &analysis.options.what_if;
+    // The saving of a ticked `slow-link` finding is the gain from pinning, which must not count twice.
+    let is_pinning_counted =
+        diagnosis.findings.iter().any(|finding| finding.rule == slow_link::RULE.id && is_ticked(finding, what_if));
+    let new_memory = if what_if.pin_memory && !is_pinning_counted { Some(HostMemory::Pinned) } else { None };
+    let mut gain = Range::default();
+    if target.is_none() && new_memory.is_none() {
+        return gain;
+    }
+    let costs = &diagnosis.costs;
+    for (index, row) in diagnosis.process.transfers.iter().enumerate() {
+        if row.bytes.is_none() || row.direction == Direction::Other || row.cause == Cause::Migration {
+            continue;
+        }
+        let host_seconds = costs.copy_overhead.estimate * row.count as f64;
+        let seconds_now = costs.copy_device[index].estimate + host_seconds;
+        let on_device = modelled(target.unwrap_or(&analysis.machine), row, new_memory, Clock::Device);
+        let mut seconds_then = on_device.map(|seconds| seconds + host_seconds);
+        if target.is_none() {
+            // Pinning never slows a copy down.
+            seconds_then = seconds_then.at_most(seconds_now);
+        }
+        let exposed_share = costs.copy_wall[index].estimate / seconds_now;
+        gain = gain
+            + difference(seconds_now, seconds_then) * (exposed_share * fixes.remaining_share(Resource::Copy(index)));
+    }
+    gain
+}
+
+/// What the remaining kernels gain on the target. `None` where the memory roof of either GPU is unknown.
+fn gain_of_kernels(analysis: &Context, diagnosis: &Diagnosis, target: &Machine, fixes: &TickedFixes) -> Option<Range> {
+    let (here, there) = (analysis.machine.roofs(), target.roofs());
+    let memory_ratio = here.memory? / there.memory?;
+    let mut gain = Range::default();
+    for (index, kernel) in diagnosis.process.kernels.iter().enumerate() {
+        let ratio = time_ratio_unless_memory_bound(analysis, kernel, &here, &there).unwrap_or(memory_ratio);
+        let is_same_speed = (ratio - 1.0).abs() < MAX_DIFFERENCE_OF_EQUAL_ROOFS;
+        let ratio = if is_same_speed { Range::exact(1.0) } else { KERNEL_SCALING_DOUBT * ratio };
+        let exposed_seconds = kernel.time.unwrap_or_default().seconds * diagnosis.costs.kernel_exposed;
+        gain = gain + difference(1.0, ratio) * (exposed_seconds * fixes.remaining_share(Resource::Kernel(index)));
+    }
+    Some(gain)
+}
+
+/// A kernel's time there over its time here, where something else than the memory roof is known to decide it.
+fn time_ratio_unless_memory_bound(analysis: &Context, kernel: &Kernel, here: &Roofs, there: &Roofs) -> Option<f64> {
+    let placement = analysis.placement(kernel)?;
+    match (placement.bound, placement.precision) {
+        (Bound::Compute, Precision::Fp32) => Some(here.fp32? / there.fp32?),
+        (Bound::Compute, Precision::Fp64) => Some(here.fp64? / there.fp64?),
+        (Bound::Underfilled, _) => Some(1.0),
+        _ => None,
+    }
+}
+
+fn remaining_time(after_fixes: Range, hardware_gain: Range, min_seconds: f64) -> Range {
+    let estimate = (after_fixes.estimate - hardware_gain.estimate).max(min_seconds);
+    let high = (after_fixes.high - hardware_gain.low).max(min_seconds);
+    let low = (after_fixes.low - hardware_gain.high).max(min_seconds);
+    let min_ratio_of_low_end = if after_fixes.low > min_seconds {
+        after_fixes.low / after_fixes.estimate.max(min_seconds) * MIN_SHARE_OF_LOW_END
+    } else {
+        LOW_END_IF_UNKNOWN
     };
-    found.process.kernels.iter().enumerate().map(gain).sum()
+    Range::new(low.max(estimate * min_ratio_of_low_end).min(estimate), estimate, high)
+}
+
+fn speedup(before: Range, after: Range) -> Range {
+    let estimate = before.estimate / after.estimate;
+    let (at_low_end, at_high_end) = (before.low / after.low, before.high / after.high);
+    Range::new(at_low_end.min(at_high_end).min(estimate), estimate, at_low_end.max(at_high_end).max(estimate))
+}
+
+impl Baseline {
+    fn is_measured(self) -> bool {
+        matches!(self, Self::Wall | Self::Sampled)
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Wall => "wall time",
+            Self::Sampled => "sampled time",
+            Self::Gpu => "GPU time with the host's overhead",
+            Self::ModelledOffload => "modelled offload time",
+        }
+    }
+
+    fn assumption(self) -> Option<Prose> {
+        let left_out = match self {
+            Self::Wall | Self::Sampled => return None,
+            Self::Gpu => "the host's own work",
+            Self::ModelledOffload => "the host's own work and most of the kernels' time",
+        };
+        Some(format!("This leaves out {left_out}, so the whole run gains less. Give the wall time to see how much."))
+    }
+}
+
+fn kernel_assumption(are_kernels_scaled: bool) -> &'static str {
+    if are_kernels_scaled {
+        "Kernels scale with the memory bandwidth, or with the arithmetic peak where counters show that it binds."
+    } else {
+        "Only the copies are repriced. Choose the GPU of this log to scale the kernels too."
+    }
 }

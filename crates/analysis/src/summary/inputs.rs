@@ -1,73 +1,91 @@
-//! What was recognised in the inputs, and what the readers remarked on.
+//! What was recognised in the inputs, and what limits the answer.
 
-use offlens_model::{units::counted, *};
+use offlens_model::{
+    Caveat, Input, Note, Position, Profile, Prose, Recognised, Section, SourceFile, code,
+    units::{counted, seconds},
+};
 
-use crate::{rules::Diagnosis, run::sections_in_use};
+use crate::{
+    rules::{Diagnosis, shared::lists::saturating_sum, wording::phrases::paragraph},
+    run::sections_in_use,
+};
 
-/// More remarks than this are one too many to read; the log view has them all.
-const CAVEATS: usize = 20;
+/// A report repeats so many of the readers' notes. Judged: more are not read, and the log view has them all.
+const MAX_NOTES: usize = 20;
+/// An unknown input is quoted up to this many characters. Judged: it is enough to recognise, and fits on a line.
+const MAX_QUOTED_CHARS: usize = 60;
 
+/// One entry for each kind of section in each input, and then one for each source file.
 pub fn recognised(profile: &Profile) -> Vec<Recognised> {
-    let mut found: Vec<Recognised> = Vec::new();
+    let mut entries: Vec<Recognised> = Vec::new();
     for section in &profile.sections {
-        let of_input = found.iter_mut().rev().take_while(|seen| seen.first.input == section.first.input);
-        match of_input.into_iter().find(|seen| seen.kind.as_ref() == Some(&section.kind)) {
-            Some(seen) => (seen.last, seen.processes) = (seen.last.max(section.last), seen.processes + 1),
-            None => found.push(Recognised {
-                kind: Some(section.kind.clone()),
-                title: section.title.clone(),
-                first: section.first,
-                last: section.last,
-                processes: 1,
-            }),
+        let mut of_same_input = entries.iter_mut().rev().take_while(|entry| entry.first.input == section.first.input);
+        if let Some(entry) = of_same_input.find(|entry| entry.kind.as_ref() == Some(&section.kind)) {
+            entry.last = entry.last.max(section.last);
+            entry.processes += 1;
+            continue;
         }
+        entries.push(Recognised {
+            kind: Some(section.kind.clone()),
+            title: section.title.clone(),
+            first: section.first,
+            last: section.last,
+            processes: 1,
+        });
     }
-    found.extend(profile.sources.iter().map(|source| {
-        let last = Position {
-            number: source.first.number.saturating_add((source.lines.len() as u64).saturating_sub(1)),
-            ..source.first
-        };
-        Recognised { kind: None, title: "source code".into(), first: source.first, last, processes: 1 }
-    }));
-    found
+    entries.extend(profile.sources.iter().map(recognised_source));
+    entries
 }
 
-/// Each distinct remark once, however many ranks share it.
+fn recognised_source(source: &SourceFile) -> Recognised {
+    let further_lines = (source.lines.len() as u64).saturating_sub(1);
+    let last = Position { number: source.first.number.saturating_add(further_lines), ..source.first };
+    Recognised { kind: None, title: "source code".into(), first: source.first, last, processes: 1 }
+}
+
+/// The readers' notes, and what the profile lacks.
 pub fn caveats(profile: &Profile) -> Vec<Caveat> {
-    let used = sections_in_use(&profile.sections);
-    let notes = profile.inputs.iter().flat_map(|input| &input.notes).chain(used.flat_map(|section| &section.notes));
-    let mut caveats: Vec<Caveat> = Vec::new();
-    for note in notes {
-        if caveats.len() < CAVEATS && caveats.iter().all(|caveat| caveat.text != note.text) {
-            caveats.push(Caveat { text: note.text.clone(), evidence: note.evidence.clone() });
-        }
-    }
-    let dropped = profile
-        .sections
-        .iter()
-        .any(|section| section.order.sequence.dropped > 0 || !section.order.timeline.density.bins.is_empty());
-    if dropped {
+    let mut caveats: Vec<Caveat> = distinct_notes(profile)
+        .into_iter()
+        .map(|note| Caveat { text: note.text.clone(), evidence: note.evidence.clone() })
+        .collect();
+    if profile.sections.iter().any(has_dropped_events) {
         let text = "The log has more events than are kept one by one, so the timeline shows the later ones in less \
                     detail or not at all. The totals are exact.";
         caveats.push(Caveat { text: text.into(), evidence: None });
     }
-    if profile
-        .sections
-        .iter()
-        .flat_map(|section| &section.gpu.transfers)
-        .any(|row| row.bytes.is_none() && row.time.is_none())
-    {
-        caveats.push(Caveat {
-            text: "Some copies have no size in the log. They are counted, but are in no byte total.".into(),
-            evidence: None,
-        });
+    let mut transfers = profile.sections.iter().flat_map(|section| &section.gpu.transfers);
+    if transfers.any(|row| row.bytes.is_none() && row.time.is_none()) {
+        let text = "Some copies have no size in the log. They are counted, but are in no byte total.";
+        caveats.push(Caveat { text: text.into(), evidence: None });
     }
     caveats
 }
 
-pub fn concurrency(found: &Diagnosis) -> Option<Caveat> {
-    let exposed = Some(found.costs.kernel_exposed).filter(|&share| share < 1.0)?;
-    let busy = units::seconds(exposed * found.process.kernel_seconds?);
+/// Many ranks can have the same note, and the report prints it once. The comparison decides nothing else.
+fn distinct_notes(profile: &Profile) -> Vec<&Note> {
+    let of_inputs = profile.inputs.iter().flat_map(|input| &input.notes);
+    let of_sections = sections_in_use(&profile.sections).flat_map(|section| &section.notes);
+    let mut notes: Vec<&Note> = Vec::new();
+    for note in of_inputs.chain(of_sections) {
+        if notes.len() < MAX_NOTES && notes.iter().all(|kept| kept.text != note.text) {
+            notes.push(note);
+        }
+    }
+    notes
+}
+
+fn has_dropped_events(section: &Section) -> bool {
+    section.order.sequence.dropped > 0 || !section.order.timeline.density.bins.is_empty()
+}
+
+/// Says so where kernels ran side by side, because their times then add up to more than they took.
+pub fn concurrency_caveat(diagnosis: &Diagnosis) -> Option<Caveat> {
+    let exposed_share = diagnosis.costs.kernel_exposed;
+    if exposed_share >= 1.0 {
+        return None;
+    }
+    let busy = seconds(exposed_share * diagnosis.process.kernel_seconds?);
     let text = format!(
         "Kernels run side by side, so together they last only {busy}. Totals and shares add their times; savings do \
          not."
@@ -75,34 +93,29 @@ pub fn concurrency(found: &Diagnosis) -> Option<Caveat> {
     Some(Caveat { text, evidence: None })
 }
 
-/// Why there is nothing to analyse: what was seen, and what would have been read.
-pub fn nothing_known(profile: &Profile) -> String {
-    let notes: Vec<String> = caveats(profile).into_iter().map(|caveat| caveat.text).collect();
-    let lines = profile.inputs.iter().map(Input::lines).fold(0, u64::saturating_add);
-    let first = profile
-        .inputs
-        .iter()
-        .flat_map(|input| &input.not_understood)
-        .map(|stretch| &stretch.first.text)
-        .find(|text| !text.is_empty());
-    let seen = match first {
-        _ if !notes.is_empty() => notes.join(" "),
-        _ if !profile.sources.is_empty() => {
-            "This is source code, without a log. Add the compiler's feedback or a trace of a run.".into()
-        }
-        Some(text) => {
-            let start: String = text.chars().take(60).collect();
-            format!(
-                "No known log was found in {} of text, beginning {}.",
-                counted(lines, "line", "lines"),
-                code(&start)
-            )
-        }
-        None => "The input holds no log.".into(),
-    };
+/// For a profile without sections: what was seen, and what would have been read.
+pub fn why_nothing_to_analyze(profile: &Profile) -> Prose {
     format!(
-        "{seen} offlens reads Cray, NVHPC and LLVM offload traces and errors, NVHPC and Cray compiler feedback, the \
-         text and CSV output of nvprof, Nsight Systems, Nsight Compute and rocprof, APEX trees and summaries, and \
-         MAQAO tables."
+        "{} offlens reads Cray, NVHPC and LLVM offload traces and errors, NVHPC and Cray compiler feedback, the text \
+         and CSV output of nvprof, Nsight Systems, Nsight Compute and rocprof, APEX trees and summaries, and MAQAO \
+         tables.",
+        describe_unusable_input(profile)
     )
+}
+
+fn describe_unusable_input(profile: &Profile) -> Prose {
+    let notes = distinct_notes(profile);
+    if !notes.is_empty() {
+        return paragraph(notes.iter().map(|note| note.text.clone()));
+    }
+    if !profile.sources.is_empty() {
+        return "This is source code, without a log. Add the compiler's feedback or a trace of a run.".into();
+    }
+    let mut stretches = profile.inputs.iter().flat_map(|input| &input.not_understood);
+    let Some(stretch) = stretches.find(|stretch| !stretch.first.text.is_empty()) else {
+        return "The input holds no log.".into();
+    };
+    let lines = counted(saturating_sum(profile.inputs.iter().map(Input::lines)), "line", "lines");
+    let beginning: String = stretch.first.text.chars().take(MAX_QUOTED_CHARS).collect();
+    format!("No known log was found in {lines} of text, beginning {}.", code(&beginning))
 }

@@ -1,81 +1,147 @@
 //! Which further log would sharpen the answer.
 
-use offlens_model::*;
+use offlens_model::{Counters, Language, Layer, NextLog, ProgrammingModel, Toolchain};
 
-use crate::{Context, rules::Diagnosis};
+use super::uses_gpu;
+use crate::{
+    Context,
+    rules::{
+        Diagnosis,
+        data::{repeated_transfer, transfer_bound},
+        kernels::{hot_kernel, serial_kernel, slow_twin, underfilled_gpu},
+        whole::runtime_error,
+    },
+    run::Run,
+};
 
-const MOST: usize = 3;
+/// A report suggests at most so many logs. Judged: each costs the user another run.
+const MAX_NEXT_LOGS: usize = 3;
 
-pub fn next_logs(cx: &Context, found: &Diagnosis) -> Vec<NextLog> {
-    let run = &cx.run;
-    let amd = cx.amd();
-    let by_vendor = |nvidia, other| if amd { other } else { nvidia };
-    let directives = matches!(run.programming_model, Some(ProgrammingModel::OpenAcc | ProgrammingModel::OpenMp));
-    let on_gpu = !run.kernels.is_empty() || !run.transfers.is_empty() || !run.compiled_kernels.is_empty();
-    let timed = run.kernels.iter().any(|kernel| kernel.time.is_some()) && !found.process.scope.replayed;
-    let named = run.transfers.iter().any(|row| row.array.is_some());
-    let counted = run.kernels.iter().any(|kernel| kernel.counters != Counters::default());
-    let fired = |rule: &str| found.findings.iter().any(|finding| finding.rule.as_str() == rule);
-    let failed = fired("runtime-error");
-    let calls_only = !on_gpu && run.calls.iter().any(|call| matches!(call.layer, Layer::Api | Layer::System));
-    let trace = match (run.toolchain, run.programming_model) {
-        (Some(Toolchain::Cray), _) => "CRAY_ACC_DEBUG=2 ./app",
-        (Some(Toolchain::Nvhpc), _) => "NV_ACC_NOTIFY=3 ./app",
-        (Some(Toolchain::Llvm), _) => "LIBOMPTARGET_INFO=57 ./app",
-        (_, Some(ProgrammingModel::OpenAcc)) => "NV_ACC_NOTIFY=3 ./app   # Cray: CRAY_ACC_DEBUG=2",
-        _ => "LIBOMPTARGET_INFO=57 ./app   # Cray: CRAY_ACC_DEBUG=2; NVHPC: NV_ACC_NOTIFY=3",
-    };
-    let feedback = match run.toolchain {
-        Some(Toolchain::Cray) => Some("ftn -hmsgs ...").filter(|_| run.language == Some(Language::Fortran)),
-        Some(Toolchain::Nvhpc) if run.language == Some(Language::Fortran) => Some("nvfortran -Minfo=accel,mp ..."),
-        Some(Toolchain::Nvhpc) => Some("nvc++ -Minfo=accel,mp ..."),
-        _ => None,
-    };
+/// The most useful comes first.
+pub fn next_logs(analysis: &Context, diagnosis: &Diagnosis) -> Vec<NextLog> {
+    let run = &analysis.run;
     if run.is_failed_build() {
         return Vec::new();
     }
-    let wanted = [
-        (
-            !named
-                && ((failed && run.accounts().all(|process| process.allocations.is_empty()))
-                    || (directives && on_gpu && (!timed || fired("transfer-bound") || fired("repeated-transfer")))),
-            "Which arrays are mapped and copied, and on which lines.",
-            trace,
-        ),
-        (
-            (on_gpu || calls_only) && !timed && !failed,
-            "Measured times for kernels and copies, over the whole run.",
-            by_vendor(
-                "nsys profile --stats=true ./app",
-                "rocprofv3 --stats --kernel-trace --memory-copy-trace --output-format csv -- ./app",
-            ),
-        ),
-        (
-            timed && !amd && run.transfers.iter().any(|row| row.bytes.is_none()) && fired("transfer-bound") && !named,
+    let known = KnownSoFar {
+        run,
+        diagnosis,
+        is_amd: analysis.amd(),
+        has_times: run.kernels.iter().any(|kernel| kernel.time.is_some()) && !diagnosis.process.scope.replayed,
+        has_array_names: run.transfers.iter().any(|row| row.array.is_some()),
+        has_failed: diagnosis.has_finding_of(&runtime_error::RULE),
+    };
+    let logs = [
+        known.runtime_trace(),
+        known.profile(),
+        known.copy_trace(),
+        known.counters(),
+        known.compiler_feedback(),
+        known.wall_time(),
+    ];
+    logs.into_iter().flatten().take(MAX_NEXT_LOGS).collect()
+}
+
+/// Each method suggests one kind of log, if that would add to what is known.
+struct KnownSoFar<'a> {
+    run: &'a Run<'a>,
+    diagnosis: &'a Diagnosis<'a>,
+    is_amd: bool,
+    has_times: bool,
+    has_array_names: bool,
+    has_failed: bool,
+}
+
+fn suggest(gives: &str, command: &str) -> Option<NextLog> {
+    Some(NextLog { gives: gives.into(), command: command.into() })
+}
+
+impl KnownSoFar<'_> {
+    fn runtime_trace(&self) -> Option<NextLog> {
+        let run = self.run;
+        let would_explain_failure = self.has_failed && run.accounts().all(|process| process.allocations.is_empty());
+        let has_directives =
+            matches!(run.programming_model, Some(ProgrammingModel::OpenAcc | ProgrammingModel::OpenMp));
+        let may_copy_too_much = !self.has_times
+            || self.diagnosis.has_finding_of(&transfer_bound::RULE)
+            || self.diagnosis.has_finding_of(&repeated_transfer::RULE);
+        let would_explain_copies = has_directives && uses_gpu(run) && may_copy_too_much;
+        if self.has_array_names || !(would_explain_failure || would_explain_copies) {
+            return None;
+        }
+        let command = match (run.toolchain, run.programming_model) {
+            (Some(Toolchain::Cray), _) => "CRAY_ACC_DEBUG=2 ./app",
+            (Some(Toolchain::Nvhpc), _) => "NV_ACC_NOTIFY=3 ./app",
+            (Some(Toolchain::Llvm), _) => "LIBOMPTARGET_INFO=57 ./app",
+            (None, Some(ProgrammingModel::OpenAcc)) => "NV_ACC_NOTIFY=3 ./app   # Cray: CRAY_ACC_DEBUG=2",
+            (None, _) => "LIBOMPTARGET_INFO=57 ./app   # Cray: CRAY_ACC_DEBUG=2; NVHPC: NV_ACC_NOTIFY=3",
+        };
+        suggest("Which arrays are mapped and copied, and on which lines.", command)
+    }
+
+    fn profile(&self) -> Option<NextLog> {
+        let has_calls = self.run.calls.iter().any(|call| matches!(call.layer, Layer::Api | Layer::System));
+        if self.has_times || self.has_failed || !(uses_gpu(self.run) || has_calls) {
+            return None;
+        }
+        let command = if self.is_amd {
+            "rocprofv3 --stats --kernel-trace --memory-copy-trace --output-format csv -- ./app"
+        } else {
+            "nsys profile --stats=true ./app"
+        };
+        suggest("Measured times for kernels and copies, over the whole run.", command)
+    }
+
+    fn copy_trace(&self) -> Option<NextLog> {
+        let lacks_sizes = self.run.transfers.iter().any(|row| row.bytes.is_none());
+        let would_help = self.has_times && lacks_sizes && self.diagnosis.has_finding_of(&transfer_bound::RULE);
+        if !would_help || self.is_amd || self.has_array_names {
+            return None;
+        }
+        suggest(
             "The size and the host memory of each copy, to judge the link.",
             "nsys profile -o run ./app && nsys stats --report cuda_gpu_trace run.nsys-rep",
-        ),
-        (
-            timed && !counted && (fired("hot-kernel") || fired("slow-twin")),
-            "Why the longest kernels take their time, from hardware counters.",
-            by_vendor(
-                "ncu --set roofline --launch-count 20 --csv --page raw ./app",
-                "rocprofv3 --pmc FETCH_SIZE --kernel-trace --output-format csv -- ./app",
-            ),
-        ),
-        (
-            feedback.is_some()
-                && run.remarks.is_empty()
-                && (fired("serial-kernel") || fired("underfilled-gpu") || fired("slow-twin")),
-            "The compiler's reasons for each loop's schedule.",
-            feedback.unwrap_or_default(),
-        ),
-        (
-            on_gpu && found.saving.is_some() && found.costs.wall.is_none() && !found.process.scope.replayed,
+        )
+    }
+
+    fn counters(&self) -> Option<NextLog> {
+        let has_counters = self.run.kernels.iter().any(|kernel| kernel.counters != Counters::default());
+        let has_slow_kernel =
+            self.diagnosis.has_finding_of(&hot_kernel::RULE) || self.diagnosis.has_finding_of(&slow_twin::RULE);
+        if has_counters || !self.has_times || !has_slow_kernel {
+            return None;
+        }
+        let command = if self.is_amd {
+            "rocprofv3 --pmc FETCH_SIZE --kernel-trace --output-format csv -- ./app"
+        } else {
+            "ncu --set roofline --launch-count 20 --csv --page raw ./app"
+        };
+        suggest("Why the longest kernels take their time, from hardware counters.", command)
+    }
+
+    fn compiler_feedback(&self) -> Option<NextLog> {
+        let about_schedules = [&serial_kernel::RULE, &underfilled_gpu::RULE, &slow_twin::RULE];
+        if !self.run.remarks.is_empty() || !about_schedules.iter().any(|rule| self.diagnosis.has_finding_of(rule)) {
+            return None;
+        }
+        let command = match (self.run.toolchain?, self.run.language) {
+            (Toolchain::Cray, Some(Language::Fortran)) => "ftn -hmsgs ...",
+            (Toolchain::Nvhpc, Some(Language::Fortran)) => "nvfortran -Minfo=accel,mp ...",
+            (Toolchain::Nvhpc, _) => "nvc++ -Minfo=accel,mp ...",
+            (Toolchain::Cray | Toolchain::Llvm, _) => return None,
+        };
+        suggest("The compiler's reasons for each loop's schedule.", command)
+    }
+
+    fn wall_time(&self) -> Option<NextLog> {
+        let diagnosis = self.diagnosis;
+        let has_unbounded_saving = diagnosis.saving.is_some() && diagnosis.costs.wall.is_none();
+        if !has_unbounded_saving || !uses_gpu(self.run) || diagnosis.process.scope.replayed {
+            return None;
+        }
+        suggest(
             "The wall time with logging off, which bounds every saving. Enter it with the hardware, or as `--wall`.",
             "time ./app",
-        ),
-    ];
-    let wanted = wanted.into_iter().filter(|log| log.0).take(MOST);
-    wanted.map(|(_, gives, command)| NextLog { gives: gives.into(), command: command.into() }).collect()
+        )
+    }
 }

@@ -6,9 +6,12 @@ use super::{
     Addendum,
     draft::{Draft, DraftSaving, Role, SavingNote},
 };
-use crate::rules::wording::{Wording, directives::Dialect, phrases::capitalized};
+use crate::{
+    rules::wording::{Wording, directives::Dialect, phrases::capitalized},
+    source::Alignment,
+};
 
-pub fn put_into_words(draft: Draft, dialect: Dialect) -> Finding {
+pub fn put_into_words(draft: Draft, dialect: Dialect, source: &Alignment) -> Finding {
     let facts = draft.facts.as_ref();
     let title = match draft.role {
         Role::LeadsMissingRegion => format!("A data region is missing: {}", facts.title()),
@@ -20,6 +23,7 @@ pub fn put_into_words(draft: Draft, dialect: Dialect) -> Finding {
     };
     let mut detail = facts.detail();
     detail.extend(draft.addenda.iter().map(describe_addendum));
+    let location = draft.about.location;
     Finding {
         id: draft.id.to_string(),
         rule: draft.id.rule,
@@ -30,9 +34,9 @@ pub fn put_into_words(draft: Draft, dialect: Dialect) -> Finding {
         advice,
         snippet,
         fix: draft.fix,
-        location: draft.about.location,
-        statement: None,
-        statement_at: None,
+        statement: location.as_ref().and_then(|location| source.statement(location)),
+        statement_at: location.as_ref().and_then(|location| source.position(location)),
+        location,
         saving: draft.saving.map(|saving| describe_saving(saving, facts)),
         subjects: draft.about.subjects,
         evidence: draft.about.evidence,

@@ -74,7 +74,7 @@ pub fn run_rules<'a>(
     let saving = drafts.iter().filter_map(Draft::saved_seconds).reduce(|sum, seconds| sum + seconds);
     let claims = drafts.iter().map(|draft| draft.claims.clone()).collect();
     let dialect = Dialect::of(analysis);
-    let findings = drafts.into_iter().map(|draft| finding::put_into_words(draft, dialect)).collect();
+    let findings = drafts.into_iter().map(|draft| finding::put_into_words(draft, dialect, source)).collect();
     Diagnosis { process: slowest, costs, findings, claims, saving }
 }
 

@@ -1,6 +1,6 @@
 //! Compiler feedback that looks healthy and is not, and the reverse.
 
-use super::*;
+use crate::support::{assert_says, finding, report, rules, text, warnings};
 
 #[test]
 fn a_failed_build_is_not_a_healthy_kernel() {

@@ -1,15 +1,33 @@
-use crate::{logs::*, *};
+//! The rules about sampled CPU loops.
 
-const DONE: Loop = (60.0, 100.0, 100.0, 1.0, 1.0);
+use offlens_model::Range;
+
+use crate::{
+    logs::{LoopRow, maqao},
+    support::{assert_says, finding, fixture, report, rules, warnings},
+};
+
+const TUNED: LoopRow = LoopRow { coverage: 60.0, vectorised: 100.0, width: 100.0, speedup: 1.0, imbalance: 1.0 };
 
 #[test]
 fn loops_at_full_width_draw_no_finding() {
-    assert_eq!(rules(&report(maqao(100.0, 8, &[DONE, (35.0, 100.0, 100.0, 1.0, 1.02)]))), [""; 0]);
+    assert_eq!(
+        rules(&report(maqao(100.0, 8, &[TUNED, LoopRow { coverage: 35.0, imbalance: 1.02, ..TUNED }]))),
+        [""; 0]
+    );
 }
 
 #[test]
 fn scalar_loops_are_ranked_by_gain_and_bounded_by_the_model() {
-    let report = report(maqao(100.0, 8, &[DONE, (20.0, 0.0, 50.0, 1.25, 1.0), (16.0, 10.0, 12.5, 8.0, 1.0)]));
+    let report = report(maqao(
+        100.0,
+        8,
+        &[
+            TUNED,
+            LoopRow { coverage: 20.0, vectorised: 0.0, width: 50.0, speedup: 1.25, ..TUNED },
+            LoopRow { coverage: 16.0, vectorised: 10.0, width: 12.5, speedup: 8.0, ..TUNED },
+        ],
+    ));
     let found = finding(&report, "unvectorized-loop");
     assert_eq!(found.location.as_ref().unwrap().line, 30);
     let Range { low, estimate, high } = found.saving.as_ref().unwrap().seconds;
@@ -19,16 +37,28 @@ fn scalar_loops_are_ranked_by_gain_and_bounded_by_the_model() {
 
 #[test]
 fn narrow_vectors_everywhere_point_to_the_target_flag() {
-    let everywhere = report(maqao(100.0, 8, &[(60.0, 100.0, 25.0, 4.0, 1.0), (30.0, 100.0, 25.0, 4.0, 1.0)]));
+    let everywhere = report(maqao(
+        100.0,
+        8,
+        &[
+            LoopRow { width: 25.0, speedup: 4.0, ..TUNED },
+            LoopRow { coverage: 30.0, width: 25.0, speedup: 4.0, ..TUNED },
+        ],
+    ));
     assert_says(finding(&everywhere, "narrow-vectors"), &["25% of the width", "-march=native"]);
-    let in_one_loop = report(maqao(100.0, 8, &[DONE, (30.0, 100.0, 25.0, 4.0, 1.0)]));
+    let in_one_loop = report(maqao(100.0, 8, &[TUNED, LoopRow { coverage: 30.0, width: 25.0, speedup: 4.0, ..TUNED }]));
     assert_says(finding(&in_one_loop, "narrow-vectors"), &["Other loops do use the full width"]);
 }
 
 #[test]
 fn the_same_imbalance_is_noise_in_a_short_run_and_real_in_a_long_one() {
-    let lasting =
-        |seconds| report(maqao(seconds, 1000, &[(80.0, 100.0, 100.0, 1.0, 1.0), (10.0, 100.0, 100.0, 1.0, 1.4)]));
+    let lasting = |seconds| {
+        report(maqao(
+            seconds,
+            1000,
+            &[LoopRow { coverage: 80.0, ..TUNED }, LoopRow { coverage: 10.0, imbalance: 1.4, ..TUNED }],
+        ))
+    };
     assert_eq!(warnings(&lasting(7.0)), [""; 0]);
     assert_says(finding(&lasting(7.0), "thread-imbalance"), &["within sampling noise"]);
     assert_eq!(warnings(&lasting(700.0)), ["thread-imbalance"]);
@@ -36,7 +66,7 @@ fn the_same_imbalance_is_noise_in_a_short_run_and_real_in_a_long_one() {
 
 #[test]
 fn low_coverage_bounds_every_gain() {
-    assert_says(finding(&report(maqao(10.0, 8, &[DONE])), "low-coverage"), &["only 60%", "2.50x"]);
+    assert_says(finding(&report(maqao(10.0, 8, &[TUNED])), "low-coverage"), &["only 60%", "2.50x"]);
 }
 
 #[test]

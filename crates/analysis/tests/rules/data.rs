@@ -1,4 +1,14 @@
-use crate::{logs::*, *};
+//! The rules about copies and allocations.
+
+use offlens_model::Severity;
+
+use crate::{
+    logs::{
+        DOWN, DOWNLOAD, MAP_IN, MAP_OUT, MB, SummaryRow, Trace, UP, UPLOAD, download, even, nvprof, timed_copies,
+        upload,
+    },
+    support::{assert_saves, assert_says, finding, report, rules, text, warnings},
+};
 
 #[test]
 fn data_that_stays_on_the_device_draws_no_finding() {
@@ -6,7 +16,7 @@ fn data_that_stays_on_the_device_draws_no_finding() {
 }
 
 #[test]
-fn a_missing_data_region_is_one_story_with_one_saving() {
+fn a_missing_data_region_is_one_finding_with_parts_and_one_saving() {
     let mut trace = Trace::new();
     trace.repeat(10, |step| {
         step.moves(20, MAP_IN, "u", 100 * MB).moves(20, MAP_IN, "mesh", 50 * MB).kernel(20);
@@ -100,11 +110,12 @@ fn a_work_array_made_in_every_step_costs_its_allocations() {
 
 #[test]
 fn allocations_in_a_profile_are_told_from_start_up() {
-    let with = |calls: &[Timed]| report(nvprof(1, &[even("step(double*)", 100, 1e-3)], calls));
+    let with = |calls: &[SummaryRow]| report(nvprof(1, &[even("step(double*)", 100, 1e-3)], calls));
     let in_loop = with(&[even("cudaMalloc", 301, 2e-4), even("cudaFree", 301, 1e-4)]);
     assert_says(finding(&in_loop, "repeated-allocation"), &["about 3 a step"]);
     assert_saves(finding(&in_loop, "repeated-allocation"), 300.0 * 3e-4);
-    let at_start = with(&[("cudaMalloc", 3, 0.1001, 0.3), even("cudaFree", 3, 1e-4)]);
+    let at_start =
+        with(&[SummaryRow { name: "cudaMalloc", calls: 3, mean: 0.1001, longest: 0.3 }, even("cudaFree", 3, 1e-4)]);
     assert!(!rules(&at_start).contains(&"repeated-allocation"));
     assert_says(finding(&at_start, "one-off-cost"), &["One call of `cudaMalloc` takes 300 ms"]);
 }
@@ -137,15 +148,15 @@ fn a_profile_prices_copies_in_the_loop_but_not_the_loading_of_data() {
 
 #[test]
 fn copies_hidden_behind_a_kernel_save_nothing() {
-    let copies = [(UPLOAD, "Pageable", 4.0); 12];
-    assert_eq!(warnings(&report(timed_copies(&copies, (0.5, 0.01)))), ["slow-link"]);
-    assert_eq!(report(timed_copies(&copies, (0.5, 2.0))).saving, None);
+    let copies = [upload("Pageable", 4.0); 12];
+    assert_eq!(warnings(&report(timed_copies(&copies, 0.5, 0.01))), ["slow-link"]);
+    assert_eq!(report(timed_copies(&copies, 0.5, 2.0)).saving, None);
 }
 
 #[test]
 fn a_slow_link_gets_its_likely_cause() {
     let cause = |memory, up, down| {
-        let report = report(timed_copies(&[(UPLOAD, memory, up), (DOWNLOAD, memory, down)], (0.5, 0.01)));
+        let report = report(timed_copies(&[upload(memory, up), download(memory, down)], 0.5, 0.01));
         report.findings.iter().find(|finding| finding.rule.as_str() == "slow-link").map(text).unwrap_or_default()
     };
     assert!(cause("Pageable", 4.8, 4.6).contains("host memory is pageable"));

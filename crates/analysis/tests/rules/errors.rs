@@ -1,6 +1,6 @@
 //! Errors that only their code or one phrase tells apart.
 
-use super::*;
+use crate::support::{assert_says, report, warnings};
 
 const FATAL: &str = "Accelerator Fatal Error:";
 const PLACE: &str = "\n File: flow.f90\n Function: step:8\n Line: 31\n";

@@ -1,8 +1,10 @@
 //! What the built-in examples say, word for word. `INSTA_UPDATE=always` records a change.
 
-use std::fmt::Write;
+use std::{fmt::Write, fs};
 
-use crate::*;
+use offlens_model::{Location, units};
+
+use crate::support::{report, root, text};
 
 #[test]
 fn what_each_example_says() {

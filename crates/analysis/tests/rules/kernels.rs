@@ -1,4 +1,11 @@
-use crate::{logs::*, *};
+//! The rules about kernels.
+
+use offlens_model::Report;
+
+use crate::{
+    logs::{DOWNLOAD, MB, SummaryRow, Trace, UPLOAD, even, nvprof},
+    support::{assert_saves, assert_says, finding, fixture, on_device, report, report_with, rules, warnings},
+};
 
 const SUM: &str = "product:\n     24, Loop is parallelizable\n     25, Loop carried dependence of c prevents \
     parallelization\n     26, Loop is parallelizable\n         Generating NVIDIA GPU code\n         24, !$acc loop gang ! \
@@ -69,7 +76,7 @@ fn three_kernels(means: [f64; 3]) -> Report {
         trace.repeat(2, |step| step.moves(line, "present", "u", 1000 * MB).kernel(line));
     }
     let names = ["solver_$ck_L10_1", "solver_$ck_L20_1", "solver_$ck_L30_1"];
-    let rows: Vec<Timed> = names.into_iter().zip(means).map(|(name, mean)| even(name, 2, mean)).collect();
+    let rows: Vec<SummaryRow> = names.into_iter().zip(means).map(|(name, mean)| even(name, 2, mean)).collect();
     report(trace.0 + &nvprof(1, &rows, &[]))
 }
 
@@ -84,7 +91,7 @@ fn a_slow_twin_needs_twins_that_agree() {
 
 #[test]
 fn the_measured_kernels_get_their_readings() {
-    let report = report_with(fixture("examples/kernels-ncu.txt"), &on("h100-sxm"));
+    let report = report_with(fixture("examples/kernels-ncu.txt"), &on_device("h100-sxm"));
     assert_eq!(warnings(&report), ["underfilled-gpu", "below-roofline"]);
     assert_says(&report.findings[0], &["`one_block` runs 1 block", "132 multiprocessors"]);
     assert_says(&report.findings[1], &["`strided` reaches only 19% of the memory roof", "uncoalesced"]);

@@ -45,44 +45,67 @@ impl Trace {
     }
 }
 
-/// A row of a summary: a name, the calls, their mean and the longest, in seconds.
-pub type Timed<'a> = (&'a str, u64, f64, f64);
+/// A row of a profiler's summary. The times are seconds.
+#[derive(Clone, Copy)]
+pub struct SummaryRow<'a> {
+    pub name: &'a str,
+    pub calls: u64,
+    pub mean: f64,
+    pub longest: f64,
+}
 
 pub const UPLOAD: &str = "[CUDA memcpy HtoD]";
 pub const DOWNLOAD: &str = "[CUDA memcpy DtoH]";
 
-pub fn even(name: &str, calls: u64, mean: f64) -> Timed<'_> {
-    (name, calls, mean, mean)
+/// A row whose calls all take the same time.
+pub fn even(name: &str, calls: u64, mean: f64) -> SummaryRow<'_> {
+    SummaryRow { name, calls, mean, longest: mean }
 }
 
-pub fn nvprof(pid: u32, device: &[Timed], api: &[Timed]) -> String {
+pub fn nvprof(pid: u32, device: &[SummaryRow], api: &[SummaryRow]) -> String {
     let mut log = format!("=={pid}== Profiling application: ./solver\n=={pid}== Profiling result:\n");
     log += "            Type  Time(%)      Time     Calls       Avg       Min       Max  Name\n";
     for (heading, rows) in [("GPU activities:", device), ("API calls:", api)] {
-        let all: f64 = rows.iter().map(|row| row.1 as f64 * row.2).sum();
-        for (at, &(name, calls, mean, longest)) in rows.iter().enumerate() {
+        let all: f64 = rows.iter().map(|row| row.calls as f64 * row.mean).sum();
+        for (index, &SummaryRow { name, calls, mean, longest }) in rows.iter().enumerate() {
             let total = calls as f64 * mean;
             let least = if calls > 1 { (total - longest) / (calls - 1) as f64 } else { mean };
             let [sum, mean, least, longest] = [total, mean, least, longest].map(|time| format!("{:.3}us", time * 1e6));
-            let (heading, share) = (if at == 0 { heading } else { "" }, 100.0 * total / all);
+            let (heading, share) = (if index == 0 { heading } else { "" }, 100.0 * total / all);
             writeln!(log, "{heading:>16}  {share:6.2}%  {sum}  {calls:8}  {mean}  {least}  {longest}  {name}").unwrap();
         }
     }
     log
 }
 
-/// An nvprof trace of copies of 128 MiB: direction, host memory and GB/s. A kernel runs at `kernel_at`.
-pub fn timed_copies(copies: &[(&str, &str, f64)], kernel: (f64, f64)) -> String {
+/// A copy of 128 MiB.
+#[derive(Clone, Copy)]
+pub struct TracedCopy<'a> {
+    pub name: &'a str,
+    pub memory: &'a str,
+    pub gigabytes_per_second: f64,
+}
+
+pub fn upload(memory: &str, gigabytes_per_second: f64) -> TracedCopy<'_> {
+    TracedCopy { name: UPLOAD, memory, gigabytes_per_second }
+}
+
+pub fn download(memory: &str, gigabytes_per_second: f64) -> TracedCopy<'_> {
+    TracedCopy { name: DOWNLOAD, memory, gigabytes_per_second }
+}
+
+/// An nvprof trace of one kernel, and of copies that follow one another from 1 s on.
+pub fn timed_copies(copies: &[TracedCopy], kernel_start: f64, kernel_seconds: f64) -> String {
     let mut log = String::from(
         "==7== Profiling application: ./solver\n==7== Profiling result:\n\
          \"Start\",\"Duration\",\"Grid X\",\"Grid Y\",\"Grid Z\",\"Block X\",\"Block Y\",\"Block Z\",\"Size\",\
          \"SrcMemType\",\"DstMemType\",\"Device\",\"Context\",\"Stream\",\"Name\"\ns,s,,,,,,,MB,,,,,,\n",
     );
     let device = "\"Tesla V100-PCIE-32GB (0)\",\"1\"";
-    writeln!(log, "{},{},8000,1,1,128,1,1,,,,{device},\"8\",\"step(double*)\"", kernel.0, kernel.1).unwrap();
+    writeln!(log, "{kernel_start},{kernel_seconds},8000,1,1,128,1,1,,,,{device},\"8\",\"step(double*)\"").unwrap();
     let mut start = 1.0;
-    for &(name, memory, rate) in copies {
-        let seconds = 0.134_217_728 / rate;
+    for &TracedCopy { name, memory, gigabytes_per_second } in copies {
+        let seconds = 0.134_217_728 / gigabytes_per_second;
         let (from, to) = if name == UPLOAD { (memory, "Device") } else { ("Device", memory) };
         writeln!(log, "{start},{seconds},,,,,,,128.0,\"{from}\",\"{to}\",{device},\"7\",\"{name}\"").unwrap();
         start += seconds;
@@ -90,17 +113,24 @@ pub fn timed_copies(copies: &[(&str, &str, f64)], kernel: (f64, f64)) -> String 
     log
 }
 
-/// A loop: coverage and vectorisation in percent, width used in percent, speedup, and imbalance.
-pub type Loop = (f64, f64, f64, f64, f64);
+/// A row of MAQAO's table of loops. The coverage, the vectorisation and the width are in percent.
+#[derive(Clone, Copy)]
+pub struct LoopRow {
+    pub coverage: f64,
+    pub vectorised: f64,
+    pub width: f64,
+    pub speedup: f64,
+    pub imbalance: f64,
+}
 
-pub fn maqao(sampled_seconds: f64, threads: u32, loops: &[Loop]) -> String {
+pub fn maqao(sampled_seconds: f64, threads: u32, loops: &[LoopRow]) -> String {
     let mut log = String::from(
         "Loop id\tSource Location\tSource Function\tLevel\tExclusive Coverage run_0 (%)\t\
          Max Exclusive Time Over Threads run_0 (s)\tExclusive Time w.r.t. Wall Time run_0 (s)\tNb Threads run_0\t\
          Vectorization Ratio (%)\tVector Length Use (%)\tSpeedup If Fully Vectorized\t\
          Speedup If Perfect Load Balancing run_0\n",
     );
-    for (id, &(coverage, vectorised, width, speedup, imbalance)) in (1..).zip(loops) {
+    for (id, &LoopRow { coverage, vectorised, width, speedup, imbalance }) in (1..).zip(loops) {
         let seconds = sampled_seconds * coverage / 100.0;
         let times = format!("{coverage}\t{:.2}\t{seconds:.2}\t{threads}", seconds * imbalance);
         let place = format!("app - flow.f90:{id}0-{id}9\tflow\tInnermost");

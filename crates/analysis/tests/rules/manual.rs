@@ -1,8 +1,10 @@
 //! `docs/rules.md` is made from the rules' own pages. `UPDATE_DOCS=1` rewrites it.
 
-use std::fmt::Write;
+use std::{fmt::Write, fs};
 
-use crate::*;
+use offlens_model::{Language, RuleExample, RulePage};
+
+use crate::support::root;
 
 const INTRODUCTION: &str = "# Rules
 

@@ -1,6 +1,8 @@
 //! What NVHPC's runtime counts in its own way: arrays in pieces, regions reached twice, kernels timed from the host.
 
-use super::*;
+use offlens_model::{Options, Range, Report};
+
+use crate::support::{assert_saves, assert_says, finding, report, report_with, rules, warnings};
 
 fn timing(rows: &str) -> Report {
     report(format!("Accelerator Kernel Timing data\nwave.c\n  main  NVIDIA  devicenum=0\n{rows}"))

@@ -1,6 +1,11 @@
 //! Profiles whose figures mislead when they are taken at face value.
 
-use super::{logs::*, *};
+use offlens_model::{HardwareChoice, Options, Report};
+
+use crate::{
+    logs::{SummaryRow, even, nvprof, timed_copies, upload},
+    support::{assert_saves, assert_says, finding, report, report_with, rules, warnings},
+};
 
 const TRACE: &str = "==7== Profiling result:\n\"Start\",\"Duration\",\"Grid X\",\"Grid Y\",\"Grid Z\",\"Block \
                      X\",\"Block Y\",\"Block \
@@ -22,8 +27,7 @@ fn kernels_side_by_side_save_no_more_than_they_last() {
 
 #[test]
 fn a_gpu_that_nothing_is_known_of_may_have_a_slow_link() {
-    let log =
-        timed_copies(&[(UPLOAD, "Pageable", 1.6); 3], (9.0, 0.001)).replace("Tesla V100-PCIE-32GB", "GeForce GT 710");
+    let log = timed_copies(&[upload("Pageable", 1.6); 3], 9.0, 0.001).replace("Tesla V100-PCIE-32GB", "GeForce GT 710");
     let unknown = report(&log);
     assert_eq!((warnings(&unknown), &finding(&unknown, "slow-link").saving), (vec![], &None));
     let hardware = HardwareChoice { link: Some("pcie3-x16".into()), ..Default::default() };
@@ -35,13 +39,17 @@ fn prefetches_are_not_faults() {
     let (up, down) = ("[Unified Memory Memcpy HtoD]", "[Unified Memory Memcpy DtoH]");
     let (prefetched, kernel) = (even(up, 300, 160e-6), even("step(double*)", 1, 0.01));
     assert!(!rules(&report(nvprof(7, &[prefetched, kernel], &[]))).contains(&"unified-memory-faults"));
-    let faulting = report(nvprof(7, &[prefetched, (down, 900, 30e-6, 170e-6), kernel], &[]));
+    let faulting = report(nvprof(
+        7,
+        &[prefetched, SummaryRow { name: down, calls: 900, mean: 30e-6, longest: 170e-6 }, kernel],
+        &[],
+    ));
     assert_says(finding(&faulting, "unified-memory-faults"), &["900 pieces", "Only the host faults"]);
 }
 
 #[test]
 fn small_prefetches_are_no_faults_and_a_kernel_that_waits_for_pages_is_not_hot() {
-    let managed = |calls: &[Timed], faults: &str| {
+    let managed = |calls: &[SummaryRow], faults: &str| {
         let table = "==7== Unified Memory profiling result:
    Count  Avg Size  Min Size  Max Size  Total Size  Total Time  Name
       10  64.000KB  64.000KB  64.000KB  640.0000KB  90.00000us  Host To Device
@@ -77,7 +85,11 @@ fn busy_caches_and_short_kernels_get_their_own_reading() {
 
 #[test]
 fn set_up_calls_are_one_offs_also_without_device_times() {
-    let calls = [("cudaStreamCreate", 8, 0.1, 0.799), even("cudaMallocHost", 2, 0.3), even("cudaMemcpy", 9, 0.2)];
+    let calls = [
+        SummaryRow { name: "cudaStreamCreate", calls: 8, mean: 0.1, longest: 0.799 },
+        even("cudaMallocHost", 2, 0.3),
+        even("cudaMemcpy", 9, 0.2),
+    ];
     let report = report(nvprof(7, &[], &calls));
     let titles: Vec<String> = report.findings.iter().map(|finding| finding.title.replace('\u{a0}', " ")).collect();
     assert_eq!(titles, ["One call of `cudaStreamCreate` takes 799 ms: a one-off", "Pinning host memory takes 600 ms"]);

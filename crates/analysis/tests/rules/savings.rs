@@ -1,17 +1,23 @@
 //! Predicted savings against those measured with `tools/savings/measure`. `--nocapture` prints the errors.
 
-use crate::*;
+use crate::support::{fixture, on_device, report_with};
 
-/// Smaller savings drown in the spread between runs.
+/// Judged: a smaller saving is lost in the spread between runs.
 const LEAST_SECONDS: f64 = 0.005;
 
 fn table(name: &str) -> String {
     String::from_utf8(fixture(&format!("savings/{name}.csv"))).unwrap()
 }
 
-/// Per pair: the relative error, and whether the range holds the measured saving.
-fn score(host: &str, device: &str, calibrated: bool) -> Vec<(f64, bool)> {
-    let mut options = on(device);
+/// How the predicted saving of one program compares with the measured one.
+#[derive(Clone)]
+struct Prediction {
+    relative_error: f64,
+    is_in_range: bool,
+}
+
+fn score(host: &str, device: &str, calibrated: bool) -> Vec<Prediction> {
+    let mut options = on_device(device);
     if calibrated {
         options.hardware.calibration = offlens_roofline::read_sweep(&table(&format!("{host}-sweep"))).unwrap();
     }
@@ -21,17 +27,17 @@ fn score(host: &str, device: &str, calibrated: bool) -> Vec<(f64, bool)> {
         let measured = before.parse::<f64>().unwrap() - after.parse::<f64>().unwrap();
         if measured >= LEAST_SECONDS {
             let predicted = report_with(fixture(&format!("savings/logs/{log}.gz")), &options).saving.unwrap();
-            let held = (predicted.low..=predicted.high).contains(&measured);
-            pairs.push(((predicted.estimate / measured - 1.0).abs(), held));
+            let is_in_range = (predicted.low..=predicted.high).contains(&measured);
+            pairs.push(Prediction { relative_error: (predicted.estimate / measured - 1.0).abs(), is_in_range });
         }
     }
     pairs
 }
 
-/// The median error, and the share of pairs that are held.
-fn summary(title: &str, mut pairs: Vec<(f64, bool)>) -> (f64, f64) {
-    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (median, held) = (pairs[pairs.len() / 2].0, pairs.iter().filter(|pair| pair.1).count());
+/// The median error, and the share of pairs whose range holds the measured saving.
+fn summary(title: &str, mut pairs: Vec<Prediction>) -> (f64, f64) {
+    pairs.sort_by(|a, b| a.relative_error.total_cmp(&b.relative_error));
+    let (median, held) = (pairs[pairs.len() / 2].relative_error, pairs.iter().filter(|pair| pair.is_in_range).count());
     println!("{title}: median error {:.0}%, {held} of {} in range", median * 100.0, pairs.len());
     (median, held as f64 / pairs.len() as f64)
 }

@@ -1,11 +1,18 @@
-use crate::{logs::*, *};
+//! The forecast.
+
+use offlens_model::{Forecast, Options, Range, WhatIf};
+
+use crate::{
+    logs::{MB, Trace, UP, even, nvprof},
+    support::{on_device, report, report_with, warnings},
+};
 
 fn wasteful() -> String {
     Trace::resident(10, 400 * MB, |step| step.moves(19, UP, "u", 400 * MB).kernel(20))
 }
 
 fn forecast(log: &str, wall: f64, what_if: WhatIf) -> Forecast {
-    report_with(log, &Options { wall_seconds: Some(wall), what_if, ..on("a100-pcie-40") }).forecast.unwrap()
+    report_with(log, &Options { wall_seconds: Some(wall), what_if, ..on_device("a100-pcie-40") }).forecast.unwrap()
 }
 
 fn unfixed() -> WhatIf {
@@ -14,7 +21,7 @@ fn unfixed() -> WhatIf {
 
 #[test]
 fn only_ticked_findings_change_the_forecast() {
-    let report = report_with(wasteful(), &Options { wall_seconds: Some(2.0), ..on("a100-pcie-40") });
+    let report = report_with(wasteful(), &Options { wall_seconds: Some(2.0), ..on_device("a100-pcie-40") });
     assert_eq!(report.forecast.unwrap().after.estimate, 2.0 - report.saving.unwrap().estimate);
     assert_eq!(forecast(&wasteful(), 2.0, unfixed()).after, Range::exact(2.0));
 }
@@ -39,7 +46,7 @@ fn kernels_follow_the_memory_bandwidth_of_another_gpu() {
 
 #[test]
 fn a_wall_time_below_the_model_scales_every_copy() {
-    let report = report_with(wasteful(), &Options { wall_seconds: Some(0.06), ..on("a100-pcie-40") });
+    let report = report_with(wasteful(), &Options { wall_seconds: Some(0.06), ..on_device("a100-pcie-40") });
     assert!(report.saving.unwrap().high < 0.06);
     // Two of twelve copies remain.
     assert!((5.0..7.0).contains(&report.forecast.unwrap().speedup.estimate));

@@ -1,4 +1,11 @@
-use crate::{logs::*, *};
+//! The rules about the run as a whole.
+
+use offlens_model::{Finding, Options, Severity};
+
+use crate::{
+    logs::{DOWNLOAD, MAP_IN, MB, SummaryRow, Trace, UP, UPLOAD, even, nvprof},
+    support::{assert_saves, assert_says, finding, fixture, report, report_with, rules},
+};
 
 #[test]
 fn an_overlap_is_given_in_bytes() {
@@ -39,7 +46,7 @@ fn a_profile_without_kernels_says_so() {
 
 #[test]
 fn a_long_copy_call_that_waited_for_kernels_is_no_stall() {
-    let api = [("cudaMemcpy", 10, 0.1, 0.99), even("cuCtxCreate", 1, 0.2)];
+    let api = [SummaryRow { name: "cudaMemcpy", calls: 10, mean: 0.1, longest: 0.99 }, even("cuCtxCreate", 1, 0.2)];
     let report = report(nvprof(1, &[even("step(double*)", 10, 0.1), even(DOWNLOAD, 10, 1e-3)], &api));
     let one_offs: Vec<&Finding> =
         report.findings.iter().filter(|finding| finding.rule.as_str() == "one-off-cost").collect();

@@ -6,12 +6,10 @@ use super::{has_copy_sizes, name_of_slowest};
 use crate::{
     cost::Costs,
     cpu::LoopTable,
+    order::largest_first,
     rules::{
         Diagnosis,
-        shared::{
-            lists::Descending,
-            loops::{coverage_where, is_mostly_scalar},
-        },
+        shared::loops::{coverage_where, is_mostly_scalar},
     },
     run::{Process, Run},
 };
@@ -128,7 +126,7 @@ fn loops_bar(run: &Run) -> Option<Breakdown> {
 
 /// The largest few of the named values, and then the rest of `whole` as one part.
 fn largest_and_rest(mut named_values: Vec<(&str, f64)>, whole: f64, rest_label: &str) -> Vec<Part> {
-    named_values.sort_by_key(|&(_, value)| Descending(value));
+    largest_first(&mut named_values, |&(_, value)| value);
     let largest = named_values.into_iter().zip(NAMED_PART_COLOURS);
     let mut parts: Vec<Part> = largest.map(|((name, value), colour)| part(name, colour, value)).collect();
     parts.push(part(rest_label, Activity::Unknown, whole - sum_of(&parts)));

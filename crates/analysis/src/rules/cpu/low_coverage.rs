@@ -7,9 +7,9 @@ use offlens_model::{
 
 use crate::{
     cpu::{LoopTable, speedup_from},
+    order::largest_first,
     rules::{
-        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
-        shared::{lists::Descending, loops::PartlySampledRun},
+        About, Detection, LooksAt, Page, Rule, RuleContext, Wording, shared::loops::PartlySampledRun,
         wording::phrases::list,
     },
     run::Run,
@@ -89,7 +89,7 @@ fn time_outside_loops(run: &Run) -> Vec<TimeOutsideLoops> {
             });
         }
     }
-    outside_loops.sort_by_key(|outside| Descending(outside.share));
+    largest_first(&mut outside_loops, |outside| outside.share);
     outside_loops
 }
 

@@ -5,13 +5,14 @@ use offlens_model::{
     units::{count, factor, percent},
 };
 
-use crate::rules::{
-    About, Detection, Gain, LooksAt, Page, Rule, RuleContext, Wording,
-    shared::lists::Descending,
-    warning_if,
-    wording::{
-        loops::loop_name,
-        phrases::{MAX_NAMED, capitalized, paragraph, several},
+use crate::{
+    order::largest_first,
+    rules::{
+        About, Detection, Gain, LooksAt, Page, Rule, RuleContext, Wording, warning_if,
+        wording::{
+            loops::loop_name,
+            phrases::{MAX_NAMED, capitalized, paragraph, several},
+        },
     },
 };
 
@@ -88,7 +89,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     if uneven.is_empty() {
         return Vec::new();
     }
-    uneven.sort_by_key(|uneven| Descending(uneven.row.coverage));
+    largest_first(&mut uneven, |uneven| uneven.row.coverage);
     if !uneven.iter().any(UnevenLoop::is_real) {
         return vec![Detection::new(Severity::Note, about(loops, &uneven), SamplingNoise { loops: uneven })];
     }

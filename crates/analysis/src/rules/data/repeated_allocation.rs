@@ -7,12 +7,13 @@ use offlens_model::{
 
 use crate::{
     cost::{steady_seconds, with_frees},
+    order::largest_first,
     rules::{
         About, Detection, Gain, LooksAt, Page, Rule, RuleContext, Wording,
         shared::{
             data_region::RegionClauses,
             kernels::likely_step_count,
-            lists::{Descending, distinct, indices_where, saturating_sum},
+            lists::{distinct, indices_where, saturating_sum},
         },
         warning_if,
         wording::{
@@ -121,7 +122,7 @@ fn check_trace(context: &RuleContext) -> Option<Detection> {
     }
     let modelled_cost =
         |index: usize| context.costs.allocation[index] * process.allocations[index].repeated.count as f64;
-    indices.sort_by_key(|&index| Descending(modelled_cost(index).estimate));
+    largest_first(&mut indices, |&index| modelled_cost(index).estimate);
     let rows = indices.iter().map(|&index| &process.allocations[index]);
     let repeats = saturating_sum(rows.clone().map(|row| row.repeated.count));
 

@@ -6,12 +6,13 @@ use offlens_model::{Cause, Direction, Name, Prose, RuleId, Severity, Transfer, u
 use rustc_hash::FxHashMap;
 
 use crate::{
+    order::largest_first,
     rules::{
         About, CopyPricing, Detection, LooksAt, Page, Resource, Rule, RuleContext, Wording,
         shared::{
             copies::has_array_sized_copies,
             data_region::MissingRegion,
-            lists::{Descending, distinct, indices_where},
+            lists::{distinct, indices_where},
             repeats::{CopyPair, Frequency, Needless, RepeatedArray, RepeatedArrays},
         },
         wording::{
@@ -178,7 +179,7 @@ fn check_buffer_exchange(context: &mut RuleContext) -> Option<Detection> {
     if rows.is_empty() || process.sequence.is_none() {
         return None;
     }
-    rows.sort_by_key(|&row| Descending(context.costs.copy_wall[row].estimate));
+    largest_first(&mut rows, |&row| context.costs.copy_wall[row].estimate);
     let facts = BufferExchange {
         rounds: process.transfers[rows[0]].rounds(),
         uploaded: buffers_going(Direction::ToDevice, process, &rows),

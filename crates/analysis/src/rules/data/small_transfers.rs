@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     cost::sizes,
+    order::largest_first,
     rules::{
         About, CopyPricing, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording,
         shared::{
             bursts::followers_by_row,
             copies::{arrays_of, sites_of},
-            lists::Descending,
         },
         wording::{
             directives::Dialect,
@@ -98,7 +98,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
         None => batchable_by_launch_count(process, small),
     };
     batchable.retain(|copies| copies.spared_share >= MIN_SPARED_SHARE);
-    batchable.sort_by_key(|copies| Descending(copies.small.count));
+    largest_first(&mut batchable, |copies| copies.small.count);
     let spared_copies: f64 = batchable.iter().map(|copies| copies.small.count * copies.spared_share).sum();
     if spared_copies < MIN_SPARED_COPIES {
         return Vec::new();

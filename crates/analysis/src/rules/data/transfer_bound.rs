@@ -5,10 +5,13 @@ use offlens_model::{
     units::{count, counted, percent, seconds},
 };
 
-use crate::rules::{
-    About, CopyPricing, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording,
-    shared::lists::{Descending, indices_where, saturating_sum},
-    warning_if,
+use crate::{
+    order::largest_first,
+    rules::{
+        About, CopyPricing, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording,
+        shared::lists::{indices_where, saturating_sum},
+        warning_if,
+    },
 };
 
 pub static RULE: Rule = Rule { id: RuleId::new("transfer-bound"), looks_at: LooksAt::EachProcess, check, page: PAGE };
@@ -92,7 +95,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     }
     let mut rows =
         indices_where(&process.transfers, |row| row.direction != Direction::Other && row.cause != Cause::Migration);
-    rows.sort_by_key(|&row| Descending(costs.copy_device[row].estimate));
+    largest_first(&mut rows, |&row| costs.copy_device[row].estimate);
     let copy_seconds: f64 = rows.iter().map(|&row| costs.copy_device[row].estimate).sum();
     if !do_copies_dominate(context, copy_seconds, kernel_seconds) {
         return Vec::new();

@@ -23,8 +23,8 @@ use draft::Draft;
 use offlens_model::{Finding, Range};
 pub use rule::{LooksAt, Page, Rule};
 
-use super::{shared::lists::Descending, wording::directives::Dialect};
-use crate::{Context, cost::Costs, run::Process, source::Alignment};
+use super::wording::directives::Dialect;
+use crate::{Context, cost::Costs, order::largest_first, run::Process, source::Alignment};
 
 /// How many further processes are searched for faults that the slowest does not have. The same number applies to the
 /// logs that were set aside. Judged: ranks mostly behave alike, and each one costs a pass of all rules.
@@ -55,7 +55,7 @@ pub fn run_rules<'a>(
     empty_process: &'a Process,
 ) -> Diagnosis<'a> {
     let mut slowest_first: Vec<(usize, &Process)> = analysis.run.processes.iter().enumerate().collect();
-    slowest_first.sort_by_cached_key(|(_, process)| Descending(analysis.costs(process).accounted.estimate));
+    largest_first(&mut slowest_first, |(_, process)| analysis.costs(process).accounted.estimate);
     let slowest = slowest_first.first().map_or(empty_process, |(_, process)| process);
     let costs = analysis.costs(slowest);
     let mut drafts = examine(rules, RuleContext::new(analysis, source, slowest, &costs, true));

@@ -9,7 +9,7 @@ use super::{
     Addendum, RuleContext,
     draft::{Draft, FindingId, SavingNote},
 };
-use crate::{cpu::LoopTable, rules::shared::lists::Descending, run::Process};
+use crate::{cpu::LoopTable, order::SortableFigure, run::Process};
 
 /// A warning must save this share of the run. Judged: a smaller gain is lost in the spread between runs.
 const MIN_WARNING_SHARE: f64 = 0.01;
@@ -132,8 +132,8 @@ fn add_without_saving(drafts: &mut Vec<Draft>, mut draft: Draft) {
 /// Sorts by severity, then by saving, then by stake, and moves each part to just after the finding that it is under.
 pub fn sort(drafts: &mut [Draft]) {
     drafts.sort_by_key(|draft| {
-        let saved = draft.saved_seconds().map(|seconds| Descending(seconds.estimate));
-        (Reverse(draft.severity), saved.is_none(), saved, Descending(draft.stake))
+        let saved = draft.saved_seconds().map(|seconds| Reverse(SortableFigure(seconds.estimate)));
+        (Reverse(draft.severity), saved.is_none(), saved, Reverse(SortableFigure(draft.stake)))
     });
     let places: FxHashMap<FindingId, usize> =
         drafts.iter().enumerate().map(|(place, draft)| (draft.id.clone(), place)).collect();

@@ -8,11 +8,12 @@ use offlens_model::{
 };
 
 use crate::{
+    order::{SortableFigure, largest_first},
     rules::{
         About, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording,
         shared::{
             kernels::{labels_of, likely_step_count, mean_seconds, seconds_of, total_seconds},
-            lists::{Descending, distinct, indices_where, saturating_sum},
+            lists::{distinct, indices_where, saturating_sum},
             stalls::find_stalls,
         },
         warning_if,
@@ -151,7 +152,9 @@ fn check_launches(context: &mut RuleContext) -> Option<Detection> {
     let process = context.process;
     let kernels = &process.kernels;
     let mut small = indices_where(kernels, |kernel| mean_seconds(kernel).is_some_and(|mean| mean <= MAX_SMALL_SECONDS));
-    small.sort_by_key(|&index| (Reverse(kernels[index].launches), Descending(total_seconds(&kernels[index]))));
+    small.sort_by_key(|&index| {
+        (Reverse(kernels[index].launches), Reverse(SortableFigure(total_seconds(&kernels[index]))))
+    });
     let launches = saturating_sum(small.iter().map(|&index| kernels[index].launches));
     if launches < MIN_LAUNCHES || process.scope.replayed {
         return None;
@@ -209,7 +212,7 @@ fn check_dispatches(context: &RuleContext) -> Option<Detection> {
     let steps = likely_step_count(process).unwrap_or(1);
     let mut dispatches = dispatches_with_kernels(process);
     dispatches.retain(|dispatch| dispatch.is_too_frequent(steps));
-    dispatches.sort_by_key(|dispatch| Descending(dispatch.idle_seconds()));
+    largest_first(&mut dispatches, |dispatch| dispatch.idle_seconds());
     let sum = |figure: fn(&Dispatch) -> f64| dispatches.iter().map(figure).sum::<f64>();
     let launches = sum(|dispatch| dispatch.calls as f64);
     let host_seconds = sum(|dispatch| dispatch.host_seconds);

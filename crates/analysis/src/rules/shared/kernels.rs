@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use offlens_model::{Kernel, Name};
 use rustc_hash::FxHashMap;
 
-use super::lists::{Descending, indices_where};
-use crate::run::Process;
+use super::lists::indices_where;
+use crate::{order::SortableFigure, run::Process};
 
 /// A kernel with this many launches is taken to run in the time loop. Judged: set-up seldom repeats a kernel so often.
 const MIN_LAUNCHES_IN_TIME_LOOP: u64 = 5;
@@ -35,7 +35,7 @@ pub fn longest_kernels_where(process: &Process, passes: impl Fn(&Kernel) -> bool
     let mut indices = indices_where(&process.kernels, passes);
     indices.sort_by_key(|&index| {
         let kernel = &process.kernels[index];
-        (Descending(total_seconds(kernel)), Reverse(kernel.launches))
+        (Reverse(SortableFigure(total_seconds(kernel))), Reverse(kernel.launches))
     });
     indices
 }

@@ -1,32 +1,8 @@
-//! Selecting from lists, and sorting them.
+//! Selecting from lists, and summing them.
 
-use std::{cmp::Ordering, hash::Hash};
+use std::hash::Hash;
 
 use rustc_hash::FxHashSet;
-
-/// A sort key that puts the largest number first. It can be part of a tuple.
-#[derive(Clone, Copy)]
-pub struct Descending(pub f64);
-
-impl Ord for Descending {
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.0.total_cmp(&self.0)
-    }
-}
-
-impl PartialOrd for Descending {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Descending {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Descending {}
 
 /// The indices of the items that pass, in order.
 pub fn indices_where<T>(items: &[T], passes: impl Fn(&T) -> bool) -> Vec<usize> {

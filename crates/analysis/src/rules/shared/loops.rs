@@ -2,9 +2,10 @@
 
 use offlens_model::{CpuLoop, Range};
 
-use super::lists::{Descending, indices_where};
+use super::lists::indices_where;
 use crate::{
     cpu::{LoopTable, gain},
+    order::largest_first,
     rules::{Gain, Resource, RuleContext},
 };
 
@@ -25,7 +26,7 @@ const MIN_SHARE_OF_FULLY_SAMPLED_RUN: f64 = 0.85;
 /// The indices of the loops that pass, with the largest `weight` first.
 pub fn loops_where(loops: &[CpuLoop], passes: impl Fn(&CpuLoop) -> bool, weight: fn(&CpuLoop) -> f64) -> Vec<usize> {
     let mut indices = indices_where(loops, passes);
-    indices.sort_by_key(|&index| Descending(weight(&loops[index])));
+    largest_first(&mut indices, |&index| weight(&loops[index]));
     indices
 }
 

@@ -5,9 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     copies::{is_array_sized, share_of_row},
-    lists::{Descending, distinct},
+    lists::distinct,
 };
 use crate::{
+    order::largest_first,
     rules::{About, Addendum, Gain, Resource, RuleContext},
     run::Process,
 };
@@ -147,7 +148,7 @@ impl RepeatedArrays {
         if each.is_empty() {
             return None;
         }
-        each.sort_by_key(|array| Descending(array.gain.seconds.estimate));
+        largest_first(&mut each, |array| array.gain.seconds.estimate);
         let bytes = each.iter().map(|array| array.pairs.bytes as f64).sum();
         Some(Self { each, bytes, needless })
     }

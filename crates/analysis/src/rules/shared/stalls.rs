@@ -2,8 +2,7 @@
 
 use offlens_model::{CallKind, Evidence, HostCall, Layer, Name, NodeKind, Timing, TreeNode};
 
-use super::lists::Descending;
-use crate::run::Process;
+use crate::{order::largest_first, run::Process};
 
 /// A stall lasts at least this long. Judged: the operating system alone can pause a thread for some milliseconds.
 const MIN_STALL_SECONDS: f64 = 0.02;
@@ -35,7 +34,7 @@ pub struct Stall {
 /// The longest comes first.
 pub fn find_stalls(process: &Process) -> Vec<Stall> {
     let mut stalls = if has_nested_timers(process) { stalls_in_tree(process.tree) } else { stalls_in_calls(process) };
-    stalls.sort_by_key(|stall| Descending(stall.seconds));
+    largest_first(&mut stalls, |stall| stall.seconds);
     stalls
 }
 

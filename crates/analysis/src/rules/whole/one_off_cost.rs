@@ -6,12 +6,10 @@ use offlens_model::{
 };
 
 use crate::{
+    order::largest_first,
     rules::{
         About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
-        shared::{
-            lists::Descending,
-            stalls::{Stall, find_stalls},
-        },
+        shared::stalls::{Stall, find_stalls},
         wording::phrases::{MAX_NAMED, list, names, paragraph, several},
     },
     run::Process,
@@ -99,7 +97,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
 fn startup_calls<'a>(process: &Process<'a>, min_seconds: f64) -> Vec<&'a HostCall> {
     let mut calls: Vec<&HostCall> =
         process.calls.iter().copied().filter(|call| call.kind == CallKind::Startup).collect();
-    calls.sort_by_key(|call| Descending(call.time.seconds));
+    largest_first(&mut calls, |call| call.time.seconds);
     let layer = calls.first().map(|call| call.layer);
     calls.retain(|call| Some(call.layer) == layer && call.time.seconds >= min_seconds);
     calls

@@ -6,6 +6,7 @@ use offlens_model::{Cause, Direction, Location, Name, RuleId, Severity, Transfer
 use rustc_hash::FxHashMap;
 
 use crate::{
+    order::largest_first,
     rules::{
         About, CopyPricing, Detection, Gain, LooksAt, Page, Rule, RuleContext,
         shared::{
@@ -13,7 +14,7 @@ use crate::{
             copies::has_array_sized_copies,
             data_region::MissingRegion,
             kernels::likely_step_count,
-            lists::{Descending, indices_where},
+            lists::indices_where,
             repeats::{CopyPair, Frequency, Needless, RepeatedArray, RepeatedArrays},
         },
         warning_if,
@@ -218,7 +219,7 @@ fn check_busy_sites(context: &mut RuleContext) -> Option<Detection> {
         return None;
     }
     let mut rows = indices_where(&process.transfers, is_busy_site_without_array);
-    rows.sort_by_key(|&row| Descending(costs.copy_wall[row].estimate));
+    largest_first(&mut rows, |&row| costs.copy_wall[row].estimate);
     let costliest = *rows.first()?;
     rows.retain(|&row| {
         costs.copy_wall[row].estimate >= MIN_SHARE_OF_COSTLIEST_SITE * costs.copy_wall[costliest].estimate

@@ -11,9 +11,21 @@ mod report;
 pub mod units;
 pub mod views;
 
-pub use comparison::*;
+pub use comparison::{Change, Comparison, ItemChange, write_growth};
 pub use name::{Name, NameId, Names};
-pub use options::*;
-pub use profile::*;
-pub use report::*;
+pub use options::{Clock, CustomFigures, HardwareChoice, Operation, Options, Sample, UserPoint, WhatIf};
+pub use profile::{
+    Allocation, CallKind, Cause, CompiledKernel, CompilerFeedback, Content, Counters, CpuFunction, CpuLoop, DataClause,
+    Density, DeviceHint, Direction, ErrorKind, Event, EventOrder, Evidence, GpuActivity, HostActivity, HostCall,
+    HostMemory, Input, Kernel, Language, Layer, Location, NodeKind, Note, Obstacle, Paging, Platform, Position,
+    PositionKind, ProcessIdentity, Profile, ProgrammingModel, Remark, RemarkKind, Resources, RuntimeError,
+    ScheduledLoop, Scope, Section, SectionKind, Sequence, Shape, SizeBin, SourceFile, SourceLine, Span, Statement,
+    Step, Stretch, Strides, Succession, Tally, TimedEvents, Timing, ToolId, Toolchain, Transfer, TreeNode, Vendor,
+    Work,
+};
+pub use report::{
+    Activity, Applicability, Basis, Breakdown, Caveat, Cell, Column, Edit, Figure, Finding, Fix, Forecast,
+    HardwareUsed, NextLog, Part, Prose, Recognised, Report, Row, RuleExample, RuleId, RulePage, Saving, Severity,
+    Subject, Table, Totals, code, pieces,
+};
 pub use units::{Range, Unit};

@@ -3,7 +3,7 @@
 use offlens_analysis::analyze;
 use offlens_model::{Options, Profile, Section, Totals};
 use proptest::{
-    prelude::*,
+    prelude::{Strategy, any, prop},
     sample::Index,
     test_runner::{Config, RngAlgorithm, TestRng, TestRunner},
 };

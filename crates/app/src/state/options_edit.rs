@@ -19,7 +19,7 @@ pub enum OptionsEdit {
     SetPinMemory(bool),
     /// The machine that the forecast moves to.
     MoveToMachine(Option<String>),
-    ReplaceAll(Options),
+    ReplaceAll(Box<Options>),
 }
 
 impl OptionsEdit {
@@ -41,7 +41,7 @@ impl OptionsEdit {
             }
             Self::SetPinMemory(pin_memory) => options.what_if.pin_memory = pin_memory,
             Self::MoveToMachine(device) => options.what_if.device = device,
-            Self::ReplaceAll(replacement) => *options = replacement,
+            Self::ReplaceAll(replacement) => *options = *replacement,
         }
     }
 }

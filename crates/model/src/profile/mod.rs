@@ -15,16 +15,22 @@ mod platform;
 mod section;
 mod tree;
 
-pub use activity::*;
-pub use compiler::*;
-pub use cpu::*;
-pub use fault::*;
-pub use identity::*;
-pub use order::*;
-pub use platform::*;
-pub use section::*;
+pub use activity::{
+    Allocation, CallKind, Cause, Counters, Direction, GpuActivity, HostCall, HostMemory, Kernel, Layer, Paging,
+    Resources, Shape, SizeBin, Tally, Timing, Transfer, Work,
+};
+pub use compiler::{
+    CompiledKernel, CompilerFeedback, DataClause, Obstacle, Remark, RemarkKind, ScheduledLoop, SourceFile, SourceLine,
+    Statement,
+};
+pub use cpu::{CpuFunction, CpuLoop, Strides};
+pub use fault::{ErrorKind, RuntimeError};
+pub use identity::{Content, ProcessIdentity, SectionKind, ToolId};
+pub use order::{Density, Event, EventOrder, Sequence, Span, Step, Succession, TimedEvents};
+pub use platform::{DeviceHint, Language, Platform, ProgrammingModel, Toolchain, Vendor};
+pub use section::{HostActivity, Scope, Section};
 use serde::{Deserialize, Serialize};
-pub use tree::*;
+pub use tree::{NodeKind, TreeNode};
 
 use crate::Name;
 

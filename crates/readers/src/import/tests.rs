@@ -10,8 +10,8 @@ use offlens_model::{
 
 use super::importer::ForwardImport;
 use super::{Access, DataSource, HEAD_BYTES, Import, ImportStep, Importer, Parser, RandomAccessImport};
-use std::rc::Rc;
 use crate::output::ReaderOutput;
+use std::rc::Rc;
 
 static TEST_IMPORTERS: &[Importer] = &[
     Importer {

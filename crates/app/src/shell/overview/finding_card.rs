@@ -99,7 +99,7 @@ fn headline(finding: &Finding) -> Html {
 
 fn explanation_and_advice(finding: &Finding) -> Html {
     html! {
-        <div class="story">
+        <div class="explanation">
             for paragraph in &finding.detail {
                 {prose("", paragraph)}
             }

@@ -18,14 +18,14 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// What happened to a log, and the text afterwards.
-type Damage = (&'static str, fn(&str) -> String);
+type NamedLogEdit = (&'static str, fn(&str) -> String);
 
 /// Names every fixture whose totals differ once it is damaged.
-fn assert_harmless(damages: &[Damage], compared: fn(Totals) -> Totals) {
+fn assert_harmless(damages: &[NamedLogEdit], compared: fn(Totals) -> Totals) {
     let mut wrong = Vec::new();
     for Fixture { name, text } in fixtures() {
         let clean = compared(totals(&read(&text)));
-        let harms = |(_, damage): &&Damage| compared(totals(&read(damage(&text)))) != clean;
+        let harms = |(_, damage): &&NamedLogEdit| compared(totals(&read(damage(&text)))) != clean;
         wrong.extend(damages.iter().filter(harms).map(|(how, _)| format!("{name}: {how}")));
     }
     assert!(wrong.is_empty(), "{wrong:#?}");

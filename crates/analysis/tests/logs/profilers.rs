@@ -5,7 +5,7 @@ use offlens_model::{Profile, Totals};
 
 use crate::{fixtures, read, totals};
 
-type Damage = fn(&str) -> String;
+type LogEdit = fn(&str) -> String;
 
 const ARRAY_BYTES: u64 = 64 << 20;
 
@@ -149,7 +149,7 @@ fn spacing_changes_no_total() {
     let squeeze = |text: &str| {
         text.lines().map(|line| line.split_ascii_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
     };
-    let damages: [(&str, Damage); 4] = [
+    let damages: [(&str, LogEdit); 4] = [
         ("single blanks", squeeze),
         ("tabs as blanks", |text| text.replace('\t', "    ")),
         ("blanks as tabs", |text| text.replace("        ", "\t")),

@@ -1,8 +1,14 @@
 //! The data of the detail views: sound for every fixture, and in agreement with the report's totals.
 
-use offlens_model::{views::*, *};
+use std::fmt::Write;
 
-use super::*;
+use offlens_analysis::analyze;
+use offlens_model::{
+    Cell, Options, Report, Table,
+    views::{Axis, Block, Chart, Drawing, Lanes, Plot},
+};
+
+use super::{Fixture, fixtures, read};
 
 fn report(text: &str) -> Option<Report> {
     analyze(&read(text), &Options::default()).ok()

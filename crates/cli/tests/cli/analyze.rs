@@ -4,7 +4,7 @@ use std::{fs, io::Write};
 
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::support::{ARRAY_BYTES, Shell, fixture_path, gzip, healthy, summary, trace, wasteful};
 
 fn keys(value: &Value) -> Vec<&str> {
     value.as_object().unwrap().keys().map(String::as_str).collect()

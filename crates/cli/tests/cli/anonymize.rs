@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use offlens_export::{anonymize, saved};
 use offlens_model::{Options, Profile, Report, SourceFile, UserPoint};
 
-use crate::support::*;
+use crate::support::{Shell, every_export, fixtures, gunzip, read, report, wasteful};
 
 const MARK: &str = "zqx";
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::support::{ARRAY_BYTES, Shell, fixtures, healthy, read, summary, trace, wasteful};
 
 fn rules(findings: &Value) -> Vec<&str> {
     findings.as_array().unwrap().iter().map(|finding| finding["rule"].as_str().unwrap()).collect()

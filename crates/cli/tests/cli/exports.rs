@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::Value;
 use serde_sarif::sarif::Sarif;
 
-use crate::support::*;
+use crate::support::{fixtures, read, report, summary, wasteful};
 
 const AWKWARD: [&str; 6] = [
     "<img src=x onerror=go()>",

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::*;
+use crate::support::{Shell, fixture_path, wasteful};
 
 const COPY: &str = "estimate --bytes 100MB --direction h2d --host-memory pageable";
 

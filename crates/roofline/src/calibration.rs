@@ -23,7 +23,7 @@ const FULL_TRUST_LIKENESS: f64 = 0.5;
 
 /// What the model says of one size.
 #[derive(Clone, Copy)]
-pub(crate) struct Prediction {
+pub(crate) struct PredictedTime {
     pub seconds: Range,
     /// The fraction of the time that grows with the size. The rest is latency.
     pub streaming_share: f64,
@@ -55,7 +55,7 @@ struct PointInfluence {
 }
 
 impl PointInfluence {
-    fn new(point: &MeasuredPoint, at_point: Prediction, at_copy: Prediction) -> Self {
+    fn new(point: &MeasuredPoint, at_point: PredictedTime, at_copy: PredictedTime) -> Self {
         let likeness = 1.0 - (at_point.streaming_share - at_copy.streaming_share).abs();
         // Distance is taken in time, not in size, so that two copies that are all latency lie close together.
         let doublings = (at_point.seconds.estimate / at_copy.seconds.estimate).log2().abs();
@@ -82,7 +82,7 @@ impl Correction {
     }
 
     /// The corrected prediction for `bytes`. `model` gives the uncorrected one for any size.
-    pub fn apply(&self, bytes: f64, model: &dyn Fn(f64) -> Prediction) -> Prediction {
+    pub fn apply(&self, bytes: f64, model: &dyn Fn(f64) -> PredictedTime) -> PredictedTime {
         let uncorrected = model(bytes);
         let influence = |point: &MeasuredPoint| PointInfluence::new(point, model(point.bytes), uncorrected);
         let (smaller, larger) = self.points.split_at(self.points.partition_point(|point| point.bytes < bytes));
@@ -101,7 +101,7 @@ impl Correction {
                 (ratio, from_below.trust.max(from_above.trust))
             }
         };
-        Prediction { seconds: corrected_range(uncorrected.seconds, ratio, trust), ..uncorrected }
+        PredictedTime { seconds: corrected_range(uncorrected.seconds, ratio, trust), ..uncorrected }
     }
 }
 

@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use offlens_model::{Clock, Direction, HostMemory, Operation, Range, Sample};
 
 use crate::{
-    calibration::{Correction, MeasuredPoint, Prediction},
+    calibration::{Correction, MeasuredPoint, PredictedTime},
     route::{CopyConditions, CopyRoute},
 };
 
@@ -54,11 +54,11 @@ impl TimingModel {
         Self { route, layers: Vec::new() }
     }
 
-    pub fn predict_copy(&self, bytes: f64, conditions: CopyConditions) -> Prediction {
+    pub fn predict_copy(&self, bytes: f64, conditions: CopyConditions) -> PredictedTime {
         predict_copy(&self.route, &self.layers, bytes, conditions)
     }
 
-    pub fn predict_allocation(&self, bytes: f64) -> Prediction {
+    pub fn predict_allocation(&self, bytes: f64) -> PredictedTime {
         predict_allocation(&self.layers, bytes)
     }
 
@@ -123,7 +123,12 @@ fn all_copy_conditions() -> Vec<CopyConditions> {
     all
 }
 
-fn predict_copy(route: &CopyRoute, layers: &[CorrectionLayer], bytes: f64, conditions: CopyConditions) -> Prediction {
+fn predict_copy(
+    route: &CopyRoute,
+    layers: &[CorrectionLayer],
+    bytes: f64,
+    conditions: CopyConditions,
+) -> PredictedTime {
     let Some((top, below)) = layers.split_last() else { return uncorrected_copy(route, bytes, conditions) };
     let model = |bytes| predict_copy(route, below, bytes, conditions);
     match top.copies.iter().find(|(corrected, _)| *corrected == conditions) {
@@ -132,15 +137,15 @@ fn predict_copy(route: &CopyRoute, layers: &[CorrectionLayer], bytes: f64, condi
     }
 }
 
-fn uncorrected_copy(route: &CopyRoute, bytes: f64, conditions: CopyConditions) -> Prediction {
+fn uncorrected_copy(route: &CopyRoute, bytes: f64, conditions: CopyConditions) -> PredictedTime {
     let seconds = route.seconds(bytes, conditions);
-    Prediction { seconds, streaming_share: 1.0 - route.latency(conditions).estimate / seconds.estimate }
+    PredictedTime { seconds, streaming_share: 1.0 - route.latency(conditions).estimate / seconds.estimate }
 }
 
-fn predict_allocation(layers: &[CorrectionLayer], bytes: f64) -> Prediction {
+fn predict_allocation(layers: &[CorrectionLayer], bytes: f64) -> PredictedTime {
     if let Some((top, below)) = layers.split_last() {
         return top.allocations.apply(bytes, &|bytes| predict_allocation(below, bytes));
     }
     let seconds = ALLOCATION_LATENCY_SECONDS + bytes / ALLOCATION_BYTES_PER_SECOND;
-    Prediction { seconds: ALLOCATION_SPREAD * seconds, streaming_share: 1.0 - ALLOCATION_LATENCY_SECONDS / seconds }
+    PredictedTime { seconds: ALLOCATION_SPREAD * seconds, streaming_share: 1.0 - ALLOCATION_LATENCY_SECONDS / seconds }
 }

@@ -10,7 +10,7 @@
 //! - the latest ones, which suits files that come rank by rank;
 //! - the earliest and the latest that still lack what the section contributes, which suits files that come tool by tool.
 //!
-//! Among a few groups, the shortlist holds them all.
+//! While there are few groups, the shortlist holds all those of the section's rank.
 
 use std::collections::VecDeque;
 
@@ -22,6 +22,10 @@ use super::agreement::{Agreement, Contribution, SectionTotals};
 /// How many groups the shortlist takes from each end of a list, and with how many of a group's latest members a section
 /// is compared. Judged: more than the reports that all tools together write of one process.
 const REACH: usize = 16;
+
+/// Up to so many groups, none is left off the shortlist. Judged: more logs than anyone puts together by hand, and few
+/// enough that comparing them all takes milliseconds.
+const FEW_GROUPS: usize = 256;
 
 /// Something that two sections of one process are likely to have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -97,7 +101,8 @@ impl<'a> GroupsWithClue<'a> {
         }
         queue.extend(latest.iter().rev());
 
-        self.all.iter().rev().take(REACH).copied().chain(earliest).chain(latest).collect()
+        let reach = if groups.len() <= FEW_GROUPS { usize::MAX } else { REACH };
+        self.all.iter().rev().take(reach).copied().chain(earliest).chain(latest).collect()
     }
 }
 
@@ -187,7 +192,7 @@ mod tests {
 
     use super::*;
 
-    const RANKS: u64 = 500;
+    const RANKS: u64 = 1000;
 
     /// A runtime's trace has no times. A profiler's table has times that differ from rank to rank.
     fn section(tool: &'static str, rank: u64, launches: u64) -> Section {
@@ -248,7 +253,7 @@ mod tests {
             }
             most
         };
-        assert_eq!(most_comparisons(1000), most_comparisons(100));
+        assert_eq!(most_comparisons(2000), most_comparisons(RANKS));
     }
 
     #[test]

@@ -11,6 +11,7 @@ import {
 } from '#bindings/offlens';
 import startSavedFormats, * as savedFormats from '#bindings/offlens-saved';
 import type { Options } from '../offlens.d.ts';
+import { BlobReader } from './blob-reader.ts';
 import { chunks, slice } from './bytes.ts';
 import { once } from './once.ts';
 import type { Source } from './source.ts';
@@ -36,6 +37,39 @@ export interface Control {
 
 /** Fed at a time, so that a chunk of gzip that expands a thousandfold still shows progress. */
 const FEED_BYTES = 256 << 10;
+
+/** Judged: an import in steps lets other messages in this often, so that Cancel feels immediate. */
+const PAUSE_EVERY_MS = 200;
+
+/** Counts more bytes as read. It throws if the job has been cancelled. */
+type Advance = (bytes: number) => void;
+
+async function readForward(logs: Logs, source: Source, start: Uint8Array, advance: Advance) {
+  for await (const chunk of chunks(source, start)) {
+    for (let from = 0; from < chunk.length; from += FEED_BYTES) {
+      const piece = chunk.subarray(from, from + FEED_BYTES);
+      logs.feed(piece);
+      advance(piece.length);
+    }
+    if (!logs.wants_more()) break;
+  }
+  logs.end();
+}
+
+async function readInSteps(logs: Logs, reader: BlobReader, advance: Advance) {
+  await reader.prepareRandomAccess();
+  let counted = 0;
+  let lastPause = performance.now();
+  for (let done = logs.step(); done !== undefined; done = logs.step()) {
+    if (performance.now() - lastPause >= PAUSE_EVERY_MS) {
+      await new Promise((resume) => setTimeout(resume));
+      lastPause = performance.now();
+    }
+    advance(done - counted);
+    counted = done;
+  }
+  advance(reader.size - counted);
+}
 
 export class Engine {
   #held = new Map<string, { logs: Logs; ids: string[] }>();
@@ -116,21 +150,15 @@ export class Engine {
     return held.logs;
   }
 
-  async #readSource(logs: Logs, source: Source, advance: (bytes: number) => void) {
+  async #readSource(logs: Logs, source: Source, advance: Advance) {
     const start = await slice(source, 0, FEED_BYTES);
     if (source.link || is_saved(start)) {
       await this.#loadSavedFormats();
       return logs.add_saved(savedFormats.open(await slice(source, 0, largest_whole_file() + 1), source.link ?? false));
     }
-    logs.begin(source.name);
-    for await (const chunk of chunks(source, start)) {
-      for (let from = 0; from < chunk.length; from += FEED_BYTES) {
-        const piece = chunk.subarray(from, from + FEED_BYTES);
-        logs.feed(piece);
-        advance(piece.length);
-      }
-      if (!logs.wants_more()) break;
-    }
-    logs.end();
+    const reader = new BlobReader(source, start);
+    logs.begin(source.name, reader);
+    if (logs.needs_random_access()) await readInSteps(logs, reader, advance);
+    else await readForward(logs, source, start, advance);
   }
 }

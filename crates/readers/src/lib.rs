@@ -26,4 +26,4 @@ mod wrapped;
 pub use error::ReadError;
 pub use format::{LogFormat, UnitsExplanation};
 pub use formats::FORMATS;
-pub use import::{DataSource, Import, ImportStep, Parser, RandomAccessImport, read};
+pub use import::{DataSource, Import, ImportStep, RandomAccessImport, StreamImport, read};

@@ -2,6 +2,7 @@
 //!
 //! `www/src/engine.ts` calls the functions that are marked `#[wasm_bindgen]`.
 
+mod blob;
 mod calibration;
 mod documents;
 mod logs;

@@ -1,24 +1,33 @@
 //! The profile of one analysis, read source by source and kept so that other options need no second reading.
 
+use std::rc::Rc;
+
 use offlens_analysis::{analyze, analyze_for_text};
 use offlens_export::{json::PublicReport, saved};
 use offlens_model::{HardwareChoice, Options, Profile, code, limits};
-use offlens_readers::{Parser, ReadError};
+use offlens_readers::{Import, ImportStep, ReadError};
 use serde::Serialize;
-use wasm_bindgen::prelude::*;
+use wasm_bindgen::{JsError, JsValue, prelude::wasm_bindgen};
 
-use crate::{AnalysisAnswer, AnalysisRequest, pack, unpack};
+use crate::{AnalysisAnswer, AnalysisRequest, blob::BlobReader, pack, unpack};
 
 #[wasm_bindgen]
 #[derive(Default)]
 pub struct Logs {
     profile: Profile,
-    /// For each source, how many inputs, sections and source files came before it.
-    starts: Vec<[usize; 3]>,
+    starts: Vec<SourceStart>,
     /// The options of the first source, where that is a saved analysis.
     saved: Option<Options>,
     /// The source being read, and its name.
-    reading: Option<(Parser, String)>,
+    reading: Option<(Import, String)>,
+}
+
+/// How much of the profile came before one source.
+#[derive(Clone, Copy)]
+struct SourceStart {
+    inputs: usize,
+    sections: usize,
+    source_files: usize,
 }
 
 /// Whether a file that starts with these bytes is a saved analysis.
@@ -46,33 +55,56 @@ impl Logs {
 
     /// Forgets all but the first `count` sources.
     pub fn keep(&mut self, count: usize) {
-        if let Some(&[inputs, sections, sources]) = self.starts.get(count) {
-            self.profile.inputs.truncate(inputs);
-            self.profile.sections.truncate(sections);
-            self.profile.sources.truncate(sources);
+        if let Some(start) = self.starts.get(count) {
+            self.profile.inputs.truncate(start.inputs);
+            self.profile.sections.truncate(start.sections);
+            self.profile.sources.truncate(start.source_files);
         }
         self.starts.truncate(count);
-        self.saved.take_if(|_| count == 0);
+        if count == 0 {
+            self.saved = None;
+        }
         self.reading = None;
     }
 
-    pub fn begin(&mut self, name: String) {
-        self.reading = Some((Parser::new(&name), name));
+    /// Chooses the importer of the next source, from its first bytes.
+    pub fn begin(&mut self, name: String, bytes: BlobReader) -> Result<(), JsError> {
+        let import = Import::begin(&name, Rc::new(bytes)).map_err(|error| unreadable(&name, &error))?;
+        self.reading = Some((import, name));
+        Ok(())
+    }
+
+    /// Whether the source is read by [`Self::step`], and not by [`Self::feed`] and [`Self::end`].
+    pub fn needs_random_access(&self) -> bool {
+        matches!(self.reading, Some((Import::RandomAccess(_), _)))
+    }
+
+    /// Returns how many of the source's bytes are done, or nothing once it has been added to the profile.
+    pub fn step(&mut self) -> Result<Option<f64>, JsError> {
+        let Some((Import::RandomAccess(import), name)) = &mut self.reading else { return Ok(None) };
+        match import.step().map_err(|error| unreadable(name, &error))? {
+            ImportStep::Unfinished { bytes_done } => Ok(Some(bytes_done as f64)),
+            ImportStep::Finished(profile) => {
+                self.reading = None;
+                self.append(profile);
+                Ok(None)
+            }
+        }
     }
 
     pub fn feed(&mut self, chunk: &[u8]) -> Result<(), JsError> {
-        let Some((parser, name)) = &mut self.reading else { return Ok(()) };
-        parser.feed(chunk).map_err(|error| unreadable(name, &error))
+        let Some((Import::Forward(import), name)) = &mut self.reading else { return Ok(()) };
+        import.feed(chunk).map_err(|error| unreadable(name, &error))
     }
 
-    /// False once the source is known to be binary.
+    /// False once the rest of the source need not be fed.
     pub fn wants_more(&self) -> bool {
-        self.reading.as_ref().is_some_and(|(parser, _)| parser.wants_more())
+        matches!(&self.reading, Some((Import::Forward(import), _)) if import.wants_more())
     }
 
     pub fn end(&mut self) -> Result<(), JsError> {
-        let Some((parser, name)) = self.reading.take() else { return Ok(()) };
-        self.append(parser.finish().map_err(|error| unreadable(&name, &error))?);
+        let Some((Import::Forward(import), name)) = self.reading.take() else { return Ok(()) };
+        self.append(import.finish().map_err(|error| unreadable(&name, &error))?);
         Ok(())
     }
 
@@ -87,13 +119,15 @@ impl Logs {
         Ok(())
     }
 
-    /// Answers a [`AnalysisRequest`] with [`AnalysisAnswer`].
+    /// Answers an [`AnalysisRequest`] with [`AnalysisAnswer`].
     pub fn analyse(&self, request: &[u8]) -> Result<Vec<u8>, JsError> {
         let AnalysisRequest { options, opening } = unpack(request)?;
         let options = if opening { self.over_saved(options) } else { options };
         let mut texts = vec![None; self.profile.inputs.len()];
-        for (source, [input, ..]) in self.starts.iter().enumerate().skip(usize::from(self.saved.is_some())) {
-            texts[*input] = Some(source as u32);
+        // A saved analysis holds no text of its logs.
+        let first_with_text = if self.saved.is_some() { 1 } else { 0 };
+        for (source, start) in self.starts.iter().enumerate().skip(first_with_text) {
+            texts[start.inputs] = Some(source as u32);
         }
         Ok(pack(&AnalysisAnswer { report: analyze(&self.profile, &options)?, options, texts }))
     }
@@ -122,7 +156,8 @@ impl Logs {
     }
 
     fn append(&mut self, profile: Profile) {
-        self.starts.push([self.profile.inputs.len(), self.profile.sections.len(), self.profile.sources.len()]);
+        let Profile { inputs, sections, sources } = &self.profile;
+        self.starts.push(SourceStart { inputs: inputs.len(), sections: sections.len(), source_files: sources.len() });
         self.profile = std::mem::take(&mut self.profile).merge(profile);
     }
 
@@ -131,7 +166,8 @@ impl Logs {
         let Some(mut options) = self.saved.clone() else { return named };
         let HardwareChoice { device, link, .. } = named.hardware;
         if device.is_some() {
-            (options.hardware.device, options.hardware.link) = (device, None);
+            options.hardware.device = device;
+            options.hardware.link = None;
         }
         options.hardware.link = link.or(options.hardware.link);
         options.wall_seconds = named.wall_seconds.or(options.wall_seconds);

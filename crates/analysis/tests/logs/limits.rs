@@ -2,7 +2,7 @@
 
 use offlens_analysis::analyze;
 use offlens_model::{Options, limits};
-use offlens_readers::Parser;
+use offlens_readers::StreamImport;
 
 use crate::{damage::gzip, read, totals};
 
@@ -17,7 +17,7 @@ fn message(bytes: impl AsRef<[u8]>) -> String {
 
 /// Feeds numbered lines until the parser refuses them, which it must do before the `most`.
 fn refusal(most: usize, line: impl Fn(usize) -> String) -> String {
-    let mut parser = Parser::new("log");
+    let mut parser = StreamImport::new("log");
     (0..most).find_map(|at| parser.feed(line(at).as_bytes()).err()).expect("a refusal").to_string()
 }
 
@@ -40,7 +40,7 @@ fn a_binary_profile_gets_the_command_that_makes_text() {
 fn random_bytes_are_called_binary_and_are_not_read_to_the_end() {
     let noise: Vec<u8> = (0..100_000u64).map(|at| (at.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8).collect();
     assert!(message(&noise).contains("binary data"));
-    let mut parser = Parser::new("log");
+    let mut parser = StreamImport::new("log");
     parser.feed(&noise).unwrap();
     assert!(!parser.wants_more());
 }

@@ -13,7 +13,7 @@ use std::{fmt::Write, fs, path::Path};
 
 use offlens_analysis::{analyze, run::Run};
 use offlens_model::{Options, Profile, Totals};
-use offlens_readers::Parser;
+use offlens_readers::StreamImport;
 
 struct Fixture {
     /// `family/file`
@@ -39,7 +39,7 @@ fn read(bytes: impl AsRef<[u8]>) -> Profile {
 }
 
 fn read_in_chunks<'a>(chunks: impl IntoIterator<Item = &'a [u8]>) -> Profile {
-    let mut parser = Parser::new("log");
+    let mut parser = StreamImport::new("log");
     chunks.into_iter().for_each(|chunk| parser.feed(chunk).unwrap());
     parser.finish().unwrap()
 }

@@ -5,7 +5,7 @@ use std::{fs::File, io::Read, ops::ControlFlow, rc::Rc, sync::Mutex, thread};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use offlens_model::{Input, Note, Profile};
-use offlens_readers::{Import, ImportStep, Parser, RandomAccessImport, ReadError};
+use offlens_readers::{Import, ImportStep, RandomAccessImport, ReadError, StreamImport};
 
 use super::{
     chunks,
@@ -62,7 +62,7 @@ fn read_or_skip_log(log: InputFile, progress: &ProgressBar) -> Result<Profile> {
 fn read_log(log: InputFile, progress: &ProgressBar) -> Result<Profile> {
     let import = match &log.bytes {
         InputBytes::OnDisk(path) => Import::begin(&log.name, Rc::new(File::open(path)?))?,
-        InputBytes::Stream(_) => Import::Forward(Parser::new(&log.name)),
+        InputBytes::Stream(_) => Import::Forward(StreamImport::new(&log.name)),
     };
     match import {
         Import::Forward(import) => read_forward(import, log.bytes.into_stream()?, log.size, progress),
@@ -71,7 +71,7 @@ fn read_log(log: InputFile, progress: &ProgressBar) -> Result<Profile> {
 }
 
 fn read_forward(
-    mut import: Parser,
+    mut import: StreamImport,
     input: impl Read + Send,
     size: Option<u64>,
     progress: &ProgressBar,

@@ -9,7 +9,7 @@
 //! and hears a request to cancel.
 //!
 //! A file or a buffer starts with [`Import::begin`]. A pipe, which can only be read forward, starts with
-//! [`Parser::new`]. Every importer works on both, and on gzip: `stream.rs` makes up for what a stream cannot do.
+//! [`StreamImport::new`]. Every importer works on both, and on gzip: `stream.rs` makes up for what a stream cannot do.
 
 mod data_source;
 mod gzip;
@@ -26,7 +26,7 @@ use offlens_model::Profile;
 pub use self::{
     data_source::DataSource,
     importer::{ImportStep, RandomAccessImport},
-    stream::Parser,
+    stream::StreamImport,
 };
 use self::{
     importer::{Access, FileStart, HEAD_BYTES, Importer, choose_importer},
@@ -37,7 +37,7 @@ use crate::error::ReadError;
 /// One file on its way to a profile. The profiles of several files are joined by [`Profile::merge`].
 pub enum Import {
     /// The caller feeds it the file from the first byte on.
-    Forward(Parser),
+    Forward(StreamImport),
     /// The caller asks it for one step after another.
     RandomAccess(Box<dyn RandomAccessImport>),
 }
@@ -55,13 +55,13 @@ impl Import {
         {
             return Ok(Self::RandomAccess(begin(name, source)));
         }
-        Ok(Self::Forward(Parser::with_importers(importers, name)))
+        Ok(Self::Forward(StreamImport::with_importers(importers, name)))
     }
 }
 
 /// Reads an input that is all in memory.
 pub fn read(name: &str, bytes: &[u8]) -> Result<Profile, ReadError> {
-    let mut parser = Parser::new(name);
+    let mut parser = StreamImport::new(name);
     parser.feed(bytes)?;
     parser.finish()
 }

@@ -1,6 +1,6 @@
 //! Imports bytes that can only be read forward, from a pipe or out of gzip.
 //!
-//! The bytes pass two stages. [`Parser`] unpacks them if they begin like gzip. [`UnpackedStream`] holds them back until
+//! The bytes pass two stages. [`StreamImport`] unpacks them if they begin like gzip. [`UnpackedStream`] holds them back until
 //! it has enough to choose an importer, and from then on passes them to it. If that importer needs random access, the
 //! bytes are gathered in memory first.
 
@@ -18,7 +18,7 @@ use super::{
 use crate::error::ReadError;
 
 /// Reads one input, plain or gzipped, from chunks that may be cut anywhere.
-pub struct Parser {
+pub struct StreamImport {
     packing: Packing,
     content: UnpackedStream,
 }
@@ -30,7 +30,7 @@ enum Packing {
     Gzip(Box<Unpacker>),
 }
 
-impl Parser {
+impl StreamImport {
     /// `name` is the path as the user gave it.
     pub fn new(name: &str) -> Self {
         Self::with_importers(IMPORTERS, name)

@@ -1,17 +1,18 @@
 //! No real importer reads rows or events yet, so two small ones here put both kinds of access to the test.
 
-use std::{cell::Cell, io, io::Write};
+use std::{cell::Cell, io, io::Write, rc::Rc};
 
 use flate2::{Compression, write::GzEncoder};
 use offlens_model::{
-    Input, Position, PositionKind, Timing, limits,
+    Input, Position, PositionKind, Profile, Timing, limits,
     record::{Cite, LaunchRecord, Recorder},
 };
 
-use super::importer::ForwardImport;
-use super::{Access, DataSource, HEAD_BYTES, Import, ImportStep, Importer, Parser, RandomAccessImport};
-use crate::output::ReaderOutput;
-use std::rc::Rc;
+use super::{
+    Access, DataSource, HEAD_BYTES, Import, ImportStep, Importer, RandomAccessImport, StreamImport,
+    importer::ForwardImport,
+};
+use crate::{error::ReadError, output::ReaderOutput};
 
 static TEST_IMPORTERS: &[Importer] = &[
     Importer {
@@ -145,7 +146,7 @@ fn gzipped(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn read_stream(bytes: &[u8], chunk_bytes: usize) -> Result<Profile, ReadError> {
-    let mut stream = Parser::with_importers(TEST_IMPORTERS, "file");
+    let mut stream = StreamImport::with_importers(TEST_IMPORTERS, "file");
     for chunk in bytes.chunks(chunk_bytes) {
         stream.feed(chunk)?;
     }
@@ -192,7 +193,7 @@ fn an_importer_that_needs_random_access_also_reads_a_pipe_and_gzip() {
 
 #[test]
 fn a_stream_is_gathered_only_up_to_the_limit() {
-    let mut stream = Parser::with_importers(TEST_IMPORTERS, "file");
+    let mut stream = StreamImport::with_importers(TEST_IMPORTERS, "file");
     stream.feed(DATABASE_SIGNATURE).unwrap();
     let error = stream.feed(&vec![0; limits::GATHERED_STREAM_BYTES]).unwrap_err();
     assert!(error.0.contains("limit of 128 MiB"), "{error}");

@@ -15,7 +15,7 @@ pub use calls::{CallClass, classify_call};
 pub use launch::{FloatWidth, MeasuredLaunch};
 pub use recurring::without_correlation;
 pub use section::{DAMAGED_ROW, ProfilerSection, SectionsByProcess};
-pub use summary::SummaryRow;
+pub use summary::SummedRow;
 pub use trace::{interval_of_row, resources_of_row, shape_of_row, work_item_shape_of_row};
 
 /// Explains why a line that is only the left part of a header opens no table.

@@ -27,7 +27,7 @@ const ROWS_MISSING: &str = "The percentages of a table add up to less than 100, 
 
 /// A row of a summary. It owns its text, so that it can wait for the rest of its report.
 #[derive(Clone)]
-pub struct SummaryRow {
+pub struct SummedRow {
     pub name: String,
     pub count: u64,
     pub time: Option<Timing>,
@@ -38,7 +38,7 @@ pub struct SummaryRow {
     pub evidence: Evidence,
 }
 
-impl SummaryRow {
+impl SummedRow {
     pub fn new(name: &str, count: u64, time: Option<Timing>, cite: &Cite) -> Self {
         Self { name: name.into(), count, time, bytes: None, share: None, shape: None, evidence: cite.evidence() }
     }
@@ -99,8 +99,8 @@ impl ProfilerSection {
     }
 
     /// Adds a row of device work. `None` where its name does not say what it is.
-    pub fn add_device_summary(&mut self, names: &mut Names, row: &SummaryRow) -> Option<()> {
-        let SummaryRow { count, time, bytes, shape, .. } = *row;
+    pub fn add_device_summary(&mut self, names: &mut Names, row: &SummedRow) -> Option<()> {
+        let SummedRow { count, time, bytes, shape, .. } = *row;
         let cite = row.cite();
         let occurrence = Occurrence::Summed(count);
         let (name, activity) = self.identify(names, &row.name);
@@ -135,7 +135,7 @@ impl ProfilerSection {
     }
 
     /// Adds a row of host time. `None` where it has no time.
-    pub fn add_call_summary(&mut self, names: &mut Names, row: &SummaryRow, class: CallClass) -> Option<()> {
+    pub fn add_call_summary(&mut self, names: &mut Names, row: &SummedRow, class: CallClass) -> Option<()> {
         self.add_call(names, &row.cite(), &row.name, class, row.count, row.time?);
         Some(())
     }

@@ -6,7 +6,7 @@ use super::timers::ApexTimer;
 use crate::{
     line::Line,
     output::ReaderOutput,
-    profiler::{DeviceActivity, ProfilerSection, SummaryRow, classify_activity},
+    profiler::{DeviceActivity, ProfilerSection, SummedRow, classify_activity},
     reader::{DeclinedLines, LineOutcome},
     scan::starts_with_any,
     table::{
@@ -80,7 +80,7 @@ pub struct ScreenSummary {
     table: Option<TableReader>,
     /// What `% total` is a share of.
     available_seconds: Option<f64>,
-    timers: Vec<SummaryRow>,
+    timers: Vec<SummedRow>,
     copy_counters: Vec<CopyCounter>,
 }
 
@@ -183,9 +183,9 @@ impl ScreenSummary {
     }
 }
 
-fn add_timer(row: &SummaryRow, is_inside_api_call: bool, report: &mut ProfilerSection, names: &mut Names) {
+fn add_timer(row: &SummedRow, is_inside_api_call: bool, report: &mut ProfilerSection, names: &mut Names) {
     let timer = ApexTimer::new(&row.name);
-    let mut row = SummaryRow { name: timer.name.into(), ..row.clone() };
+    let mut row = SummedRow { name: timer.name.into(), ..row.clone() };
     let seconds = row.time.map(|time| time.seconds);
     if timer.kind == NodeKind::Root {
         let wall_seconds = &mut report.section().wall_seconds;
@@ -199,7 +199,7 @@ fn add_timer(row: &SummaryRow, is_inside_api_call: bool, report: &mut ProfilerSe
 }
 
 /// The time of a short timer is taken from its percentage, where that has more digits and agrees with it.
-fn timer_of_row(name: &str, row: &TableRow, available_seconds: Option<f64>, cite: &Cite) -> Option<SummaryRow> {
+fn timer_of_row(name: &str, row: &TableRow, available_seconds: Option<f64>, cite: &Cite) -> Option<SummedRow> {
     let mut seconds = row.number(Field::Seconds)?;
     if let (Some(share), Some(available)) = (row.number(Field::Share), available_seconds)
         && available < MAX_TOTAL_SECONDS_FOR_SHARES
@@ -209,7 +209,7 @@ fn timer_of_row(name: &str, row: &TableRow, available_seconds: Option<f64>, cite
         seconds = share * available;
     }
     let time = Timing { seconds, min: row.number(Field::Min), max: row.number(Field::Max) };
-    Some(SummaryRow::new(name, row.count(Field::Count)?, Some(time), cite))
+    Some(SummedRow::new(name, row.count(Field::Count)?, Some(time), cite))
 }
 
 /// Reads `GPU: Bytes: Memcpy HtoD`, `GPU: Bytes <- …` or `GPU: CopyHostToDevice Bytes`. A counter has no total.

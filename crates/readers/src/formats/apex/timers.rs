@@ -4,7 +4,7 @@ use offlens_model::{Layer, Names, NodeKind, ProgrammingModel, Vendor};
 
 use crate::{
     names::{clip, demangle, short_demangled_name, short_name},
-    profiler::{CallClass, DeviceActivity, ProfilerSection, SummaryRow, classify_activity, classify_call},
+    profiler::{CallClass, DeviceActivity, ProfilerSection, SummedRow, classify_activity, classify_call},
     scan::{after, around, starts_with_digit, strip_any_prefix},
 };
 
@@ -78,7 +78,7 @@ impl<'a> ApexTimer<'a> {
     /// The time of a call that another call of the API made is part of that one's, so it goes to another layer.
     pub fn add_to_lists(
         &self,
-        row: &SummaryRow,
+        row: &SummedRow,
         is_inside_api_call: bool,
         report: &mut ProfilerSection,
         names: &mut Names,

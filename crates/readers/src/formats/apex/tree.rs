@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::timers::ApexTimer;
 use crate::{
     output::ReaderOutput,
-    profiler::{ProfilerSection, SummaryRow},
+    profiler::{ProfilerSection, SummedRow},
 };
 
 /// APEX prints seconds with three decimals, so each time may be off by this much.
@@ -68,7 +68,7 @@ impl TaskTreeBuilder {
 
         names.count_row();
         let time_of_all_ranks = node.time.map(|time| Timing { seconds: time.seconds * f64::from(node.ranks), ..time });
-        let row = SummaryRow::new(timer.name, node.calls.saturating_mul(node.ranks.into()), time_of_all_ranks, cite);
+        let row = SummedRow::new(timer.name, node.calls.saturating_mul(node.ranks.into()), time_of_all_ranks, cite);
         timer.add_to_lists(&row, is_in_api_call, &mut self.report, names);
 
         let mut kind = timer.kind;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::{
     line::cite_evidence,
     output::ReaderOutput,
-    profiler::{CallClass, DeviceActivity, ProfilerSection, SummaryRow, classify_activity, classify_call},
+    profiler::{CallClass, DeviceActivity, ProfilerSection, SummedRow, classify_activity, classify_call},
     scan::contains_in_any_case,
     table::{Field, TableRow},
 };
@@ -57,7 +57,7 @@ pub struct NsysSummary {
     pub report: ProfilerSection,
     listed_subjects: Vec<NsysSubject>,
     /// Times and sizes of copies come in two tables, in different orders.
-    copies: Vec<SummaryRow>,
+    copies: Vec<SummedRow>,
     copy_indices: FxHashMap<String, usize>,
     /// The totals of managed memory, in the order of [`Direction::BOTH`].
     migrated_bytes: [Option<u64>; 2],
@@ -92,7 +92,7 @@ impl NsysSummary {
     }
 
     pub fn add_row(&mut self, subject: NsysSubject, row: &TableRow, cite: &Cite, names: &mut Names) -> Option<()> {
-        let summary_row = SummaryRow::read(row, cite)?;
+        let summary_row = SummedRow::read(row, cite)?;
         names.count_row();
         let host_layer = match subject {
             NsysSubject::Host(layer) => Some(layer),
@@ -116,7 +116,7 @@ impl NsysSummary {
         }
     }
 
-    fn join_copy(&mut self, row: SummaryRow, cite: &Cite) {
+    fn join_copy(&mut self, row: SummedRow, cite: &Cite) {
         let index = *self.copy_indices.entry(row.name.clone()).or_insert(self.copies.len());
         match self.copies.get_mut(index) {
             Some(known) if known.count == row.count => {

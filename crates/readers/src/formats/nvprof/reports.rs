@@ -11,7 +11,7 @@ use crate::{
     line::{Line, cite_evidence},
     output::ReaderOutput,
     profiler::{
-        CallClass, DeviceActivity, ProfilerSection, SummaryRow, classify_call, shape_of_row, without_correlation,
+        CallClass, DeviceActivity, ProfilerSection, SummedRow, classify_call, shape_of_row, without_correlation,
     },
     reader::LineOutcome,
     scan::starts_with_any,
@@ -180,7 +180,7 @@ impl NvprofReports {
         if self.is_in_range && self.group != RowGroup::Host(Layer::Range) {
             return LineOutcome::Noise;
         }
-        let Some(summary_row) = SummaryRow::read(row, &line.cite()) else {
+        let Some(summary_row) = SummedRow::read(row, &line.cite()) else {
             return self.report_of(NvprofTableKind::Summary, line).reject_row(&line.cite());
         };
         let call = self.classify_summary_row(&summary_row.name);

@@ -17,7 +17,7 @@ use crate::{
     line::{Line, cite_evidence},
     output::ReaderOutput,
     profiler::{
-        CallClass, MeasuredLaunch, ProfilerSection, SectionsByProcess, SummaryRow, interval_of_row, reject_cut_header,
+        CallClass, MeasuredLaunch, ProfilerSection, SectionsByProcess, SummedRow, interval_of_row, reject_cut_header,
         resources_of_row, work_item_shape_of_row,
     },
     reader::{LineOutcome, Reader, ReaderFactory},
@@ -217,7 +217,7 @@ impl RocprofReports {
     }
 
     fn add_stats_row(&mut self, pid: Option<u64>, row: &TableRow, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
-        let summary_row = SummaryRow::read(row, cite)?;
+        let summary_row = SummedRow::read(row, cite)?;
         out.names.count_row();
         if self.stats_by_pid.get(&pid).is_some_and(|stats| stats.contradicts(&summary_row)) {
             self.emit(out);

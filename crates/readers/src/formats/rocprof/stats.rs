@@ -4,7 +4,7 @@
 use offlens_model::{Layer, Names};
 use rustc_hash::FxHashMap;
 
-use crate::profiler::{CallClass, DAMAGED_ROW, ProfilerSection, SummaryRow, classify_call};
+use crate::profiler::{CallClass, DAMAGED_ROW, ProfilerSection, SummedRow, classify_call};
 
 const DOMAINS_ONLY: &str = "This table has only the totals of each domain. Add the files ending in `kernel_stats.csv` and `memory_copy_stats.csv`.";
 
@@ -21,7 +21,7 @@ impl StatsSubject {
         if matches!(domain, "KERNEL_DISPATCH" | "MEMORY_COPY") { Self::Device } else { Self::Host }
     }
 
-    fn of_rows(rows: &[SummaryRow]) -> Self {
+    fn of_rows(rows: &[SummedRow]) -> Self {
         let is_domain = |name: &str| {
             matches!(name, "KERNEL_DISPATCH" | "MEMORY_COPY" | "MEMORY_ALLOCATION" | "SCRATCH_MEMORY")
                 || name.ends_with("_API")
@@ -47,20 +47,20 @@ impl StatsSubject {
 #[derive(Default)]
 pub struct ProcessStats {
     /// These wait for the end of their table, when all of them show what they are.
-    rows_without_domain: Vec<SummaryRow>,
+    rows_without_domain: Vec<SummedRow>,
     /// The combined table of `--summary` repeats the tables of the domains.
     figures_by_name: FxHashMap<String, (u64, Option<f64>)>,
 }
 
 impl ProcessStats {
     /// Whether a row of this name was there with other figures, so that this one is another run's.
-    pub fn contradicts(&self, row: &SummaryRow) -> bool {
+    pub fn contradicts(&self, row: &SummedRow) -> bool {
         self.figures_by_name.get(&row.name).is_some_and(|&figures| figures != figures_of(row))
     }
 
     pub fn add(
         &mut self,
-        row: SummaryRow,
+        row: SummedRow,
         subject: Option<StatsSubject>,
         report: &mut ProfilerSection,
         names: &mut Names,
@@ -86,11 +86,11 @@ impl ProcessStats {
     }
 }
 
-fn figures_of(row: &SummaryRow) -> (u64, Option<f64>) {
+fn figures_of(row: &SummedRow) -> (u64, Option<f64>) {
     (row.count, row.time.map(|time| time.seconds))
 }
 
-fn record(row: &SummaryRow, subject: StatsSubject, report: &mut ProfilerSection, names: &mut Names) {
+fn record(row: &SummedRow, subject: StatsSubject, report: &mut ProfilerSection, names: &mut Names) {
     let read = match subject {
         StatsSubject::Device => report.add_device_summary(names, row),
         StatsSubject::Host => {

@@ -48,7 +48,7 @@ pub struct Costs {
     /// The host's share of one copy.
     pub copy_overhead: Range,
     /// The share of copy time during which a kernel ran, where the log has a timeline.
-    pub hidden: Option<f64>,
+    pub hidden_copy_share: Option<f64>,
     /// The wall time that one second of kernel time takes. It is less than 1 where kernels run side by side.
     pub kernel_exposed: f64,
     /// For each row of the process's allocations, the cost of one allocation and its release.
@@ -120,7 +120,7 @@ impl Context<'_> {
             copy_wall,
             copy_basis,
             copy_overhead,
-            hidden: overlap.hidden_copy_share,
+            hidden_copy_share: overlap.hidden_copy_share,
             kernel_exposed: overlap.exposed_kernel_share,
             allocation: process.allocations.iter().map(|row| self.allocation_cost(row)).collect(),
             launch: launch_cost(process, self.as_measured.launch() + runtime_overhead),

@@ -1,6 +1,6 @@
 //! A log line as readers see it.
 
-use offlens_model::{Evidence, Position, record::Cite};
+use offlens_model::{Evidence, Position, record::Citation};
 
 /// One line without its ending, colour codes, rank and time prefixes, and trailing blanks.
 /// Indentation is kept, since some formats nest by it. No reader may assume that it starts at zero.
@@ -17,8 +17,8 @@ impl<'a> Line<'a> {
     }
 
     /// The line as a recorder takes it. This copies nothing.
-    pub fn cite(&self) -> Cite<'a> {
-        Cite { at: self.at, text: self.text }
+    pub fn cite(&self) -> Citation<'a> {
+        Citation { at: self.at, text: self.text }
     }
 
     /// An excerpt to keep. This allocates, so it is not for every line of a trace.
@@ -28,6 +28,6 @@ impl<'a> Line<'a> {
 }
 
 /// Cites a line of which only the excerpt was kept.
-pub fn cite_evidence(evidence: &Evidence) -> Cite<'_> {
-    Cite { at: evidence.at, text: &evidence.text }
+pub fn cite_evidence(evidence: &Evidence) -> Citation<'_> {
+    Citation { at: evidence.at, text: &evidence.text }
 }

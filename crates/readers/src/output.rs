@@ -1,6 +1,6 @@
 //! Where the readers of one input put their results, and how those become a profile.
 
-use offlens_model::{Input, Names, Note, Position, Profile, Section, SourceFile, limits, record::Cite, units};
+use offlens_model::{Input, Names, Note, Position, Profile, Section, SourceFile, limits, record::Citation, units};
 
 use crate::{error::ReadError, line::Line, names::label_kernels, reader::DeclinedLines};
 
@@ -56,8 +56,8 @@ pub fn refuse_above(limit: usize, count: usize, what_is_counted: &str, at: Posit
 }
 
 /// Adds a note unless it is there already, so its evidence is the first line that gave cause for it.
-pub fn add_note_once(notes: &mut Vec<Note>, text: &str, cite: Option<&Cite>) {
+pub fn add_note_once(notes: &mut Vec<Note>, text: &str, cite: Option<&Citation>) {
     if notes.iter().all(|note| note.text != text) {
-        notes.push(Note { text: text.into(), evidence: cite.map(Cite::evidence) });
+        notes.push(Note { text: text.into(), evidence: cite.map(Citation::evidence) });
     }
 }

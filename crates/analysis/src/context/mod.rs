@@ -29,7 +29,7 @@ impl<'a> Context<'a> {
     }
 
     /// Whether advice should name AMD's tools and calls.
-    pub fn amd(&self) -> bool {
+    pub fn is_amd(&self) -> bool {
         let vendor_in_table = self.machine.device().map(|device| device.vendor);
         vendor_in_table.or(self.run.device.vendor) == Some(Vendor::Amd)
     }

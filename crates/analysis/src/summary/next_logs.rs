@@ -26,7 +26,7 @@ pub fn next_logs(analysis: &Context, diagnosis: &Diagnosis) -> Vec<NextLog> {
     let known = KnownSoFar {
         run,
         diagnosis,
-        is_amd: analysis.amd(),
+        is_amd: analysis.is_amd(),
         has_times: run.kernels.iter().any(|kernel| kernel.time.is_some()) && !diagnosis.process.scope.replayed,
         has_array_names: run.transfers.iter().any(|row| row.array.is_some()),
         has_failed: diagnosis.has_finding_of(&runtime_error::RULE),

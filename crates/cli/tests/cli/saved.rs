@@ -6,7 +6,11 @@ use offlens_export::saved::{from_link, open, save, to_link};
 use offlens_model::{
     CustomFigures, HardwareChoice, Options, Position, PositionKind, Profile, SourceFile, UserPoint, WhatIf, limits,
 };
-use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
+use proptest::{
+    prelude::{ProptestConfig, any, prop, prop_assert, proptest},
+    sample::Index,
+    test_runner::RngSeed,
+};
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -134,6 +138,10 @@ fn write_the_newest_version() {
     for (name, log) in &fixtures() {
         profile = profile.merge(offlens_readers::read(name, log.as_bytes()).unwrap());
     }
+    let source = b"\xef\xbb\xbf! caf\xe9\r\nprogram demo\r\n\tdo i = 1, n\r\n\tend do\r\nend program\r\n";
+    profile = profile.merge(offlens_readers::read("src/demo.f90", source).unwrap());
+    assert!(profile.sources.iter().any(|source| source.exact_bytes.is_some()));
+    assert!(profile.sections.iter().any(|section| section.process.host.is_some()));
     let sweep = fs::read_to_string(fixture_path("sweeps/h100.csv")).unwrap();
     let options = Options {
         hardware: HardwareChoice {

@@ -12,12 +12,12 @@ use crate::{Cause, Direction, Evidence, HostMemory, Location, NameId, Names, Pos
 
 /// The log line that a record comes from.
 #[derive(Clone, Copy, Debug)]
-pub struct Cite<'a> {
+pub struct Citation<'a> {
     pub at: Position,
     pub text: &'a str,
 }
 
-impl Cite<'_> {
+impl Citation<'_> {
     /// Allocates, so it is for the first record of a kind, not for every line.
     pub fn evidence(&self) -> Evidence {
         let text = self.text.trim();

@@ -1,7 +1,7 @@
 //! Folds one process's records into sums.
 
 use super::{
-    ArrayRef, Cite, CopyRecord, LaunchRecord, Occurrence, Site,
+    ArrayRef, Citation, CopyRecord, LaunchRecord, Occurrence, Site,
     arrays::{ArrayHistories, LinkCopy},
     index::RowIndex,
     sequence::SequenceBuilder,
@@ -81,7 +81,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn copy(&mut self, names: &Names, cite: &Cite, copy: CopyRecord) -> &mut Transfer {
+    pub fn copy(&mut self, names: &Names, cite: &Citation, copy: CopyRecord) -> &mut Transfer {
         let CopyRecord { direction, array, site, cause, memory, bundled, time, occurrence } = copy;
         let (has_size, has_time) = (array.bytes.is_some(), time.is_some());
         let key = TransferKey { array: array.name, site, direction, cause, memory, bundled, has_size, has_time };
@@ -114,7 +114,7 @@ impl Recorder {
     }
 
     /// Links a copy to the previous one of its array.
-    fn record_succession(&mut self, names: &Names, cite: &Cite, array: ArrayRef, copy: LinkCopy, bytes: u64) {
+    fn record_succession(&mut self, names: &Names, cite: &Citation, array: ArrayRef, copy: LinkCopy, bytes: u64) {
         let Some(history) = self.arrays.of(array) else { return };
         let freed_between = std::mem::take(&mut history.freed_since_last_copy);
         let Some(previous) = history.last_copy.replace(copy) else { return };
@@ -150,7 +150,7 @@ impl Recorder {
     }
 
     /// Returns the kernel, for the reader to add what else the line says of it.
-    pub fn launch(&mut self, names: &Names, cite: &Cite, launch: LaunchRecord) -> &mut Kernel {
+    pub fn launch(&mut self, names: &Names, cite: &Citation, launch: LaunchRecord) -> &mut Kernel {
         let LaunchRecord { name, site, reduction, shape, time, occurrence } = launch;
         let key = name.map_or(KernelKey::Placed(site, reduction), KernelKey::Named);
         let mapped: &[ArrayRef] = if self.mapped_at == site { &self.mapped } else { &[] };
@@ -181,7 +181,7 @@ impl Recorder {
     pub fn untimed_launch(
         &mut self,
         names: &Names,
-        cite: &Cite,
+        cite: &Citation,
         name: NameId,
         site: Option<Site>,
         shape: Option<Shape>,
@@ -231,7 +231,7 @@ impl Recorder {
         }
     }
 
-    pub fn allocate(&mut self, names: &Names, cite: &Cite, array: ArrayRef, site: Option<Site>) {
+    pub fn allocate(&mut self, names: &Names, cite: &Citation, array: ArrayRef, site: Option<Site>) {
         let index =
             self.allocations.get_or_add(names, &mut self.section.gpu.allocations, (array.name, site), || Allocation {
                 array: array.name.map(|id| names.get(id)),
@@ -287,7 +287,7 @@ impl Recorder {
         self.sequence.push(Event::Wait);
     }
 
-    pub fn fill(&mut self, cite: &Cite, time: Option<Timing>, occurrence: Occurrence) {
+    pub fn fill(&mut self, cite: &Citation, time: Option<Timing>, occurrence: Occurrence) {
         let fills = self.section.gpu.fills.get_or_insert_with(|| Work { evidence: cite.evidence(), ..Work::default() });
         fills.count = fills.count.saturating_add(occurrence.count());
         Timing::accumulate(&mut fills.time, time);

@@ -1,6 +1,6 @@
 //! Counts what became of every line of an input, and keeps the index by which any line is found again.
 
-use offlens_model::{Input, Position, Stretch, limits, record::Cite};
+use offlens_model::{Input, Position, Stretch, limits, record::Citation};
 
 use crate::reader::{DeclinedLines, LineOutcome};
 
@@ -55,7 +55,7 @@ impl LineAccounting {
         {
             last.lines += 1;
         } else if stretches.len() < limits::STRETCHES {
-            stretches.push(Stretch { first: Cite { at: self.position, text }.evidence(), lines: 1 });
+            stretches.push(Stretch { first: Citation { at: self.position, text }.evidence(), lines: 1 });
         }
     }
 

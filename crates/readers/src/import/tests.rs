@@ -5,7 +5,7 @@ use std::{cell::Cell, io, io::Write, rc::Rc};
 use flate2::{Compression, write::GzEncoder};
 use offlens_model::{
     Input, Position, PositionKind, Profile, Timing, limits,
-    record::{Cite, LaunchRecord, Recorder},
+    record::{Citation, LaunchRecord, Recorder},
 };
 
 use super::{
@@ -45,7 +45,7 @@ impl LaunchList {
         let at = Position { kind, number: self.input.lines_read, ..Position::default() };
         let name = Some(self.out.names.id(kernel));
         let launch = LaunchRecord { name, time: Some(Timing::single(seconds)), ..LaunchRecord::default() };
-        self.recorder.launch(&self.out.names, &Cite { at, text: kernel }, launch);
+        self.recorder.launch(&self.out.names, &Citation { at, text: kernel }, launch);
         self.out.enforce_limits(at)
     }
 

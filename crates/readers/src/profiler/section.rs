@@ -3,7 +3,7 @@
 use offlens_model::{
     Cause, Direction, HostCall, Language, Layer, Location, NameId, Names, Paging, ProgrammingModel, Section,
     SectionKind, Timing, Vendor, limits,
-    record::{Cite, Recorder},
+    record::{Citation, Recorder},
 };
 use rustc_hash::FxHashMap;
 
@@ -37,7 +37,7 @@ pub struct ProfilerSection {
 }
 
 impl ProfilerSection {
-    pub fn new(kind: SectionKind, title: &str, vendor: Option<Vendor>, cite: &Cite) -> Self {
+    pub fn new(kind: SectionKind, title: &str, vendor: Option<Vendor>, cite: &Citation) -> Self {
         let mut report = Self::default();
         let section = report.section();
         section.kind = kind;
@@ -53,18 +53,18 @@ impl ProfilerSection {
     }
 
     /// Adds a note, once.
-    pub fn note(&mut self, text: &str, cite: Option<&Cite>) {
+    pub fn note(&mut self, text: &str, cite: Option<&Citation>) {
         add_note_once(&mut self.section().notes, text, cite);
     }
 
     /// Records that the report lacks something, and why.
-    pub fn mark_incomplete(&mut self, why: &str, cite: Option<&Cite>) {
+    pub fn mark_incomplete(&mut self, why: &str, cite: Option<&Citation>) {
         self.section().scope.incomplete = true;
         self.note(why, cite);
     }
 
     /// Extends the section to a row that was read, or notes that the row is damaged.
-    pub fn account_for_row(&mut self, was_read: Option<()>, cite: &Cite) -> LineOutcome {
+    pub fn account_for_row(&mut self, was_read: Option<()>, cite: &Citation) -> LineOutcome {
         if was_read.is_none() {
             return self.reject_row(cite);
         }
@@ -72,7 +72,7 @@ impl ProfilerSection {
         LineOutcome::Read
     }
 
-    pub fn reject_row(&mut self, cite: &Cite) -> LineOutcome {
+    pub fn reject_row(&mut self, cite: &Citation) -> LineOutcome {
         self.section().last = cite.at;
         self.mark_incomplete(DAMAGED_ROW, Some(cite));
         LineOutcome::NotUnderstood
@@ -110,11 +110,11 @@ impl ProfilerSection {
         (id, *self.activity_by_name.entry(id).or_insert_with(|| classify_activity(name)))
     }
 
-    pub fn paging(&mut self, cite: &Cite) -> &mut Paging {
+    pub fn paging(&mut self, cite: &Citation) -> &mut Paging {
         self.section().gpu.paging.get_or_insert_with(|| Paging { evidence: cite.evidence(), ..Paging::default() })
     }
 
-    pub fn count_faults(&mut self, cite: &Cite, activity: DeviceActivity, count: u64, seconds: Option<f64>) {
+    pub fn count_faults(&mut self, cite: &Citation, activity: DeviceActivity, count: u64, seconds: Option<f64>) {
         let paging = self.paging(cite);
         let sum = match activity {
             DeviceActivity::GpuFault => &mut paging.gpu_fault_groups,
@@ -128,7 +128,15 @@ impl ProfilerSection {
     }
 
     /// Adds the time of `count` calls on the host.
-    pub fn add_call(&mut self, names: &mut Names, cite: &Cite, name: &str, class: CallClass, count: u64, time: Timing) {
+    pub fn add_call(
+        &mut self,
+        names: &mut Names,
+        cite: &Citation,
+        name: &str,
+        class: CallClass,
+        count: u64,
+        time: Timing,
+    ) {
         let CallClass { layer, kind } = class;
         let id = names.id(name);
         let section = &mut self.recorder.section;

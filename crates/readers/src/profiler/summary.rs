@@ -2,7 +2,7 @@
 
 use offlens_model::{
     Evidence, NameId, Names, Shape, Timing,
-    record::{ArrayRef, Cite, CopyRecord, LaunchRecord, Occurrence},
+    record::{ArrayRef, Citation, CopyRecord, LaunchRecord, Occurrence},
 };
 
 use super::{CallClass, DeviceActivity, ProfilerSection, shape_of_row};
@@ -39,12 +39,12 @@ pub struct SummedRow {
 }
 
 impl SummedRow {
-    pub fn new(name: &str, count: u64, time: Option<Timing>, cite: &Cite) -> Self {
+    pub fn new(name: &str, count: u64, time: Option<Timing>, cite: &Citation) -> Self {
         Self { name: name.into(), count, time, bytes: None, share: None, shape: None, evidence: cite.evidence() }
     }
 
     /// `None` where a figure is missing, or contradicts the others as it does in a row read out of step.
-    pub fn read(row: &TableRow, cite: &Cite) -> Option<Self> {
+    pub fn read(row: &TableRow, cite: &Citation) -> Option<Self> {
         let count = row.count(Field::Count)?;
         // A column that the table has must be readable.
         let seconds = if row.table.has(Field::Seconds) { Some(row.number(Field::Seconds)?) } else { None };
@@ -67,7 +67,7 @@ impl SummedRow {
         })
     }
 
-    pub fn cite(&self) -> Cite<'_> {
+    pub fn cite(&self) -> Citation<'_> {
         cite_evidence(&self.evidence)
     }
 }

@@ -2,7 +2,7 @@
 
 use offlens_model::{
     Cause, Direction, HostMemory, Names, Resources, Shape, Timing,
-    record::{ArrayRef, Cite, CopyRecord, LaunchRecord, Occurrence},
+    record::{ArrayRef, Citation, CopyRecord, LaunchRecord, Occurrence},
 };
 
 use super::{DeviceActivity, ProfilerSection, classify_call};
@@ -137,7 +137,7 @@ impl ProfilerSection {
     pub fn add_device_event(
         &mut self,
         names: &mut Names,
-        cite: &Cite,
+        cite: &Citation,
         row: &TableRow,
         name: &str,
         shape: Option<Shape>,
@@ -189,7 +189,7 @@ impl ProfilerSection {
     }
 
     /// Adds one call on the host. Ranges and markers in the same table are passed over.
-    pub fn add_call_event(&mut self, names: &mut Names, cite: &Cite, row: &TableRow, name: &str) -> Option<()> {
+    pub fn add_call_event(&mut self, names: &mut Names, cite: &Citation, row: &TableRow, name: &str) -> Option<()> {
         let function = name.split(' ').next()?;
         if let Some(class) =
             *self.call_class_by_name.entry(names.id(function)).or_insert_with(|| classify_call(function))

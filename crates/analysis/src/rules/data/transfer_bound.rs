@@ -129,7 +129,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
 }
 
 fn do_copies_dominate(context: &RuleContext, copy_seconds: f64, kernel_seconds: f64) -> bool {
-    let exposed_seconds = copy_seconds * (1.0 - context.costs.hidden.unwrap_or(0.0));
+    let exposed_seconds = copy_seconds * (1.0 - context.costs.hidden_copy_share.unwrap_or(0.0));
     copy_seconds / context.process.device_seconds() >= MIN_SHARE_OF_DEVICE_TIME
         && exposed_seconds >= MIN_EXPOSED_RATIO_TO_KERNELS * kernel_seconds
         && context.costs.wall.is_none_or(|wall| copy_seconds >= MIN_SHARE_OF_WALL_TIME * wall)

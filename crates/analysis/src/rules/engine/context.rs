@@ -76,7 +76,7 @@ impl<'a> RuleContext<'a> {
             Basis::Estimated => CopyTimeSource::Model,
             Basis::Measured | Basis::Derived => CopyTimeSource::Log,
         };
-        CopyPricing { source, is_partly_hidden: self.costs.hidden > Some(NOTABLE_HIDDEN_SHARE) }
+        CopyPricing { source, is_partly_hidden: self.costs.hidden_copy_share > Some(NOTABLE_HIDDEN_SHARE) }
     }
 }
 

@@ -25,7 +25,7 @@ impl Dialect {
         Self {
             language: run.language,
             model: run.programming_model,
-            is_amd: analysis.amd(),
+            is_amd: analysis.is_amd(),
             has_runtime_trace: run.profile.sections.iter().any(|section| section.scope.runtime),
         }
     }

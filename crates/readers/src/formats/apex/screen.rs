@@ -1,6 +1,6 @@
 //! The summary that APEX prints at exit: flat timers and counters, summed over threads and ranks.
 
-use offlens_model::{Cause, Content, Direction, Names, NodeKind, Position, SectionKind, Timing, record::Cite};
+use offlens_model::{Cause, Content, Direction, Names, NodeKind, Position, SectionKind, Timing, record::Citation};
 
 use super::timers::ApexTimer;
 use crate::{
@@ -118,7 +118,7 @@ impl ScreenSummary {
 
     fn begin_next_summary(&mut self, wall_seconds: f64, elapsed_at: Position, line: &Line, out: &mut ReaderOutput) {
         self.emit(out);
-        self.report(&Cite { at: elapsed_at, text: line.text }).section().wall_seconds = Some(wall_seconds);
+        self.report(&Citation { at: elapsed_at, text: line.text }).section().wall_seconds = Some(wall_seconds);
         if elapsed_at.number + 1 == line.at.number {
             out.reclaimed_lines = DeclinedLines { first: elapsed_at.number, count: 1 };
         }
@@ -134,7 +134,7 @@ impl ScreenSummary {
         }
     }
 
-    fn report(&mut self, cite: &Cite) -> &mut ProfilerSection {
+    fn report(&mut self, cite: &Citation) -> &mut ProfilerSection {
         let kind = SectionKind::new("apex", Content::Summary);
         self.report.get_or_insert_with(|| ProfilerSection::new(kind, "APEX summary", None, cite))
     }
@@ -199,7 +199,7 @@ fn add_timer(row: &SummedRow, is_inside_api_call: bool, report: &mut ProfilerSec
 }
 
 /// The time of a short timer is taken from its percentage, where that has more digits and agrees with it.
-fn timer_of_row(name: &str, row: &TableRow, available_seconds: Option<f64>, cite: &Cite) -> Option<SummedRow> {
+fn timer_of_row(name: &str, row: &TableRow, available_seconds: Option<f64>, cite: &Citation) -> Option<SummedRow> {
     let mut seconds = row.number(Field::Seconds)?;
     if let (Some(share), Some(available)) = (row.number(Field::Share), available_seconds)
         && available < MAX_TOTAL_SECONDS_FOR_SHARES

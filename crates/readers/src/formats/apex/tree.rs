@@ -1,6 +1,8 @@
 //! Builds a task tree from timers in depth-first order, and repeats them in the section's flat lists.
 
-use offlens_model::{Content, Name, Names, NodeKind, Position, SectionKind, Timing, TreeNode, limits, record::Cite};
+use offlens_model::{
+    Content, Name, Names, NodeKind, Position, SectionKind, Timing, TreeNode, limits, record::Citation,
+};
 use rustc_hash::FxHashMap;
 
 use super::timers::ApexTimer;
@@ -51,7 +53,7 @@ pub struct TaskTreeBuilder {
 }
 
 impl TaskTreeBuilder {
-    pub fn new(cite: &Cite, prints_remainders: bool) -> Self {
+    pub fn new(cite: &Citation, prints_remainders: bool) -> Self {
         Self {
             report: ProfilerSection::new(SectionKind::new("apex", Content::TaskTree), "APEX task tree", None, cite),
             open_timers: Vec::new(),
@@ -60,7 +62,7 @@ impl TaskTreeBuilder {
         }
     }
 
-    pub fn add(&mut self, node: &TimerNode, cite: &Cite, names: &mut Names) {
+    pub fn add(&mut self, node: &TimerNode, cite: &Citation, names: &mut Names) {
         let parent = self.parent_at(node.depth, cite);
         let is_in_api_call = parent.as_ref().is_some_and(|parent| parent.is_in_api_call);
         let mut dispatch_label = parent.as_ref().and_then(|parent| parent.dispatch_label.clone());
@@ -107,7 +109,7 @@ impl TaskTreeBuilder {
     }
 
     /// Closes the timers that a new one at this depth ends, and returns the one that it belongs to.
-    fn parent_at(&mut self, depth: usize, cite: &Cite) -> Option<OpenTimer> {
+    fn parent_at(&mut self, depth: usize, cite: &Citation) -> Option<OpenTimer> {
         while self.open_timers.pop_if(|open| open.depth >= depth).is_some() {}
         if self.open_timers.len() >= limits::TREE_DEPTH {
             self.open_timers.pop();

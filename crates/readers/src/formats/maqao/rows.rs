@@ -1,6 +1,6 @@
 //! A loop or a function from its row. With several runs, every figure is the first run's.
 
-use offlens_model::{CpuFunction, CpuLoop, Location, Names, Strides, record::Cite};
+use offlens_model::{CpuFunction, CpuLoop, Location, Names, Strides, record::Citation};
 
 use crate::{
     names::routine_of_symbol,
@@ -63,7 +63,7 @@ fn strides(row: &TableRow) -> Option<Strides> {
     (strides != Strides::default()).then_some(strides)
 }
 
-pub fn cpu_loop(row: &TableRow, cite: &Cite, names: &mut Names) -> Option<CpuLoop> {
+pub fn cpu_loop(row: &TableRow, cite: &Citation, names: &mut Names) -> Option<CpuLoop> {
     let place = row.raw_text(Field::Place);
     let (module, ranges) = match row.text(Field::Module) {
         None => place.split_once(" -").map_or((None, place), |(module, ranges)| (Some(module), ranges)),
@@ -103,7 +103,7 @@ pub fn function_name<'a>(row: &TableRow<'a>) -> &'a str {
     row.raw_text(Field::Name).trim_start_matches(|glyph: char| !glyph.is_ascii() || glyph == ' ')
 }
 
-pub fn cpu_function(row: &TableRow, cite: &Cite, names: &mut Names) -> Option<CpuFunction> {
+pub fn cpu_function(row: &TableRow, cite: &Citation, names: &mut Names) -> Option<CpuFunction> {
     Some(CpuFunction {
         coverage: coverage(row)?,
         name: names.name(&function_label(function_name(row))),

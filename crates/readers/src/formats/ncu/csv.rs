@@ -1,6 +1,6 @@
 //! `--csv`: the details page with a row per metric, or the raw page with a row per launch.
 
-use offlens_model::{Names, record::Cite};
+use offlens_model::{Names, record::Citation};
 
 use super::{
     launches::{NcuLaunches, NcuProcess},
@@ -80,7 +80,7 @@ impl NcuCsvTable {
     }
 }
 
-fn begin_launch(row: &TableRow, cite: &Cite, launches: &mut NcuLaunches, names: &mut Names) {
+fn begin_launch(row: &TableRow, cite: &Citation, launches: &mut NcuLaunches, names: &mut Names) {
     let process =
         NcuProcess { pid: row.count(Field::Process), program: row.text(Field::Module), host: row.text(Field::Host) };
     launches.switch_process(&process, names);

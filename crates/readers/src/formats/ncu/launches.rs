@@ -1,6 +1,6 @@
 //! Gathers the metrics of one launch after another into the reports of their processes.
 
-use offlens_model::{Content, Name, Names, Position, SectionKind, Vendor, record::Cite};
+use offlens_model::{Content, Name, Names, Position, SectionKind, Vendor, record::Citation};
 
 use super::metrics::{LaunchMetrics, NcuMetric};
 use crate::{
@@ -61,7 +61,7 @@ impl NcuLaunches {
         self.host = process.host.map(String::from);
     }
 
-    pub fn begin(&mut self, names: &mut Names, name: Option<&str>, cite: &Cite) -> &mut OpenLaunch {
+    pub fn begin(&mut self, names: &mut Names, name: Option<&str>, cite: &Citation) -> &mut OpenLaunch {
         self.end(names);
         let launch = MeasuredLaunch {
             name: name.map(|name| names.id(name)),
@@ -72,7 +72,7 @@ impl NcuLaunches {
         self.open.insert(OpenLaunch { launch, last: cite.at, ..OpenLaunch::default() })
     }
 
-    pub fn report(&mut self, cite: &Cite) -> &mut ProfilerSection {
+    pub fn report(&mut self, cite: &Citation) -> &mut ProfilerSection {
         let report = self.processes.get_or_insert_with(self.pid, || {
             let kind = SectionKind::new("ncu", Content::Counters);
             let mut report = ProfilerSection::new(kind, "Nsight Compute report", Some(Vendor::Nvidia), cite);

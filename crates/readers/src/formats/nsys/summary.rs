@@ -2,7 +2,7 @@
 
 use offlens_model::{
     CallKind, Cause, Content, Direction, Layer, Names, SectionKind, Vendor,
-    record::{ArrayRef, Cite, CopyRecord, Occurrence},
+    record::{ArrayRef, Citation, CopyRecord, Occurrence},
 };
 use rustc_hash::FxHashMap;
 
@@ -65,7 +65,7 @@ pub struct NsysSummary {
 }
 
 impl NsysSummary {
-    pub fn new(content: Content, title: &str, cite: &Cite) -> Self {
+    pub fn new(content: Content, title: &str, cite: &Citation) -> Self {
         let report = ProfilerSection::new(SectionKind::new("nsys", content), title, Some(Vendor::Nvidia), cite);
         Self {
             report,
@@ -91,7 +91,7 @@ impl NsysSummary {
         scope.copies |= matches!(subject, NsysSubject::CopyTimes | NsysSubject::CopySizes | NsysSubject::Mixed);
     }
 
-    pub fn add_row(&mut self, subject: NsysSubject, row: &TableRow, cite: &Cite, names: &mut Names) -> Option<()> {
+    pub fn add_row(&mut self, subject: NsysSubject, row: &TableRow, cite: &Citation, names: &mut Names) -> Option<()> {
         let summary_row = SummedRow::read(row, cite)?;
         names.count_row();
         let host_layer = match subject {
@@ -116,7 +116,7 @@ impl NsysSummary {
         }
     }
 
-    fn join_copy(&mut self, row: SummedRow, cite: &Cite) {
+    fn join_copy(&mut self, row: SummedRow, cite: &Citation) {
         let index = *self.copy_indices.entry(row.name.clone()).or_insert(self.copies.len());
         match self.copies.get_mut(index) {
             Some(known) if known.count == row.count => {
@@ -128,7 +128,7 @@ impl NsysSummary {
         }
     }
 
-    pub fn add_managed_row(&mut self, row: &TableRow, cite: &Cite) {
+    pub fn add_managed_row(&mut self, row: &TableRow, cite: &Citation) {
         self.migrated_bytes = [Field::Bytes, Field::BytesToHost].map(|field| row.bytes(field));
         let paging = self.report.paging(cite);
         paging.cpu_faults = row.count(Field::CpuFaults);

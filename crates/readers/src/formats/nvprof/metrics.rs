@@ -1,6 +1,6 @@
 //! `--metrics` and `--events`: means per launch in one row per kernel and metric, or one row per launch.
 
-use offlens_model::{NameId, Names, record::Cite};
+use offlens_model::{NameId, Names, record::Citation};
 use rustc_hash::FxHashMap;
 
 use crate::{
@@ -23,7 +23,7 @@ pub struct NvprofMetrics {
 }
 
 impl NvprofMetrics {
-    pub fn read(&mut self, names: &mut Names, cite: &Cite, row: &TableRow) -> Option<()> {
+    pub fn read(&mut self, names: &mut Names, cite: &Citation, row: &TableRow) -> Option<()> {
         let mut named = |field, above: Option<NameId>| row.text(field).map(|name| names.id(name)).or(above);
         let device = named(Field::Device, self.device);
         let name = named(Field::Name, self.kernel)?;
@@ -52,7 +52,7 @@ impl NvprofMetrics {
 }
 
 /// A row of one launch, with a column per metric.
-pub fn launch_of_row(names: &mut Names, cite: &Cite, row: &TableRow) -> MeasuredLaunch {
+pub fn launch_of_row(names: &mut Names, cite: &Citation, row: &TableRow) -> MeasuredLaunch {
     let name = row.text(Field::Name).map(|name| names.id(name));
     let mut launch = MeasuredLaunch { name, count: 1, evidence: cite.evidence(), ..MeasuredLaunch::default() };
     for (index, metric) in row.table.titles().enumerate() {

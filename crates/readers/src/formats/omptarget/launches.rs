@@ -5,7 +5,7 @@
 
 use offlens_model::{
     Kernel, NameId, Names, Position, Shape, Vendor,
-    record::{Cite, LaunchRecord, Site},
+    record::{Citation, LaunchRecord, Site},
 };
 
 use super::{OmptargetReader, event::ReportedLaunch};
@@ -68,7 +68,7 @@ impl OmptargetReader {
             && self.launches.count_and_is_new(LaunchLineKind::Entering)
         {
             let launch = LaunchRecord { site: self.site, ..LaunchRecord::default() };
-            self.trace.recorder.launch(names, &Cite { at, text: &self.launches.entered_text }, launch);
+            self.trace.recorder.launch(names, &Citation { at, text: &self.launches.entered_text }, launch);
         }
     }
 

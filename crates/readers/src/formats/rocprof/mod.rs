@@ -8,7 +8,7 @@ mod stats;
 mod tables;
 
 use counters::{AmdCounter, CountedDispatch};
-use offlens_model::{Content, Layer, SectionKind, Timing, Vendor, record::Cite};
+use offlens_model::{Content, Layer, SectionKind, Timing, Vendor, record::Citation};
 use rustc_hash::FxHashMap;
 use stats::{ProcessStats, StatsSubject};
 
@@ -161,7 +161,7 @@ impl RocprofReports {
         self.kind = if kind == RocprofTableKind::Kernels && has_counters { RocprofTableKind::Counters } else { kind };
     }
 
-    fn report_of(&mut self, pid: Option<u64>, cite: &Cite) -> &mut ProfilerSection {
+    fn report_of(&mut self, pid: Option<u64>, cite: &Citation) -> &mut ProfilerSection {
         self.processes.get_or_insert_with(pid, || {
             let (content, title) = self.kind.content_and_title(pid.is_some());
             let mut report = ProfilerSection::new(SectionKind::new("rocprof", content), title, Some(Vendor::Amd), cite);
@@ -173,7 +173,7 @@ impl RocprofReports {
     }
 
     /// A damaged row names no process, so it is charged to the one that came last.
-    fn reject_row(&mut self, cite: &Cite) -> LineOutcome {
+    fn reject_row(&mut self, cite: &Citation) -> LineOutcome {
         let pid = self.processes.reports.last_mut().and_then(|report| report.section().process.pid);
         self.report_of(pid, cite).reject_row(cite)
     }
@@ -209,14 +209,26 @@ impl RocprofReports {
         report.account_for_row(was_read, &cite)
     }
 
-    fn add_range_row(&mut self, pid: Option<u64>, row: &TableRow, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
+    fn add_range_row(
+        &mut self,
+        pid: Option<u64>,
+        row: &TableRow,
+        cite: &Citation,
+        out: &mut ReaderOutput,
+    ) -> Option<()> {
         let time = Timing::single(interval_of_row(row)?.seconds);
         let name = row.raw_text(Field::Name);
         self.report_of(pid, cite).add_call(&mut out.names, cite, name, CallClass::other(Layer::Range), 1, time);
         Some(())
     }
 
-    fn add_stats_row(&mut self, pid: Option<u64>, row: &TableRow, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
+    fn add_stats_row(
+        &mut self,
+        pid: Option<u64>,
+        row: &TableRow,
+        cite: &Citation,
+        out: &mut ReaderOutput,
+    ) -> Option<()> {
         let summary_row = SummedRow::read(row, cite)?;
         out.names.count_row();
         if self.stats_by_pid.get(&pid).is_some_and(|stats| stats.contradicts(&summary_row)) {
@@ -233,7 +245,13 @@ impl RocprofReports {
         Some(())
     }
 
-    fn add_counter_row(&mut self, pid: Option<u64>, row: &TableRow, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
+    fn add_counter_row(
+        &mut self,
+        pid: Option<u64>,
+        row: &TableRow,
+        cite: &Citation,
+        out: &mut ReaderOutput,
+    ) -> Option<()> {
         let id = row.exact_integer(Field::Id);
         // A table with a row for each counter has several rows for one dispatch.
         let continues_dispatch = row.table.has(Field::Metric)
@@ -268,7 +286,7 @@ impl RocprofReports {
         }
     }
 
-    fn add_agent_row(&mut self, row: &TableRow, cite: &Cite, out: &mut ReaderOutput) -> Option<()> {
+    fn add_agent_row(&mut self, row: &TableRow, cite: &Citation, out: &mut ReaderOutput) -> Option<()> {
         let device = &mut self.report_of(None, cite).section().platform.device;
         if row.text(Field::Kind)? == "GPU" && device.architecture.is_none() {
             device.name = row.text(Field::Device).map(|name| out.names.name(name));

@@ -19,9 +19,10 @@ pub enum CounterUse {
     FullyLent,
 }
 
-/// Gives the real processes the counters of their kernels. Where several replayed processes have one, the first holds.
+/// Copies each kernel's hardware counters from the replayed processes to the same kernel in the real ones. If several
+/// replayed processes have counters for one kernel, those of the first are used.
 pub fn lend_counters(replayed: &[Process], real: &mut [Process]) -> Vec<CounterUse> {
-    // The ranks of a job have the same counters for the same kernels, so all but the first have nothing new to lend.
+    // The ranks of a job usually have counters for the same kernels, so each distinct set of kernels is handled once.
     let mut use_of_offer: FxHashMap<Vec<KernelOffer>, CounterUse> = FxHashMap::default();
     let mut uses = Vec::new();
     for process in replayed {

@@ -91,7 +91,8 @@ impl<'a> GroupsWithClue<'a> {
         lacking.groups.extend(&self.all[lacking.added..]);
         lacking.added = self.all.len();
 
-        // A group that has the contribution by now leaves the queue for good, so it is passed over only once.
+        // Groups that have received the contribution since they were queued are dropped here. That keeps the work
+        // linear, because no later section has to skip them again.
         let still_lacks = |index: &usize| !groups[*index].first_with.contains_key(&contribution);
         let queue = &mut lacking.groups;
         let earliest: Vec<usize> = std::iter::from_fn(|| queue.pop_front()).filter(still_lacks).take(REACH).collect();

@@ -100,11 +100,6 @@ impl<'a> Run<'a> {
         self.processes.is_empty() && self.build_failures().next().is_some()
     }
 
-    /// Whether a table of loops or of functions was read.
-    pub fn has_cpu_profile(&self) -> bool {
-        !self.loops.is_empty() || !self.functions.is_empty()
-    }
-
     /// What the compiler said of a source line.
     pub fn remarks_at<'s>(&'s self, location: &'s Location) -> impl Iterator<Item = &'a Remark> + 's {
         let here =

@@ -294,12 +294,6 @@ impl Recorder {
         self.record_order(Event::Fill, occurrence, time);
     }
 
-    /// Another run of the program begins, so the history of the arrays is forgotten.
-    pub fn restart(&mut self) {
-        self.arrays = ArrayHistories::default();
-        self.device_bytes = 0;
-    }
-
     fn record_order(&mut self, event: Event, occurrence: Occurrence, time: Option<Timing>) {
         if let (Occurrence::At { start, stream }, Some(time)) = (occurrence, time) {
             let span = Span { event, start, seconds: time.seconds, stream };

@@ -49,7 +49,7 @@ impl RankLane {
         if out.sections.len() != earlier_sections {
             Self::identify_sections(self.rank, &self.host, earlier_sections, out);
         }
-        // The sections that this line ended lie before it, so its own host counts only from here on.
+        // The host is added last, because the sections that this line has ended do not contain the line.
         if let Some(host) = host {
             self.host.add(host);
         }

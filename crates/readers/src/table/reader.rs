@@ -21,6 +21,8 @@ const MAX_OTHER_LINES: u32 = 40;
 const MIN_CELLS_OF_DECORATION: usize = 3;
 /// Judged: a row may lack its last cells, but a line with fewer than this is not taken for a row or a header.
 const MIN_CELLS_OF_ROW: usize = 4;
+/// Judged: any line of text is one cell, so a damaged row has at least two.
+const MIN_CELLS_OF_DAMAGED_ROW: usize = 2;
 /// Judged: an aligned line with this many numbers, right after a row, is a damaged row and not the program's output.
 const MIN_NUMBERS_OF_DAMAGED_ROW: usize = 3;
 /// The index of a column that the table lacks.
@@ -268,7 +270,7 @@ impl TableReader {
         if self.may_have_units && row.cell(0).is_empty() && row.raw_text(Field::Name).is_empty() {
             return self.classify_line_without_numbers(line);
         }
-        let has_half_of_the_cells = self.cells.len() >= (self.headings.len() / 2).max(2);
+        let has_half_of_the_cells = self.cells.len() >= (self.headings.len() / 2).max(MIN_CELLS_OF_DAMAGED_ROW);
         if self.other_lines == 0 && has_half_of_the_cells { TableLineKind::Damaged } else { TableLineKind::Other }
     }
 

@@ -246,7 +246,7 @@ fn check_dispatches(context: &RuleContext) -> Option<Detection> {
 /// Sums what lies under each outermost dispatch. Parents come before their children, so one pass is enough.
 fn dispatches_with_kernels(process: &Process) -> Vec<Dispatch> {
     let mut dispatches: Vec<Dispatch> = Vec::new();
-    // For each node, the index into `dispatches` of the one that it lies under, or is.
+    // For each node, the index into `dispatches` of its outermost dispatch, which may be the node itself.
     let mut owners: Vec<Option<usize>> = Vec::new();
     for (index, node) in process.tree.iter().enumerate() {
         let seconds = node.time.unwrap_or_default().seconds;

@@ -124,7 +124,7 @@ impl SequenceUnroller<'_> {
             if !self.unroll(body) {
                 return false;
             }
-            // A body without timed events would take none in its other rounds either, of which there may be billions.
+            // If this round used no timed event, no later round will. There may be billions of rounds, so stop here.
             if self.spans.len() == spans_before {
                 break;
             }

@@ -62,7 +62,7 @@ pub struct NsysTitle {
 impl NsysTitle {
     /// Takes a title or a line of progress, which may hold the path of the report's script.
     pub fn parse(text: &str) -> Self {
-        // Version 2019 says "Generating" of a table ahead of the one before it.
+        // Version 2019 may print "Generating" for the next table before it prints the current one, so that is no title.
         if starts_with_any(text, &["SKIPPED", "Generating"]) || text.contains("%] ") {
             return Self::default();
         }

@@ -194,7 +194,7 @@ impl TimingReportReader {
             return;
         }
         let time = if line.text.starts_with("elapsed") { &mut row.elapsed_time } else { &mut row.device_time };
-        // A second time for one row is another rank's, and so is a time under a region, which has none.
+        // A row has one time and a region has none. Any further time comes from another rank's interleaved output.
         section.scope.interleaved |= time.is_some() || matches!(row.item, TimedItem::Region(_));
         *time = times.total.map(|seconds| Timing { seconds, min: times.min, max: times.max });
     }

@@ -220,7 +220,7 @@ impl OmptargetReader {
     #[inline]
     fn record_argument(&mut self, array: Option<ArrayRef>, is_implicit: bool) {
         match &mut self.arguments_due {
-            // More arguments than the construct has are another process's or thread's.
+            // The construct has had all its arguments, so this one comes from another process or thread.
             Some(0) => self.trace.section().scope.interleaved = true,
             Some(due) => *due -= 1,
             None => {}

@@ -7,6 +7,7 @@ pub mod limits;
 mod name;
 mod options;
 mod profile;
+pub mod program;
 pub mod record;
 mod report;
 pub mod units;

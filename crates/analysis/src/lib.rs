@@ -19,7 +19,7 @@ use std::fmt;
 
 pub use compare::compare;
 pub use context::{Context, samples};
-use offlens_model::{Options, Profile, Report};
+use offlens_model::{Options, Profile, Report, RulePage, program::ProgramFacts};
 pub use rules::rule_pages;
 
 /// Why there is no report, as [`Prose`](offlens_model::Prose) for the user.
@@ -48,6 +48,31 @@ pub fn analyze(profile: &Profile, options: &Options) -> Result<Report, AnalysisE
 /// The report without the lanes of the timeline and of the arrays. For many ranks, those are most of the work.
 pub fn analyze_for_text(profile: &Profile, options: &Options) -> Result<Report, AnalysisError> {
     build_report(profile, options, false)
+}
+
+/// As [`analyze`], with what `offlens_source::examine` found in [`Profile::program_files`]. No log is needed.
+///
+/// The rules on source are reachable from here alone, so a wasm module that calls only [`analyze`] does not hold them.
+pub fn analyze_with_program(
+    profile: &Profile,
+    options: &Options,
+    _facts: &ProgramFacts,
+) -> Result<Report, AnalysisError> {
+    build_report(profile, options, true)
+}
+
+/// As [`analyze_for_text`], with the facts of [`analyze_with_program`].
+pub fn analyze_with_program_for_text(
+    profile: &Profile,
+    options: &Options,
+    _facts: &ProgramFacts,
+) -> Result<Report, AnalysisError> {
+    build_report(profile, options, false)
+}
+
+/// The pages of the rules on source, which follow [`rule_pages`] in the manual.
+pub fn program_rule_pages() -> Vec<RulePage> {
+    Vec::new()
 }
 
 fn build_report(profile: &Profile, options: &Options, with_lanes: bool) -> Result<Report, AnalysisError> {
@@ -85,5 +110,7 @@ fn build_report(profile: &Profile, options: &Options, with_lanes: bool) -> Resul
         totals,
         caveats,
         findings: diagnosis.findings,
+        safe_patch: None,
+        size_symbols: Vec::new(),
     })
 }

@@ -31,7 +31,7 @@ fn finding_with_fix(applicability: Applicability) -> Finding {
         Edit { input: 2, bytes: 7..11, text: "é".into() },
         Edit { input: 1, bytes: 40..40, text: "{\r\n".into() },
     ];
-    Finding { fix: Some(Fix { edits, applicability }), ..finding() }
+    Finding { fix: Some(Fix { edits, applicability, diff: Default::default() }), ..finding() }
 }
 
 fn report_of(finding: Finding) -> Report {

@@ -15,19 +15,22 @@ pub mod views;
 
 pub use comparison::{Change, Comparison, ItemChange, Mismatch, MismatchKind, PrintedResults, write_growth};
 pub use name::{Name, NameId, Names};
-pub use options::{Clock, CustomFigures, HardwareChoice, Operation, Options, Sample, UserPoint, WhatIf};
+pub use options::{
+    Clock, CustomFigures, GivenSize, HardwareChoice, MacroDefinition, Operation, Options, Sample, UserPoint, WhatIf,
+};
 pub use profile::{
     Allocation, BuildFault, CallKind, Cause, CompiledKernel, CompilerFeedback, Content, Counters, CpuFunction, CpuLoop,
     DataClause, Density, DeviceHint, Direction, ErrorKind, Event, EventOrder, Evidence, Extent, Footprint, GpuActivity,
     HostActivity, HostCall, HostMemory, Input, Kernel, Language, Layer, Location, MIN_ARRAY_BYTES, NodeKind, Note,
     Obstacle, Paging, Platform, Position, PositionKind, PrintedLine, PrintedOutput, ProcessEnd, ProcessIdentity,
-    Profile, ProfilerFailure, ProgrammingModel, Remark, RemarkKind, Resources, RuntimeError, ScheduledLoop, Scope,
-    Section, SectionKind, Sequence, Shape, SizeBin, SourceFile, SourceLine, Span, Statement, Step, Stretch, Strides,
-    Succession, Tally, TimedEvents, Timing, ToolId, Toolchain, Transfer, TreeNode, Vendor, Work,
+    Profile, ProfilerFailure, ProgramFile, ProgrammingModel, Remark, RemarkKind, Resources, RuntimeError,
+    ScheduledLoop, Scope, Section, SectionKind, Sequence, Shape, SizeBin, SourceFile, SourceLine, Span, Statement,
+    Step, Stretch, Strides, Succession, Tally, TimedEvents, Timing, ToolId, Toolchain, Transfer, TreeNode, Vendor,
+    Work,
 };
 pub use report::{
-    Activity, Applicability, Basis, Breakdown, Caveat, Cell, Column, Edit, Figure, Finding, Fix, Forecast,
+    Activity, Applicability, Basis, Breakdown, Caveat, Cell, Column, Diff, Edit, Figure, Finding, Fix, Forecast,
     HardwareUsed, NextLog, Outcome, Part, Prose, Recognised, Report, Row, RuleExample, RuleId, RulePage, Saving,
-    Severity, Subject, Table, Totals, code, pieces,
+    Severity, SizeSymbol, Subject, Table, Totals, code, pieces,
 };
 pub use units::{Range, Unit};

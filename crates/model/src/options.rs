@@ -15,6 +15,34 @@ pub struct Options {
     pub wall_seconds: Option<f64>,
     pub points: Vec<UserPoint>,
     pub what_if: WhatIf,
+    /// Values for the [`crate::Report::size_symbols`].
+    pub sizes: Vec<GivenSize>,
+    /// The macros that the source is compiled with.
+    pub defines: Vec<MacroDefinition>,
+}
+
+/// The value of a variable on which the size of a copy depends, such as `n`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GivenSize {
+    pub name: Name,
+    pub value: u64,
+}
+
+/// A macro as `-D NAME=VALUE` gives it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MacroDefinition {
+    pub name: Name,
+    pub value: Name,
+}
+
+impl MacroDefinition {
+    /// Reads `NAME=VALUE`, or `NAME`, whose value is 1. `None` if the name is no identifier.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+        let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+        is_identifier.then(|| Self { name: name.into(), value: value.into() })
+    }
 }
 
 /// The machine the log came from. What is left out is taken from the log, or assumed.

@@ -153,6 +153,7 @@ fn write_the_newest_version() {
         wall_seconds: Some(60.0),
         points: vec![UserPoint { label: "matmul".into(), flop: 1e11, bytes: 4e8, seconds: 2.0 }],
         what_if: WhatIf { unfixed: vec!["round-trip-1".into()], pin_memory: true, device: Some("gh200".into()) },
+        ..Options::default()
     };
     let path = fixture_path(&format!("saved/v{}", VERSIONS.last().unwrap()));
     fs::write(path.with_extension("offlens"), save(&profile, &options).unwrap()).unwrap();

@@ -52,7 +52,8 @@ fn too_large(action: &str) -> SavedError {
 /// The analysis with each text from the log replaced by what `replacement` gives for it.
 ///
 /// It goes through the saved form, whose table of names holds all such text, so no field can be overlooked. The exact
-/// bytes of source files and the program's output cannot be reworded, and are dropped.
+/// bytes of source files and the program's output cannot be reworded, and are dropped. So are the sizes and the
+/// macros, which mean nothing without the source.
 pub fn replace_names(
     profile: &Profile,
     options: &Options,
@@ -66,6 +67,8 @@ pub fn replace_names(
     for input in &mut saved.profile.inputs {
         input.printed = None;
     }
+    saved.options.sizes.clear();
+    saved.options.defines.clear();
     saved.to_model().map_err(damaged)
 }
 
@@ -132,6 +135,11 @@ fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, SavedError> {
 
 /// Text for a URL's fragment. It holds names and figures, but no line of the log or of the source.
 pub fn to_link(profile: &Profile, options: &Options) -> Result<String, SavedError> {
+    if profile.sections.is_empty() && profile.has_program() {
+        return Err(SavedError(
+            "A link holds no source, and this analysis has no log. Share a saved file instead.".into(),
+        ));
+    }
     let (profile, options) = without_excerpts(profile, options)?;
     let link = BASE64.encode(save(&profile, &options)?);
     check_length(&link).map(|()| link)

@@ -14,6 +14,7 @@ mod merge;
 mod order;
 mod platform;
 mod printed;
+mod program_files;
 mod section;
 mod tree;
 
@@ -32,6 +33,7 @@ pub use identity::{Content, ProcessIdentity, SectionKind, ToolId};
 pub use order::{Density, Event, EventOrder, Sequence, Span, Step, Succession, TimedEvents};
 pub use platform::{DeviceHint, Language, Platform, ProgrammingModel, Toolchain, Vendor};
 pub use printed::{PrintedLine, PrintedOutput};
+pub use program_files::ProgramFile;
 pub use section::{HostActivity, Scope, Section};
 use serde::{Deserialize, Serialize};
 pub use tree::{NodeKind, TreeNode};

@@ -1,14 +1,28 @@
 //! A finding's advice as edits to source files.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fix {
-    /// They are made together or not at all, and no two overlap.
+    /// They are made together or not at all, and no two overlap. A paste has no exact bytes, so its fix has only a diff.
     pub edits: Vec<Edit>,
     pub applicability: Applicability,
+    pub diff: Diff,
+}
+
+/// A unified diff, for `git apply` or `patch -p1`. It quotes the files exactly, so it need not be UTF-8.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Diff {
+    pub bytes: Vec<u8>,
+}
+
+impl Diff {
+    /// The text for display. A file must be written from `bytes`.
+    pub fn text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.bytes)
+    }
 }
 
 /// Replaces a range of a source file's exact bytes. An empty range inserts, and an empty text deletes.

@@ -8,12 +8,12 @@ mod prose;
 mod table;
 
 pub use finding::{Finding, RuleExample, RuleId, RulePage, Saving, Severity, Subject};
-pub use fix::{Applicability, Edit, Fix};
+pub use fix::{Applicability, Diff, Edit, Fix};
 pub use prose::{Prose, code, pieces};
 use serde::{Deserialize, Serialize};
 pub use table::{Cell, Column, Row, Table};
 
-use crate::{Evidence, Input, Position, Range, SectionKind, Unit, views::Views};
+use crate::{Evidence, Input, Name, Position, Range, SectionKind, Unit, views::Views};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
@@ -39,6 +39,18 @@ pub struct Report {
     /// Which further log would sharpen the answer.
     pub next_logs: Vec<NextLog>,
     pub views: Views,
+    /// All safe fixes together. The diffs of two findings may touch the same lines, and then do not apply in turn.
+    pub safe_patch: Option<Diff>,
+    /// What the sizes of the source's copies depend on. [`crate::Options::sizes`] gives their values.
+    pub size_symbols: Vec<SizeSymbol>,
+}
+
+/// A variable of the program, or a text such as `sizeof(Cell)`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SizeSymbol {
+    pub name: Name,
+    /// `None` until the user gives it.
+    pub value: Option<u64>,
 }
 
 /// What kind of answer a report gives.

@@ -19,13 +19,14 @@ pub enum View {
     Sites,
     Ranks,
     Calls,
+    Copies,
     Source,
     Log,
 }
 
 impl View {
     /// In the order of their tabs.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Timeline,
         Self::Arrays,
         Self::Bandwidth,
@@ -36,6 +37,7 @@ impl View {
         Self::Sites,
         Self::Ranks,
         Self::Calls,
+        Self::Copies,
         Self::Source,
         Self::Log,
     ];
@@ -52,6 +54,7 @@ impl View {
             Self::Sites => ("sites", "Sites"),
             Self::Ranks => ("ranks", "Ranks"),
             Self::Calls => ("calls", "Host calls"),
+            Self::Copies => ("copies", "Copies"),
             Self::Source => ("source", "Source"),
             Self::Log => ("log", "Log"),
         }
@@ -76,6 +79,7 @@ impl View {
             "compiled" => self == Self::Kernels,
             "functions" => self == Self::Loops,
             "transfers" => self == Self::Bandwidth,
+            "steps" => self == Self::Copies,
             id => id == self.id(),
         }
     }

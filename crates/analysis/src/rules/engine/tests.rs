@@ -53,7 +53,7 @@ fn from_missing_region(seconds: f64) -> Detection {
 fn data_region(applicability: Applicability) -> Fix {
     let open = Edit { input: 1, bytes: 40..40, text: "!$acc data copy(u)\n".into() };
     let close = Edit { input: 1, bytes: 90..90, text: "!$acc end data\n".into() };
-    Fix { edits: vec![open, close], applicability }
+    Fix { edits: vec![open, close], applicability, diff: Default::default() }
 }
 
 fn ids(findings: &[Finding]) -> Vec<&str> {

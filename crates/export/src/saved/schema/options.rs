@@ -9,6 +9,20 @@ saved_struct! {
         wall_seconds: Option<Amount>,
         points: Vec<SavedUserPoint>,
         what_if: SavedWhatIf,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        sizes: Vec<SavedGivenSize>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        defines: Vec<SavedMacroDefinition>,
+    }
+
+    SavedGivenSize for GivenSize {
+        name: NameIndex,
+        value: u64,
+    }
+
+    SavedMacroDefinition for MacroDefinition {
+        name: NameIndex,
+        value: NameIndex,
     }
 
     SavedHardwareChoice for HardwareChoice {

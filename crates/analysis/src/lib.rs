@@ -17,7 +17,7 @@ mod views;
 
 use std::fmt;
 
-pub use compare::compare;
+pub use compare::{compare, compare_reports};
 pub use context::{Context, samples};
 use offlens_model::{Options, Profile, Report, RulePage, program::ProgramFacts};
 pub use rules::rule_pages;

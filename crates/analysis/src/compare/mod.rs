@@ -27,7 +27,16 @@ use self::{
 use crate::{AnalysisError, Context, analyze_for_text, run::Run};
 
 pub fn compare(before: (&Profile, &Options), after: (&Profile, &Options)) -> Result<Comparison, AnalysisError> {
-    let reports = [analyze_run("first", before)?, analyze_run("second", after)?];
+    compare_reports(before, after, [analyze_for_text(before.0, before.1), analyze_for_text(after.0, after.1)])
+}
+
+/// For a caller that has analysed the two runs itself, perhaps with their source. This runs no rule.
+pub fn compare_reports(
+    before: (&Profile, &Options),
+    after: (&Profile, &Options),
+    [report_before, report_after]: [Result<Report, AnalysisError>; 2],
+) -> Result<Comparison, AnalysisError> {
+    let reports = [naming_run("first", report_before)?, naming_run("second", report_after)?];
     let mut contexts = [Context::new(before.0, before.1)?, Context::new(after.0, after.1)?];
     let caveats_of_runs = wording::caveats(&reports, &contexts);
     let has_any_time = contexts.iter().any(time::has_any_time);
@@ -100,8 +109,8 @@ fn time_per_step(time: &Change, obstacles: &[Obstacle], [totals, _]: &[Totals; 2
     })
 }
 
-fn analyze_run(ordinal: &str, (profile, options): (&Profile, &Options)) -> Result<Report, AnalysisError> {
-    analyze_for_text(profile, options).map_err(|error| AnalysisError(format!("The {ordinal} run: {error}")))
+fn naming_run(ordinal: &str, report: Result<Report, AnalysisError>) -> Result<Report, AnalysisError> {
+    report.map_err(|error| AnalysisError(format!("The {ordinal} run: {error}")))
 }
 
 /// The time by which the runs are judged, and then the other totals that both runs know and that are not zero in both.

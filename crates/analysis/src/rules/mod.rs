@@ -4,7 +4,7 @@
 //! of typed facts. Its wording is the [`Wording`] trait on that struct. The check builds no sentence, and the wording
 //! computes no figure.
 //!
-//! To add a rule, write its file in the directory of its area, and list it in that directory's `mod.rs`.
+//! To add a rule, write its file in the directory of its area, and list it and its page in that directory's `mod.rs`.
 //! `cpu/low_coverage.rs` is a short example.
 
 pub mod cpu;
@@ -22,23 +22,25 @@ use wording::Wording;
 
 use crate::{Context, run::Process, source::Alignment};
 
-/// A group of rules, which is one chapter of the manual.
-struct Area {
+/// Rules run in this order, and an earlier rule claims time before a later one can.
+static RULES_BY_AREA: [&[&Rule]; 4] = [data::RULES, kernels::RULES, whole::RULES, cpu::RULES];
+
+/// The pages of one area's rules.
+struct Chapter {
     title: &'static str,
-    rules: &'static [&'static Rule],
+    pages: &'static [&'static Page],
 }
 
-/// Rules run in this order, and an earlier rule claims time before a later one can.
-static AREAS: [Area; 4] = [
-    Area { title: "Data", rules: data::RULES },
-    Area { title: "Kernels", rules: kernels::RULES },
-    Area { title: "Run", rules: whole::RULES },
-    Area { title: "CPU loops", rules: cpu::RULES },
+static MANUAL: [Chapter; 4] = [
+    Chapter { title: "Data", pages: data::PAGES },
+    Chapter { title: "Kernels", pages: kernels::PAGES },
+    Chapter { title: "Run", pages: whole::PAGES },
+    Chapter { title: "CPU loops", pages: cpu::PAGES },
 ];
 
 /// Runs every rule. `empty_process` is examined where the logs show no process, as with compiler feedback.
 pub fn diagnose<'a>(analysis: &'a Context, source: &Alignment, empty_process: &'a Process) -> Diagnosis<'a> {
-    let rules: Vec<&Rule> = AREAS.iter().flat_map(|area| area.rules).copied().collect();
+    let rules: Vec<&Rule> = RULES_BY_AREA.concat();
     let mut diagnosis = engine::run_rules(&rules, analysis, source, empty_process);
     diagnosis.findings.iter_mut().for_each(data::add_check_of_results);
     diagnosis
@@ -47,8 +49,8 @@ pub fn diagnose<'a>(analysis: &'a Context, source: &Alignment, empty_process: &'
 /// The manual page of every rule, by area.
 pub fn rule_pages() -> Vec<RulePage> {
     let mut pages = Vec::new();
-    for area in &AREAS {
-        pages.extend(area.rules.iter().map(|rule| rule.manual_page(area.title)));
+    for chapter in &MANUAL {
+        pages.extend(chapter.pages.iter().map(|page| page.manual_page(chapter.title)));
     }
     pages
 }
@@ -56,6 +58,12 @@ pub fn rule_pages() -> Vec<RulePage> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_rule_has_its_page_in_the_manual() {
+        let rules: Vec<&str> = RULES_BY_AREA.concat().iter().map(|rule| rule.id.as_str()).collect();
+        assert_eq!(rule_pages().iter().map(|page| &page.id).collect::<Vec<_>>(), rules);
+    }
 
     #[test]
     fn no_two_rules_share_an_id() {

@@ -46,8 +46,11 @@ impl RuleId {
         Self(Cow::Borrowed(id))
     }
 
-    pub fn as_str(&self) -> &str {
-        &self.0
+    pub const fn as_str(&self) -> &str {
+        match &self.0 {
+            Cow::Borrowed(id) => id,
+            Cow::Owned(id) => id.as_str(),
+        }
     }
 }
 

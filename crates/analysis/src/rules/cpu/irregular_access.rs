@@ -15,9 +15,10 @@ use crate::{
     },
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("irregular-access"), looks_at: LooksAt::TheRun, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("irregular-access"), looks_at: LooksAt::TheRun, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "A hot loop reads or writes memory through an index array, or with a stride other than one.",
     why: "Each cache line then brings only one useful value, the prefetcher helps less, and vector loads become \
           gathers.",

@@ -15,9 +15,10 @@ use crate::{
     run::Run,
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("low-coverage"), looks_at: LooksAt::TheRun, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("low-coverage"), looks_at: LooksAt::TheRun, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "The loops of the table hold only a part of the sampled time.",
     why: "Every speedup in the table applies to that part alone. The rest is in code without loops, in libraries, or \
           in the MPI and OpenMP runtimes, and the table of functions shows which.",

@@ -6,7 +6,7 @@ pub mod narrow_vectors;
 pub mod thread_imbalance;
 pub mod unvectorized_loop;
 
-use super::Rule;
+use super::{Page, Rule};
 
 /// In the order in which they claim time.
 pub static RULES: &[&Rule] = &[
@@ -15,4 +15,12 @@ pub static RULES: &[&Rule] = &[
     &irregular_access::RULE,
     &thread_imbalance::RULE,
     &low_coverage::RULE,
+];
+
+pub static PAGES: &[&Page] = &[
+    &narrow_vectors::PAGE,
+    &unvectorized_loop::PAGE,
+    &irregular_access::PAGE,
+    &thread_imbalance::PAGE,
+    &low_coverage::PAGE,
 ];

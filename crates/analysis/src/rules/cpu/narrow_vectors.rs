@@ -20,9 +20,10 @@ use crate::{
     },
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("narrow-vectors"), looks_at: LooksAt::TheRun, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("narrow-vectors"), looks_at: LooksAt::TheRun, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "Loops are vectorised, but use half of the processor's vector width or less.",
     why: "By default, compilers build for the oldest x86-64 processors, with 128-bit vectors. When no loop goes \
           wider, the target flag is the likely cause, and it costs nothing to try.",

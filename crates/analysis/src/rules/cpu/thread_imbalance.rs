@@ -16,9 +16,10 @@ use crate::{
     },
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("thread-imbalance"), looks_at: LooksAt::TheRun, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("thread-imbalance"), looks_at: LooksAt::TheRun, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "One thread spends much longer in a loop than the others, by more than sampling can explain.",
     why: "The others wait for it at the next barrier. But a sampling profiler counts by chance: with n samples on \
           each of P threads, the slowest appears about 1 + sqrt(2 ln P / n) times the mean even when all do the same \

@@ -22,9 +22,10 @@ use crate::{
     run::Run,
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("unvectorized-loop"), looks_at: LooksAt::TheRun, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("unvectorized-loop"), looks_at: LooksAt::TheRun, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "A loop that takes a visible share of the time runs mostly scalar instructions.",
     why: "It uses a fraction of the core's arithmetic. Loops are ranked by what they could gain, not by their time: \
           the hottest are often vectorised already. The usual obstacles are branches, calls, reductions and pointers \

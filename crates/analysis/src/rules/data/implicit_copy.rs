@@ -24,9 +24,10 @@ use crate::{
     run::Run,
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("implicit-copy"), looks_at: LooksAt::TheRun, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("implicit-copy"), looks_at: LooksAt::TheRun, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "The compiler added data clauses of its own, so arrays are copied around a kernel unless they are already \
            on the device.",
     why: "These copies are not in the source, and happen on every launch. A section that leaves out the edges of an \

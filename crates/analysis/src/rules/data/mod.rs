@@ -12,7 +12,7 @@ pub mod unused_transfer;
 
 use offlens_model::{Finding, RuleId};
 
-use super::{Rule, wording::copies::CHECK_RESULTS};
+use super::{Page, Rule, wording::copies::CHECK_RESULTS};
 
 /// In the order in which they claim time: removing a copy goes before speeding it up.
 pub static RULES: &[&Rule] = &[
@@ -25,6 +25,18 @@ pub static RULES: &[&Rule] = &[
     &transfer_bound::RULE,
     &slow_link::RULE,
     &implicit_copy::RULE,
+];
+
+pub static PAGES: &[&Page] = &[
+    &round_trip::PAGE,
+    &repeated_transfer::PAGE,
+    &unused_transfer::PAGE,
+    &repeated_allocation::PAGE,
+    &small_transfers::PAGE,
+    &unified_memory_faults::PAGE,
+    &transfer_bound::PAGE,
+    &slow_link::PAGE,
+    &implicit_copy::PAGE,
 ];
 
 /// Ends the advice of each of these rules with how to check the results. A part has no fix of its own.

@@ -16,9 +16,10 @@ use crate::{
     },
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("slow-link"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("slow-link"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "Large copies run well below what the link reaches for their size.",
     why: "From ordinary, pageable memory the driver first copies the data into a pinned buffer of its own, so one \
           host core sets the pace. A download into memory that was never touched also pays for its page faults. If \

@@ -21,9 +21,10 @@ use crate::{
     run::Process,
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("small-transfers"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("small-transfers"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "Many small copies follow one another where one larger copy would do.",
     why: "Each copy has a fixed cost of several microseconds, and more through an offload runtime. Below some hundred \
           kilobytes that cost outweighs the bytes, so a faster link does not help: only fewer copies do.",

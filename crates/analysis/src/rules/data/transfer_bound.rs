@@ -14,9 +14,10 @@ use crate::{
     },
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("transfer-bound"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("transfer-bound"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "Copies between host and device take more of the GPU's time than the kernels do.",
     why: "Faster kernels would hardly change the run. The gain is in moving less: keep data on the device across \
           kernels, and port the host code between them even where it is cheap.",

@@ -16,10 +16,10 @@ use crate::rules::{
     },
 };
 
-pub static RULE: Rule =
-    Rule { id: RuleId::new("unified-memory-faults"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("unified-memory-faults"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "Managed memory moves between host and device on page faults, in small pieces.",
     why: "A kernel stands still while a fault is served, so the loss shows as kernel time and the kernel looks slow. \
           Migration on demand reaches a fraction of the link's rate. Where host and device touch the same pages in \

@@ -15,9 +15,10 @@ use crate::{
     },
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("unused-transfer"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("unused-transfer"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "An array goes up to the device and is freed, or comes straight back, before any kernel has run.",
     why: "Nothing on the device can have used it. Either the data region is wider than the work inside it, or the \
           loop that was meant to run on the device runs on the host.",

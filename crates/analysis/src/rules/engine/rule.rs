@@ -9,7 +9,6 @@ pub struct Rule {
     pub id: RuleId,
     pub looks_at: LooksAt,
     pub check: fn(&mut RuleContext) -> Vec<Detection>,
-    pub page: Page,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,7 +20,11 @@ pub enum LooksAt {
 }
 
 /// The text of a rule's manual page, as [`Prose`](offlens_model::Prose).
+///
+/// A [`Rule`] does not point to its page, so a wasm module can hold the rules without the manual, or the reverse.
 pub struct Page {
+    /// The id of the rule.
+    pub rule: &'static str,
     pub what: &'static str,
     pub why: &'static str,
     pub ignore_when: &'static str,
@@ -31,14 +34,14 @@ pub struct Page {
     pub c: [&'static str; 2],
 }
 
-impl Rule {
+impl Page {
     pub fn manual_page(&self, area: &str) -> RulePage {
-        let Page { what, why, ignore_when, fortran, c } = self.page;
+        let Page { rule, what, why, ignore_when, fortran, c } = *self;
         let example =
             |language, [before, after]: [&str; 2]| RuleExample { language, before: before.into(), after: after.into() };
         let examples = vec![example(Language::Fortran, fortran), example(Language::C, c)];
         RulePage {
-            id: self.id.to_string(),
+            id: rule.into(),
             area: area.into(),
             what: what.into(),
             why: why.into(),

@@ -32,8 +32,7 @@ fn findings_of(check: fn(&mut RuleContext) -> Vec<Detection>) -> Vec<Finding> {
 }
 
 fn findings_on(process: Process, check: fn(&mut RuleContext) -> Vec<Detection>) -> Vec<Finding> {
-    let page = Page { what: "", why: "", ignore_when: "", fortran: ["", ""], c: ["", ""] };
-    let rule = Rule { id: RuleId::new("test"), looks_at: LooksAt::TheRun, check, page };
+    let rule = Rule { id: RuleId::new("test"), looks_at: LooksAt::TheRun, check };
     let profile = Profile::default();
     let options = Options { wall_seconds: Some(RUN_SECONDS), ..Options::default() };
     let analysis = Context::new(&profile, &options).unwrap();

@@ -16,9 +16,10 @@ use crate::{
     },
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("below-roofline"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("below-roofline"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "By its hardware counters, a kernel is near neither the memory roof nor the compute roof.",
     why: "It spends its time waiting. The usual causes are neighbouring threads that touch distant addresses, chains \
           of dependent loads, atomics, and too few threads in flight. A kernel that is at a roof can only gain by \

@@ -24,9 +24,10 @@ use crate::{
     run::Run,
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("carried-dependence"), looks_at: LooksAt::TheRun, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("carried-dependence"), looks_at: LooksAt::TheRun, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "The compiler found, or could not rule out, that one iteration of a loop depends on another.",
     why: "That loop stays sequential. Inside a kernel whose other loops are parallel this is often fine: a sum over \
           an inner index is the usual case. It matters when no loop is left to spread over blocks, and when a scalar \

@@ -18,9 +18,10 @@ use crate::{
     },
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("hot-kernel"), looks_at: LooksAt::TheRun, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("hot-kernel"), looks_at: LooksAt::TheRun, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "The few kernels that take most of the kernel time.",
     why: "Tuning pays only here. Times say where to look, but not why a kernel is slow; hardware counters do. Time \
           that the host spends waiting for these kernels is the same time again, and no separate saving.",

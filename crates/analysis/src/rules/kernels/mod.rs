@@ -9,7 +9,7 @@ pub mod slow_twin;
 pub mod small_kernels;
 pub mod underfilled_gpu;
 
-use super::Rule;
+use super::{Page, Rule};
 
 /// In the order in which they claim time.
 pub static RULES: &[&Rule] = &[
@@ -21,4 +21,15 @@ pub static RULES: &[&Rule] = &[
     &slow_twin::RULE,
     &register_spills::RULE,
     &hot_kernel::RULE,
+];
+
+pub static PAGES: &[&Page] = &[
+    &serial_kernel::PAGE,
+    &carried_dependence::PAGE,
+    &underfilled_gpu::PAGE,
+    &small_kernels::PAGE,
+    &below_roofline::PAGE,
+    &slow_twin::PAGE,
+    &register_spills::PAGE,
+    &hot_kernel::PAGE,
 ];

@@ -17,9 +17,10 @@ use crate::{
     run::{Process, Run},
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("register-spills"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("register-spills"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "A kernel needs more registers than a thread can have, or keeps private data in scratch memory.",
     why: "What does not fit goes to device memory, which is hundreds of cycles away. A kernel at the register limit \
           also runs few threads at a time, so it hides that latency badly.",

@@ -23,9 +23,10 @@ use crate::{
     run::Run,
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("serial-kernel"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("serial-kernel"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "A kernel runs on one GPU thread.",
     why: "One GPU thread is far slower than one CPU core, so a loop that the compiler could not parallelise can take \
           longer than the rest of the program. The compiler's remarks name the obstacle.",

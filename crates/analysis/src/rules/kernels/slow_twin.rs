@@ -14,9 +14,10 @@ use crate::rules::{
     wording::phrases::{agree, at_places_near, place},
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("slow-twin"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("slow-twin"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "Kernels of one routine have the same grid, the same amount of data and the same number of launches, but \
            one takes much longer.",
     why: "If they are variants of one loop, the difference lies in how it is written: the order of the loops, the \

@@ -19,9 +19,10 @@ use crate::{
     run::Run,
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("underfilled-gpu"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("underfilled-gpu"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "A kernel has too few blocks to reach all multiprocessors, or only one thread in each block.",
     why: "A block runs on one multiprocessor, and a current GPU has over a hundred. It takes several blocks on each, \
           with at least 32 or 64 threads, to hide the latency of memory.",

@@ -15,9 +15,10 @@ use crate::{
     run::Process,
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("one-off-cost"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("one-off-cost"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "Start-up, or one single call, takes a visible part of the time.",
     why: "Creating the GPU context takes tenths of a second and is charged to whichever call comes first, which makes \
           that call look slow. Lazy loading and a profiler's buffer flush do the same. None of it grows with the \

@@ -14,9 +14,10 @@ use crate::{
     run::Process,
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("rank-imbalance"), looks_at: LooksAt::TheRun, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("rank-imbalance"), looks_at: LooksAt::TheRun, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "One rank gives its GPU much more to do than the others.",
     why: "Ranks wait for each other at every exchange, so the job runs at the pace of the slowest. The causes are an \
           uneven decomposition, extra duties of one rank, or ranks that share a GPU.",

@@ -24,10 +24,10 @@ use crate::{
     run::Process,
 };
 
-pub static RULE: Rule =
-    Rule { id: RuleId::new("repeated-allocation"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("repeated-allocation"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "Device memory is allocated and freed again and again, as for a work array that is created in every step.",
     why: "A device allocation costs from tens of microseconds to milliseconds, far more than on the host, and freeing \
           waits for the device. No byte has to be copied for this to matter.",

@@ -22,10 +22,10 @@ use crate::{
     run::Process,
 };
 
-pub static RULE: Rule =
-    Rule { id: RuleId::new("repeated-transfer"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("repeated-transfer"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "The same array is copied in the same direction again and again, with no copy back in between.",
     why: "An upload is only needed after the host has changed the array, and a download only when the host is about \
           to read it. Coefficients and meshes that are mapped by each kernel, and updates left over from debugging, \

@@ -21,9 +21,10 @@ use crate::{
     run::Process,
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("round-trip"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("round-trip"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "An array comes down to the host and then goes up to the device again, itself or as the other half of an \
            exchange.",
     why: "Both copies are wasted unless the host reads or changes the array in between. The usual cause is a kernel \

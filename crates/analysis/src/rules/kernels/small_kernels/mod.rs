@@ -15,9 +15,10 @@ use crate::{
     run::Process,
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("small-kernels"), looks_at: LooksAt::EachProcess, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("small-kernels"), looks_at: LooksAt::EachProcess, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "Many launches each do so little that the host's work around them rivals the kernels. A loop of \
            such kernels that reads a flag or a residual back in every step is the worst case, since the host then \
            waits for each step.",

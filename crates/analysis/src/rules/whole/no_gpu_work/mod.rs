@@ -9,9 +9,10 @@ use crate::{
     run::Run,
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("no-gpu-work"), looks_at: LooksAt::TheRun, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("no-gpu-work"), looks_at: LooksAt::TheRun, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "The log would have shown a kernel and shows none, or the build failed.",
     why: "Without the right compiler flag, or without a usable device, offloaded regions silently run on the host. \
           The results are right, so this can go unnoticed for a long time.",

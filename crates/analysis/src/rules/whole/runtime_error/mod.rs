@@ -20,9 +20,10 @@ use crate::rules::{
     shared::lists::{distinct, saturating_sum},
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("runtime-error"), looks_at: LooksAt::TheRun, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("runtime-error"), looks_at: LooksAt::TheRun, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "The offload runtime, the driver, a signal or the batch system stopped the program, or a profiler failed.",
     why: "The runtime keeps a table of the host address ranges that have a copy on the device. Most errors say that a \
           kernel asked for a range that is not in it, or that only partly is. The addresses in the message tell how \

@@ -17,9 +17,10 @@ use crate::{
     },
 };
 
-pub static RULE: Rule = Rule { id: RuleId::new("untracked-time"), looks_at: LooksAt::TheRun, check, page: PAGE };
+pub static RULE: Rule = Rule { id: RuleId::new("untracked-time"), looks_at: LooksAt::TheRun, check };
 
-const PAGE: Page = Page {
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
     what: "A large part of the run lies outside the GPU work that the log measured.",
     why: "No work on the GPU can shorten that part, so it bounds every gain. It is usually set-up, input and output, \
           MPI, or loops that still run on the host.",

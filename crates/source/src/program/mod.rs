@@ -3,6 +3,8 @@
 //! It says who reads and writes what, and in which order. It follows integers and addresses, and no other values. A front
 //! end may say that more happens than really does, but never less: what it cannot lower becomes [`Expr::Unreadable`].
 
+#[cfg(test)]
+mod display;
 mod expression;
 mod statement;
 mod types;

@@ -3,6 +3,7 @@
 
 pub mod directive;
 pub mod patch;
+pub mod preprocess;
 pub mod program;
 
 use offlens_model::program::ProgramFacts;

@@ -34,6 +34,8 @@ pub(super) fn directive(joined: &Joined, syntax: Syntax) -> Result<Directive, Un
     if words.contains(&"metadirective") {
         return Err(unreadable("a `metadirective`".to_owned()));
     }
+    let name = joined.text[..joined.text.len() - rest.len()].trim_ascii();
+    let name_span = span_of(joined, name.strip_suffix(b",").unwrap_or(name).trim_ascii());
     let mut clauses = Vec::new();
     let last_word = words[words.len() - 1];
     loop {
@@ -51,7 +53,8 @@ pub(super) fn directive(joined: &Joined, syntax: Syntax) -> Result<Directive, Un
         rest = rest.strip_prefix(b",").unwrap_or(rest);
     }
     let words = words.into_iter().map(str::to_owned).collect();
-    Ok(Directive { model: joined.model, words, clauses, span: joined.span(), is_editable: joined.is_editable() })
+    let (span, is_editable) = (joined.span(), joined.is_editable());
+    Ok(Directive { model: joined.model, words, clauses, span, name_span, is_editable })
 }
 
 fn first_word(text: &[u8]) -> String {

@@ -62,6 +62,8 @@ pub struct Directive {
     pub clauses: Vec<Clause>,
     /// From `#pragma` or the sentinel through its last continuation line, without a comment at the end.
     pub span: Span,
+    /// From the first of its words through the last.
+    pub name_span: Span,
     /// False if it comes from `_Pragma` or from a macro, so that its text cannot be changed.
     pub is_editable: bool,
 }

@@ -40,13 +40,17 @@ find_micromamba() {
   echo "$program"
 }
 
-from_conda() {
-  local micromamba verb=create
+# Installs packages of conda-forge in the folder $1.
+from_conda_in() {
+  local micromamba verb=create prefix=$1
+  shift
   micromamba=$(find_micromamba) || return
-  [[ -d $CACHE/conda/conda-meta ]] && verb=install
-  say "Installing $* from conda-forge in $CACHE/conda"
-  "$micromamba" "$verb" --yes --quiet --prefix "$CACHE/conda" --override-channels -c conda-forge "$@"
+  [[ -d $prefix/conda-meta ]] && verb=install
+  say "Installing $* from conda-forge in $prefix"
+  "$micromamba" "$verb" --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$@"
 }
+
+from_conda() { from_conda_in "$CACHE/conda" "$@"; }
 
 # Debian's packages, where that needs no password.
 from_apt() {
@@ -114,8 +118,37 @@ need_node() {
   fi
 }
 
+# Tells cargo of a clang that compiles for wasm, which Apple's does not, and of the archiver that lies beside it.
+find_wasm_clang() {
+  local clang archiver
+  for clang in ${CC_wasm32_unknown_unknown:+"$CC_wasm32_unknown_unknown"} clang clang-22 "$CACHE/clang/bin/clang"; do
+    have "$clang" && "$clang" --target="$WASM_TARGET" -x c -c /dev/null -o /dev/null 2>/dev/null || continue
+    archiver=$("$clang" -print-prog-name=llvm-ar)
+    have "$archiver" || continue
+    export CC_wasm32_unknown_unknown=$clang AR_wasm32_unknown_unknown=$archiver
+    return
+  done
+  return 1
+}
+
+# The parsers of C and C++ are written in C. wasm has no C library, so tree-sitter-language brings their headers.
+need_wasm_clang() {
+  # conda-forge's clang has a folder of its own, so that its linker stays out of PATH.
+  find_wasm_clang || { from_apt clang llvm && find_wasm_clang; } ||
+    { from_conda_in "$CACHE/clang" clang llvm-tools && find_wasm_clang; } ||
+    fail "Install clang and llvm-ar (on Debian: sudo apt-get install clang llvm)."
+  local crate
+  crate=$(cargo metadata --format-version 1 --locked --filter-platform "$WASM_TARGET" |
+    grep -o '"manifest_path":"[^"]*/tree-sitter-language[^"/]*' | cut -d '"' -f 4) ||
+    fail "Cargo could not fetch the crate tree-sitter-language."
+  # tree-sitter-cpp uses wchar_t and static_assert, which those headers lack.
+  export CFLAGS_wasm32_unknown_unknown="-isystem \"$crate/wasm/include\" -include stddef.h -Dstatic_assert=_Static_assert"
+  export CC_SHELL_ESCAPED_FLAGS=1
+}
+
 need_site_tools() {
   need_rust
+  need_wasm_clang
   need_trunk
   need_wasm_opt
   need_wasm_bindgen
@@ -141,10 +174,10 @@ need_browsers() {
     fail "Install Firefox (on Debian: sudo apt-get install firefox-esr), or set FIREFOX to its path."
 }
 
-# The tests build programs with offlens's snippets, and run them on LLVM's host device.
+# The tests build programs with offlens's snippets and patches, and run them on LLVM's host device.
 need_offload_compilers() {
-  local packages=(clang-22 clang-tools-22 lld-22 llvm-22 liboffload-22-dev libomp-22-dev gcc gfortran)
-  have clang-22 && have gcc && have gfortran && [[ -e /usr/lib/llvm-22/lib/libomptarget.so ]] && return
+  local packages=(clang-22 clang-tools-22 flang-22 lld-22 llvm-22 liboffload-22-dev libomp-22-dev gcc gfortran)
+  have clang-22 && have flang-22 && have gcc && have gfortran && [[ -e /usr/lib/llvm-22/lib/libomptarget.so ]] && return
   from_apt "${packages[@]}" || fail "Install these packages of Debian or apt.llvm.org: ${packages[*]}"
 }
 

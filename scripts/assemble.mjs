@@ -26,19 +26,44 @@ function writeHashed(name, content) {
   return hashed;
 }
 
+/** @typedef {{script: string, types: string}} Bindings What wasm-bindgen writes for a module. */
+
+/**
+ * For its target `web`, which holds one instance for good. The script is always handed a compiled module. Its default
+ * URL names no file, and would mislead a user's bundler.
+ * @param {Bindings} bindings
+ */
+function forOneInstance({ script, types }) {
+  return { script: script.replace(/new URL\('[^']+', import\.meta\.url\)/, 'undefined'), types };
+}
+
+/**
+ * For its target `no-modules`, whose script may run again for each new instance.
+ * @param {Bindings} bindings
+ */
+function forManyInstances({ script, types }) {
+  return {
+    script: `export default function newBindings() {\n${script}\nreturn wasm_bindgen;\n}`,
+    types: `${types}\nexport default function newBindings(): typeof wasm_bindgen;`,
+  };
+}
+
 /**
  * Gives a crate's wasm its hashed name, and moves wasm-bindgen's script and types to where `#bindings/MODULE` finds them.
  * @param {string} crate
  * @param {string} module
+ * @param {(bindings: Bindings) => Bindings} adapt
  */
-function takeWasmModule(crate, module) {
+function takeWasmModule(crate, module, adapt) {
   const bytes = readFileSync(join(site, `${crate}_bg.wasm`));
   const file = writeHashed(`${module}.wasm`, bytes);
   mkdirSync(BINDINGS, { recursive: true });
-  // The script is always handed a compiled module. Its default URL names no file, and would mislead that bundler.
-  const script = text(join(site, `${crate}.js`)).replace(/new URL\('[^']+', import\.meta\.url\)/, 'undefined');
+  const { script, types } = adapt({
+    script: text(join(site, `${crate}.js`)),
+    types: text(join(site, `${crate}.d.ts`)),
+  });
   writeFileSync(join(BINDINGS, `${module}.js`), script);
-  copyFileSync(join(site, `${crate}.d.ts`), join(BINDINGS, `${module}.d.ts`));
+  writeFileSync(join(BINDINGS, `${module}.d.ts`), types);
   for (const name of readdirSync(site)) if (name.startsWith(crate)) rmSync(join(site, name));
   return { module, file, bytes };
 }
@@ -133,13 +158,17 @@ function singlePage(script, css) {
 const examples = JSON.parse(text('fixtures/examples/index.json'));
 const exampleTexts = Object.fromEntries(examples.map(({ file }) => [file, text(`fixtures/examples/${file}`)]));
 const examplesJson = JSON.stringify(exampleTexts);
-const modules = [takeWasmModule('offlens-app', 'offlens'), takeWasmModule('offlens-saved-wasm', 'offlens-saved')];
+const modules = [
+  takeWasmModule('offlens-app', 'offlens', forOneInstance),
+  takeWasmModule('offlens-saved-wasm', 'offlens-saved', forOneInstance),
+  takeWasmModule('offlens-source-wasm', 'offlens-source', forManyInstances),
+];
 // Each URL is spelled out in this form so that a user's bundler finds the file.
 const urls = modules.map(({ module, file }) => `'${module}': () => new URL('./${file}', import.meta.url)`);
 writeFileSync(join(BINDINGS, 'wasm-urls.js'), `export const WASM_URLS = { ${urls.join(', ')} };`);
 
 const constants = { WORKER_SOURCE: await bundle('worker.ts', 'iife') };
-const shared = ['theme', 'shell', 'landing', 'dialogs', 'report', 'findings', 'views', 'listings', 'charts'];
+const shared = ['theme', 'shell', 'landing', 'dialogs', 'report', 'findings', 'patches', 'views', 'listings', 'charts'];
 write('offlens.js', await bundle('offlens.ts', 'esm', { ...constants, ELEMENT_STYLE: await style(shared) }));
 copyFileSync('www/offlens.d.ts', join(site, 'offlens.d.ts'));
 

@@ -77,10 +77,16 @@ export interface Options {
   link?: string;
   /** The wall time of the run with logging off. */
   wallSeconds?: number;
+  /** The macros that the source is compiled with, as `-D` gives them: `{ N: 512, REAL: 'double' }`. */
+  defines?: Record<string, string | number>;
+  /** Whole numbers for the variables on which the sizes of the source's copies depend: `{ n: 4096 }`. */
+  sizes?: Record<string, number>;
 }
 
 /**
- * Analyses the logs of one run, in a worker where there is one. A Blob may be gzipped, or a saved analysis.
- * Rejects with an Error that says why, when the input holds no known log or an option is wrong.
+ * Analyses the logs of one run, its source, or both, in a worker where there is one. A Blob may be gzipped, or a saved
+ * analysis. Give each source file as a File whose name is its path: only then does a finding have `edits`.
+ * Rejects with an Error that says why, when the input holds no known log and no source, or an option is wrong.
+ * Where source that comes with a log cannot be read, the report is that of the log, and its first caveat says so.
  */
 export function analyze(input: string | Blob | readonly (string | Blob)[], options?: Options): Promise<Report>;

@@ -1,6 +1,7 @@
 // Reads sources into the wasm module and answers jobs on them. It runs in the worker, and in Node without one.
 
 import {
+  CallOptions,
   Logs,
   is_saved,
   is_sweep,
@@ -14,6 +15,7 @@ import type { Options } from '../offlens.d.ts';
 import { BlobReader } from './blob-reader.ts';
 import { chunks, slice } from './bytes.ts';
 import { once } from './once.ts';
+import { SourceModule } from './source-module.ts';
 import type { Source } from './source.ts';
 import type { GetModule } from './wasm.ts';
 
@@ -71,14 +73,23 @@ async function readInSteps(logs: Logs, reader: BlobReader, advance: Advance) {
   advance(reader.size - counted);
 }
 
+function callOptions({ device, link, wallSeconds, defines = {}, sizes = {} }: Options) {
+  const options = new CallOptions(device, link, wallSeconds);
+  for (const [name, value] of Object.entries(defines)) options.define(name, String(value));
+  for (const [name, value] of Object.entries(sizes)) options.give_size(name, value);
+  return options;
+}
+
 export class Engine {
   #held = new Map<string, { logs: Logs; ids: string[] }>();
   #queues = new Map<string, Promise<unknown>>();
   /** Stands in for a run that a document does not need. */
   #noLogs?: Logs;
   #loadSavedFormats: () => Promise<unknown>;
+  #sourceModule: SourceModule;
 
   constructor(getModule: GetModule) {
+    this.#sourceModule = new SourceModule(getModule);
     this.#loadSavedFormats = once(async () => startSavedFormats({ module_or_path: await getModule('offlens-saved') }));
   }
 
@@ -96,17 +107,13 @@ export class Engine {
   async #answer(job: Job, control: Control) {
     switch (job.kind) {
       case 'analyse':
-        return (await this.#read(job.main, control)).analyse(job.request);
+        return (await this.#readForReport(job.main, control)).analyse(job.request, this.#sourceModule);
       case 'summarise':
-        return (await this.#read(job.main, control)).summarise(
-          job.options.device,
-          job.options.link,
-          job.options.wallSeconds,
-        );
+        return (await this.#readForReport(job.main, control)).summarise(callOptions(job.options), this.#sourceModule);
       case 'document': {
         await this.#loadSavedFormats();
         const [main, other] = [await this.#readIfAny(job.main, control), await this.#readIfAny(job.other, control)];
-        return write_document(job.request, main, other, savedFormats);
+        return write_document(job.request, main, other, savedFormats, this.#sourceModule);
       }
       case 'calibrate':
         return this.#samples(job.main, control);
@@ -118,7 +125,15 @@ export class Engine {
 
   async #readIfAny(reading: Reading, control: Control) {
     if (reading.sources.length === 0) return (this.#noLogs ??= new Logs());
-    return this.#read(reading, control);
+    return this.#readForReport(reading, control);
+  }
+
+  async #readForReport(reading: Reading, control: Control) {
+    const logs = await this.#read(reading, control);
+    if (logs.has_program()) await this.#sourceModule.load();
+    // Examining source takes long, and cannot be stopped once it has begun.
+    control.signal?.throwIfAborted();
+    return logs;
   }
 
   async #samples(reading: Reading, control: Control) {

@@ -71,6 +71,10 @@ export class Host {
     void this.offer(purpose, fromDrop(dropped));
   }
 
+  async copy(text: string) {
+    await navigator.clipboard.writeText(text);
+  }
+
   fitsInBox(text: string) {
     return fitsInBox(text);
   }

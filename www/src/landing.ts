@@ -53,14 +53,15 @@ export class EarlyInput {
     document.addEventListener('dragover', (event) => carriesFiles(event) && event.preventDefault(), { signal });
     document.addEventListener('drop', (event) => this.#drop(event), { signal });
 
-    // This listener stays, because the file dialog may still be open when the app takes over.
-    const chooser = root.querySelector('input[type=file]') as HTMLInputElement;
-    const takeChosenFiles = () => {
-      this.#holdFiles([...(chooser.files ?? [])]);
-      chooser.value = '';
-    };
-    chooser.addEventListener('change', takeChosenFiles);
-    takeChosenFiles();
+    // These listeners stay, because a file dialog may still be open when the app takes over.
+    for (const chooser of root.querySelectorAll<HTMLInputElement>('input[type=file]')) {
+      const takeChosenFiles = () => {
+        this.#holdFiles([...(chooser.files ?? [])]);
+        chooser.value = '';
+      };
+      chooser.addEventListener('change', takeChosenFiles);
+      takeChosenFiles();
+    }
 
     for (const button of root.querySelectorAll<HTMLElement>('[data-example]')) {
       button.addEventListener('click', () => {

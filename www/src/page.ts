@@ -51,10 +51,6 @@ class PageHost extends Host {
     return `${location.href.split('#')[0]}#analysis=${analysis}`;
   }
 
-  async copy(text: string) {
-    await navigator.clipboard.writeText(text);
-  }
-
   singleFileWith(analysis: Uint8Array) {
     return files.singleFileWith(analysis);
   }

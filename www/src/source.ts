@@ -43,7 +43,16 @@ export async function fromLongText(text: string): Promise<Source> {
   return source(PASTED, new Blob(pieces));
 }
 
-export const fromFiles = (files: Iterable<File>) => [...files].map((file) => source(file.name, file));
+const byName = (one: { name: string }, other: { name: string }) =>
+  one.name.localeCompare(other.name, 'en', { numeric: true });
+
+/** The files of a chosen folder are named by their path from that folder. Its hidden files are left out. */
+export function fromFiles(files: Iterable<File>): Source[] {
+  const chosen = [...files];
+  if (!chosen.some((file) => file.webkitRelativePath)) return chosen.map((file) => source(file.name, file));
+  const shown = chosen.filter((file) => !file.webkitRelativePath.includes('/.'));
+  return shown.map((file) => source(file.webkitRelativePath, file)).sort(byName);
+}
 
 async function filesUnder(entry: FileSystemEntry): Promise<Source[]> {
   if (entry.isFile) {
@@ -57,7 +66,7 @@ async function filesUnder(entry: FileSystemEntry): Promise<Source[]> {
     if (more.length === 0) break;
     entries.push(...more.filter(({ name }) => !name.startsWith('.')));
   }
-  entries.sort((one, other) => one.name.localeCompare(other.name, 'en', { numeric: true }));
+  entries.sort(byName);
   return (await Promise.all(entries.map(filesUnder))).flat();
 }
 

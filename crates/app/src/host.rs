@@ -49,6 +49,8 @@ extern "C" {
     /// The element that the app is mounted on.
     #[wasm_bindgen(method, getter)]
     pub fn element(this: &Host) -> Element;
+    #[wasm_bindgen(method, catch, js_name = copy)]
+    pub async fn copy_to_clipboard(this: &Host, text: &str) -> Result<(), JsValue>;
 
     // These make sources and pass them to `Root::offer`. `purpose` is the id of a `SourceUse`.
     /// For text that the paste box shows.
@@ -73,8 +75,6 @@ extern "C" {
     pub fn follow_url(this: &Host);
     #[wasm_bindgen(method, js_name = linkTo)]
     fn link_to(this: &Host, analysis: &str) -> String;
-    #[wasm_bindgen(method, catch, js_name = copy)]
-    pub async fn copy_to_clipboard(this: &Host, text: &str) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch, js_name = singleFileWith)]
     async fn single_file_with(this: &Host, saved_analysis: Vec<u8>) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(method, js_name = takeUpdate)]

@@ -1,9 +1,10 @@
-//! Writes a report, a table or a comparison as text.
+//! Writes a report or a table as text.
 
 use offlens_export::{csv, json, markdown, sarif, tables};
-use offlens_model::RulePage;
 use postcard::from_bytes as unpack;
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
+
+use crate::all_rule_pages;
 
 #[wasm_bindgen]
 pub fn report_to_markdown(report: &[u8]) -> Result<Vec<u8>, JsError> {
@@ -16,9 +17,8 @@ pub fn report_to_json(report: &[u8]) -> Result<Vec<u8>, JsError> {
 }
 
 #[wasm_bindgen]
-pub fn report_to_sarif(report: &[u8], rule_pages: &[u8]) -> Result<Vec<u8>, JsError> {
-    let rule_pages: Vec<RulePage> = unpack(rule_pages)?;
-    Ok(sarif::report(&unpack(report)?, &rule_pages).into_bytes())
+pub fn report_to_sarif(report: &[u8]) -> Result<Vec<u8>, JsError> {
+    Ok(sarif::report(&unpack(report)?, &all_rule_pages()).into_bytes())
 }
 
 /// Has a row for each finding.
@@ -30,9 +30,4 @@ pub fn report_to_csv(report: &[u8]) -> Result<Vec<u8>, JsError> {
 #[wasm_bindgen]
 pub fn table_to_csv(table: &[u8]) -> Result<Vec<u8>, JsError> {
     Ok(csv::table(&unpack(table)?).into_bytes())
-}
-
-#[wasm_bindgen]
-pub fn comparison_to_markdown(comparison: &[u8]) -> Result<String, JsError> {
-    Ok(markdown::comparison(&unpack(comparison)?))
 }

@@ -1,13 +1,14 @@
-//! A wasm module of its own for all that leaves the page: saved analyses, links, exports and options as JSON.
+//! A wasm module of its own for saved analyses, links, exports, options as JSON, comparisons and the rules' manual.
 //!
-//! The schema, its migrations and the writers are large, and a first analysis needs none of them, so the worker loads
-//! this module on demand. It holds no reader and no rule. Values of the model come and go packed with postcard. An
-//! *analysis* here is a `Profile` with its `Options`.
+//! These are large, and a first analysis needs none of them, so the worker loads this module on demand. It holds no
+//! reader and runs no rule. Values of the model come and go packed with postcard. An *analysis* here is a `Profile`
+//! with its `Options`.
 
+mod comparison;
 mod exports;
 
 use offlens_export::{anonymize, saved};
-use offlens_model::{Options, Profile};
+use offlens_model::{Options, Profile, RulePage};
 use postcard::{from_bytes as unpack, to_allocvec as pack};
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 
@@ -29,6 +30,15 @@ pub fn save(analysis: &[u8], as_link: bool) -> Result<Vec<u8>, JsError> {
 pub fn anonymise(analysis: &[u8]) -> Result<Vec<u8>, JsError> {
     let (profile, options): (Profile, Options) = unpack(analysis)?;
     Ok(pack(&anonymize(&profile, &options)?)?)
+}
+
+#[wasm_bindgen]
+pub fn rule_pages() -> Result<Vec<u8>, JsError> {
+    Ok(pack(&all_rule_pages())?)
+}
+
+fn all_rule_pages() -> Vec<RulePage> {
+    [offlens_analysis::rule_pages(), offlens_analysis::program_rule_pages()].concat()
 }
 
 /// When the page updates itself, its options reach the next version as JSON.

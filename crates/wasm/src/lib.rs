@@ -7,5 +7,6 @@ mod calibration;
 mod documents;
 mod logs;
 mod messages;
+mod report;
 
 pub use messages::{AnalysisAnswer, AnalysisRequest, DocumentRequest, ExportFormat, pack, unpack};

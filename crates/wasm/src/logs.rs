@@ -2,14 +2,20 @@
 
 use std::rc::Rc;
 
-use offlens_analysis::{analyze, analyze_for_text};
+use offlens_analysis::AnalysisError;
 use offlens_export::{json::PublicReport, saved};
-use offlens_model::{HardwareChoice, Options, Profile, code, limits};
+use offlens_model::{GivenSize, HardwareChoice, MacroDefinition, Options, Profile, code, limits};
 use offlens_readers::{Import, ImportStep, ReadError};
 use serde::Serialize;
 use wasm_bindgen::{JsError, JsValue, prelude::wasm_bindgen};
 
-use crate::{AnalysisAnswer, AnalysisRequest, blob::BlobReader, pack, unpack};
+use crate::{
+    AnalysisAnswer, AnalysisRequest,
+    blob::BlobReader,
+    pack,
+    report::{MadeReport, ReportUse, Reporter, SourceModule},
+    unpack,
+};
 
 #[wasm_bindgen]
 #[derive(Default)]
@@ -20,6 +26,30 @@ pub struct Logs {
     saved: Option<Options>,
     /// The source being read, and its name.
     reading: Option<(Import, String)>,
+    /// Is replaced whenever the source files of the profile change.
+    reporter: Reporter,
+}
+
+/// The options of `analyze()`, which the script has checked the types of.
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct CallOptions(Options);
+
+#[wasm_bindgen]
+impl CallOptions {
+    #[wasm_bindgen(constructor)]
+    pub fn new(device: Option<String>, link: Option<String>, wall_seconds: Option<f64>) -> Self {
+        let hardware = HardwareChoice { device, link, ..Default::default() };
+        Self(Options { hardware, wall_seconds, ..Default::default() })
+    }
+
+    pub fn define(&mut self, name: &str, value: &str) {
+        self.0.defines.push(MacroDefinition { name: name.into(), value: value.into() });
+    }
+
+    pub fn give_size(&mut self, name: &str, value: f64) {
+        self.0.sizes.push(GivenSize { name: name.into(), value: value as u64 });
+    }
 }
 
 /// How much of the profile came before one source.
@@ -58,6 +88,9 @@ impl Logs {
         if let Some(start) = self.starts.get(count) {
             self.profile.inputs.truncate(start.inputs);
             self.profile.sections.truncate(start.sections);
+            if start.source_files < self.profile.sources.len() {
+                self.reporter = Reporter::default();
+            }
             self.profile.sources.truncate(start.source_files);
         }
         self.starts.truncate(count);
@@ -119,8 +152,13 @@ impl Logs {
         Ok(())
     }
 
+    /// Whether a report needs the [`SourceModule`] to be loaded.
+    pub fn has_program(&self) -> bool {
+        self.profile.has_program()
+    }
+
     /// Answers an [`AnalysisRequest`] with [`AnalysisAnswer`].
-    pub fn analyse(&self, request: &[u8]) -> Result<Vec<u8>, JsError> {
+    pub fn analyse(&self, request: &[u8], source_module: &SourceModule) -> Result<Vec<u8>, JsError> {
         let AnalysisRequest { options, opening } = unpack(request)?;
         let options = if opening { self.over_saved(options) } else { options };
         let mut texts = vec![None; self.profile.inputs.len()];
@@ -129,21 +167,13 @@ impl Logs {
         for (source, start) in self.starts.iter().enumerate().skip(first_with_text) {
             texts[start.inputs] = Some(source as u32);
         }
-        Ok(pack(&AnalysisAnswer { report: analyze(&self.profile, &options)?, options, texts }))
+        let MadeReport { report, source_failure } = self.report(&options, ReportUse::Screen, source_module)?;
+        Ok(pack(&AnalysisAnswer { report, options, texts, has_program: self.has_program(), source_failure }))
     }
 
     /// The public report, for `analyze()`.
-    pub fn summarise(
-        &self,
-        device: Option<String>,
-        link: Option<String>,
-        wall_seconds: Option<f64>,
-    ) -> Result<JsValue, JsError> {
-        let hardware = HardwareChoice { device, link, ..Default::default() };
-        let report = analyze_for_text(
-            &self.profile,
-            &self.over_saved(Options { hardware, wall_seconds, ..Default::default() }),
-        )?;
+    pub fn summarise(&self, options: CallOptions, source_module: &SourceModule) -> Result<JsValue, JsError> {
+        let report = self.report(&self.over_saved(options.0), ReportUse::Text, source_module)?.report;
         // A count past 2^53 has no exact number in JavaScript.
         let too_large = |_| JsError::new("A total of this log is too large for a JavaScript number.");
         PublicReport::from(&report).serialize(&serde_wasm_bindgen::Serializer::json_compatible()).map_err(too_large)
@@ -155,7 +185,19 @@ impl Logs {
         &self.profile
     }
 
+    pub fn report(
+        &self,
+        options: &Options,
+        report_use: ReportUse,
+        source_module: &SourceModule,
+    ) -> Result<MadeReport, AnalysisError> {
+        self.reporter.report(&self.profile, options, report_use, source_module)
+    }
+
     fn append(&mut self, profile: Profile) {
+        if !profile.sources.is_empty() {
+            self.reporter = Reporter::default();
+        }
         let Profile { inputs, sections, sources } = &self.profile;
         self.starts.push(SourceStart { inputs: inputs.len(), sections: sections.len(), source_files: sources.len() });
         self.profile = std::mem::take(&mut self.profile).merge(profile);
@@ -171,6 +213,12 @@ impl Logs {
         }
         options.hardware.link = link.or(options.hardware.link);
         options.wall_seconds = named.wall_seconds.or(options.wall_seconds);
+        if !named.defines.is_empty() {
+            options.defines = named.defines;
+        }
+        if !named.sizes.is_empty() {
+            options.sizes = named.sizes;
+        }
         options
     }
 }

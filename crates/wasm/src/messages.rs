@@ -2,7 +2,7 @@
 //!
 //! Both ends are always of one build, so messages are packed without names or versions, and are never stored.
 
-use offlens_model::{Options, Report, Table};
+use offlens_model::{Options, Prose, Report, Table};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// Asks for the report of the logs that the worker holds.
@@ -20,6 +20,10 @@ pub struct AnalysisAnswer {
     pub options: Options,
     /// For each input of the report, the source that holds its text. A saved analysis holds none.
     pub texts: Vec<Option<u32>>,
+    /// Whether the inputs hold the source of a program.
+    pub has_program: bool,
+    /// Why the report leaves that source out.
+    pub source_failure: Option<Prose>,
 }
 
 /// Asks the worker for a document: anything but the report on the screen.

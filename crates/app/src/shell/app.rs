@@ -68,6 +68,7 @@ pub fn App(AppProps { host, mode, first_options, inbox }: &AppProps) -> Html {
                         {has_report}
                         problem={state.problem.clone()}
                         progress={state.progress}
+                        is_waiting={state.pending.is_some()}
                         update_is_ready={state.update_is_ready}
                     />
                     if let Some(analysis) = &state.analysis {

@@ -13,7 +13,8 @@ pub fn Pitch() -> Html {
             <h2>{"Where did the GPU time go?"}</h2>
             <p>
                 {"Paste the log of an OpenACC, OpenMP, CUDA or HIP run, and learn what to fix first, on which line, \
-                  and how many seconds the fix will buy."}
+                  and how many seconds the fix will buy. Give its C, C++ or Fortran source, with the log or \
+                  alone, and get a patch that removes the needless copies."}
             </p>
         </div>
     }

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use gloo::timers::callback::Timeout;
 use offlens_model::units;
-use yew::{Callback, Html, Properties, component, html};
+use yew::{Callback, Html, Properties, component, html, use_effect_with, use_state};
 
 use super::{
     context::use_app,
@@ -14,17 +15,23 @@ use crate::{
     ui::prose,
 };
 
+/// Judged: a shorter wait needs no word, and the notice would only make the page jump.
+const SILENT_WAIT_MS: u32 = 1000;
+
 #[derive(Properties, PartialEq)]
 pub struct NoticesProps {
     pub place: Rc<Place>,
     pub has_report: bool,
     pub problem: Option<ShownProblem>,
     pub progress: Option<ReadingProgress>,
+    /// Whether a report is being made.
+    pub is_waiting: bool,
     pub update_is_ready: bool,
 }
 
 #[component]
-pub fn Notices(NoticesProps { place, has_report, problem, progress, update_is_ready }: &NoticesProps) -> Html {
+pub fn Notices(props: &NoticesProps) -> Html {
+    let NoticesProps { place, has_report, problem, progress, is_waiting, update_is_ready } = props;
     let app = use_app();
     // Without a report or a paste box, the message is all that there is to see.
     let can_dismiss = *has_report || app.mode.takes_input();
@@ -38,6 +45,8 @@ pub fn Notices(NoticesProps { place, has_report, problem, progress, update_is_re
             }
             if let Some(progress) = *progress {
                 <ReadingNotice {progress} />
+            } else if *is_waiting {
+                <WaitingNotice />
             }
         </div>
     }
@@ -108,5 +117,21 @@ fn ReadingNotice(props: &ReadingNoticeProps) -> Html {
             <p>{text}</p>
             <button type="button" onclick={app.dispatching(AppAction::CancelReading)}>{"Cancel"}</button>
         </div>
+    }
+}
+
+/// Loading the part that reads source, and examining a large program, take time but have no progress to show.
+#[component]
+fn WaitingNotice() -> Html {
+    let is_long_wait = use_state(|| false);
+    use_effect_with(is_long_wait.setter(), |set_long_wait| {
+        let set_long_wait = set_long_wait.clone();
+        let timer = Timeout::new(SILENT_WAIT_MS, move || set_long_wait.set(true));
+        move || drop(timer)
+    });
+    html! {
+        if *is_long_wait {
+            <div class="notice waiting" role="status"><p>{"Analysing…"}</p></div>
+        }
     }
 }

@@ -12,6 +12,7 @@ use super::{
     hooks::use_view_actions,
     overview::{FindingList, Sidebar, WhatIfPanel},
     pickers::HardwarePickers,
+    program_fields::ProgramFields,
 };
 use crate::{
     state::{ComparisonStatus, Mode, OpenAnalysis, Place, Tab},
@@ -19,7 +20,7 @@ use crate::{
 };
 
 /// On the page, the first of these views that has data is also drawn under the findings.
-const VIEWS_UNDER_FINDINGS: [View; 4] = [View::Bandwidth, View::Kernels, View::Loops, View::Tree];
+const VIEWS_UNDER_FINDINGS: [View; 5] = [View::Bandwidth, View::Kernels, View::Loops, View::Tree, View::Copies];
 
 #[derive(Properties, PartialEq)]
 pub struct TabPanelProps {
@@ -78,7 +79,10 @@ pub fn TabPanel(props: &TabPanelProps) -> Html {
         },
         Tab::Detail(view) => html! {
             <div {key} class="card">
-                if matches!(view, View::Bandwidth | View::Roofline) {
+                if view == View::Copies {
+                    <ProgramFields analysis={analysis.clone()} options={&place.inputs.options} />
+                }
+                if matches!(view, View::Bandwidth | View::Roofline | View::Copies) {
                     <HardwarePickers used={analysis.report.hardware.clone()} {wanted_options} />
                 }
                 {detail_view(view)}

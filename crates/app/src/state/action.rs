@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use offlens_model::{Options, Position, Report, Subject};
+use offlens_model::{Position, Subject};
 use yew::AttrValue;
 
 use super::{
-    analysis::{ComparedRuns, Ticket},
+    analysis::{ArrivedAnalysis, ComparedRuns, Ticket},
     failure::RequestFailure,
     options_edit::OptionsEdit,
     place::Place,
@@ -46,14 +46,7 @@ pub enum AppAction {
     SetFindingsUnfolded(bool),
 
     // The worker or the script reports.
-    AnalysisArrived {
-        ticket: Ticket,
-        report: Rc<Report>,
-        /// Those that the report was made with.
-        options: Rc<Options>,
-        /// For each input of the report, the index of the source that holds its text.
-        source_indexes: Vec<Option<u32>>,
-    },
+    AnalysisArrived(Ticket, ArrivedAnalysis),
     AnalysisFailed(Ticket, RequestFailure),
     ComparisonArrived(Ticket, Rc<ComparedRuns>),
     ComparisonFailed(Ticket, RequestFailure),

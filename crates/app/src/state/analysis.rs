@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use offlens_model::{Comparison, Options, Report, Table};
+use offlens_model::{Comparison, Options, Prose, Report, Table};
 
 use super::{place::Place, source::InputSource, tab::Tab, visited::HistoryStep};
 
@@ -26,6 +26,19 @@ pub struct PendingMove {
     pub is_new_analysis: bool,
 }
 
+/// The worker's answer to a [`PendingMove`].
+#[derive(Clone, Default)]
+pub struct ArrivedAnalysis {
+    pub report: Rc<Report>,
+    /// Those that the report was made with.
+    pub options: Rc<Options>,
+    /// For each input of the report, the index of the source that holds its text.
+    pub source_indexes: Vec<Option<u32>>,
+    pub has_program: bool,
+    /// Why the report leaves out the program's source.
+    pub source_failure: Option<Prose>,
+}
+
 /// The report on the screen.
 #[derive(Clone)]
 pub struct OpenAnalysis {
@@ -33,6 +46,8 @@ pub struct OpenAnalysis {
     /// For each input of the report, the source that holds its text. A saved analysis holds none.
     pub source_of_input: Rc<[Option<InputSource>]>,
     pub tabs: Rc<[Tab]>,
+    /// Whether the inputs hold the source of a program.
+    pub has_program: bool,
 }
 
 /// Yew compares props before each drawing, and a report is too large to compare by value.

@@ -17,7 +17,7 @@ mod tests;
 mod visited;
 
 pub use action::{AppAction, OpenDialog, Purpose, ReadingProgress};
-pub use analysis::{ComparedRuns, ComparisonRequest, ComparisonStatus, OpenAnalysis, PendingMove};
+pub use analysis::{ArrivedAnalysis, ComparedRuns, ComparisonRequest, ComparisonStatus, OpenAnalysis, PendingMove};
 pub use failure::RequestFailure;
 pub use mode::Mode;
 pub use options_edit::{OptionsEdit, TypedFigure};

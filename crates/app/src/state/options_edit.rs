@@ -2,7 +2,7 @@
 //!
 //! A control names its change and not the resulting options, so that two quick changes both count.
 
-use offlens_model::{Options, Sample};
+use offlens_model::{GivenSize, MacroDefinition, Name, Options, Sample};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum OptionsEdit {
@@ -12,6 +12,9 @@ pub enum OptionsEdit {
     /// The value is in seconds, bytes per second or FLOP per second.
     SetFigure(TypedFigure, Option<f64>),
     SetCalibration(Vec<Sample>),
+    /// The value of a variable on which the sizes of the source's copies depend.
+    SetSize(Name, Option<u64>),
+    SetMacros(Vec<MacroDefinition>),
     SetFixed {
         finding_id: String,
         is_fixed: bool,
@@ -33,6 +36,15 @@ impl OptionsEdit {
             Self::ChooseLink(link) => options.hardware.link = link,
             Self::SetFigure(figure, value) => figure.set(options, value),
             Self::SetCalibration(samples) => options.hardware.calibration = samples,
+            Self::SetSize(name, value) => {
+                options.sizes.retain(|size| size.name != name);
+                options.sizes.extend(value.map(|value| GivenSize { name, value }));
+            }
+            Self::SetMacros(defines) => {
+                options.defines = defines;
+                // Other macros give other findings, whose ids may be those of the old ones.
+                options.what_if.unfixed.clear();
+            }
             Self::SetFixed { finding_id, is_fixed } => {
                 options.what_if.unfixed.retain(|id| *id != finding_id);
                 if !is_fixed {

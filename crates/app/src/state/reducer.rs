@@ -6,12 +6,12 @@
 
 use std::rc::Rc;
 
-use offlens_model::{Options, Position, PositionKind, Prose, Report, Subject, views::View};
+use offlens_model::{Options, Position, PositionKind, Prose, Subject, views::View};
 use yew::{AttrValue, Reducible};
 
 use super::{
     action::{AppAction, OpenDialog, Purpose, ReadingProgress},
-    analysis::{ComparisonRequest, ComparisonStatus, OpenAnalysis, PendingMove, Ticket},
+    analysis::{ArrivedAnalysis, ComparisonRequest, ComparisonStatus, OpenAnalysis, PendingMove, Ticket},
     failure::RequestFailure,
     mode::Mode,
     options_edit::OptionsEdit,
@@ -49,7 +49,7 @@ pub struct AppState {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ShownProblem {
     pub text: Prose,
-    /// Where the user was going when the worker died.
+    /// Where the user was going when the worker died, or when the source could not be read.
     pub interrupted_move: Option<PendingMove>,
 }
 
@@ -135,9 +135,9 @@ impl AppState {
             AppAction::SetAnonymise(anonymise) => self.anonymise = anonymise,
             AppAction::SetFindingsUnfolded(unfolded) => self.findings_unfolded = unfolded,
 
-            AppAction::AnalysisArrived { ticket, report, options, source_indexes } => {
+            AppAction::AnalysisArrived(ticket, arrived) => {
                 if let Some(pending) = self.take_pending(ticket) {
-                    self.open_report(pending, report, options, &source_indexes);
+                    self.open_report(pending, arrived);
                 }
             }
             AppAction::AnalysisFailed(ticket, failure) => {
@@ -282,13 +282,8 @@ impl AppState {
         Some(pending)
     }
 
-    fn open_report(
-        &mut self,
-        PendingMove { mut place, step, .. }: PendingMove,
-        report: Rc<Report>,
-        options: Rc<Options>,
-        source_indexes: &[Option<u32>],
-    ) {
+    fn open_report(&mut self, PendingMove { ticket, mut place, step, .. }: PendingMove, arrived: ArrivedAnalysis) {
+        let ArrivedAnalysis { report, options, source_indexes, has_program, source_failure } = arrived;
         let tabs = Tab::offered(&report, self.mode);
         if !tabs.contains(&place.viewpoint.tab) {
             place.viewpoint.tab = Tab::Findings;
@@ -299,8 +294,13 @@ impl AppState {
         }
         let source_at = |index: u32| place.inputs.sources.get(index as usize).cloned();
         let source_of_input = source_indexes.iter().map(|index| index.and_then(source_at)).collect();
-        self.analysis = Some(OpenAnalysis { report, source_of_input, tabs: tabs.into() });
+        self.analysis = Some(OpenAnalysis { report, source_of_input, tabs: tabs.into(), has_program });
         self.comparison = ComparisonStatus::NotAsked;
+        if let Some(text) = source_failure {
+            let again =
+                PendingMove { ticket, place: place.clone(), step: HistoryStep::Replace, is_new_analysis: false };
+            self.problem = Some(ShownProblem { text, interrupted_move: Some(again) });
+        }
         self.enter(place, step);
     }
 
@@ -335,7 +335,8 @@ impl AppState {
             return;
         }
         // A wall time or a fix that the user gave belongs to the first run alone.
-        let options = Options { hardware: place.inputs.options.hardware.clone(), ..Options::default() };
+        let Options { hardware, sizes, defines, .. } = Options::clone(&place.inputs.options);
+        let options = Options { hardware, sizes, defines, ..Options::default() };
         self.comparison = ComparisonStatus::Asked(ComparisonRequest {
             ticket: self.new_ticket(),
             before: place.inputs.sources.clone(),

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use offlens_model::{Comparison, Options, Position, PositionKind, Report, Subject, views::View};
+use offlens_model::{Comparison, GivenSize, MacroDefinition, Options, Position, PositionKind, Subject, views::View};
 use wasm_bindgen::JsValue;
 
 use super::{
-    AppAction, AppState, ComparedRuns, ComparisonRequest, ComparisonStatus, InputSource, Mode, OpenDialog, OptionsEdit,
-    Purpose, ReadingProgress, RequestFailure, SourceDetails, Tab, TypedFigure, analysis::Ticket,
+    AppAction, AppState, ArrivedAnalysis, ComparedRuns, ComparisonRequest, ComparisonStatus, InputSource, Mode,
+    OpenDialog, OptionsEdit, Purpose, ReadingProgress, RequestFailure, SourceDetails, Tab, TypedFigure,
+    analysis::Ticket,
 };
 
 const LOG_TAB: Tab = Tab::Detail(View::Log);
@@ -38,12 +39,12 @@ fn awaited_ticket(state: &AppState) -> Ticket {
 
 /// The worker's answer to the pending move. Its report offers the findings and the log, and no other view.
 fn answer(state: &AppState) -> AppAction {
-    AppAction::AnalysisArrived {
-        ticket: awaited_ticket(state),
-        report: Rc::new(Report::default()),
-        options: state.wanted_place().inputs.options.clone(),
-        source_indexes: vec![Some(0)],
-    }
+    AppAction::AnalysisArrived(awaited_ticket(state), arrived(state))
+}
+
+fn arrived(state: &AppState) -> ArrivedAnalysis {
+    let options = state.wanted_place().inputs.options.clone();
+    ArrivedAnalysis { options, source_indexes: vec![Some(0)], ..ArrivedAnalysis::default() }
 }
 
 fn finish_reading(state: &mut AppState) {
@@ -351,4 +352,33 @@ fn a_failure_closes_the_dialog_but_a_cancellation_is_silent() {
     state.apply(AppAction::Failed(RequestFailure::Refused("No.".into())));
     assert_eq!(state.dialog, None);
     assert!(state.problem.is_some());
+}
+
+#[test]
+fn source_that_was_not_read_leaves_the_report_of_the_log_and_can_be_read_again() {
+    let mut state = page_with(file("run.log"));
+    give(&mut state, Purpose::AddToAnalysis, file("main.c"));
+    let without_source = ArrivedAnalysis { source_failure: Some("Not read.".into()), ..arrived(&state) };
+    state.apply(AppAction::AnalysisArrived(awaited_ticket(&state), without_source));
+    assert_eq!(shown_sources(&state), ["run.log", "main.c"]);
+    assert_eq!(state.problem.as_ref().map(|problem| problem.text.as_str()), Some("Not read."));
+
+    state.apply(AppAction::ReadAgain);
+    finish_reading(&mut state);
+    assert_eq!(shown_sources(&state), ["run.log", "main.c"]);
+    assert_eq!(state.problem, None);
+}
+
+#[test]
+fn sizes_and_macros_also_hold_for_a_comparison() {
+    let defines = Vec::from_iter(MacroDefinition::parse("N=3"));
+    let mut state = page_with(file("main.c"));
+    for (name, value) in [("n", Some(1)), ("m", Some(2)), ("n", Some(3)), ("m", None)] {
+        edit_options(&mut state, OptionsEdit::SetSize(name.into(), value));
+    }
+    edit_options(&mut state, OptionsEdit::SetMacros(defines.clone()));
+    give(&mut state, Purpose::Compare, file("after.c"));
+    let options = &asked_comparison(&state).options;
+    assert_eq!(options.sizes, [GivenSize { name: "n".into(), value: 3 }]);
+    assert_eq!(options.defines, defines);
 }

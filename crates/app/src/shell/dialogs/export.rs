@@ -30,7 +30,7 @@ const HTML_MIME: &str = "text/html";
 
 const SAVED_ANALYSIS: ExportedFile = ExportedFile {
     label: "Save analysis",
-    purpose: "Reopens here with every view. Holds names, figures, evidence lines and source, not the whole log.",
+    purpose: "Reopens here with every view. Holds names, figures, evidence lines and all source, not the whole log.",
     format: ExportFormat::Saved,
     name: "analysis.offlens",
     mime: "application/octet-stream",
@@ -47,21 +47,21 @@ const EXPORTED_FILES: &[ExportedFile] = &[
     },
     ExportedFile {
         label: "Markdown",
-        purpose: "The verdict and the findings, for a ticket.",
+        purpose: "The verdict and the findings with their patches, for a ticket.",
         format: ExportFormat::Markdown,
         name: "offlens-report.md",
         mime: "text/markdown",
     },
     ExportedFile {
         label: "JSON",
-        purpose: "Totals and findings, for scripts.",
+        purpose: "Totals, findings and their edits to the source, for scripts.",
         format: ExportFormat::Json,
         name: "offlens-report.json",
         mime: "application/json",
     },
     ExportedFile {
         label: "SARIF",
-        purpose: "Findings on their source lines, in editors and code review.",
+        purpose: "Findings and edits on their source lines, in editors and code review.",
         format: ExportFormat::Sarif,
         name: "offlens-report.sarif",
         mime: "application/sarif+json",
@@ -100,7 +100,8 @@ pub fn ExportDialog(ExportDialogProps { place, anonymise }: &ExportDialogProps) 
                     <strong>{"Anonymise"}</strong>
                     <span class="muted">
                         {" Replaces paths, hosts, commands and the names of kernels, arrays and routines. Keeps every \
-                          figure, and drops all lines of the log and of the source."}
+                          figure, and drops all lines of the log and of the source, and so all that only the \
+                          source shows."}
                     </span>
                 </Checkbox>
                 // The key discards a link that was made, or is being made, under the other setting.

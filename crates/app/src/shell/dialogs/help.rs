@@ -31,8 +31,8 @@ pub fn HelpDialog() -> Html {
                 <section>
                     <h2>{"Privacy"}</h2>
                     <p>
-                        {"Logs are read in this tab. The page's Content-Security-Policy bars it from reaching any \
-                          other site, and it stores nothing but its own files, for use offline."}
+                        {"Logs and source are read in this tab. The page's Content-Security-Policy bars it from \
+                          reaching any other site, and it stores nothing but its own files, for use offline."}
                     </p>
                 </section>
                 <HowToGetALog />

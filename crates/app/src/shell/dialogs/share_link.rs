@@ -52,7 +52,7 @@ pub fn ShareLink(ShareLinkProps { place, anonymise, on_save_instead }: &ShareLin
         "The link itself holds the figures, under made-up names. No server sees it; anyone who has it does."
     } else {
         "The link itself holds the figures and the names of files, kernels and arrays, but no line of the log or of \
-         the source. No server sees it; anyone who has it does."
+         the source, and so nothing that only the source shows. No server sees it; anyone who has it does."
     };
     html! {
         <>

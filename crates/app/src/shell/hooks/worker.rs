@@ -8,7 +8,7 @@ use yew::{hook, use_effect_with};
 
 use crate::{
     shell::context::AppContext,
-    state::{AppAction, AppState, ComparisonRequest, ComparisonStatus, PendingMove},
+    state::{AppAction, AppState, ArrivedAnalysis, ComparisonRequest, ComparisonStatus, PendingMove},
 };
 
 #[hook]
@@ -42,17 +42,22 @@ fn use_analysis_request(app: &AppContext, pending: Option<PendingMove>) {
         let Some(pending) = pending else { return };
         spawn_local(async move {
             let action = match app.host.analyse(&pending).await {
-                Ok(AnalysisAnswer { report, options, texts }) => AppAction::AnalysisArrived {
-                    ticket: pending.ticket,
-                    report: Rc::new(report),
-                    options: Rc::new(options),
-                    source_indexes: texts,
-                },
+                Ok(answer) => AppAction::AnalysisArrived(pending.ticket, arrived(answer)),
                 Err(failure) => AppAction::AnalysisFailed(pending.ticket, failure),
             };
             app.dispatch(action);
         });
     });
+}
+
+fn arrived(AnalysisAnswer { report, options, texts, has_program, source_failure }: AnalysisAnswer) -> ArrivedAnalysis {
+    ArrivedAnalysis {
+        report: Rc::new(report),
+        options: Rc::new(options),
+        source_indexes: texts,
+        has_program,
+        source_failure,
+    }
 }
 
 #[hook]

@@ -11,10 +11,13 @@ pub struct FileButtonProps {
     pub purpose: SourceUse,
     #[prop_or_default]
     pub is_primary: bool,
+    /// Whether the dialog chooses a folder, with all the files in it.
+    #[prop_or_default]
+    pub takes_folder: bool,
 }
 
 #[component]
-pub fn FileButton(FileButtonProps { label, purpose, is_primary }: &FileButtonProps) -> Html {
+pub fn FileButton(FileButtonProps { label, purpose, is_primary, takes_folder }: &FileButtonProps) -> Html {
     let host = use_app().host;
     let purpose = *purpose;
     let onchange = Callback::from(move |event: Event| {
@@ -28,7 +31,11 @@ pub fn FileButton(FileButtonProps { label, purpose, is_primary }: &FileButtonPro
     let multiple = purpose != SourceUse::Calibrate;
     html! {
         <label class={classes!("button", is_primary.then_some("primary"))}>
-            <input type="file" class="hidden-text" data-files={purpose.id()} {multiple} {onchange} />
+            if *takes_folder {
+                <input type="file" class="hidden-text" data-folder={purpose.id()} webkitdirectory=true {onchange} />
+            } else {
+                <input type="file" class="hidden-text" data-files={purpose.id()} {multiple} {onchange} />
+            }
             {label}
         </label>
     }

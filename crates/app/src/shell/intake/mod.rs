@@ -32,7 +32,8 @@ pub fn Intake(IntakeProps { sources, has_report, box_resets }: &IntakeProps) -> 
     let placeholder = if *has_report {
         "Paste more of this run: a profiler table, compiler feedback, source"
     } else {
-        "Paste a trace, a profiler table, compiler feedback or a whole job output here, or drop files."
+        "Paste a trace, a profiler table, compiler feedback, a whole job output or source here. \
+         Or drop files or a folder."
     };
     let source_in_box = sources.iter().find(|source| source.is_in_box).cloned();
     html! {
@@ -53,8 +54,10 @@ pub fn Intake(IntakeProps { sources, has_report, box_resets }: &IntakeProps) -> 
             <PasteBox {placeholder} source={source_in_box} resets={*box_resets} />
             if *has_report {
                 <FileButton label="Add files" purpose={SourceUse::Add} />
+                <FileButton label="Add a folder" purpose={SourceUse::Add} takes_folder=true />
             } else {
                 <FileButton label="Choose files" purpose={SourceUse::New} is_primary=true />
+                <FileButton label="Choose a folder" purpose={SourceUse::New} takes_folder=true />
             }
             if !has_report && app.mode == Mode::Page {
                 <span class="muted">{"Read in this tab. Nothing is uploaded or stored, and the browser enforces that."}</span>

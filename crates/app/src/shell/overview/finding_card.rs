@@ -7,6 +7,7 @@ use super::evidence::EvidenceQuote;
 use crate::{
     shell::{
         context::use_app,
+        patch::{FindingPatch, patch_tag},
         subjects::{is_about, subject_name},
         widgets::BasisBadge,
     },
@@ -64,6 +65,9 @@ pub fn FindingCard(
                     {grounds(analysis, finding)}
                     <FindingLinks analysis={analysis.clone()} finding={finding.clone()} selection={selection.clone()} />
                 </div>
+                if finding.fix.is_some() {
+                    <FindingPatch finding={finding.clone()} />
+                }
                 if !parts.is_empty() {
                     <div class="parts">
                         <h3>{"The same fix also cures"}</h3>
@@ -91,6 +95,7 @@ fn headline(finding: &Finding) -> Html {
                 if let Some(location) = &finding.location {
                     <span class="place">{location.to_string()}</span>
                 }
+                {finding.fix.as_ref().map(patch_tag)}
                 <span class="gist">{inline_prose(&finding.advice)}</span>
             </span>
         </span>
@@ -106,7 +111,8 @@ fn explanation_and_advice(finding: &Finding) -> Html {
             if !finding.advice.is_empty() {
                 <div class="fix">
                     <h3>{"Fix"}</h3>
-                    if let Some(condition) = &finding.condition {
+                    // A patch shows the condition beside its buttons.
+                    if let (Some(condition), None) = (&finding.condition, &finding.fix) {
                         {prose("condition", condition)}
                     }
                     {prose("", &finding.advice)}

@@ -7,7 +7,7 @@ use yew::{AttrValue, Html, NodeRef, Properties, component, html, use_effect_with
 
 use super::finding_card::{FindingCard, parts_of};
 use crate::{
-    shell::context::use_app,
+    shell::{context::use_app, patch::SafePatch},
     state::{AppAction, OpenAnalysis},
 };
 
@@ -28,6 +28,8 @@ pub fn FindingList(FindingListProps { analysis, selection, search, all_unfolded 
 
     let report = &analysis.report;
     let shown = matching_findings(report, search);
+    let has_log = report.recognised.iter().any(|part| part.kind.is_some());
+    let input = if has_log { "log" } else { "source" };
     let toggle_unfolded = app.dispatching(AppAction::SetFindingsUnfolded(!all_unfolded));
     html! {
         <section ref={section} class="findings">
@@ -42,10 +44,11 @@ pub fn FindingList(FindingListProps { analysis, selection, search, all_unfolded 
                     </button>
                 }
             </div>
+            <SafePatch analysis={analysis.clone()} />
             if report.findings.is_empty() && report.outcome == Outcome::Healthy {
-                <p class="no-findings">{"This log shows nothing to fix."}</p>
+                <p class="no-findings">{format!("This {input} shows nothing to fix.")}</p>
             } else if report.findings.is_empty() {
-                <p class="no-findings">{"There are no findings, but this log cannot rule out a fault."}</p>
+                <p class="no-findings">{format!("There are no findings, but this {input} cannot rule out a fault.")}</p>
             } else if shown.is_empty() {
                 <p class="no-findings">{"No finding mentions that."}</p>
             } else {

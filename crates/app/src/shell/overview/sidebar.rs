@@ -10,7 +10,7 @@ use super::{
     hardware::HardwareSection,
 };
 use crate::{
-    shell::{context::use_app, widgets::CommandLine},
+    shell::{context::use_app, program_fields::ProgramFields, widgets::CommandLine},
     state::{AppAction, OpenAnalysis},
     ui::prose,
 };
@@ -33,6 +33,7 @@ pub fn Sidebar(SidebarProps { analysis, options, wanted_options }: &SidebarProps
     html! {
         <div class="sidebar">
             <RecognisedSection analysis={analysis.clone()} />
+            <ProgramFields analysis={analysis.clone()} {options} />
             if !report.caveats.is_empty() {
                 <section class="caveats">
                     <h2>{"Limits of this answer"}</h2>

@@ -1,0 +1,88 @@
+//! Patches: the diff of one finding, and the patch of all safe findings.
+
+mod buttons;
+mod diff_view;
+mod lines;
+
+use offlens_model::{Applicability, Finding, Fix, Prose, Report, code, units};
+use yew::{Html, Properties, classes, component, html};
+
+use self::{buttons::PatchButtons, diff_view::DiffView};
+use crate::{
+    state::OpenAnalysis,
+    ui::{inline_prose, prose},
+};
+
+const SAFE_PATCH_FILE: &str = "offlens.patch";
+
+/// The mark of a finding that has a patch.
+pub fn patch_tag(fix: &Fix) -> Html {
+    let word = fix.applicability.word();
+    html! { <span class={classes!("patch-tag", word)}>{format!("{word} patch")}</span> }
+}
+
+#[derive(Properties, PartialEq)]
+pub struct FindingPatchProps {
+    pub finding: Finding,
+}
+
+#[component]
+pub fn FindingPatch(FindingPatchProps { finding }: &FindingPatchProps) -> Html {
+    let Some(fix) = &finding.fix else { return Html::default() };
+    let file_name = format!("{}.patch", finding.id);
+    let (heading, meaning) = match fix.applicability {
+        Applicability::Safe => ("Safe patch", "The source proves that this patch keeps the results."),
+        Applicability::Conditional => ("Conditional patch", "This patch may change the results. Check it first."),
+    };
+    html! {
+        <div class={classes!("patch", fix.applicability.word())}>
+            <div class="patch-head">
+                <p><strong>{heading}{". "}</strong>{meaning}</p>
+                <PatchButtons diff={fix.diff.clone()} file_name={file_name.clone()} subject="the patch" />
+            </div>
+            if let Some(condition) = &finding.condition {
+                {prose("condition", condition)}
+            }
+            <DiffView diff={fix.diff.clone()} />
+            {prose("muted", &how_to_apply(&[fix], &file_name))}
+        </div>
+    }
+}
+
+#[derive(Properties, PartialEq)]
+pub struct SafePatchProps {
+    pub analysis: OpenAnalysis,
+}
+
+/// The patches of two findings may touch the same lines, and this one always applies.
+#[component]
+pub fn SafePatch(SafePatchProps { analysis }: &SafePatchProps) -> Html {
+    let Some(diff) = &analysis.report.safe_patch else { return Html::default() };
+    let fixes = safe_fixes(&analysis.report);
+    let heading = match fixes.len() {
+        1 => "One fix is proved safe.".to_owned(),
+        count => format!("One patch holds all {} safe fixes.", units::count(count as u64)),
+    };
+    html! {
+        <div class="safe-patch">
+            <p><strong>{heading}</strong>{" "}{inline_prose(&how_to_apply(&fixes, SAFE_PATCH_FILE))}</p>
+            <PatchButtons diff={diff.clone()} file_name={SAFE_PATCH_FILE} subject="all safe fixes" is_primary=true />
+        </div>
+    }
+}
+
+fn safe_fixes(report: &Report) -> Vec<&Fix> {
+    let fixes = report.findings.iter().filter_map(|finding| finding.fix.as_ref());
+    fixes.filter(|fix| fix.applicability == Applicability::Safe).collect()
+}
+
+fn how_to_apply(fixes: &[&Fix], file_name: &str) -> Prose {
+    // Only a paste has a diff without edits.
+    if fixes.iter().any(|fix| fix.edits.is_empty()) {
+        return "The diff is of the pasted text. For a patch that `git apply` takes, give the file itself.".into();
+    }
+    let command = code(&format!("git apply {file_name}"));
+    let Some(path) = fixes.first().and_then(|fix| lines::first_path(&fix.diff)) else { return Prose::new() };
+    let top_of_path = path.split_inclusive('/').next().unwrap_or_default();
+    format!("Run {command} in the folder that holds {}.", code(top_of_path))
+}

@@ -11,11 +11,11 @@ fn range_of(unit: &Unit, text: &str) -> Range<usize> {
 fn an_expansion_has_the_span_of_its_use() {
     let source = "#define BOTH(x) x = 1; x = 2\n\n  BOTH( a\n ); /* c */ b = 3;";
     let unit = c_unit(source);
-    let both = range_of(&unit, "a = 1; a = 2 ;");
+    let both = range_of(&unit, "a = 1; a = 2;");
     assert_eq!((written(source, unit.span(both.clone())), unit.span(both.clone()).line), ("BOTH( a\n );", 3));
     assert!(unit.is_exact(both));
     assert!(!unit.is_exact(range_of(&unit, "a = 1;")));
-    assert!(!unit.is_exact(range_of(&unit, "a = 2 ;")));
+    assert!(!unit.is_exact(range_of(&unit, "a = 2;")));
     let last = unit.span(range_of(&unit, "b = 3;"));
     assert_eq!((written(source, last), last.line), ("b = 3;", 4));
 }

@@ -136,6 +136,12 @@ impl Context<'_> {
         }
     }
 
+    /// The wall time of one copy that a directive asks for, from pageable memory, where no log shows it.
+    pub fn planned_copy_seconds(&self, bytes: f64, direction: Direction) -> Range {
+        let copy = self.as_measured.copy(bytes.max(1.0), direction, HostMemory::Pageable, Clock::Wall);
+        copy * cold_pageable_factor(bytes as u64) + self.as_measured.runtime_overhead()
+    }
+
     /// What an offload runtime adds to each copy and launch. A program without directives pays nothing.
     fn runtime_overhead(&self, process: &Process) -> Range {
         let has_directives =
@@ -227,11 +233,17 @@ pub fn modelled(machine: &Machine, row: &Transfer, memory: Option<HostMemory>, c
 
 /// A sweep copies one buffer over and over, so it stays in the host's caches. A program's arrays do not.
 fn cold_array_factor(row: &Transfer) -> Range {
-    let mean_bytes = row.bytes.unwrap_or(0) / row.count.max(1);
-    if row.memory == Some(HostMemory::Pinned) || mean_bytes < MEDIUM_ARRAY_BYTES {
+    if row.memory == Some(HostMemory::Pinned) {
         return Range::exact(1.0);
     }
-    if mean_bytes < LARGE_ARRAY_BYTES { MEDIUM_COLD_ARRAY_FACTOR } else { LARGE_COLD_ARRAY_FACTOR }
+    cold_pageable_factor(row.bytes.unwrap_or(0) / row.count.max(1))
+}
+
+fn cold_pageable_factor(bytes: u64) -> Range {
+    if bytes < MEDIUM_ARRAY_BYTES {
+        return Range::exact(1.0);
+    }
+    if bytes < LARGE_ARRAY_BYTES { MEDIUM_COLD_ARRAY_FACTOR } else { LARGE_COLD_ARRAY_FACTOR }
 }
 
 /// The mean time of the log's launch calls, or the `modelled` time if it has none.

@@ -7,7 +7,9 @@ pub mod cost;
 pub mod cpu;
 mod order;
 mod overlap;
+pub mod patch;
 pub mod placement;
+mod program;
 mod rules;
 pub mod run;
 mod source;
@@ -19,8 +21,9 @@ use std::fmt;
 
 pub use compare::{compare, compare_reports};
 pub use context::{Context, samples};
-use offlens_model::{Options, Profile, Report, RulePage, program::ProgramFacts};
-pub use rules::rule_pages;
+use offlens_model::{Options, Profile, Report, program::ProgramFacts};
+pub use program::remarks::caveats as source_caveats;
+pub use rules::{program::rule_pages as program_rule_pages, rule_pages};
 
 /// Why there is no report, as [`Prose`](offlens_model::Prose) for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,23 +59,18 @@ pub fn analyze_for_text(profile: &Profile, options: &Options) -> Result<Report, 
 pub fn analyze_with_program(
     profile: &Profile,
     options: &Options,
-    _facts: &ProgramFacts,
+    facts: &ProgramFacts,
 ) -> Result<Report, AnalysisError> {
-    build_report(profile, options, true)
+    program::analyze(profile, options, facts, true)
 }
 
 /// As [`analyze_for_text`], with the facts of [`analyze_with_program`].
 pub fn analyze_with_program_for_text(
     profile: &Profile,
     options: &Options,
-    _facts: &ProgramFacts,
+    facts: &ProgramFacts,
 ) -> Result<Report, AnalysisError> {
-    build_report(profile, options, false)
-}
-
-/// The pages of the rules on source, which follow [`rule_pages`] in the manual.
-pub fn program_rule_pages() -> Vec<RulePage> {
-    Vec::new()
+    program::analyze(profile, options, facts, false)
 }
 
 fn build_report(profile: &Profile, options: &Options, with_lanes: bool) -> Result<Report, AnalysisError> {
@@ -80,19 +78,29 @@ fn build_report(profile: &Profile, options: &Options, with_lanes: bool) -> Resul
         return Err(AnalysisError(summary::inputs::why_nothing_to_analyze(profile)));
     }
     let analysis = Context::new(profile, options)?;
-    let run = &analysis.run;
-    let alignment = source::Alignment::new(run);
+    let alignment = source::Alignment::new(&analysis.run);
     let empty_process = run::Process::default();
-    let diagnosis = rules::diagnose(&analysis, &alignment, &empty_process);
+    let diagnosis = rules::diagnose(&analysis, &alignment, None, &empty_process);
+    let conclusion = summary::verdict::conclude(&analysis, &diagnosis, &analysis.run.totals());
+    assemble_report(&analysis, &alignment, diagnosis, conclusion, with_lanes)
+}
 
-    let mut caveats = Vec::from_iter(summary::wall_time::caveat(&analysis));
+fn assemble_report(
+    analysis: &Context,
+    alignment: &source::Alignment,
+    diagnosis: rules::Diagnosis,
+    conclusion: summary::verdict::Conclusion,
+    with_lanes: bool,
+) -> Result<Report, AnalysisError> {
+    let run = &analysis.run;
+    let profile = run.profile;
+    let mut caveats = Vec::from_iter(summary::wall_time::caveat(analysis));
     caveats.extend(run.caveats.iter().cloned());
     caveats.extend(summary::inputs::caveats(profile));
     caveats.extend(alignment.caveats());
     caveats.extend(summary::inputs::concurrency_caveat(&diagnosis));
     let totals = run.totals();
-    let conclusion = summary::verdict::conclude(&analysis, &diagnosis, &totals);
-    let mut next_logs = summary::next_logs::next_logs(&analysis, &diagnosis);
+    let mut next_logs = summary::next_logs::next_logs(analysis, &diagnosis);
     next_logs.retain(|log| conclusion.next_step.as_ref().is_none_or(|step| step.command != log.command));
     Ok(Report {
         outcome: conclusion.outcome,
@@ -101,12 +109,12 @@ fn build_report(profile: &Profile, options: &Options, with_lanes: bool) -> Resul
         figures: summary::figures::figures(run, &totals),
         breakdown: summary::breakdown::breakdown(run, &diagnosis),
         saving: diagnosis.saving,
-        forecast: summary::forecast::forecast(&analysis, &diagnosis)?,
+        forecast: summary::forecast::forecast(analysis, &diagnosis)?,
         hardware: summary::uses_gpu(run).then(|| analysis.machine.used(!run.transfers.is_empty())),
         inputs: profile.inputs.clone(),
         recognised: summary::inputs::recognised(profile),
         next_logs,
-        views: views::build(&analysis, &diagnosis.findings, &alignment, with_lanes),
+        views: views::build(analysis, &diagnosis.findings, alignment, with_lanes),
         totals,
         caveats,
         findings: diagnosis.findings,

@@ -3,22 +3,25 @@
 use std::{ops::RangeInclusive, path::PathBuf};
 
 use clap::{Args, Parser, ValueEnum};
-use offlens_model::{Direction, HostMemory, Severity};
+use offlens_model::{Direction, GivenSize, HostMemory, MacroDefinition, Severity};
 
 const EXAMPLES: &str = "\
 Examples:
   offlens analyze job.out                    what to fix first, and what it will save
   offlens analyze logs/ src/ --device lumi   a file per rank, with the source beside it
+  offlens fix src/ | git apply               remove the copies that the source proves needless
   offlens compare before.log after.log       what a change did
 
 Exit status: 0 done, 1 a --fail-* gate tripped, 2 unusable input or arguments.";
 
-/// Says where a GPU run's time went and what to fix first, from its logs. Nothing leaves this machine.
+/// Says where a GPU run's time went and what to fix first, from its logs and its source. Nothing leaves this machine.
 #[derive(Parser)]
 #[command(name = "offlens", version, after_help = EXAMPLES, max_term_width = 110)]
 pub enum Command {
-    /// Diagnose one run from its logs
+    /// Diagnose one run from its logs, its source, or both
     Analyze(AnalyzeArgs),
+    /// Print a patch that removes needless copies
+    Fix(FixArgs),
     /// Set two runs side by side
     Compare(CompareArgs),
     /// Predict the time of one copy between host and device
@@ -55,8 +58,35 @@ pub struct AnalyzeArgs {
     /// Replace every name and path, and drop the log's text, in the report and the saved analysis
     #[arg(long)]
     pub anonymize: bool,
+    /// The value of a variable on which the size of a copy depends, such as n=4096
+    #[arg(long = "size", value_name = "NAME=NUMBER", value_parser = parse_given_size)]
+    pub sizes: Vec<GivenSize>,
+    #[command(flatten)]
+    pub source: SourceArgs,
     #[command(flatten)]
     pub hardware: HardwareArgs,
+}
+
+#[derive(Args)]
+pub struct FixArgs {
+    /// Source files or folders, and logs to price the patch; nothing is the current folder
+    #[arg(value_name = "FILE|DIR")]
+    pub inputs: Vec<PathBuf>,
+    /// Change the files, besides printing the patch
+    #[arg(long)]
+    pub write: bool,
+    /// Add the edits that rest on assumptions, and those that correct mistakes
+    #[arg(long)]
+    pub conditional: bool,
+    #[command(flatten)]
+    pub source: SourceArgs,
+}
+
+#[derive(Args)]
+pub struct SourceArgs {
+    /// A macro that the source is compiled with
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = parse_macro)]
+    pub defines: Vec<MacroDefinition>,
 }
 
 #[derive(Args)]
@@ -211,6 +241,20 @@ fn parse_positive(text: &str) -> Result<f64, &'static str> {
         Ok(value) if PLAUSIBLE_FIGURES.contains(&value) => Ok(value),
         _ => Err("it must be a positive number without a unit, such as 12.5"),
     }
+}
+
+fn parse_macro(text: &str) -> Result<MacroDefinition, &'static str> {
+    MacroDefinition::parse(text).ok_or("it must be a macro's name, perhaps with a value, such as USE_MPI or N=100")
+}
+
+fn parse_given_size(text: &str) -> Result<GivenSize, &'static str> {
+    const HELP: &str = "it must be a name and a whole number, such as n=4096 or n=1e6";
+    let (name, value) = text.rsplit_once('=').ok_or(HELP)?;
+    let value: f64 = value.trim().parse().map_err(|_| HELP)?;
+    if name.trim().is_empty() || value.fract() != 0.0 || !(0.0..=*PLAUSIBLE_COPY_BYTES.end() as f64).contains(&value) {
+        return Err(HELP);
+    }
+    Ok(GivenSize { name: name.trim().into(), value: value as u64 })
 }
 
 fn parse_percent(text: &str) -> Result<f64, &'static str> {

@@ -27,12 +27,13 @@ fn main() -> ExitCode {
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     let CommandOutput { text, tripped_gates } = match command {
         Command::Analyze(args) => commands::analyze(&args)?,
+        Command::Fix(args) => return commands::fix(&args).map(|()| ExitCode::SUCCESS),
         Command::Compare(args) => commands::compare(&args)?,
         Command::Estimate(args) => commands::estimate(&args)?.into(),
         Command::Devices { id } => commands::devices(id.as_deref())?.into(),
         Command::Explain { rule } => commands::explain(rule.as_deref())?.into(),
     };
-    output::print(&text)?;
+    output::print(text.as_bytes())?;
     if tripped_gates.is_empty() {
         return Ok(ExitCode::SUCCESS);
     }

@@ -14,9 +14,9 @@ use offlens_export::{
 const WIDTH_WITHOUT_TERMINAL: usize = 120;
 
 /// It is no error if the reader has gone away, as `head` does.
-pub fn print(text: &str) -> anyhow::Result<()> {
+pub fn print(bytes: &[u8]) -> anyhow::Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write the output"),
     }
@@ -27,6 +27,13 @@ pub fn remark(kind: &str, text: &str) {
     let kind = console::style(format!("{kind}:")).for_stderr().red().bold();
     // If standard error is closed, the exit status still tells what happened.
     let _ = writeln!(io::stderr(), "{kind} {}", printable(text));
+}
+
+/// Writes a document on standard error.
+pub fn explain(blocks: &[DocumentBlock]) {
+    let width = Term::stderr().size_checked().map_or(WIDTH_WITHOUT_TERMINAL, |(_rows, columns)| columns.into());
+    let text = text::write(blocks, TerminalStyle { colour: console::colors_enabled_stderr(), width });
+    let _ = io::stderr().write_all(text.as_bytes());
 }
 
 /// Lays a document out for standard output.

@@ -21,6 +21,11 @@ pub fn printable(text: &str) -> String {
     text.replace(is_unprintable, " ")
 }
 
+/// As [`printable`], for a line of source, whose tabs are its indentation.
+pub fn printable_with_tabs(line: &str) -> String {
+    line.replace(|character| character != '\t' && is_unprintable(character), " ")
+}
+
 fn is_unprintable(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -4,7 +4,7 @@ use offlens_model::{Comparison, Prose, Report, pieces};
 
 use crate::{
     document::{self, Card, DocumentBlock, ExcerptLine, Grid, GridColumn},
-    printable,
+    printable, printable_with_tabs,
 };
 
 /// The characters that have a meaning in Markdown outside code.
@@ -35,8 +35,9 @@ fn write_block(block: &DocumentBlock, card_heading: &str) -> String {
         DocumentBlock::List(items) => {
             items.iter().map(|item| format!("- {}", inline(item))).collect::<Vec<_>>().join("\n")
         }
-        DocumentBlock::Code(code) => fenced(code.lines().map(printable).collect()),
-        DocumentBlock::Excerpt(lines) => fenced(lines.iter().map(excerpt_line).collect()),
+        DocumentBlock::Code(code) => fenced("", code.lines().map(printable).collect()),
+        DocumentBlock::Diff(diff) => fenced("diff", diff.lines().map(printable_with_tabs).collect()),
+        DocumentBlock::Excerpt(lines) => fenced("", lines.iter().map(excerpt_line).collect()),
         DocumentBlock::Grid(grid) => write_grid(grid),
         DocumentBlock::Card(card) => write_card(card, card_heading),
     }
@@ -77,11 +78,11 @@ fn inline(prose: &str) -> String {
 }
 
 /// The fence is longer than any run of backticks inside, so that the text cannot close it.
-fn fenced(lines: Vec<String>) -> String {
+fn fenced(language: &str, lines: Vec<String>) -> String {
     let text = lines.join("\n");
     let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}\n{text}\n{fence}")
+    format!("{fence}{language}\n{text}\n{fence}")
 }
 
 fn write_grid(grid: &Grid) -> String {

@@ -31,6 +31,6 @@ pub use profile::{
 pub use report::{
     Activity, Applicability, Basis, Breakdown, Caveat, Cell, Column, Diff, Edit, Figure, Finding, Fix, Forecast,
     HardwareUsed, NextLog, Outcome, Part, Prose, Recognised, Report, Row, RuleExample, RuleId, RulePage, Saving,
-    Severity, SizeSymbol, Subject, Table, Totals, code, pieces,
+    Severity, SizeSymbol, SourceFinding, Subject, Table, Totals, code, pieces,
 };
 pub use units::{Range, Unit};

@@ -26,11 +26,13 @@ pub enum Detail {
     SeveralProcesses,
     CompilerFeedback,
     CpuLoops,
+    /// The text of the program. No rule on logs rests on it.
+    Source,
 }
 
 use Detail::{
     Allocations, CompilerFeedback, Copies, CopyHistory, CopySizes, CopyTimes, CpuLoops, Execution, HardwareCounters,
-    HostCalls, KernelTimes, LaunchShapes, Launches, SeveralProcesses, Spills, Timers,
+    HostCalls, KernelTimes, LaunchShapes, Launches, SeveralProcesses, Source, Spills, Timers,
 };
 
 const ALL_DETAILS: [Detail; 16] = [
@@ -53,7 +55,7 @@ const ALL_DETAILS: [Detail; 16] = [
 ];
 
 /// What a rule's findings can rest on. A rule that is not listed may rest on anything.
-const DETAILS_OF_RULES: [(&str, &[Detail]); 21] = [
+const DETAILS_OF_RULES: [(&str, &[Detail]); 29] = [
     ("round-trip", &[Copies, CopySizes, CopyHistory]),
     ("repeated-transfer", &[Copies, CopySizes, CopyHistory]),
     ("unused-transfer", &[Copies, CopyHistory, Launches, Allocations]),
@@ -75,6 +77,14 @@ const DETAILS_OF_RULES: [(&str, &[Detail]); 21] = [
     ("one-off-cost", &[HostCalls, KernelTimes, Timers]),
     ("no-gpu-work", &[Execution, Launches]),
     ("runtime-error", &[Execution]),
+    ("needless-copy", &[Source]),
+    ("kept-copy", &[Source]),
+    ("misspelt-directive", &[Source]),
+    ("serial-target", &[Source]),
+    ("missing-reduction", &[Source]),
+    ("strided-access", &[Source]),
+    ("stale-on-host", &[Source]),
+    ("stale-on-device", &[Source]),
 ];
 
 /// Whether the first log gives something that the rule uses, and the second does not.
@@ -116,6 +126,7 @@ impl Detail {
             Timers => !run.tree.is_empty(),
             SeveralProcesses => run.processes.len() > 1 || in_any_process(&|process| process.identity.merged > Some(1)),
             CompilerFeedback => !run.compiled_kernels.is_empty() || !run.remarks.is_empty(),
+            Source => run.profile.has_program(),
             CpuLoops => !run.loops.is_empty(),
         }
     }
@@ -136,7 +147,7 @@ mod tests {
 
     #[test]
     fn every_listed_rule_exists() {
-        let pages = crate::rule_pages();
+        let pages = [crate::rule_pages(), crate::program_rule_pages()].concat();
         for (id, _) in DETAILS_OF_RULES {
             assert!(pages.iter().any(|page| page.id == id), "{id}");
         }

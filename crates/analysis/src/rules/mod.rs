@@ -11,12 +11,13 @@ pub mod cpu;
 pub mod data;
 mod engine;
 pub mod kernels;
+pub mod program;
 pub mod shared;
 pub mod whole;
 pub mod wording;
 
-use engine::{About, Addendum, CopyPricing, Detection, Gain, LooksAt, Page, Rule, RuleContext, warning_if};
-pub use engine::{Diagnosis, Resource};
+use engine::{About, Addendum, CopyPricing, LooksAt, Page, Rule, warning_if};
+pub use engine::{Detection, Diagnosis, Gain, Resource, RuleContext, SourceRules};
 use offlens_model::RulePage;
 use wording::Wording;
 
@@ -39,9 +40,15 @@ static MANUAL: [Chapter; 4] = [
 ];
 
 /// Runs every rule. `empty_process` is examined where the logs show no process, as with compiler feedback.
-pub fn diagnose<'a>(analysis: &'a Context, source: &Alignment, empty_process: &'a Process) -> Diagnosis<'a> {
-    let rules: Vec<&Rule> = RULES_BY_AREA.concat();
-    let mut diagnosis = engine::run_rules(&rules, analysis, source, empty_process);
+pub fn diagnose<'a>(
+    analysis: &'a Context,
+    source: &Alignment,
+    program: Option<&dyn SourceRules>,
+    empty_process: &'a Process,
+) -> Diagnosis<'a> {
+    let has_logs = !analysis.run.profile.sections.is_empty();
+    let rules: Vec<&Rule> = if has_logs { RULES_BY_AREA.concat() } else { Vec::new() };
+    let mut diagnosis = engine::run_rules(&rules, analysis, source, program, empty_process);
     diagnosis.findings.iter_mut().for_each(data::add_check_of_results);
     diagnosis
 }

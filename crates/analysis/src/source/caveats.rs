@@ -35,6 +35,11 @@ impl Alignment<'_> {
                 let lines = units::counted(fit.unplaced_anchors as u64, "line", "lines");
                 sentences.push(format!("{subject} has no sure match for {lines} of the log, shown without source."));
             }
+        } else if self.is_expected_to_fit[source] && self.sources[source].name.is_some() {
+            sentences.push(format!(
+                "{subject} does not match the log's line numbers, so it is another version than the one that was \
+                 built. The log is not placed on it, and prices no patch for it."
+            ));
         } else if self.is_expected_to_fit[source] {
             sentences.push(format!(
                 "{subject} does not match the log's line numbers, so nothing is placed on it. Is it the version that \

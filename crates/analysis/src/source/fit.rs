@@ -1,4 +1,4 @@
-//! Fits the line numbers of a log to a source text that may have lost or gained lines since it was built.
+//! Fits the line numbers of a log to a pasted text that may have lost or gained lines since it was built.
 //!
 //! The log says what kind of statement stands on some lines, such as a loop on line 40. Each such line is an *anchor*.
 //! Its *shift* is what must be added to its line number to get its index in the source. The fit has four phases:
@@ -44,6 +44,15 @@ pub struct SourceFit {
 }
 
 impl SourceFit {
+    /// Every line of the log is the line of that number in the source.
+    pub fn in_step(anchors: &[Anchor], lines: &[SourceLine]) -> Self {
+        Self {
+            ranges: vec![AlignedRange { first_line: 1, last_line: u32::MAX, shift: IN_STEP }],
+            confirmed_anchors: count_confirmed(anchors, IN_STEP, lines),
+            unplaced_anchors: 0,
+        }
+    }
+
     /// The index in the source of a line of the log.
     pub fn index_of(&self, line: u32) -> Option<usize> {
         let range = self.ranges.get(self.ranges.partition_point(|range| range.last_line < line))?;
@@ -92,11 +101,7 @@ impl SourceFit {
 /// `anchors` are in order of line. The result is `None` where the text does not look like the one that was built.
 pub fn fit(anchors: &[Anchor], lines: &[SourceLine]) -> Option<SourceFit> {
     if anchors.iter().all(|&anchor| allows_being_in_step(anchor, lines)) {
-        return Some(SourceFit {
-            ranges: vec![AlignedRange { first_line: 1, last_line: u32::MAX, shift: IN_STEP }],
-            confirmed_anchors: count_confirmed(anchors, IN_STEP, lines),
-            unplaced_anchors: 0,
-        });
+        return Some(SourceFit::in_step(anchors, lines));
     }
     fit_with_shifts(anchors, lines)
 }

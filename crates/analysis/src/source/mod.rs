@@ -1,8 +1,8 @@
 //! Finds the places of a log in the source that the user gave, which may be another version of a file or a piece of it.
 //!
-//! [`logged_files`] decides by path which source a file of the log may be. [`fit`] then checks that against the text,
-//! and makes up for lines that were added or removed. A paste has no path, so the fit alone decides about it. A place
-//! that cannot be found with confidence has no statement.
+//! [`logged_files`] decides by path which source a file of the log may be. [`whole_file`] then only checks that it is
+//! not plainly another version. A paste has no path and may have lost lines, so [`fit`] decides about it and realigns it.
+//! A place that cannot be found with confidence has no statement.
 
 mod anchors;
 mod caveats;
@@ -10,8 +10,9 @@ mod fit;
 mod logged_files;
 mod path;
 mod shifts;
+mod whole_file;
 
-use offlens_model::{Location, Name, Position, SourceFile, SourceLine, Statement};
+use offlens_model::{Location, Name, Position, SourceFile, SourceLine, Statement, Toolchain};
 
 pub use self::logged_files::{LoggedFileId, LoggedFiles};
 use self::{anchors::anchors_by_file, fit::SourceFit};
@@ -44,13 +45,21 @@ pub struct Alignment<'a> {
     pairs: Vec<FileAndSource>,
     /// For each source, whether the user can expect it to fit the log, so that a failure is worth a caveat.
     is_expected_to_fit: Vec<bool>,
+    /// The paths by which findings on source name their files, each with the index of its source.
+    own_paths: Vec<(Name, usize)>,
 }
 
 impl<'a> Alignment<'a> {
     pub fn new(run: &Run<'a>) -> Self {
         let sources = &run.profile.sources[..];
         let files = LoggedFiles::new(run.profile);
-        let mut alignment = Self { sources, files, pairs: Vec::new(), is_expected_to_fit: vec![false; sources.len()] };
+        let mut alignment = Self {
+            sources,
+            files,
+            pairs: Vec::new(),
+            is_expected_to_fit: vec![false; sources.len()],
+            own_paths: Vec::new(),
+        };
         if !sources.is_empty() {
             let candidates = alignment.fit_candidates(run);
             alignment.pairs = choose_pairs(candidates);
@@ -71,7 +80,11 @@ impl<'a> Alignment<'a> {
                 if is_tied_by_name || source.name.is_none() || self.sources.len() == 1 {
                     self.is_expected_to_fit[index] = true;
                 }
-                if let Some(fit) = fit::fit(&anchors, &source.lines)
+                let fit = match source.name {
+                    Some(_) => whole_file::fit(&anchors, &source.lines, run.toolchain == Some(Toolchain::Llvm)),
+                    None => fit::fit(&anchors, &source.lines),
+                };
+                if let Some(fit) = fit
                     && (is_tied_by_name || fit.confirmed_anchors >= MIN_CONFIRMED_ANCHORS_WITHOUT_NAME)
                 {
                     candidates.push(FileAndSource { file, source: index, fit });
@@ -85,8 +98,22 @@ impl<'a> Alignment<'a> {
         &self.files
     }
 
-    /// The source line that a location of the log means.
+    pub fn with_own_paths(self, own_paths: Vec<(Name, usize)>) -> Self {
+        Self { own_paths, ..self }
+    }
+
+    /// The source line that a location of the log, or of a finding on source, means.
     pub fn locate(&self, location: &Location) -> Option<SourceLineIndex> {
+        let Some(path) = location.file.as_ref().filter(|_| self.files.id_of(location).is_none()) else {
+            return self.locate_logged(location);
+        };
+        let &(_, source) = self.own_paths.iter().find(|(own, _)| own == path)?;
+        let line = (location.line as usize).checked_sub(1).filter(|&line| line < self.sources[source].lines.len())?;
+        Some(SourceLineIndex { source, line })
+    }
+
+    /// The source line that a location of the log means.
+    pub fn locate_logged(&self, location: &Location) -> Option<SourceLineIndex> {
         let file = match location.file {
             Some(_) => Some(self.files.id_of(location)?),
             None => None,
@@ -139,6 +166,10 @@ impl<'a> Alignment<'a> {
             Some(fit) => fit.line_of(index.line),
             None => Some(index.line as u32 + 1),
         }
+    }
+
+    pub fn is_in_log(&self, source: usize) -> bool {
+        self.fit_of(source).is_some()
     }
 
     fn fit_of(&self, source: usize) -> Option<&SourceFit> {

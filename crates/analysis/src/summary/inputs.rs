@@ -119,7 +119,7 @@ fn describe_unusable_input(profile: &Profile) -> Prose {
         return paragraph(notes.iter().map(|note| note.text.clone()));
     }
     if !profile.sources.is_empty() {
-        return "This is source code, without a log. Add the compiler's feedback or a trace of a run.".into();
+        return "Source code without a log cannot be compared or anonymised. Add a trace of a run.".into();
     }
     let mut stretches = profile.inputs.iter().flat_map(|input| &input.not_understood);
     let Some(stretch) = stretches.find(|stretch| !stretch.first.text.is_empty()) else {

@@ -4,7 +4,7 @@
 //! `context` and `builders` hold what those modules share.
 
 mod bandwidth;
-mod builders;
+pub mod builders;
 mod context;
 mod events;
 mod excerpts;

@@ -14,7 +14,7 @@ These pages are generated from `crates/analysis/src/rules/`. The page and `offle
 
 fn manual() -> String {
     let (mut text, mut area) = (String::from(INTRODUCTION), String::new());
-    for page in offlens_analysis::rule_pages() {
+    for page in [offlens_analysis::rule_pages(), offlens_analysis::program_rule_pages()].concat() {
         if std::mem::replace(&mut area, page.area.clone()) != area {
             writeln!(text, "\n## {area}").unwrap();
         }

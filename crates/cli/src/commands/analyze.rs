@@ -8,7 +8,7 @@ use offlens_export::{
 };
 use offlens_model::{Options, Profile, Report, Table, code};
 
-use super::{CommandOutput, gates, hardware::complete_from_saved, save};
+use super::{CommandOutput, gates, hardware::complete_from_saved, program, save};
 use crate::{
     args::{AnalyzeArgs, ReportFormat},
     input, output,
@@ -22,7 +22,7 @@ pub fn analyze(args: &AnalyzeArgs) -> Result<CommandOutput> {
         save::check_target(path).context("--save")?;
     }
     let (profile, options) = load_run(args)?;
-    let report = offlens_analysis::analyze_for_text(&profile, &options)?;
+    let report = program::report(&profile, &options)?;
     if let Some(path) = &args.save {
         let bytes = saved::save(&profile, &options)?;
         save::write_or_replace(path, &bytes).with_context(|| format!("--save: {}", path.display()))?;
@@ -40,6 +40,11 @@ fn load_run(args: &AnalyzeArgs) -> Result<(Profile, Options)> {
     let (profile, mut options) = input::load(&args.inputs)?;
     options.hardware = complete_from_saved(hardware, options.hardware);
     options.wall_seconds = args.wall.or(options.wall_seconds);
+    for size in &args.sizes {
+        options.sizes.retain(|earlier| earlier.name != size.name);
+        options.sizes.push(size.clone());
+    }
+    options.defines.extend_from_slice(&args.source.defines);
     if args.anonymize {
         return Ok(offlens_export::anonymize(&profile, &options)?);
     }
@@ -51,7 +56,7 @@ fn write_report(report: &Report, format: ReportFormat) -> String {
         ReportFormat::Text => output::text(&[document::report(report), hints(report)].concat()),
         ReportFormat::Json => json::report(report),
         ReportFormat::Markdown => markdown::report(report),
-        ReportFormat::Sarif => sarif::report(report, &offlens_analysis::rule_pages()),
+        ReportFormat::Sarif => sarif::report(report, &program::all_rule_pages()),
         ReportFormat::Csv => csv::table(&tables::findings(report)),
     }
 }
@@ -59,6 +64,17 @@ fn write_report(report: &Report, format: ReportFormat) -> String {
 /// Names the options and commands that would tell more about this report.
 fn hints(report: &Report) -> Vec<DocumentBlock> {
     let mut hints = Vec::new();
+    if report.findings.iter().any(|finding| finding.fix.as_ref().is_some_and(|fix| !fix.edits.is_empty())) {
+        hints.push(
+            "`offlens fix` with the same files prints the safe patches, and with `--conditional` all of them.".into(),
+        );
+    }
+    let wanted: Vec<String> =
+        report.size_symbols.iter().filter(|symbol| symbol.value.is_none()).map(|symbol| code(&symbol.name)).collect();
+    if !wanted.is_empty() {
+        hints
+            .push(format!("`--size NAME=NUMBER` gives bytes and seconds. These have no value: {}.", wanted.join(", ")));
+    }
     let device_is_unknown = report.hardware.as_ref().is_some_and(|hardware| hardware.device.is_none());
     if device_is_unknown && !report.views.tables.is_empty() {
         hints.push("`--device ID` names the GPU, from `offlens devices`.".into());

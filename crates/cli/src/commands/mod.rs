@@ -3,14 +3,17 @@
 mod analyze;
 mod compare;
 mod estimate;
+mod fix;
 mod gates;
 mod hardware;
+mod program;
 mod reference;
 mod save;
 
 pub use analyze::analyze;
 pub use compare::compare;
 pub use estimate::estimate;
+pub use fix::fix;
 pub use reference::{devices, explain};
 
 /// What a command that could do its work has to say.

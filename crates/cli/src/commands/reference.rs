@@ -74,7 +74,7 @@ fn hardware_ids() -> Vec<&'static str> {
 }
 
 pub fn explain(rule: Option<&str>) -> Result<String> {
-    let pages = offlens_analysis::rule_pages();
+    let pages = super::program::all_rule_pages();
     let Some(rule) = rule else {
         return Ok(output::text(&rules_by_area(&pages)));
     };

@@ -38,10 +38,16 @@ fn stands_inside(part: &Finding, whole: &Finding) -> bool {
     whole.part_of.is_none() && part.part_of.as_ref() == Some(&whole.id)
 }
 
+/// A finding's sentences, without its diff and its evidence.
+pub fn summary_of(number: usize, finding: &Finding) -> DocumentBlock {
+    card(format!("{number}."), finding, sentences(finding))
+}
+
 pub(super) fn card(number: String, finding: &Finding, body: Vec<DocumentBlock>) -> DocumentBlock {
     let mut facts: Vec<Prose> = Vec::new();
     facts.extend(place_fact(finding));
     facts.extend(finding.saving.as_ref().map(saving_fact));
+    facts.extend(finding.fix.as_ref().map(|fix| format!("{} patch", fix.applicability.word())));
     facts.push(finding.rule.to_string());
     let title = finding.title.clone();
     DocumentBlock::Card(Card { number, severity: finding.severity, title, facts: facts.join(" · "), body })
@@ -65,13 +71,8 @@ fn saving_fact(saving: &Saving) -> Prose {
     format!("saves {}{share}, {}", units::seconds_range(saving.seconds), saving.basis.word())
 }
 
-fn explanation(finding: &Finding, inputs: &[Input]) -> Vec<DocumentBlock> {
+fn sentences(finding: &Finding) -> Vec<DocumentBlock> {
     let mut body = Vec::new();
-    if let Some(statement) = &finding.statement
-        && let Some(location) = &finding.location
-    {
-        body.extend(excerpt(vec![(location.line.to_string(), statement)]));
-    }
     body.extend(finding.detail.iter().cloned().map(DocumentBlock::Paragraph));
     if let Some(condition) = &finding.condition {
         body.push(DocumentBlock::Labelled("Condition", condition.clone()));
@@ -79,7 +80,19 @@ fn explanation(finding: &Finding, inputs: &[Input]) -> Vec<DocumentBlock> {
     if !finding.advice.is_empty() {
         body.push(DocumentBlock::Labelled("Fix", finding.advice.clone()));
     }
+    body
+}
+
+fn explanation(finding: &Finding, inputs: &[Input]) -> Vec<DocumentBlock> {
+    let mut body = Vec::new();
+    if let Some(statement) = &finding.statement
+        && let Some(location) = &finding.location
+    {
+        body.extend(excerpt(vec![(location.line.to_string(), statement)]));
+    }
+    body.extend(sentences(finding));
     body.extend(finding.snippet.clone().map(DocumentBlock::Code));
+    body.extend(finding.fix.as_ref().map(|fix| DocumentBlock::Diff(fix.diff.text().into_owned())));
     if let Some(saving) = &finding.saving
         && !saving.assumption.is_empty()
     {

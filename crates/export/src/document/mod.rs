@@ -10,6 +10,7 @@ use offlens_model::{Prose, RulePage, Severity};
 
 pub use self::{
     comparison::comparison,
+    findings::summary_of,
     grid::{Grid, GridBar, GridColumn, table},
     report::report,
 };
@@ -26,6 +27,8 @@ pub enum DocumentBlock {
     Aside(Prose),
     List(Vec<Prose>),
     Code(String),
+    /// A unified diff, to be read. The exact bytes are in the report.
+    Diff(String),
     Excerpt(Vec<ExcerptLine>),
     Grid(Grid),
     Card(Card),

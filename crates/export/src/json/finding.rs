@@ -22,6 +22,8 @@ pub(super) struct PublicFinding {
     fix: String,
     edits: Option<Vec<PublicEdit>>,
     applicability: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<String>,
     evidence: Vec<PublicEvidence>,
 }
 
@@ -38,6 +40,7 @@ impl PublicFinding {
             fix: finding.advice.clone(),
             edits: public_edits(finding, inputs),
             applicability: finding.fix.as_ref().map(|fix| fix.applicability.word()),
+            diff: finding.fix.as_ref().map(|fix| fix.diff.text().into_owned()),
             evidence: finding.evidence.iter().map(|evidence| PublicEvidence::new(evidence, inputs)).collect(),
         }
     }
@@ -66,7 +69,7 @@ struct PublicEdit {
 
 fn public_edits(finding: &Finding, inputs: &[Input]) -> Option<Vec<PublicEdit>> {
     let mut edits = Vec::new();
-    for edit in &finding.fix.as_ref()?.edits {
+    for edit in &finding.fix.as_ref().filter(|fix| !fix.edits.is_empty())?.edits {
         let file = inputs.get(edit.input as usize)?.name.to_string();
         edits.push(PublicEdit { file, start: edit.bytes.start, end: edit.bytes.end, text: edit.text.clone() });
     }

@@ -112,7 +112,7 @@ fn artifact(path: &str) -> SarifArtifactLocation {
 
 /// The finding's edits, with one change for each file.
 fn fix(finding: &Finding, inputs: &[Input]) -> Option<SarifFix> {
-    let fix = finding.fix.as_ref()?;
+    let fix = finding.fix.as_ref().filter(|fix| !fix.edits.is_empty())?;
     let mut edits: Vec<&Edit> = fix.edits.iter().collect();
     edits.sort_by_key(|edit| (edit.input, edit.bytes.start, edit.bytes.end));
     let mut artifact_changes = Vec::new();

@@ -22,6 +22,15 @@ impl TerminalColour {
         })
     }
 
+    pub fn of_diff_line(line: &str) -> Self {
+        match line.as_bytes() {
+            [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] | [b'@' | b'\\', ..] => Self::DIM,
+            [b'+', ..] => Self("32"),
+            [b'-', ..] => Self("31"),
+            _ => Self::PLAIN,
+        }
+    }
+
     pub fn of_activity(activity: Activity) -> Self {
         Self(match activity {
             Activity::Upload => "38;5;214",

@@ -43,7 +43,7 @@ pub fn write(blocks: &[DocumentBlock], style: TerminalStyle) -> String {
 fn needs_blank_line(previous: Option<&DocumentBlock>, block: &DocumentBlock, is_inside_card: bool) -> bool {
     match (previous, block) {
         (Some(DocumentBlock::Heading(_)), _) => false,
-        (_, DocumentBlock::Code(_) | DocumentBlock::Aside(_)) => false,
+        (_, DocumentBlock::Code(_) | DocumentBlock::Diff(_) | DocumentBlock::Aside(_)) => false,
         (_, DocumentBlock::Card(_)) => true,
         (Some(DocumentBlock::Paragraph(_)), DocumentBlock::Labelled(..)) => true,
         _ => !is_inside_card,
@@ -87,6 +87,15 @@ impl TerminalWriter {
             DocumentBlock::Code(code) => {
                 for line in code.lines() {
                     self.write_line(&[ColouredText::new(printable(line), TerminalColour::CODE)], indent + CODE_INDENT);
+                }
+            }
+            DocumentBlock::Diff(diff) => {
+                for line in diff.lines() {
+                    let text = printable(&line.replace('\t', "    "));
+                    self.write_line(
+                        &[ColouredText::new(text, TerminalColour::of_diff_line(line))],
+                        indent + CODE_INDENT,
+                    );
                 }
             }
             DocumentBlock::Excerpt(lines) => self.write_excerpt(lines, indent),

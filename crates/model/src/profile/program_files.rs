@@ -27,7 +27,11 @@ impl Profile {
     pub fn program_files(&self) -> Vec<ProgramFile<'_>> {
         let mut files = Vec::new();
         let mut pastes = 0;
-        for (index, source) in self.sources.iter().enumerate().filter(|(_, source)| has_text(source)) {
+        let has_whole_file = self.sources.iter().any(|source| source.exact_bytes.is_some());
+        for (index, source) in self.sources.iter().enumerate() {
+            if !has_text(source) || (has_whole_file && self.is_quoted_in_other_file(source)) {
+                continue;
+            }
             let path = match &source.name {
                 Some(name) => Cow::Borrowed(&**name),
                 None => {
@@ -43,6 +47,12 @@ impl Profile {
             files.push(ProgramFile { path, bytes, source: index });
         }
         files
+    }
+
+    /// Code in a file such as `README.md` or `main.c.orig` is no part of the program that lies beside it.
+    fn is_quoted_in_other_file(&self, source: &SourceFile) -> bool {
+        let input = self.inputs.get(source.first.input as usize);
+        source.name.is_none() && input.is_some_and(|input| input.name.contains(['.', '/']))
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Finding {
     pub snippet: Option<String>,
     /// The advice as edits to the user's source files.
     pub fix: Option<Fix>,
+    /// `None` for a finding that rests on logs alone.
+    pub from_source: Option<SourceFinding>,
     pub location: Option<Location>,
     /// The source line at `location`, where the source is given and known to match.
     pub statement: Option<Name>,
@@ -35,6 +37,15 @@ pub struct Finding {
     pub evidence: Vec<Evidence>,
     /// The id of the finding with the same cause, whose fix cures this one too. Shown under it.
     pub part_of: Option<String>,
+}
+
+/// What the program's source adds to a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SourceFinding {
+    /// Whether copies are needed. A fix keeps the program's results.
+    Copies,
+    /// A mistake. A fix is meant to change what the program does.
+    Mistake,
 }
 
 /// The public id of a rule, such as "round-trip". Each rule's file declares its own.

@@ -7,7 +7,7 @@ mod fix;
 mod prose;
 mod table;
 
-pub use finding::{Finding, RuleExample, RuleId, RulePage, Saving, Severity, Subject};
+pub use finding::{Finding, RuleExample, RuleId, RulePage, Saving, Severity, SourceFinding, Subject};
 pub use fix::{Applicability, Diff, Edit, Fix};
 pub use prose::{Prose, code, pieces};
 use serde::{Deserialize, Serialize};

@@ -75,9 +75,13 @@ struct ImplicitClause<'a> {
 }
 
 fn check(context: &mut RuleContext) -> Vec<Detection> {
-    let clauses = implicit_clauses(context.run);
+    let mut clauses = implicit_clauses(context.run);
+    clauses.retain(|ImplicitClause { remark, .. }| {
+        !remark.variables.iter().any(|array| context.is_settled_by_source(Some(&remark.location), Some(array)))
+    });
     let clause_sites = SiteSet::of(clauses.iter().map(|implicit| &implicit.remark.location));
-    let rows: Vec<&Transfer> = context.run.transfers.iter().filter(|row| is_implicit(row, &clause_sites)).collect();
+    let is_wanted = |row: &&Transfer| is_implicit(row, &clause_sites) && !context.is_row_settled(row);
+    let rows: Vec<&Transfer> = context.run.transfers.iter().filter(is_wanted).collect();
     if clauses.is_empty() && rows.is_empty() {
         return Vec::new();
     }

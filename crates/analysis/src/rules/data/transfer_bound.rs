@@ -154,6 +154,9 @@ fn claim_copies_in_loop(context: &mut RuleContext, rows: &[usize]) -> Gain {
     let mut gain = Gain::default();
     for &index in rows {
         let row = &process.transfers[index];
+        if context.is_row_settled(row) {
+            continue;
+        }
         let share_of_longest = match row.time {
             Some(Timing { seconds, max: Some(longest), .. }) => longest / seconds,
             _ => 1.0 / row.count as f64,

@@ -76,6 +76,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
 fn check_freed(context: &mut RuleContext) -> Option<Detection> {
     let process = context.process;
     let mut rows = indices_where(&process.transfers, |row| row.unused.count > 0 && is_array_sized(row.unused));
+    rows.retain(|&row| !context.is_row_settled(&process.transfers[row]));
     largest_first(&mut rows, |&row| process.transfers[row].unused.bytes as f64);
     let mut gain = Gain::default();
     let mut bytes = 0.0;

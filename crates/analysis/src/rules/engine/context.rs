@@ -2,10 +2,10 @@
 
 use std::{cell::OnceCell, rc::Rc};
 
-use offlens_model::{Basis, Kernel, Location, Range, Severity, Subject};
+use offlens_model::{Basis, Kernel, Location, Name, Range, Severity, Subject, Transfer};
 
 use super::{
-    Claim, Gain, Resource, Rule,
+    Claim, Gain, Resource, Rule, SourceRules,
     budget::TimeBudget,
     draft::{Draft, Role},
 };
@@ -30,6 +30,7 @@ pub struct RuleContext<'a> {
     pub analysis: &'a Context<'a>,
     pub run: &'a Run<'a>,
     pub source: &'a Alignment<'a>,
+    pub(super) program: Option<&'a dyn SourceRules>,
     pub process: &'a Process<'a>,
     pub costs: &'a Costs,
     /// Whether this is the process that the job waits for. Evidence that belongs to no process, such as compiler
@@ -58,6 +59,7 @@ impl<'a> RuleContext<'a> {
     pub(super) fn new(
         analysis: &'a Context<'a>,
         source: &'a Alignment<'a>,
+        program: Option<&'a dyn SourceRules>,
         process: &'a Process<'a>,
         costs: &'a Costs,
         is_slowest: bool,
@@ -67,6 +69,7 @@ impl<'a> RuleContext<'a> {
             analysis,
             run: &analysis.run,
             source,
+            program,
             process,
             costs,
             is_slowest,
@@ -79,6 +82,16 @@ impl<'a> RuleContext<'a> {
     /// Several rules need it, and it does not depend on what they claim, so it is made once.
     pub fn region_plan(&self) -> Rc<RegionPlan> {
         self.region_plan.get_or_init(|| Rc::new(RegionPlan::new(self))).clone()
+    }
+
+    /// Whether the source has settled what to do about this array at this place. A rule on logs then gives no advice on
+    /// removing its copies, which the source might refute.
+    pub fn is_settled_by_source(&self, location: Option<&Location>, array: Option<&Name>) -> bool {
+        self.program.zip(location).is_some_and(|(program, location)| program.settles(location, array))
+    }
+
+    pub fn is_row_settled(&self, row: &Transfer) -> bool {
+        self.is_settled_by_source(row.location.as_ref(), row.array.as_ref())
     }
 
     pub fn dialect(&self) -> Dialect {

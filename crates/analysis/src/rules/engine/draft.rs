@@ -60,9 +60,9 @@ pub enum SavingNote {
 }
 
 impl FindingId {
-    /// The id for the next finding of a rule, whose drafts stand together at the end of `drafts`.
+    /// The id for the next finding of a rule.
     fn next(drafts: &[Draft], rule: &RuleId) -> Self {
-        let number = drafts.last().filter(|last| last.id.rule == *rule).map_or(1, |last| last.id.number + 1);
+        let number = drafts.iter().rfind(|last| last.id.rule == *rule).map_or(1, |last| last.id.number + 1);
         Self { rule: rule.clone(), is_from_other_process: false, number }
     }
 }

@@ -41,6 +41,7 @@ pub fn put_into_words(draft: Draft, dialect: Dialect, source: &Alignment) -> Fin
         advice,
         snippet,
         fix: draft.fix,
+        from_source: facts.part_of_source(),
         statement: location.as_ref().and_then(|location| source.statement(location)),
         statement_at: location.as_ref().and_then(|location| source.position(location)),
         location,

@@ -25,7 +25,7 @@ pub use detection::{About, Addendum, Detection, detect_first_kernels, warning_if
 use draft::Draft;
 use offlens_model::{Finding, Range};
 use other_processes::{MergedDrafts, Origin};
-pub use rule::{LooksAt, Page, Rule};
+pub use rule::{LooksAt, Page, Rule, SourceRules};
 
 use super::wording::directives::Dialect;
 use crate::{Context, cost::Costs, order::largest_first, run::Process, source::Alignment};
@@ -52,6 +52,7 @@ pub fn run_rules<'a>(
     rules: &[&Rule],
     analysis: &'a Context,
     source: &Alignment,
+    program: Option<&dyn SourceRules>,
     empty_process: &'a Process,
 ) -> Diagnosis<'a> {
     let mut slowest_first: Vec<(usize, &Process)> = analysis.run.processes.iter().enumerate().collect();
@@ -59,10 +60,10 @@ pub fn run_rules<'a>(
     let slowest = slowest_first.first().map_or(empty_process, |(_, process)| process);
     let costs = analysis.costs(slowest);
     let mut merged =
-        MergedDrafts::starting_with(examine(rules, RuleContext::new(analysis, source, slowest, &costs, true)));
+        MergedDrafts::starting_with(examine(rules, RuleContext::new(analysis, source, program, slowest, &costs, true)));
 
     let examine_other = |process: &Process| {
-        examine(rules, RuleContext::new(analysis, source, process, &analysis.costs(process), false))
+        examine(rules, RuleContext::new(analysis, source, program, process, &analysis.costs(process), false))
     };
     if let [(index_of_slowest, _), faster @ ..] = &slowest_first[..]
         && !faster.is_empty()
@@ -89,6 +90,11 @@ pub fn run_rules<'a>(
 
 /// Runs the rules on one process, and grades what they detect.
 fn examine(rules: &[&Rule], mut context: RuleContext) -> Vec<Draft> {
+    if let Some(program) = context.program {
+        for (rule, detection) in program.check(&mut context) {
+            draft::add(&mut context.drafts, &rule, detection, context.process.scope.replayed);
+        }
+    }
     for rule in rules {
         if rule.looks_at == LooksAt::TheRun && !context.is_slowest {
             continue;

@@ -78,7 +78,7 @@ fn cut_savings_to(drafts: &mut [Draft], available: Range) {
 
 fn is_worth_reporting(draft: &Draft, run_seconds: Option<f64>) -> bool {
     match (draft.saved_seconds(), run_seconds) {
-        (Some(saved), Some(run_seconds)) => saved.high >= MIN_REPORTED_SHARE * run_seconds,
+        (Some(saved), Some(run_seconds)) if draft.fix.is_none() => saved.high >= MIN_REPORTED_SHARE * run_seconds,
         _ => true,
     }
 }
@@ -89,7 +89,8 @@ fn grade(draft: &mut Draft, run_seconds: Option<f64>, is_replayed: bool) {
     saving.share = run_seconds.map(|run_seconds| saving.seconds.estimate / run_seconds);
     let min_seconds = if run_seconds.is_some() { MIN_WARNING_SECONDS } else { MIN_WARNING_SECONDS_OF_UNKNOWN_RUN };
     // A profiler replays only a few launches, so their seconds say nothing of the run.
-    let is_brief = saving.seconds.estimate < min_seconds && !is_replayed;
+    // Nor do those of a small test say anything of a fault that the source shows for every input.
+    let is_brief = saving.seconds.estimate < min_seconds && !is_replayed && draft.fix.is_none();
     if is_brief || saving.share.is_some_and(|share| share < MIN_WARNING_SHARE) {
         draft.severity = Severity::Note;
     }

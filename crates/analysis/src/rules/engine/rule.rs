@@ -1,6 +1,6 @@
 //! What a rule declares about itself.
 
-use offlens_model::{Language, RuleExample, RuleId, RulePage};
+use offlens_model::{Language, Location, Name, RuleExample, RuleId, RulePage};
 
 use super::{Detection, RuleContext};
 
@@ -9,6 +9,15 @@ pub struct Rule {
     pub id: RuleId,
     pub looks_at: LooksAt,
     pub check: fn(&mut RuleContext) -> Vec<Detection>,
+}
+
+/// The rules on source. The engine knows them only by this trait, so a wasm module can be linked without them.
+pub trait SourceRules {
+    /// Runs on each process, before the other rules.
+    fn check(&self, context: &mut RuleContext) -> Vec<(RuleId, Detection)>;
+
+    /// Whether they say all that there is to say of this array's copies at this place of a log.
+    fn settles(&self, location: &Location, array: Option<&Name>) -> bool;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -129,6 +129,9 @@ impl RepeatedArrays {
         let mut each: Vec<RepeatedArray> = Vec::new();
         let mut index_by_name = FxHashMap::default();
         for pair in copy_pairs(process).filter(|pair| is_array_sized(pair.succession.tally) && is_wanted(pair)) {
+            if context.is_row_settled(pair.earlier) || context.is_row_settled(pair.later) {
+                continue;
+            }
             let (earlier_row, later_row) = (pair.succession.from as usize, pair.succession.to as usize);
             let needless_rows: &[usize] = match needless {
                 Needless::Earlier => &[earlier_row],

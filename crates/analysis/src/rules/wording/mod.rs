@@ -8,7 +8,7 @@ pub mod phrases;
 pub mod region;
 
 use directives::Dialect;
-use offlens_model::Prose;
+use offlens_model::{Prose, SourceFinding};
 
 /// What a finding says. Each rule implements it on its facts.
 ///
@@ -31,6 +31,11 @@ pub trait Wording {
 
     /// The advice as code, in the user's language and programming model.
     fn snippet(&self, _dialect: Dialect) -> Option<String> {
+        None
+    }
+
+    /// What the source adds, for a rule on source.
+    fn part_of_source(&self) -> Option<SourceFinding> {
         None
     }
 

@@ -146,6 +146,7 @@ impl CpuUse {
             Self::Updates => "The program also copies this data on purpose, so the CPU probably works on it.",
             Self::ReadsResults => "No kernel gets these values again, so the CPU probably reads them.",
             Self::ReadsSummary => "This data is tiny beside the other arrays, so it probably holds sums for the CPU.",
+            Self::PartlyInSource => "The source explains other copies of this data, but not these.",
         };
         format!("{evidence} A data region alone could change the results.")
     }
@@ -159,7 +160,9 @@ impl CpuUse {
             Self::ReadsResults => {
                 "If the CPU needs only the last download. Each one that it uses makes the saving smaller."
             }
-            Self::ReadsSummary => "If the CPU does not use this data in every step. If it does, the copies must stay.",
+            Self::ReadsSummary | Self::PartlyInSource => {
+                "If the CPU does not use this data in every step. If it does, the copies must stay."
+            }
         };
         condition.into()
     }
@@ -167,7 +170,7 @@ impl CpuUse {
     pub fn advice(self) -> Prose {
         let first_step = match self {
             Self::Resizes => "Allocate the array once, at its largest size, and keep it on the GPU with a data region.",
-            Self::Updates | Self::ReadsResults | Self::ReadsSummary => {
+            Self::Updates | Self::ReadsResults | Self::ReadsSummary | Self::PartlyInSource => {
                 "Keep the array on the GPU with a data region around the loop."
             }
         };

@@ -1,6 +1,6 @@
 //! What the fixes would gain, in a report that has a warning.
 
-use offlens_model::{Finding, Saving, Severity};
+use offlens_model::{Applicability, Finding, Saving, Severity};
 
 use crate::{rules::Diagnosis, run::Run};
 
@@ -8,7 +8,7 @@ use crate::{rules::Diagnosis, run::Run};
 const SAME_TOTAL_SHARE: f64 = 0.01;
 
 pub enum Gains<'a> {
-    Priced { fixes: usize, seconds: f64, compared_with: Option<SavingBase> },
+    Priced { fixes: usize, seconds: f64, compared_with: Option<SavingBase>, are_all_safe: bool },
     Unpriced { first_warning: &'a Finding },
 }
 
@@ -31,7 +31,9 @@ pub fn gains<'a>(run: &Run, diagnosis: &'a Diagnosis) -> Option<Gains<'a>> {
     let seconds = savings.iter().map(|saving| saving.seconds.estimate).sum();
     let share: Option<f64> = savings.iter().map(|saving| saving.share).sum();
     let compared_with = share.map(|share| saving_base(run, diagnosis, seconds, share));
-    Some(Gains::Priced { fixes: savings.len(), seconds, compared_with })
+    let is_safe = |finding: &Finding| finding.fix.as_ref().is_some_and(|fix| fix.applicability == Applicability::Safe);
+    let are_all_safe = diagnosis.findings.iter().filter(|finding| finding.saving.is_some()).all(is_safe);
+    Some(Gains::Priced { fixes: savings.len(), seconds, compared_with, are_all_safe })
 }
 
 fn saving_base(run: &Run, diagnosis: &Diagnosis, saved_seconds: f64, share: f64) -> SavingBase {

@@ -18,7 +18,7 @@ use crate::{
 };
 
 pub const IMPORTER: Importer = Importer {
-    recognises: |start| Language::of_file(start.name).is_some(),
+    recognises: |start| Language::is_source_path(start.name),
     access: Access::Random(|name, source| Box::new(SourceFileImport { path: name.into(), source })),
 };
 

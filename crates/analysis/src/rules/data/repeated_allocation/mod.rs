@@ -123,7 +123,9 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     }
     let plan = context.region_plan();
     // A flag or a scalar is left alone. The CPU sets or reads it, so it has to be mapped in each step.
-    let repeated = indices_where(process.allocations, |row| is_array_sized(row.repeated) && !holds_temporary(row));
+    let repeated = indices_where(process.allocations, |row| {
+        is_array_sized(row.repeated) && !holds_temporary(row) && !is_settled(context, row)
+    });
     let (for_region, used_by_cpu): (Vec<usize>, Vec<usize>) =
         repeated.into_iter().partition(|&index| plan.cpu_use_of_allocation(index).is_none());
 
@@ -141,6 +143,10 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     detections
 }
 
+fn is_settled(context: &RuleContext, row: &Allocation) -> bool {
+    context.is_settled_by_source(row.location.as_ref(), row.array.as_ref())
+}
+
 fn holds_temporary(row: &Allocation) -> bool {
     row.renewed.count >= MIN_RENEWALS_OF_TEMPORARY.max(row.repeated.count) && is_array_sized(row.renewed)
 }
@@ -149,7 +155,7 @@ fn holds_temporary(row: &Allocation) -> bool {
 /// ways may be a work array that needs no copy, so its copies count towards the saving.
 fn check_temporaries(context: &mut RuleContext) -> Option<Detection> {
     let process = context.process;
-    let temporaries = indices_where(process.allocations, holds_temporary);
+    let temporaries = indices_where(process.allocations, |row| holds_temporary(row) && !is_settled(context, row));
     if temporaries.is_empty() {
         return None;
     }

@@ -258,7 +258,8 @@ fn check_busy_sites(context: &mut RuleContext) -> Option<Detection> {
     if process.scope.interleaved || !process.successions.is_empty() {
         return None;
     }
-    let mut rows = indices_where(&process.transfers, is_busy_site_without_array);
+    let mut rows =
+        indices_where(&process.transfers, |row| is_busy_site_without_array(row) && !context.is_row_settled(row));
     largest_first(&mut rows, |&row| costs.copy_wall[row].estimate);
     let costliest = *rows.first()?;
     rows.retain(|&row| {

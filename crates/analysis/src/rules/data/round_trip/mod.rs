@@ -212,7 +212,7 @@ fn lines_on_host(arrays: &RepeatedArrays) -> Option<LinesOnHost> {
 
 fn check_buffer_exchange(context: &mut RuleContext) -> Option<Detection> {
     let process = context.process;
-    let mut rows = indices_where(&process.transfers, may_be_buffer);
+    let mut rows = indices_where(&process.transfers, |row| may_be_buffer(row) && !context.is_row_settled(row));
     rows.retain(|&row| context.unclaimed_share(Resource::Copy(row)) > MIN_UNCLAIMED_SHARE_OF_BUFFER);
     retain_balanced(&mut rows, process);
     if rows.is_empty() || process.sequence.is_none() {

@@ -44,10 +44,13 @@ pub enum CpuUse {
     ReadsResults,
     /// It comes down, and is tiny beside the other arrays, as sums and histograms are.
     ReadsSummary,
+    /// The source settles some of its copies, so a region for the others must not undo that.
+    PartlyInSource,
 }
 
 impl CpuUse {
-    pub const ALL: [Self; 4] = [Self::Resizes, Self::Updates, Self::ReadsResults, Self::ReadsSummary];
+    pub const ALL: [Self; 5] =
+        [Self::Resizes, Self::Updates, Self::ReadsResults, Self::ReadsSummary, Self::PartlyInSource];
 }
 
 /// The arrays of a data region. None is only copied out: that would overwrite what no kernel wrote, and all of the
@@ -115,6 +118,10 @@ impl RegionPlan {
     }
 
     fn add_group(&mut self, group: &[MemoryUse], unplaced: &UnplacedSizes, context: &RuleContext) {
+        if group.iter().any(|one| context.is_settled_by_source(one.location, one.name)) {
+            group.iter().for_each(|one| self.cpu_uses[one.row] = Some(CpuUse::PartlyInSource));
+            return;
+        }
         let mut remapped = group.to_vec();
         remapped.retain(|one| one.is_remapped && one.is_array());
         if remapped.is_empty() {

@@ -45,7 +45,13 @@ fn look_first_at(finding: &Finding) -> Prose {
 impl Gains<'_> {
     fn describe(&self) -> Prose {
         match self {
-            Self::Priced { fixes, seconds: saved, compared_with } => format!(
+            Self::Priced { fixes, seconds: saved, compared_with, are_all_safe: true } => format!(
+                "{} about {}{}.",
+                several(*fixes, "safe patch saves", "safe patches save"),
+                seconds(*saved),
+                if_some(compared_with.as_ref(), describe_saving_base)
+            ),
+            Self::Priced { fixes, seconds: saved, compared_with, are_all_safe: false } => format!(
                 "{} could save about {}{}, if {}.",
                 several(*fixes, "fix", "fixes"),
                 seconds(*saved),

@@ -1,0 +1,167 @@
+//! Brings the facts of the source into a report.
+//!
+//! There are three phases. Before the rules run, the rows of the logs are matched to the copies of the source, and it is
+//! settled which arrays the source knows enough about. The rules on logs do not see the rows of those, so they can give
+//! no advice that the source refutes. Then the rules on source run, first of all, and the trace prices their patches.
+//! Last, a finding on source that says the same as one on a log is merged into that one.
+//!
+//! Nothing in this folder may be reachable from [`crate::analyze`], because the page downloads it only with source.
+
+pub mod files;
+pub mod formula;
+pub mod matching;
+mod merge;
+pub mod pricing;
+pub mod remarks;
+pub mod steps;
+mod tables;
+pub mod trace;
+mod verdict;
+
+use offlens_model::{
+    Applicability, Cause, Location, Name, Options, Profile, Report, RuleId,
+    program::{ArrayVerdict, Frequency, HostUse, ObstacleKind, ProgramFacts},
+};
+use rustc_hash::FxHashSet;
+
+use self::{
+    files::Files,
+    matching::{ArrayId, Matcher, all_arrays},
+    trace::TracedProgram,
+};
+use crate::{
+    AnalysisError, Context, assemble_report,
+    rules::{self, Detection, RuleContext, SourceRules, shared::copies::has_array_sized_copies},
+    run::Process,
+    source::Alignment,
+    summary,
+};
+
+/// Kernels that run this often are called from a loop. Judged: set-up and final output run them less often.
+const MIN_STARTS_IN_OUTER_LOOP: f64 = 4.0;
+
+/// The facts of the source, and how they relate to the logs.
+pub struct ProgramContext<'a> {
+    pub analysis: &'a Context<'a>,
+    pub facts: &'a ProgramFacts,
+    pub files: &'a Files<'a>,
+    pub matcher: Matcher<'a>,
+    /// The groups of which some log shows a copy.
+    pub traced_groups: FxHashSet<usize>,
+    /// The arrays that the source does not settle, so that the rules on logs still judge their copies.
+    pub left_to_logs: FxHashSet<ArrayId>,
+    /// Whether the logs give a line for every copy of an array.
+    pub has_place_for_all_copies: bool,
+}
+
+pub fn analyze(
+    profile: &Profile,
+    options: &Options,
+    facts: &ProgramFacts,
+    with_lanes: bool,
+) -> Result<Report, AnalysisError> {
+    if !profile.has_program() {
+        return crate::build_report(profile, options, with_lanes);
+    }
+    let analysis = Context::new(profile, options)?;
+    let files = Files::new(profile);
+    let alignment = Alignment::new(&analysis.run).with_own_paths(files.sources_by_path());
+    let program = ProgramContext::new(&analysis, facts, &files, &alignment);
+    let empty_process = Process::default();
+    let mut diagnosis = rules::diagnose(&analysis, &alignment, Some(&program), &empty_process);
+    merge::merge_repeats(&mut diagnosis, &program, &alignment);
+    merge::put_wrong_results_first(&mut diagnosis);
+
+    let has_logs = !profile.sections.is_empty();
+    let conclusion = if has_logs {
+        summary::verdict::conclude(&analysis, &diagnosis, &analysis.run.totals())
+    } else {
+        verdict::of_source_alone(&program, &diagnosis.findings)
+    };
+    let mut report = assemble_report(&analysis, &alignment, diagnosis, conclusion, with_lanes)?;
+    report.safe_patch = files.diff(&files.text.patch_of_copies(facts, Applicability::Safe));
+    report.caveats.extend(remarks::caveats(profile, facts));
+    tables::add(&program, &mut report);
+    if !has_logs {
+        verdict::complete_without_logs(&program, &mut report);
+    }
+    Ok(report)
+}
+
+impl<'a> ProgramContext<'a> {
+    fn new(analysis: &'a Context, facts: &'a ProgramFacts, files: &'a Files, alignment: &Alignment) -> Self {
+        let matcher = Matcher::new(facts, files, &analysis.run, alignment);
+        let (traced_groups, left_to_logs) = Default::default();
+        let mut rows = analysis.run.transfers.iter();
+        let has_place_for_all_copies =
+            rows.all(|row| row.location.is_some() || has_array_sized_copies(row) == Some(false));
+        let mut program =
+            Self { analysis, facts, files, matcher, traced_groups, left_to_logs, has_place_for_all_copies };
+        program.left_to_logs = all_arrays(facts).filter(|&array| !program.is_settled(array)).collect();
+        for process in analysis.run.accounts() {
+            let traced = TracedProgram::of(process, facts, &program.matcher);
+            for array in all_arrays(facts).filter(|&array| !traced.copies_of(array).is_empty()) {
+                program.traced_groups.insert(array.group);
+                if program.has_unseen_loop(array, &traced) || program.is_exchanged(array, &traced, process) {
+                    program.left_to_logs.insert(array);
+                }
+            }
+        }
+        program
+    }
+
+    /// Whether the source gives a patch, or shows why a plain data region would be wrong.
+    fn is_settled(&self, id: ArrayId) -> bool {
+        let array = id.facts(self.facts);
+        let is_only_unread = match &array.verdict {
+            ArrayVerdict::Curable { .. } => return true,
+            ArrayVerdict::Needed => true,
+            ArrayVerdict::Blocked(obstacle) => matches!(
+                obstacle.kind,
+                ObstacleKind::MissingRoutine(_)
+                    | ObstacleKind::UnreadableCode(_)
+                    | ObstacleKind::TooComplex
+                    | ObstacleKind::NoRoom
+                    | ObstacleKind::NoName
+            ),
+        };
+        !is_only_unread || self.uses_between_copies(id).next().is_some()
+    }
+
+    /// The CPU's uses inside the loop, or between the kernels of a run.
+    pub fn uses_between_copies(&self, id: ArrayId) -> impl Iterator<Item = &'a HostUse> + use<'a> {
+        let is_loop = self.facts.groups[id.group].is_loop;
+        id.facts(self.facts).host_uses.iter().filter(move |used| !is_loop || used.frequency != Frequency::Once)
+    }
+
+    /// Whether the trace shows a loop around a run of kernels. The source says nothing of the copies between its steps.
+    fn has_unseen_loop(&self, id: ArrayId, traced: &TracedProgram) -> bool {
+        let is_blocked = matches!(id.facts(self.facts).verdict, ArrayVerdict::Blocked(_));
+        let is_repeated = traced.copies_of(id).iter().any(|copy| copy.times >= MIN_STARTS_IN_OUTER_LOOP);
+        let is_used = self.uses_between_copies(id).next().is_some();
+        !self.facts.groups[id.group].is_loop && is_repeated && !is_blocked && !is_used
+    }
+
+    /// Whether updates carry the array to MPI. They are needed, but the advice of the rules on logs still applies.
+    fn is_exchanged(&self, id: ArrayId, traced: &TracedProgram, process: &Process) -> bool {
+        let calls_mpi = |used: &HostUse| {
+            let line = self.files.lines_up_to(used.at).last();
+            line.is_some_and(|line| line.text.to_ascii_lowercase().contains("mpi_"))
+        };
+        let is_update = |row: usize| matches!(process.transfers[row].cause, Cause::Update | Cause::Unknown);
+        let mut in_loop = traced.copies_of(id).iter().filter(|copy| copy.times >= MIN_STARTS_IN_OUTER_LOOP);
+        !matches!(id.facts(self.facts).verdict, ArrayVerdict::Curable { .. })
+            && self.uses_between_copies(id).any(calls_mpi)
+            && in_loop.all(|copy| is_update(copy.row))
+    }
+}
+
+impl SourceRules for ProgramContext<'_> {
+    fn check(&self, context: &mut RuleContext) -> Vec<(RuleId, Detection)> {
+        rules::program::check(self, context)
+    }
+
+    fn settles(&self, location: &Location, array: Option<&Name>) -> bool {
+        self.matcher.copies_at(location, array, None).iter().any(|copy| !self.left_to_logs.contains(&copy.of))
+    }
+}

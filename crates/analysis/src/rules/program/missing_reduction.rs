@@ -1,0 +1,67 @@
+//! Scalars that the iterations of a parallel loop update at the same time.
+
+use offlens_model::{Prose, RuleId, SourceFinding, code, program::SourceLocation};
+
+use super::MistakeSite;
+use crate::rules::{Page, Wording};
+
+pub const ID: RuleId = RuleId::new("missing-reduction");
+
+pub const PAGE: Page = Page {
+    rule: "missing-reduction",
+    what: "The iterations of a parallel loop add to one scalar, or take its maximum, and no `reduction` clause names it.",
+    why: "The threads overwrite each other's updates, or each updates a private copy that is then lost. The result is \
+          wrong, and may differ from run to run.",
+    ignore_when: "Your OpenACC compiler adds the reduction by itself, and says so in its feedback. Another compiler may not.",
+    fortran: [
+        "\
+!$acc parallel loop
+do i = 1, n
+  total = total + u(i)
+end do",
+        "\
+!$acc parallel loop reduction(+: total)
+do i = 1, n
+  total = total + u(i)
+end do",
+    ],
+    c: [
+        "\
+#pragma omp target teams loop map(tofrom: total)
+for (int i = 0; i < n; i++) total += u[i];",
+        "\
+#pragma omp target teams loop map(tofrom: total) reduction(+: total)
+for (int i = 0; i < n; i++) total += u[i];",
+    ],
+};
+
+pub struct Facts {
+    pub site: MistakeSite,
+    pub variable: String,
+    pub operator: String,
+    pub update: SourceLocation,
+}
+
+impl Wording for Facts {
+    fn part_of_source(&self) -> Option<SourceFinding> {
+        Some(SourceFinding::Mistake)
+    }
+
+    fn title(&self) -> Prose {
+        format!("the loop at {} lacks a reduction for {}", self.site.place(), code(&self.variable))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let (variable, update) = (code(&self.variable), self.site.paths.place(self.update));
+        vec![format!("Many threads update {variable} at {update} at the same time. Its value can then be wrong.")]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some(format!("If {} is meant to combine the values of all iterations.", code(&self.variable)))
+    }
+
+    fn advice(&self) -> Prose {
+        let clause = code(&format!("reduction({}: {})", self.operator, self.variable));
+        self.site.advise(&format!("Add {clause} to the directive."))
+    }
+}

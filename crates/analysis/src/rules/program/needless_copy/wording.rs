@@ -1,0 +1,164 @@
+//! What `needless-copy` says.
+
+use offlens_model::{
+    Prose, Range, SourceFinding, code,
+    program::Cure,
+    units::{bytes, counted, seconds},
+};
+
+use super::{Amount, NeedlessCopies};
+use crate::{
+    program::{formula, steps::StepCost},
+    rules::{
+        Wording,
+        program::wording::{all_of, any_of, in_title},
+        wording::{
+            copies::MAX_ARRAYS_IN_TITLE,
+            phrases::{MAX_NAMED, agree, describe_first, if_some, paragraph},
+        },
+    },
+};
+
+impl NeedlessCopies {
+    fn names(&self) -> Vec<&str> {
+        self.arrays.iter().map(|(array, _)| array.name.as_str()).collect()
+    }
+
+    fn describe_uses(&self) -> Prose {
+        let (unused, used): (Vec<_>, Vec<_>) =
+            self.arrays.iter().map(|(array, _)| array).partition(|array| array.uses.is_empty());
+        let mut sentences = Vec::new();
+        if !unused.is_empty() {
+            let names: Vec<&str> = unused.iter().map(|array| array.name.as_str()).collect();
+            let names = if names.len() > MAX_NAMED + 1 { format!("any of {}", all_of(&names)) } else { any_of(&names) };
+            let subject = if self.assumptions.is_empty() { "The CPU" } else { "As far as the files show, the CPU" };
+            sentences.push(format!("{subject} does not use {names} {}.", self.site.between_lines()));
+        }
+        if !used.is_empty() {
+            sentences.push(describe_first(
+                &used,
+                MAX_NAMED,
+                |array| self.site.describe_uses(array),
+                |array| code(&array.name),
+            ));
+        }
+        paragraph(sentences)
+    }
+
+    fn describe_amount(&self) -> Option<Prose> {
+        let (before, after, is_absent_from_trace) = match &self.amount {
+            Amount::Traced(saved) => {
+                let saved = saved.as_ref()?;
+                let (before, after) = (bytes(saved.before), bytes_range(saved.after));
+                return Some(format!("In this run, these copies move {before}. With the patch they move {after}."));
+            }
+            Amount::EachStep { before, after, is_absent_from_trace } => (before, after, *is_absent_from_trace),
+        };
+        let mut sentences = Vec::new();
+        if before.copies > 0 {
+            let subject = if self.site.is_loop { "Each step" } else { "This code" };
+            sentences.push(format!("{subject} {}. With the patch it {}.", describe_step(before), describe_step(after)));
+        }
+        if is_absent_from_trace {
+            sentences.push("The trace shows none of these copies, so this code probably did not run.".into());
+        }
+        Some(paragraph(sentences)).filter(|text| !text.is_empty())
+    }
+
+    fn describe_cure(&self, cure: Cure) -> Option<Prose> {
+        let cured = || self.arrays.iter().filter(|(_, own)| *own == cure).map(|(array, _)| array);
+        let names: Vec<&str> = cured().map(|array| array.name.as_str()).collect();
+        let arrays = all_of(&names);
+        cured().next()?;
+        Some(match cure {
+            Cure::KeepOnDevice if cured().all(|array| array.uses.is_empty()) => {
+                format!("It keeps {arrays} on the GPU.")
+            }
+            Cure::KeepOnDevice => format!("It keeps {arrays} on the GPU, and copies what the CPU needs."),
+            Cure::FewerUpdates => format!("It updates {arrays} only where that is needed."),
+            Cure::NarrowerClause => format!("It copies {arrays} only in the direction that is needed."),
+        })
+    }
+}
+
+fn bytes_range(range: Range) -> Prose {
+    let (low, high) = (bytes(range.low), bytes(range.high));
+    if low == high { low } else { format!("{low} to {high}") }
+}
+
+/// Such as "copies `16*n` bytes (16.0 MB, about 1.9 ms)".
+fn describe_step(cost: &StepCost) -> Prose {
+    if cost.copies == 0 {
+        return if cost.has_occasional_copies { "copies only in some steps" } else { "copies nothing" }.into();
+    }
+    let more = if cost.has_occasional_copies { ", and more in some steps" } else { "" };
+    if cost.formula.terms.is_empty() {
+        return format!("makes {}{more}", counted(cost.copies as u64, "copy", "copies"));
+    }
+    let at_least = if cost.is_lower_bound { "at least " } else { "" };
+    let time = if_some(cost.seconds, |time| format!("about {}", seconds(time.estimate)));
+    let symbolic = code(&formula::write(&cost.formula));
+    match cost.bytes {
+        None => format!("copies {at_least}{symbolic} bytes{more}"),
+        Some(size) if formula::symbols(&cost.formula).next().is_none() => {
+            format!("copies {at_least}{} ({time}){more}", bytes(size))
+        }
+        Some(size) => format!("copies {at_least}{symbolic} bytes ({}, {time}){more}", bytes(size)),
+    }
+}
+
+impl Wording for NeedlessCopies {
+    fn part_of_source(&self) -> Option<SourceFinding> {
+        Some(SourceFinding::Copies)
+    }
+
+    fn title(&self) -> Prose {
+        let names = self.names();
+        let how = if self.is_in_every_step { "in every step" } else { "more than it must" };
+        format!("{} {} {how}", self.site.copies(), in_title(&names))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        [self.describe_uses()].into_iter().chain(self.describe_amount()).collect()
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        if self.assumptions.is_empty() {
+            return None;
+        }
+        let names = self.names();
+        let arrays = if names.len() > MAX_ARRAYS_IN_TITLE { "these arrays".into() } else { any_of(&names) };
+        let opening = format!("If {} true.", agree(self.assumptions.len(), "this is", "all of this is"));
+        let assumptions = self.assumptions.iter().map(|assumption| self.site.describe_assumption(assumption, &arrays));
+        Some(paragraph([opening].into_iter().chain(assumptions)))
+    }
+
+    fn advice(&self) -> Prose {
+        let opening = match (self.assumptions.is_empty(), self.includes_safe_patch) {
+            (true, _) => "Apply the patch.",
+            (false, false) => "Check the condition, and then apply the patch.",
+            (false, true) => {
+                "Check the condition, and then apply this patch in place of the safe one, which it includes."
+            }
+        };
+        let cures = [Cure::KeepOnDevice, Cure::FewerUpdates, Cure::NarrowerClause].map(|cure| self.describe_cure(cure));
+        let proof = self.assumptions.is_empty().then(|| "The source proves that the results stay the same.".into());
+        paragraph([opening.into()].into_iter().chain(cures.into_iter().flatten()).chain(proof))
+    }
+
+    fn assumption(&self) -> Prose {
+        let guesses = self.guesses;
+        let notes = [
+            (guesses.includes_allocations, "It includes the allocations that the patch removes."),
+            (guesses.how_often_loop_starts, "This assumes that the program comes to the loop once."),
+            (guesses.how_often_condition_holds, "A copy under a condition is assumed to be made in one step of ten."),
+            (guesses.size_of_added_copy, "The size of an added copy is estimated."),
+            (
+                guesses.shares_of_arrays,
+                "The log does not tell some arrays apart, so they are assumed to be of one size.",
+            ),
+        ];
+        let priced = self.pricing.assumption("The copies that the patch removes, less those that it adds");
+        paragraph([priced].into_iter().chain(notes.into_iter().filter(|note| note.0).map(|note| note.1.into())))
+    }
+}

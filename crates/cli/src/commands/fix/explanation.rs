@@ -1,0 +1,116 @@
+//! What `offlens fix` says on standard error: what is in the patch, what is not, and why.
+
+use std::path::Path;
+
+use offlens_analysis::patch::{Patch, ProgramText};
+use offlens_export::document::{self, DocumentBlock};
+use offlens_model::{
+    Applicability, Caveat, Edit, Finding, Prose, Report, SourceFinding, code, program::SourceLocation, units::counted,
+};
+
+pub(super) struct Explanation {
+    applicability: Applicability,
+    corrected: Vec<Finding>,
+    patched: Vec<Finding>,
+    conditional: Vec<Finding>,
+    mistakes: Vec<Finding>,
+    declined: Vec<Finding>,
+    remarks: Vec<Prose>,
+}
+
+impl Explanation {
+    pub fn new(applicability: Applicability) -> Self {
+        let (corrected, patched, conditional, mistakes, declined, remarks) = Default::default();
+        Self { applicability, corrected, patched, conditional, mistakes, declined, remarks }
+    }
+
+    pub fn add_corrections(&mut self, report: Report, corrections: &Patch) {
+        let is_in_patch = |edit: &Edit| {
+            let mut all = corrections.edits().iter();
+            all.any(|own| u64::from(own.bytes.start) == edit.bytes.start && own.text.contains(&edit.text))
+        };
+        for mut finding in report.findings {
+            if finding.fix.as_ref().is_some_and(|fix| fix.edits.iter().all(is_in_patch))
+                && finding.from_source == Some(SourceFinding::Mistake)
+            {
+                finding.advice.clear();
+                self.corrected.push(finding);
+            }
+        }
+    }
+
+    pub fn add_last_round(&mut self, report: Report, text: &ProgramText, patch: &Patch, caveats: Vec<Caveat>) {
+        let is_left_out = |finding: &Finding| patch.left_out.iter().any(|&at| stands_at(finding, at, text));
+        for mut finding in report.findings {
+            let list = match (finding.from_source, &finding.fix) {
+                (None, _) => continue,
+                (Some(SourceFinding::Mistake), _) => &mut self.mistakes,
+                (Some(SourceFinding::Copies), None) => &mut self.declined,
+                (Some(SourceFinding::Copies), Some(_)) if is_left_out(&finding) => {
+                    finding.advice = "Its edits overlap others. Run offlens again after this patch.".into();
+                    &mut self.declined
+                }
+                (Some(SourceFinding::Copies), Some(fix)) => {
+                    let is_withheld =
+                        fix.applicability == Applicability::Conditional && self.applicability == Applicability::Safe;
+                    if is_withheld { &mut self.conditional } else { &mut self.patched }
+                }
+            };
+            list.push(finding);
+        }
+        if !self.corrected.is_empty() {
+            self.remarks.push("The mistakes were corrected first. All other line numbers are those after that.".into());
+        }
+        self.remarks.extend(caveats.into_iter().map(|caveat| caveat.text));
+    }
+
+    /// `folder` is where the patch applies, if not in the current folder.
+    pub fn blocks(&self, files: usize, was_written: bool, folder: Option<&Path>) -> Vec<DocumentBlock> {
+        let sections = [
+            ("Mistakes that the patch corrects, which changes what the program does", &self.corrected),
+            ("In the patch", &self.patched),
+            ("Only with `--conditional`", &self.conditional),
+            ("Mistakes", &self.mistakes),
+            ("Not patched", &self.declined),
+        ];
+        let mut blocks = Vec::new();
+        let mut numbers = 1..;
+        for (heading, findings) in sections.into_iter().filter(|(_, findings)| !findings.is_empty()) {
+            blocks.push(DocumentBlock::Heading(heading.into()));
+            blocks.extend(
+                findings.iter().zip(&mut numbers).map(|(finding, number)| document::summary_of(number, finding)),
+            );
+        }
+        if !self.remarks.is_empty() {
+            blocks.extend([DocumentBlock::Heading("Remarks".into()), DocumentBlock::List(self.remarks.clone())]);
+        }
+        blocks.push(DocumentBlock::Lead(self.conclusion(files, was_written, folder)));
+        blocks
+    }
+
+    fn conclusion(&self, files: usize, was_written: bool, folder: Option<&Path>) -> Prose {
+        let changed = counted(files as u64, "file", "files");
+        let mut text = match (files, was_written, folder) {
+            (0, ..) if self.applicability == Applicability::Safe => "There is no safe patch.".into(),
+            (0, ..) => "There is no patch.".into(),
+            (_, true, _) => format!("Changed {changed}."),
+            (_, false, None) => {
+                format!("The patch changes {changed}. Apply it with `git apply` or `patch -p1`, or use `--write`.")
+            }
+            (_, false, Some(folder)) => format!(
+                "The patch changes {changed}. Apply it in {} with `git apply` or `patch -p1`, or use `--write`.",
+                code(&folder.to_string_lossy())
+            ),
+        };
+        let has_more = !self.conditional.is_empty() || self.mistakes.iter().any(|mistake| mistake.fix.is_some());
+        if has_more && self.applicability == Applicability::Safe {
+            text += " `--conditional` adds the conditional patches above. Check their conditions first.";
+        }
+        text
+    }
+}
+
+fn stands_at(finding: &Finding, at: SourceLocation, text: &ProgramText) -> bool {
+    let path = text.files.get(at.file as usize).map(|file| &*file.path);
+    finding.location.as_ref().is_some_and(|own| own.line == at.line && own.file.as_deref() == path)
+}

@@ -2,6 +2,7 @@
 //! Nothing here knows a log. Internal to offlens, and unstable.
 
 pub mod directive;
+pub mod fortran;
 pub mod mpi;
 pub mod patch;
 pub mod preprocess;

@@ -20,6 +20,7 @@ mod outcome;
 mod prefetch;
 mod printed_results;
 mod profiles;
+mod program;
 mod ranks;
 mod readback;
 mod savings;

@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use offlens_analysis::AnalysisError;
 use offlens_export::{document, json, markdown};
-use offlens_model::{HardwareChoice, Options, Profile, Report};
+use offlens_model::{HardwareChoice, Options, Profile};
 
 use super::{CommandOutput, gates, hardware::complete_from_saved, program};
 use crate::{
@@ -21,7 +20,16 @@ pub fn compare(args: &CompareArgs) -> Result<CommandOutput> {
     let (profile_before, options_before) = load_run(&args.before, &hardware, args.ignore_output)?;
     let (profile_after, options_after) = load_run(&args.after, &hardware, args.ignore_output)?;
     let runs = [(&profile_before, &options_before), (&profile_after, &options_after)];
-    let comparison = offlens_analysis::compare_reports(runs[0], runs[1], runs.map(report_of_run))?;
+    // Findings with source and without it differ, so the source counts only where both runs have it beside a log.
+    let comparison = if runs.iter().all(|(profile, _)| profile.has_program() && !profile.sections.is_empty()) {
+        offlens_analysis::compare_reports(
+            runs[0],
+            runs[1],
+            runs.map(|(profile, options)| program::report(profile, options)),
+        )?
+    } else {
+        offlens_analysis::compare(runs[0], runs[1])?
+    };
     let tripped_gates = gates::of_comparison(args.fail_over, args.fail_on, &comparison)?;
     let text = match args.format {
         ComparisonFormat::Text => output::text(&document::comparison(&comparison)),
@@ -29,14 +37,6 @@ pub fn compare(args: &CompareArgs) -> Result<CommandOutput> {
         ComparisonFormat::Markdown => markdown::comparison(&comparison),
     };
     Ok(CommandOutput { text, tripped_gates })
-}
-
-/// Source alone is no run, so it is refused as any input without a log is.
-fn report_of_run((profile, options): (&Profile, &Options)) -> Result<Report, AnalysisError> {
-    if profile.sections.is_empty() {
-        return offlens_analysis::analyze_for_text(profile, options);
-    }
-    program::report(profile, options)
 }
 
 fn load_run(path: &Path, hardware: &HardwareChoice, ignore_output: bool) -> Result<(Profile, Options)> {

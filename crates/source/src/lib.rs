@@ -1,15 +1,17 @@
 //! Reads C, C++ and Fortran with OpenMP or OpenACC, proves which copies are needless, and writes the patch.
 //! Nothing here knows a log. Internal to offlens, and unstable.
 
+mod c;
 pub mod directive;
 pub mod fortran;
 pub mod mpi;
 pub mod patch;
 pub mod preprocess;
 pub mod program;
+mod syntax;
 
 use offlens_model::program::ProgramFacts;
-use program::Program;
+use program::{File, Program};
 
 /// A whole source file.
 #[derive(Clone, Copy)]
@@ -27,8 +29,16 @@ pub struct Define {
 
 /// Lowers the files to one program, whose files are the inputs in their order.
 pub fn lower(inputs: &[Input], defines: &[Define]) -> Program {
-    let _ = (inputs, defines);
-    Program::default()
+    let file = |input: &Input| File {
+        path: input.path.to_owned(),
+        bytes: input.bytes.to_vec(),
+        syntax: syntax::of_input(input),
+    };
+    let mut program = Program::default();
+    program.files = inputs.iter().map(file).collect();
+    c::lower(&mut program, defines);
+    fortran::lower(&mut program, defines);
+    program
 }
 
 pub fn examine(inputs: &[Input], defines: &[Define]) -> ProgramFacts {

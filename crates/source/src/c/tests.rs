@@ -1,0 +1,1 @@
+//! Lowerings, compared with what `program::display` prints.

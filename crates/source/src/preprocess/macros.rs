@@ -135,6 +135,8 @@ pub struct Macros {
     history: FxHashMap<Rc<str>, Vec<(usize, Meanings)>>,
     /// Macros that cannot stay names in the text, because the name means something else in another part of it.
     pub contested: FxHashSet<Rc<str>>,
+    /// The names that have stood in the text for themselves.
+    pub plain_names: FxHashSet<Rc<str>>,
 }
 
 impl Macros {
@@ -150,6 +152,12 @@ impl Macros {
 
     pub fn latest(&self, name: &str) -> Meanings {
         self.meanings_at(name, usize::MAX)
+    }
+
+    pub fn note_written(&mut self, token: &Token) {
+        if matches!(token.kind, Kind::Name | Kind::FinalName) && !self.plain_names.contains(&token.text) {
+            self.plain_names.insert(token.text.clone());
+        }
     }
 
     pub fn set(&mut self, name: Rc<str>, meanings: Meanings, position: usize) {

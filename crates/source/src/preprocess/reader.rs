@@ -71,7 +71,7 @@ impl<'p> Reader<'p> {
     /// Also gives the names that should not have stayed in the text.
     pub fn read_unit(mut self, file: FileId) -> (Unit, FxHashSet<Rc<str>>) {
         self.read_file(file);
-        let contested = self.kept.contested(&self.writer.plain_names);
+        let contested = self.kept.contested(&self.macros.plain_names);
         let (constants, number_types) = self.kept.into_lists();
         let Writer { text, segments, pragmas, mut undecided, .. } = self.writer;
         let is_fortran = self.syntax.is_fortran();
@@ -297,6 +297,7 @@ impl<'p> Reader<'p> {
                 let words = lex::piece(&token.text, self.syntax);
                 self.expanding(Purpose::Text, |expander| expander.expand_to_text(&words));
             }
+            self.macros.note_written(token);
             self.writer.source_token(token);
             rest = &rest[1..];
         }
@@ -341,6 +342,7 @@ impl<'p> Reader<'p> {
                 expanded,
             });
         }
+        expansion.iter().for_each(|token| self.macros.note_written(token));
         self.writer.expansion(name, &expansion, span, pragmas);
         length
     }

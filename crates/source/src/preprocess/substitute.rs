@@ -49,7 +49,7 @@ impl Expander<'_> {
             } else if let Some(parameter) = parameter {
                 let is_pasted = follows_paste || body.get(index).is_some_and(|next| next.is("##"));
                 let is_rest = definition.is_variadic && parameter + 1 == arguments.len();
-                if follows_paste && is_rest && output.last().is_some_and(|last| last.is(",")) {
+                if follows_paste && has_left_side && is_rest && output.last().is_some_and(|last| last.is(",")) {
                     // GNU's `, ## __VA_ARGS__` pastes nothing, and drops the comma if there are no arguments.
                     output.pop_if(|_| arguments[parameter].written.is_empty());
                     has_left_side = false;

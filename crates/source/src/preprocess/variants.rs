@@ -96,12 +96,17 @@ impl Expander<'_> {
         let first_macro = self.expanded.len();
         let mut used = Use { name, latest, since, first_macro, expansions: self.expansions(name, meanings, &group)? };
         let may_stay_as_written = count < meanings.all().len();
-        let alike = if functions == 0 {
+        // Where a build leaves the name as it is, it may be a routine or a variable. Only a qualifier shows that it is not.
+        let is_only_a_macro = if functions == 0 { is_always_defined } else { !may_stay_as_written };
+        let has_words =
+            used.expansions.iter().any(|tokens| !tokens.is_empty()) || HARMLESS_WORDS.contains(&&*name.text);
+        let before = output.last().map(|token| token.text.clone()).or(self.before.clone());
+        let alike = if !is_only_a_macro && (!has_words || self.is_declared_too(name, before.as_deref())) {
+            None
+        } else if functions == 0 {
             self.one_for_all(&used)
         } else {
-            // A call that a build leaves as it is may do anything, so empty variants prove nothing.
-            let has_words = used.expansions.iter().any(|tokens| !tokens.is_empty());
-            common_qualifiers(&used.expansions).filter(|_| has_words || !may_stay_as_written)
+            common_qualifiers(&used.expansions).filter(|_| functions == count)
         };
         let mut tokens = if let Some(tokens) = alike {
             tokens
@@ -110,11 +115,16 @@ impl Expander<'_> {
                 group = self.take_group(stream)?;
                 used.expansions = self.expansions(name, meanings, &group)?;
             }
+            // Each variant is expanded on its own, so a macro at its end would miss the arguments that follow.
+            let ends_in_macro =
+                |tokens: &Vec<Token>| tokens.last().is_some_and(|last| Self::may_change(last, self.macros));
+            if stream.is_next("(") && used.expansions.iter().any(ends_in_macro) {
+                return Err(Failure::DependsOnBuild);
+            }
             if may_stay_as_written {
                 let written = Token { kind: Kind::FinalName, ..name.clone() };
                 used.expansions.push([vec![written], self.expand_all(&group)?].concat());
             }
-            let before = output.last().map(|token| token.text.clone()).or(self.before.clone());
             self.all_variants(used, before.as_deref(), stream)
         };
         self.pay_for(&tokens)?;
@@ -123,6 +133,15 @@ impl Expander<'_> {
         }
         output.extend(tokens);
         Ok(())
+    }
+
+    /// Whether the name has stood in the text for itself, or follows a type here.
+    fn is_declared_too(&self, name: &Token, before: Option<&str>) -> bool {
+        let is_plain = |name: &str| self.macros.plain_names.contains(name);
+        let in_other_case = || is_plain(&name.text.to_ascii_lowercase()) || is_plain(&name.text.to_ascii_uppercase());
+        is_plain(&name.text)
+            || (self.syntax.is_fortran() && in_other_case())
+            || before.is_some_and(|word| INTEGER_TYPE_WORDS.contains(&word) || REAL_TYPE_WORDS.contains(&word))
     }
 
     fn expansions(&mut self, name: &Token, meanings: &Meanings, group: &[Token]) -> Result<Vec<Vec<Token>>, Failure> {

@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-
 use super::{
     token::{Kind, Token},
     unit::{Pragma, Segment, Undecided},
@@ -16,8 +14,6 @@ pub struct Writer {
     pub segments: Vec<Segment>,
     pub pragmas: Vec<Pragma>,
     pub undecided: Vec<Undecided>,
-    /// The names in C text that are no macros there.
-    pub plain_names: FxHashSet<Rc<str>>,
     /// The last token that was written.
     pub last: Option<Rc<str>>,
     /// Whether that token comes from a macro, and so must not join the next.
@@ -34,7 +30,6 @@ impl Writer {
             segments: Vec::new(),
             pragmas: Vec::new(),
             undecided: Vec::new(),
-            plain_names: FxHashSet::default(),
             last: None,
             follows_macro: false,
             open_braces: 0,
@@ -136,10 +131,6 @@ impl Writer {
             self.open_braces = self.open_braces.saturating_sub(1);
         }
         self.last = Some(token.text.clone());
-        let is_plain_name = matches!(token.kind, Kind::Name | Kind::FinalName) && !self.syntax.is_fortran();
-        if is_plain_name && !self.plain_names.contains(&token.text) {
-            self.plain_names.insert(token.text.clone());
-        }
     }
 
     fn end_segment(&mut self, start: usize, span: Span, is_verbatim: bool) {

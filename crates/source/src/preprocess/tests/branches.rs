@@ -98,3 +98,11 @@ fn no_build_takes_a_side_with_an_error() {
 fn a_fallback_for_a_system_macro_is_its_meaning() {
     assert_gives("#ifndef MIN\n#define MIN(a,b) (a<b?a:b)\n#endif\nMIN(x,y)", "(x<y?x:y)");
 }
+
+#[test]
+fn a_name_that_is_a_macro_in_some_builds_keeps_its_other_meaning() {
+    assert_gives("#ifdef A\n#define n 100\n#else\nint n;\n#endif\nx = n;", "int n; x = (0.5 ? 100 : n);");
+    assert_gives("#ifdef A\n#define dt 0.25\n#else\ndouble dt;\n#endif\nx = dt;", "double dt; x = (0.5 ? 0.25 : dt);");
+    assert_gives("#ifdef A\n#define trace\n#endif\ntrace(a);", "(0.5 ? (a) : trace(a));");
+    assert_gives("#ifdef A\n#define R __restrict__\n#endif\nint *R p;", "int *p;");
+}

@@ -25,6 +25,7 @@ fn variadic_macros_may_get_no_arguments() {
     assert_gives("#define P(f, ...) g(f, ## __VA_ARGS__)\nP(1) P(1, 2, 3)", "g(1) g(1,2,3)");
     assert_gives("#define P(f, ...) g(f __VA_OPT__(,) __VA_ARGS__)\nP(1) P(1, (2, 3))", "g(1) g(1,(2,3))");
     assert_gives("#define P(rest...) g(rest)\nP() P(1, 2)", "g() g(1,2)");
+    assert_gives("#define P(a, ...) g(1, a ## __VA_ARGS__)\nP()", "g(1,)");
 }
 
 #[test]

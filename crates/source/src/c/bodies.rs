@@ -16,7 +16,7 @@ use super::{
     types::{Kind, Signature, Ty},
 };
 use crate::program::{
-    Block, Call, Callee, Expr, FunctionId, Label, Lifetime, MAX_NESTING, Span, Statement, StatementKind, VariableId,
+    Block, Callee, Expr, FunctionId, Label, Lifetime, MAX_NESTING, Span, Statement, StatementKind, VariableId,
 };
 
 /// Judged: far more than real programs have, and it ends templates that instantiate themselves without end.
@@ -212,7 +212,7 @@ impl Lowerer<'_> {
     /// What runs when the program ends in order.
     pub(super) fn run_exit_handlers(&mut self) -> Option<Statement> {
         let callee = Callee::OneOf(vec![self.shared.at_exit?]);
-        Some(self.evaluate(Expr::Call(Box::new(Call { callee, arguments: Vec::new(), span: self.frame.span }))))
+        Some(self.evaluate(self.call_of(callee, Vec::new())))
     }
 
     pub(super) fn exit_if_main(&mut self) -> Option<Statement> {
@@ -224,11 +224,9 @@ impl Lowerer<'_> {
         let Some(function) = self.shared.at_exit else { return };
         let mut steps = std::mem::take(&mut self.shared.exit_handlers);
         for index in 0..self.definitions.len() {
-            let Definition { ref stored, routine, span, .. } = self.definitions[index];
-            let head = stored.node.text().split('{').next().unwrap_or_default();
-            if head.contains("__attribute") && head.contains("destructor") && !self.routines[routine].is_generic() {
+            if has_attribute(&self.definitions[index], "destructor") && !self.definitions[index].is_instance {
                 let callee = Callee::OneOf(vec![self.function_of(index)]);
-                steps.push(Expr::Call(Box::new(Call { callee, arguments: Vec::new(), span })));
+                steps.push(self.call_of(callee, Vec::new()));
             }
         }
         for (variable, ty) in std::mem::take(&mut self.shared.global_objects).into_iter().rev() {
@@ -276,28 +274,25 @@ impl Lowerer<'_> {
         if ty.kind == Kind::Void { self.discarded(value) } else { self.passed(value, &ty) }
     }
 
-    /// Functions that unread declarations name have callers that are not seen.
+    /// Functions that unread declarations name have callers that are not seen. Those with the attribute `constructor` run
+    /// before `main`.
     fn note_unseen_callers(&mut self) {
-        let mut named = Vec::new();
+        let (mut named, mut steps) = (Vec::new(), Vec::new());
         for definition in &self.definitions {
-            let name = &self.routines[definition.routine].name;
-            let head = definition.stored.node.text().split('{').next().unwrap_or_default();
-            let runs_first = head.contains("__attribute") && head.contains("constructor");
-            if let Some(function) =
-                definition.function.filter(|_| runs_first || self.shared.unread_words.contains(name))
-            {
+            let Some(function) = definition.function.filter(|function| !self.program[*function].is_main) else {
+                continue;
+            };
+            if has_attribute(definition, "constructor") {
+                steps.push(self.call_of(Callee::OneOf(vec![function]), Vec::new()));
+            }
+            if self.shared.unread_callees.contains(&self.routines[definition.routine].name) {
                 self.program[function].is_public = true;
                 named.push(Expr::Function(function));
-                if runs_first {
-                    let callee = Callee::OneOf(vec![function]);
-                    named.push(Expr::Call(Box::new(Call { callee, arguments: Vec::new(), span: definition.span })));
-                }
             }
         }
-        if !named.is_empty() {
-            let statement = self.evaluate(build::sequence(named));
-            self.program.startup.push(statement);
-        }
+        steps.extend(self.called_by_unread_code(named));
+        let statements: Block = steps.into_iter().map(|step| self.evaluate(step)).collect();
+        self.program.startup.extend(statements);
     }
 
     fn freeze_repeated_text(&mut self) {
@@ -344,4 +339,9 @@ fn lands_all_jumps(block: &[Statement], labels: &mut Vec<Label>) -> bool {
     });
     labels.truncate(outer);
     lands
+}
+
+fn has_attribute(definition: &Definition, attribute: &str) -> bool {
+    let head = definition.stored.node.text().split('{').next().unwrap_or_default();
+    head.contains("__attribute") && head.contains(attribute)
 }

@@ -13,7 +13,7 @@ use super::{
     type_names::standard_name,
     types::{Kind, Signature, TemplateArgument, Ty},
 };
-use crate::program::{Call, Callee, Expr, FunctionId, Hazard, Place, RecordId, StatementKind};
+use crate::program::{Call, Callee, Expr, FunctionId, Hazard, Place, RecordId, StatementKind, VariableId};
 
 impl Lowerer<'_> {
     pub(super) fn call_of(&self, callee: Callee, arguments: Vec<Expr>) -> Expr {
@@ -477,22 +477,22 @@ impl Lowerer<'_> {
         let may_be_missing = definitions.is_empty() || methods.iter().any(is_missing);
         let mut types = vec![Ty::from(Kind::Record(class)).pointer()];
         for ty in &routine.signature.parameters {
-            types.push(if ty.is_reference() || self.is_passed_by_address(ty) {
-                ty.referred().pointer()
-            } else {
-                ty.clone()
-            });
+            types.push(if self.is_passed_by_address(ty) { ty.reference() } else { ty.clone() });
         }
         types.extend(
             Some(routine.signature.result.pointer()).filter(|_| self.is_passed_by_address(&routine.signature.result)),
         );
         let parameters: Vec<_> = types.into_iter().map(|ty| self.temporary(ty)).collect();
-        let arguments = || parameters.iter().copied().map(load).collect();
+        let argument = |parameter: &VariableId| match self.type_of(*parameter).is_reference() {
+            true => Expr::Address(Place::Variable(*parameter)),
+            false => load(*parameter),
+        };
+        let arguments: Vec<Expr> = parameters.iter().map(argument).collect();
         let functions = definitions.iter().map(|definition| self.function_of(*definition)).collect();
-        let known = self.call_of(Callee::OneOf(functions), arguments());
+        let known = self.call_of(Callee::OneOf(functions), arguments.clone());
         let missing = match self.missing(&routine) {
             _ if !may_be_missing => None,
-            Ok(callee) => Some(self.call_of(callee, arguments())),
+            Ok(callee) => Some(self.call_of(callee, arguments.clone())),
             Err(failure) => Some(self.unreadable_text(&[], failure, parameters.clone())),
         };
         let call = match missing {

@@ -163,7 +163,7 @@ impl Lowerer<'_> {
 
     fn clause_value(&mut self, text: &str) -> Lowered<Value> {
         let node = self.clause_node(text)?;
-        self.value(&node)
+        self.in_size(|this| this.value(&node))
     }
 
     fn bound(&mut self, text: &str) -> Lowered<Option<Expr>> {

@@ -87,6 +87,15 @@ impl Lowerer<'_> {
         Ok(if is_part { Expr::Endanger(Box::new(address), Hazard::Overlaid) } else { address })
     }
 
+    /// The address as a reference parameter takes it: always an [`Expr::Address`].
+    fn reference_to(&mut self, value: Value) -> Lowered<Expr> {
+        let ty = value.ty.clone();
+        Ok(match self.address(value)? {
+            address @ Expr::Address(_) => address,
+            pointer => build::offset(pointer, Expr::Integer(0), &ty),
+        })
+    }
+
     /// An object that `build` constructs in the place that it is given.
     pub(super) fn fresh(&mut self, ty: Ty, build: impl FnOnce(&mut Self, &Place) -> Lowered<Expr>) -> Lowered<Value> {
         let slot = self.temporary(ty.pointer());
@@ -127,7 +136,7 @@ impl Lowerer<'_> {
                 return fail("a reference to one of two variables");
             }
             let object = self.as_object(value, target)?;
-            return self.address(object);
+            return self.reference_to(object);
         }
         if ty.is_scalar() {
             return self.converted(value, ty);
@@ -137,7 +146,7 @@ impl Lowerer<'_> {
         }
         let is_built = matches!(value.form, Form::Fresh { .. }) && self.is_same_type(&value.ty, ty);
         let object = if is_built { value } else { self.cast(value, ty.unqualified())? };
-        if self.is_passed_by_address(ty) { self.address(object) } else { self.read(object) }
+        if self.is_passed_by_address(ty) { self.reference_to(object) } else { self.read(object) }
     }
 
     pub(super) fn as_integer(&mut self, value: Value) -> Lowered<Expr> {

@@ -104,7 +104,10 @@ impl Lowerer<'_> {
         if let Some(Symbol::Type(earlier)) = self.declared_here(name).or_else(|| self.declared_by_twin(name))
             && !self.is_same_type(earlier, &ty)
         {
-            ty = earlier.in_either_build(&ty);
+            match self.record_of(earlier).and(self.record_of(&ty)) {
+                Some(record) => self.class_mut(record).is_ambiguous = true,
+                None => ty = earlier.in_either_build(&ty),
+            }
         }
         self.bind(name, Symbol::Type(ty), span);
     }

@@ -57,7 +57,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn integer(&mut self, node: &Rc<Node>) -> Lowered<Expr> {
-        let value = self.value(node)?;
+        let value = self.in_size(|this| this.value(node))?;
         self.as_integer(value)
     }
 

@@ -63,6 +63,7 @@ impl Lowerer<'_> {
     pub(super) fn for_loop(&mut self, node: &Node, is_directed: bool) -> Lowered<Block> {
         self.in_block(|this| {
             let mut repeated = this.endless_loop();
+            let was_in_size = std::mem::replace(&mut this.frame.is_in_size, true);
             if let Some(start) = node.field("initializer") {
                 repeated.start = match start.kind() {
                     "declaration" => this.declare_locals(start)?,
@@ -73,6 +74,7 @@ impl Lowerer<'_> {
                 node.field("condition").map(|test| this.condition(test, &mut Vec::new())).transpose()?;
             repeated.advance = node.field("update").map(|update| this.effects_of(update)).transpose()?;
             let test = node.field("condition").and_then(|test| this.comparison(test));
+            this.frame.is_in_size = was_in_size;
             repeated.body = this.loop_body(&repeated, |this| this.body(part(node, "body")?, Slot::WithoutBraces))?;
             if let Some(test) = test {
                 this.find_counter(&mut repeated, test, is_directed);

@@ -46,6 +46,7 @@ mod vectors;
 
 use std::{collections::VecDeque, ops::Range, rc::Rc};
 
+use offlens_model::program::RemarkKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::{
@@ -75,8 +76,10 @@ pub fn lower(program: &mut Program, defines: &[Define]) {
     while let Some(unit) = preprocessor.next_c_unit() {
         lowerer.declare_unit(unit);
     }
+    let remarks = preprocessor.into_remarks();
+    lowerer.shared.lacks_header = remarks.iter().any(|remark| matches!(remark.kind, RemarkKind::MissingFile(_)));
     lowerer.lower_bodies();
-    program.remarks.extend(preprocessor.into_remarks());
+    program.remarks.extend(remarks);
 }
 
 /// Why something cannot be lowered.
@@ -148,6 +151,8 @@ struct Frame {
     /// Whether only the types of a function's parameters are wanted.
     is_signature: bool,
     is_in_kernel: bool,
+    /// Whether a size or a count is being lowered. A macro there is taken to stand for a number.
+    is_in_size: bool,
     steps: usize,
 }
 
@@ -172,6 +177,7 @@ impl Frame {
             repeats: 0,
             is_signature: false,
             is_in_kernel: false,
+            is_in_size: false,
             steps: 0,
         }
     }
@@ -269,6 +275,13 @@ impl<'p> Lowerer<'p> {
 
     fn in_scope<T>(&mut self, scope: ScopeId, lower: impl FnOnce(&mut Self) -> T) -> T {
         self.at(Site { scope, ..self.frame.site }, lower)
+    }
+
+    fn in_size<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.frame.is_in_size, true);
+        let result = lower(self);
+        self.frame.is_in_size = outer;
+        result
     }
 
     /// Lowers something that is no part of this function.

@@ -111,7 +111,7 @@ impl Segment {
             }
             "operator_cast" => CONVERSION.to_owned(),
             "operator_name" | "destructor_name" => node.text().split_whitespace().collect(),
-            _ if node.children.is_empty() => node.text().to_owned(),
+            _ if node.named().next().is_none() => node.text().to_owned(),
             _ => return fail("this name"),
         };
         Ok(Segment { name, arguments: None })

@@ -110,6 +110,9 @@ impl Lowerer<'_> {
     pub(super) fn effects_of(&mut self, node: &Rc<Node>) -> Lowered<Expr> {
         self.full_expression(node, None, |this| {
             let value = this.value(node)?;
+            if node.kind() == "identifier" && this.lookup(node.text()).is_none() {
+                return fail(format!("`{}`, whose declaration it does not know", node.text()));
+            }
             this.discarded(value)
         })
     }

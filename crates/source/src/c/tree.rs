@@ -1,8 +1,8 @@
 //! Syntax trees, copied out of tree-sitter so that a lowering can keep any part of one.
 //!
 //! tree-sitter parses a disguised text of the same length (see `text`), while nodes show the real one. Some expressions
-//! cannot be parsed without knowing which names are types. Where tree-sitter guesses wrong, the operator is disguised as one
-//! of the same precedence that leaves no doubt, and the text is parsed again.
+//! cannot be parsed without knowing which names are types. Where tree-sitter guesses wrong, an operator or a name is
+//! disguised as something that leaves no doubt, and the text is parsed again.
 
 use std::{
     ops::{ControlFlow, Range},
@@ -26,6 +26,7 @@ const BYTES_PER_REPORT: usize = 4;
 struct Grammar {
     kinds: Vec<Box<str>>,
     fields: Vec<Box<str>>,
+    identifier: u16,
 }
 
 struct Source {
@@ -160,6 +161,7 @@ impl Parser {
         let kinds = (0..language.node_kind_count() as u16).map(|id| language.node_kind_for_id(id));
         let fields = (0..=language.field_count() as u16).map(|id| language.field_name_for_id(id));
         let grammar = Grammar {
+            identifier: language.id_for_node_kind("identifier", true),
             kinds: kinds.map(|name| name.unwrap_or_default().into()).collect(),
             fields: fields.map(|name| name.unwrap_or_default().into()).collect(),
         };
@@ -186,8 +188,9 @@ impl Parser {
         for _ in 1..MAX_PARSES {
             let mut has_changed = false;
             root.visit(&mut |node| {
-                if let Some((position, operator)) = wrong_guess(node, &is_type) {
-                    has_changed |= std::mem::replace(&mut disguised[position], operator) != operator;
+                if let Some((range, byte)) = wrong_guess(node, &is_type) {
+                    has_changed |= disguised[range.start] != byte;
+                    disguised[range].fill(byte);
                 }
             });
             if !has_changed {
@@ -241,12 +244,15 @@ fn copy(cursor: &mut tree_sitter::TreeCursor, source: &Rc<Source>, depth: usize)
     if has_error && original.kind() == "compound_literal_expression" && children[0].text().is_empty() {
         has_error = children[1..].iter().any(|child| child.has_error);
     }
+    let first_byte = source.text.as_bytes().get(original.start_byte()).copied().unwrap_or(b'0');
+    let is_disguised_name =
+        original.kind() == "number_literal" && is_word_byte(first_byte) && !first_byte.is_ascii_digit();
     Rc::new(Node {
         source: source.clone(),
         children: children.into(),
         start: original.start_byte() as u32,
         end: original.end_byte() as u32,
-        kind: original.kind_id(),
+        kind: if is_disguised_name { source.grammar.identifier } else { original.kind_id() },
         field,
         is_named: original.is_named(),
         has_error,
@@ -254,8 +260,9 @@ fn copy(cursor: &mut tree_sitter::TreeCursor, source: &Rc<Source>, depth: usize)
     })
 }
 
-/// The position of an operator that this node misreads, and the operator to put there.
-fn wrong_guess(node: &Node, is_type: &dyn Fn(&str) -> bool) -> Option<(usize, u8)> {
+/// The text that this node misreads, and the byte to disguise it with.
+fn wrong_guess(node: &Node, is_type: &dyn Fn(&str) -> bool) -> Option<(Range<usize>, u8)> {
+    let first_byte = |node: &Node| node.start as usize..node.start as usize + 1;
     match node.kind() {
         // `(real) -x` is a cast.
         "binary_expression" if matches!(node.operator(), "-" | "+" | "*" | "&") => {
@@ -267,7 +274,18 @@ fn wrong_guess(node: &Node, is_type: &dyn Fn(&str) -> bool) -> Option<(usize, u8
                 last = last.children.last()?;
             }
             let is_cast = last.kind() == "parenthesized_expression" && is_type(last.children.first()?.text());
-            is_cast.then(|| (node.children[1].start as usize, b'!'))
+            is_cast.then(|| (first_byte(&node.children[1]), b'!'))
+        }
+        // `(n) * (m)` is no cast. The name is disguised as a number.
+        "cast_expression" if node.field("value")?.text().starts_with(['(', '-', '+', '*', '&']) => {
+            let written = node.field("type")?;
+            let name =
+                written.children.first().filter(|name| name.kind() == "type_identifier" && !is_type(name.text()))?;
+            let is_pointer =
+                written.field("declarator").is_some() && written.text().contains('*') && !written.text().contains('[')
+                    || written.text().contains("(*")
+                    || written.text().ends_with('&');
+            (!is_pointer).then_some((name.start as usize..name.end as usize, b'1'))
         }
         // `i < n && j > (k)` holds two comparisons.
         "template_function" | "template_method" => {
@@ -275,7 +293,7 @@ fn wrong_guess(node: &Node, is_type: &dyn Fn(&str) -> bool) -> Option<(usize, u8
             let is_comparison = |argument: &Rc<Node>| {
                 argument.kind() == "conditional_expression" || matches!(argument.operator(), "&&" | "||" | "&" | "|")
             };
-            arguments.named().any(is_comparison).then_some((arguments.start as usize, b'>'))
+            arguments.named().any(is_comparison).then(|| (first_byte(arguments), b'>'))
         }
         _ => None,
     }

@@ -84,12 +84,15 @@ pub struct Shared {
     pub global_objects: Vec<(VariableId, Ty)>,
     /// The words in declarations that cannot be read. Any of them may be declared there.
     pub unread_words: FxHashSet<String>,
+    pub unread_callees: FxHashSet<String>,
     /// The words in all code that cannot be read.
     pub named_by_unread_code: FxHashSet<String>,
     /// The templates that have specialisations, which are not read.
     pub specialised: FxHashSet<String>,
     pub remarks: FxHashSet<(Span, String)>,
     pub ignored_lines: FxHashSet<Span>,
+    /// Whether an `#include "..."` names a file that is not given.
+    pub lacks_header: bool,
     pub has_catch: bool,
     pub has_exit_handler: bool,
 }

@@ -12,7 +12,7 @@ use super::{
     tree::{Node, Origin},
     types::Ty,
 };
-use crate::program::{Expr, VariableId};
+use crate::program::{Callee, Expr, VariableId};
 
 impl Failure {
     pub(super) fn of_syntax(node: &Node) -> Self {
@@ -61,7 +61,11 @@ impl Lowerer<'_> {
         self.frame.span = unit.span(range.clone());
         let failure = self.with_directives(failure, range.clone());
         self.remark(&failure);
-        for word in text::words(unit.text.get(range).unwrap_or_default()) {
+        let text = unit.text.get(range).unwrap_or_default();
+        // Only a body or an initialiser can call a function or keep its address.
+        let code = text.find(['{', '=']).map_or("", |start| &text[start..]);
+        self.shared.unread_callees.extend(text::words(code).map(str::to_owned));
+        for word in text::words(text) {
             self.shared.unread_words.insert(word.to_owned());
             self.shared.named_by_unread_code.insert(word.to_owned());
         }
@@ -111,11 +115,34 @@ impl Lowerer<'_> {
             self.shared.named_by_unread_code.insert(word.to_owned());
             steps.extend(self.functions_named(word));
         }
+        // A name that nobody declares may be a macro, which can name any variable.
+        if seen.iter().any(|word| self.shared.undeclared.contains_key(*word) && self.lookup(word).is_none()) {
+            variables.extend(self.variables_in_scope());
+        }
+        let steps = self.called_by_unread_code(steps).into_iter().collect();
         let mut listed = FxHashSet::default();
         variables.retain(|variable| listed.insert(*variable) && !self.is_fixed_number(*variable));
         self.shared.addressed.extend(&variables);
         let what = failure.what().to_owned();
         build::after(steps, Expr::Unreadable { what, variables, span: self.frame.span })
+    }
+
+    /// Hands functions to a library, which may call them at any time and with any arguments.
+    pub(super) fn called_by_unread_code(&self, functions: Vec<Expr>) -> Option<Expr> {
+        (!functions.is_empty()).then(|| self.call_of(Callee::Library("unread code".into()), functions))
+    }
+
+    fn variables_in_scope(&self) -> Vec<VariableId> {
+        let mut variables = Vec::new();
+        for symbol in self.enclosing_scopes().flat_map(|scope| self.table(scope).symbols.values()) {
+            match symbol {
+                Symbol::Variable(variable) if !self.is_fixed_number(*variable) => variables.push(*variable),
+                Symbol::Ambiguous(all) => variables.extend(all),
+                _ => {}
+            }
+        }
+        variables.sort_unstable();
+        variables
     }
 
     fn is_fixed_number(&self, variable: VariableId) -> bool {

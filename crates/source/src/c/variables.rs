@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{
-    Form, Lowered, Lowerer, Site, Value,
+    Lowered, Lowerer, Site, Value,
     build::{self, load},
     declarators::{Declarator, Specifiers, declared_parameters},
     fail,
@@ -13,7 +13,7 @@ use super::{
     tree::Node,
     types::{Kind, Ty},
 };
-use crate::program::{Block, Expr, Hazard, Lifetime, Place, Span, StatementKind, Variable, VariableId};
+use crate::program::{Block, Callee, Expr, Hazard, Lifetime, Place, Span, StatementKind, Variable, VariableId};
 
 #[derive(Clone, Copy)]
 pub struct Defined {
@@ -482,6 +482,12 @@ impl Lowerer<'_> {
             self.shared.undeclared.insert(name.to_owned(), variable);
             variable
         });
-        Value { form: Form::Computed(load(variable)), ty: Ty::int() }
+        // A macro of a header that is not given may read or write anything.
+        let is_doubtful = self.shared.lacks_header
+            && self.frame.function.is_some()
+            && !self.frame.is_in_kernel
+            && !self.frame.is_in_size;
+        let steps = is_doubtful.then(|| self.call_of(Callee::Missing(name.to_owned()), Vec::new()));
+        Value::computed(build::after(steps.into_iter().collect(), load(variable)), Ty::int())
     }
 }

@@ -3,11 +3,15 @@
 
 mod c;
 pub mod directive;
+mod execution;
+mod facts;
 pub mod fortran;
 pub mod mpi;
 pub mod patch;
+mod plan;
 pub mod preprocess;
 pub mod program;
+mod proof;
 mod syntax;
 
 use offlens_model::program::ProgramFacts;
@@ -42,6 +46,5 @@ pub fn lower(inputs: &[Input], defines: &[Define]) -> Program {
 }
 
 pub fn examine(inputs: &[Input], defines: &[Define]) -> ProgramFacts {
-    let program = lower(inputs, defines);
-    ProgramFacts { remarks: program.remarks, ..ProgramFacts::default() }
+    facts::of(&lower(inputs, defines))
 }

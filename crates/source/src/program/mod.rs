@@ -8,9 +8,10 @@ mod display;
 mod expression;
 mod statement;
 mod types;
+pub mod visit;
 
 pub use expression::{Access, Call, Callee, Expr, Operator, Place, Subscript};
-use offlens_model::program::Remark;
+use offlens_model::program::{Remark, SourceLocation};
 use rustc_hash::FxHashMap;
 pub use statement::{Block, Counter, Item, Loop, Offload, Slot, Statement, StatementKind};
 pub use types::{Bounds, Field, Record, Storage, Type};
@@ -89,6 +90,23 @@ impl Program {
         self.statement_count as usize
     }
 
+    pub fn last_line_of(&self, span: Span) -> u32 {
+        let text = self[span.file].bytes.get(span.start as usize..span.end as usize).unwrap_or_default();
+        span.line + text.trim_ascii_end().iter().filter(|&&byte| byte == b'\n').count() as u32
+    }
+
+    /// Whether the variable's name means that variable at the statement.
+    pub fn is_visible(&self, variable: VariableId, statement: &Statement) -> bool {
+        self.variable_called(&self[variable].name, statement) == Some(variable)
+    }
+
+    pub fn variable_called(&self, name: &str, statement: &Statement) -> Option<VariableId> {
+        if self[statement.span.file].syntax.is_fortran() {
+            return self.variable_named(&name.to_ascii_lowercase(), statement.scope, statement.span);
+        }
+        self.variable_named(name, statement.scope, statement.span)
+    }
+
     /// The variable that `name` means at a statement. Fortran's names are looked up in lower case.
     pub fn variable_named(&self, name: &str, scope: ScopeId, at: Span) -> Option<VariableId> {
         let (mut waiting, mut seen) = (vec![scope], Vec::new());
@@ -138,6 +156,12 @@ pub struct Span {
     pub end: u32,
     /// The line of `start`, counted from 1.
     pub line: u32,
+}
+
+impl Span {
+    pub fn location(self) -> SourceLocation {
+        SourceLocation { file: self.file.0, line: self.line }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,0 +1,223 @@
+//! Words the item of a new directive, such as `u[0:n]` or `grid%u(:,1:1)`.
+
+use std::rc::Rc;
+
+use offlens_model::ProgrammingModel;
+
+use super::site::Site;
+use crate::{
+    execution::{
+        memory::ObjectId,
+        plain_type,
+        trace::Reference,
+        values::{Polynomial, Position, Section},
+    },
+    program::{Expr, Place, Storage, Subscript, Type, visit::Part},
+    proof::edit::{Name, is_in_scope},
+};
+
+/// How the program's own directives write an array.
+#[derive(Default)]
+pub struct Precedents<'p> {
+    pub items: Vec<(&'p Place, Option<&'p str>)>,
+    /// Expressions that its size or the wanted section may be made of.
+    pub hints: Vec<&'p Expr>,
+}
+
+impl<'p> Precedents<'p> {
+    pub fn add(&mut self, place: &'p Place, text: Option<&'p str>) {
+        /// Judged: the directives for one array repeat themselves.
+        const MAX_ITEMS: usize = 12;
+        if self.items.len() == MAX_ITEMS || self.items.iter().any(|(known, _)| *known == place) {
+            return;
+        }
+        self.items.push((place, text));
+        place.visit(&mut |part| {
+            if let Part::Expr(expr) = part {
+                self.hints.push(expr);
+            }
+        });
+    }
+}
+
+fn means(found: &Reference, wanted: &Reference) -> bool {
+    found.targets == wanted.targets && found.choice == wanted.choice
+}
+
+impl<'p> Site<'_, 'p> {
+    /// Texts that mean just these sections here, the most familiar first.
+    pub fn names_for(
+        &mut self,
+        wanted: &Reference,
+        precedents: &Precedents<'p>,
+        model: ProgrammingModel,
+    ) -> Vec<Rc<Name<'p>>> {
+        let Some((object, Some(section))) = wanted.targets.first() else { return Vec::new() };
+        let (program, mut names) = (self.speller.program, Vec::<Rc<Name>>::new());
+        for &(place, text) in &precedents.items {
+            if let Some(text) = text.filter(|_| is_in_scope(program, place, self.speller.statement))
+                && !has_effects(place)
+                && means(&self.peek(|machine| machine.reference_of_item(place)), wanted)
+            {
+                names.push(Rc::new(Name { text: text.into(), place, guard: None }));
+            }
+        }
+        let mut ways = self.ways_to(*object);
+        if ways.is_empty() {
+            return names;
+        }
+        self.take_hints(&precedents.hints);
+        let is_familiar =
+            |way: &Place| precedents.items.iter().any(|(place, _)| place.first_variable() == way.first_variable());
+        ways.sort_by_key(|way| (!is_familiar(way), matches!(plain_type(program, way), Type::Vector(_))));
+        for way in ways {
+            let found = if self.speller.is_fortran() {
+                self.fortran_item(way, wanted, section)
+            } else {
+                self.c_item(way, wanted, section, model)
+            };
+            let Some((place, text)) = found else { continue };
+            let place = self.keep(place);
+            if means(&self.peek(|machine| machine.reference_of_item(place)), wanted)
+                && names.iter().all(|name| name.text != text)
+            {
+                names.push(Rc::new(Name { text, place, guard: None }));
+            }
+        }
+        names
+    }
+
+    /// The program's own items that may mean the array here, or may mean one that it takes turns with.
+    pub fn undecided_names(
+        &mut self,
+        object: ObjectId,
+        section: &Section,
+        precedents: &Precedents<'p>,
+    ) -> Vec<Rc<Name<'p>>> {
+        let (mut names, mut choices) = (Vec::new(), Vec::new());
+        for &(place, text) in &precedents.items {
+            let Some(text) = text
+                .filter(|_| is_in_scope(self.speller.program, place, self.speller.statement) && !has_effects(place))
+            else {
+                continue;
+            };
+            let meant = self.peek(|machine| machine.reference_of_item(place));
+            if meant.section_of(object) == Some(section) && !choices.contains(&meant.choice) {
+                choices.push(meant.choice);
+                names.push(Rc::new(Name { text: text.into(), place, guard: None }));
+            }
+        }
+        names
+    }
+
+    fn c_item(
+        &mut self,
+        way: &'p Place,
+        wanted: &Reference,
+        section: &Section,
+        model: ProgrammingModel,
+    ) -> Option<(Place, String)> {
+        let (mut text, ty) = (self.speller.place(way)?, plain_type(self.speller.program, way));
+        let (pointer, element, address) = match ty {
+            Type::Array { length: Some(_), .. } | Type::Record(_) if section.is_whole => {
+                return Some((way.clone(), text));
+            }
+            Type::Array { element, .. } => {
+                (Expr::Address(way.clone()), element, self.peek(|machine| machine.locate(way)))
+            }
+            Type::Pointer(element) => (Expr::Load(way.clone()), element, self.peek(|machine| machine.pointer_in(way))),
+            // OpenMP 5.0 allows any expression before a section, and OpenACC only a name.
+            Type::Vector(element) if model == ProgrammingModel::OpenMp => {
+                text.push_str(".data()");
+                self.offer_new(Expr::Extent(way.clone(), None));
+                (Expr::Data(way.clone()), element, self.peek(|machine| machine.elements_of(way)))
+            }
+            _ => return None,
+        };
+        let target = address.targets.iter().find(|target| target.object == wanted.targets[0].0)?;
+        let (Position::Bytes(offset), [range]) = (&target.position, &section.ranges[..]) else { return None };
+        let size = self.peek(|machine| machine.size_of(element));
+        let (start, length) = (range.start.minus(offset)?.divided_by(&size)?, range.length.divided_by(&size)?);
+        if start.as_constant().is_some_and(|start| start < 0)
+            || matches!(&**element, Type::Unknown(name) if &**name == "void")
+        {
+            return None;
+        }
+        let (start, length) = (self.express(&start)?, self.express(&length)?);
+        let text = format!("{text}[{}:{}]", self.speller.integer(&start)?, self.speller.integer(&length)?);
+        let (pointer, start, length) = (Box::new(pointer), Box::new(start), Some(Box::new(length)));
+        Some((Place::Slice { pointer, start, length, element: (**element).clone() }, text))
+    }
+
+    fn fortran_item(&mut self, way: &'p Place, wanted: &Reference, section: &Section) -> Option<(Place, String)> {
+        let text = self.speller.place(way)?;
+        let is_assumed_size = match plain_type(self.speller.program, way) {
+            Type::Shaped { bounds, storage, .. } => {
+                *storage == Storage::ExplicitDummy && bounds.last()?.upper.is_none()
+            }
+            Type::Record(_) => false,
+            _ => return None,
+        };
+        if !is_assumed_size && means(&self.peek(|machine| machine.reference_of_item(way)), wanted) {
+            return Some((way.clone(), text));
+        }
+        let view = self.peek(|machine| machine.locate(way));
+        let (shape, target) =
+            (view.shape.clone()?, view.targets.iter().find(|target| target.object == wanted.targets[0].0)?);
+        let starts: Vec<(usize, Polynomial)> = match &target.position {
+            Position::Whole => (0..shape.len()).map(|axis| (axis, Polynomial::ZERO)).collect(),
+            Position::Exactly { ranges, axes: Some(axes) } => {
+                axes.iter().map(|&axis| (axis, ranges[axis].start.clone())).collect()
+            }
+            _ => return None,
+        };
+        let (mut subscripts, mut texts) = (Vec::new(), Vec::new());
+        for (index, ((axis, start), dimension)) in starts.iter().zip(shape.iter()).enumerate() {
+            let range = section.ranges.get(*axis)?;
+            if range.start == *start && range.length == dimension.extent {
+                subscripts.push(Subscript::Range { lower: None, upper: None, stride: None });
+                texts.push(":".into());
+                continue;
+            }
+            let lower = range.start.minus(start)?.plus(&dimension.lower)?;
+            let upper = lower.plus(&range.length)?.minus(&Polynomial::ONE)?;
+            if !is_assumed_size {
+                self.offer_new(Expr::Extent(way.clone(), Some(index)));
+                self.offer_new(Expr::LowerBound(way.clone(), index));
+            }
+            let (lower, upper) = (self.express(&lower)?, self.express(&upper)?);
+            texts.push(format!("{}:{}", self.speller.integer(&lower)?, self.speller.integer(&upper)?));
+            subscripts.push(Subscript::Range { lower: Some(lower), upper: Some(upper), stride: None });
+        }
+        Some((Place::Subscripted(Box::new(way.clone()), subscripts), format!("{text}({})", texts.join(","))))
+    }
+
+    /// A C loop from 0 to a negative limit does nothing, but a section of that length is an error.
+    pub fn guarded(&self, name: &Rc<Name<'p>>, section: &Section) -> Option<Rc<Name<'p>>> {
+        let has_fixed_length =
+            section.ranges.iter().all(|range| range.length.as_constant().is_some_and(|length| length > 0));
+        match name.place {
+            Place::Slice { length: Some(length), .. }
+                if !has_fixed_length && !matches!(**length, Expr::Integer(1..)) =>
+            {
+                // An unsigned difference is never negative, so its two sides are compared.
+                let guard = match &**length {
+                    Expr::Binary(crate::program::Operator::Subtract, left, right) => {
+                        format!("{} > {}", self.speller.integer(left)?, self.speller.integer(right)?)
+                    }
+                    _ => format!("{} > 0", self.speller.integer(length)?),
+                };
+                Some(Rc::new(Name { text: name.text.clone(), place: name.place, guard: Some(guard) }))
+            }
+            _ => Some(name.clone()),
+        }
+    }
+}
+
+fn has_effects(place: &Place) -> bool {
+    let mut has_effects = false;
+    place.visit(&mut |part| {
+        has_effects |= matches!(part, Part::Expr(Expr::Call(_) | Expr::Assign(..) | Expr::Unreadable { .. }))
+    });
+    has_effects
+}

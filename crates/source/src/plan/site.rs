@@ -1,0 +1,257 @@
+//! Finds the variables that lead to a piece of memory, or that add up to an integer, beside one statement.
+//!
+//! All of this only suggests. What a suggested text means is worked out again by the proof.
+
+use typed_arena::Arena;
+
+use super::spelling::Speller;
+use crate::{
+    execution::{
+        Machine,
+        memory::{CellId, CellRole, ObjectId, Origin},
+        plain_type,
+        store::Store,
+        trace::NodeId,
+        values::{Element, Polynomial},
+    },
+    patch::Side,
+    program::{Expr, Operator, Place, Type, visit::Part},
+};
+
+/// Judged: `model->grid->u` is as long as names in directives get.
+const MAX_POINTERS_IN_NAME: usize = 3;
+/// The expressions that are tried for an integer. Judged: the right one is among the first few.
+const MAX_HINTS: usize = 120;
+
+/// Holds the places and expressions that a patch makes up, for as long as the program lives.
+#[derive(Default)]
+pub struct Inventions {
+    places: Arena<Place>,
+    exprs: Arena<Expr>,
+}
+
+pub struct Site<'m, 'p> {
+    pub machine: &'m mut Machine<'p>,
+    pub speller: Speller<'p>,
+    inventions: &'p Inventions,
+    values: Store,
+    /// Integers that can be written here, with their values, the most fitting first.
+    integers: Vec<(&'p Expr, Polynomial)>,
+}
+
+fn binary(operator: Operator, left: Expr, right: Expr) -> Expr {
+    Expr::Binary(operator, Box::new(left), Box::new(right))
+}
+
+fn plus_constant(expr: Expr, constant: i64) -> Expr {
+    match constant {
+        0 => expr,
+        1.. => binary(Operator::Add, expr, Expr::Integer(constant)),
+        _ => binary(Operator::Subtract, expr, Expr::Integer(constant.saturating_neg())),
+    }
+}
+
+impl<'m, 'p> Site<'m, 'p> {
+    pub fn beside(machine: &'m mut Machine<'p>, inventions: &'p Inventions, node: NodeId, side: Side) -> Option<Self> {
+        let step = machine.trace.step(node)?;
+        let speller = Speller { program: machine.program, statement: step.statement, function: step.function };
+        let values = step.values(side)?.clone();
+        Some(Self { machine, speller, inventions, values, integers: Vec::new() })
+    }
+
+    pub fn peek<T>(&mut self, evaluate: impl FnOnce(&mut Machine<'p>) -> T) -> T {
+        self.machine.peek(&self.values, evaluate)
+    }
+
+    pub fn keep(&self, place: Place) -> &'p Place {
+        self.inventions.places.alloc(place)
+    }
+
+    /// The object's own variable, and the pointers, references and arrays that have led to it.
+    pub fn ways_to(&mut self, object: ObjectId) -> Vec<&'p Place> {
+        self.ways_with_pointers(object, MAX_POINTERS_IN_NAME)
+    }
+
+    fn ways_with_pointers(&mut self, object: ObjectId, pointers: usize) -> Vec<&'p Place> {
+        let mut ways = Vec::new();
+        if let Origin::Variable(variable) = self.machine.memory[object].origin
+            && self.speller.program.is_visible(variable, self.speller.statement)
+        {
+            ways.push(self.keep(Place::Variable(variable)));
+        }
+        if pointers > 0 {
+            for holder in self.machine.memory[object].holders.clone() {
+                ways.extend(self.places_of(holder, pointers - 1));
+            }
+        }
+        ways
+    }
+
+    fn places_of(&mut self, cell: CellId, pointers: usize) -> Vec<&'p Place> {
+        let (cell, program) = (self.machine.memory[cell], self.speller.program);
+        let fields = self.machine.memory.fields(cell.path);
+        let mut places = Vec::new();
+        if cell.role != CellRole::FirstElement {
+            return places;
+        }
+        for way in self.ways_with_pointers(cell.object, pointers) {
+            let is_own_variable = matches!(way, Place::Variable(own) if self.machine.memory[cell.object].origin == Origin::Variable(*own));
+            let (mut place, mut skipped) = (way.clone(), 0);
+            if !is_own_variable {
+                let mut address = self.peek(|machine| machine.address(way));
+                let is_inside = address.objects().any(|own| own == cell.object);
+                if let (Type::Pointer(pointee), false) = (plain_type(program, way), is_inside) {
+                    let (pointer, index) = (Box::new(Expr::Load(place)), Box::new(Expr::Integer(0)));
+                    place = Place::Element { pointer, index, element: (**pointee).clone() };
+                    let pointee = self.keep(place.clone());
+                    address = self.peek(|machine| machine.address(pointee));
+                }
+                let target = address
+                    .only_target()
+                    .filter(|target| target.object == cell.object && target.element == Element::First);
+                match target.map(|target| self.machine.memory.fields(target.path)) {
+                    Some(before) if fields.starts_with(&before) => skipped = before.len(),
+                    _ => continue,
+                }
+            }
+            let place = fields[skipped..].iter().fold(place, |record, &field| Place::Field(Box::new(record), field));
+            if self.speller.place(&place).is_some() {
+                places.push(self.keep(place));
+            }
+        }
+        places
+    }
+
+    /// Offers these expressions for naming integers, with their parts and with what their variables were set to.
+    pub fn take_hints(&mut self, hints: &[&'p Expr]) {
+        let mut exprs: Vec<&'p Expr> = Vec::new();
+        let add_parts = |exprs: &mut Vec<&'p Expr>, whole: &'p Expr| {
+            whole.visit(&mut |part| match part {
+                Part::Expr(expr @ (Expr::Load(_) | Expr::Binary(..) | Expr::Extent(..)))
+                    if exprs.len() < MAX_HINTS && !exprs.contains(&expr) =>
+                {
+                    exprs.push(expr)
+                }
+                _ => {}
+            });
+        };
+        hints.iter().for_each(|hint| add_parts(&mut exprs, hint));
+        let mut next = 0;
+        while let Some(&expr) = exprs.get(next) {
+            next += 1;
+            if self.offer(expr) {
+                continue;
+            }
+            match expr {
+                Expr::Load(Place::Variable(variable)) => {
+                    let origins = self.machine.notes.origins.get(variable).into_iter().flatten();
+                    origins.for_each(|origin| add_parts(&mut exprs, origin));
+                }
+                Expr::Load(Place::Field(_, field))
+                    if matches!(self.speller.program[*field].ty, Type::Integer { .. }) =>
+                {
+                    let cells = self.machine.memory.cells_of_field.get(field).cloned().unwrap_or_default();
+                    cells.into_iter().take(MAX_HINTS).for_each(|cell| self.offer_cell(cell));
+                }
+                _ => {}
+            }
+            self.offer_actual_arguments(expr);
+        }
+    }
+
+    /// A dummy argument of Fortran stands for a variable that may have a name here.
+    fn offer_actual_arguments(&mut self, expr: &Expr) {
+        let Expr::Load(Place::Variable(dummy)) = expr else { return };
+        if !matches!(&self.speller.program[*dummy].ty, Type::Reference(ty) if matches!(**ty, Type::Integer { .. })) {
+            return;
+        }
+        let dummy = self.machine.object_of(*dummy);
+        for actual in self.machine.memory[dummy].pointees.clone() {
+            if let Some(&cell) = self.machine.memory[actual].cells.first() {
+                self.offer_cell(cell);
+            }
+        }
+    }
+
+    pub fn offer_new(&mut self, expr: Expr) {
+        self.offer(self.inventions.exprs.alloc(expr));
+    }
+
+    fn offer(&mut self, expr: &'p Expr) -> bool {
+        let can_be_written = self.speller.integer(expr).is_some();
+        if can_be_written && self.integers.iter().all(|(known, _)| *known != expr) {
+            let value = self.peek(|machine| machine.integer(expr));
+            self.integers.push((expr, value));
+        }
+        can_be_written
+    }
+
+    fn offer_cell(&mut self, cell: CellId) {
+        for place in self.places_of(cell, MAX_POINTERS_IN_NAME - 1) {
+            self.offer_new(Expr::Load(place.clone()));
+        }
+    }
+
+    /// An expression that has this value here.
+    pub fn express(&mut self, value: &Polynomial) -> Option<Expr> {
+        if let Some(constant) = value.as_constant() {
+            return Some(self.express_constant(constant));
+        }
+        if let Some(expr) = self.nearest(value, 0) {
+            return Some(expr);
+        }
+        for symbol in value.symbols() {
+            for cell in self.machine.notes.holders_of_symbol.get(&symbol).cloned().unwrap_or_default() {
+                self.offer_cell(cell);
+            }
+        }
+        self.nearest(value, 1)
+            .or_else(|| self.pair(value))
+            .or_else(|| self.nearest(value, u64::MAX))
+            .or_else(|| self.term_by_term(value))
+    }
+
+    /// A name is better than a number, because it stays right when somebody changes the size.
+    fn express_constant(&self, constant: i64) -> Expr {
+        const LITERAL_BELOW: u64 = 2;
+        let named = (constant.unsigned_abs() >= LITERAL_BELOW)
+            .then(|| self.nearest(&Polynomial::constant(constant), constant.unsigned_abs() / 4));
+        named.flatten().unwrap_or(Expr::Integer(constant))
+    }
+
+    /// One known integer, and a constant of at most this size.
+    fn nearest(&self, value: &Polynomial, at_most: u64) -> Option<Expr> {
+        let near = self.integers.iter().filter_map(|(expr, known)| Some((*expr, value.excess_over(known)?)));
+        let (expr, excess) = near.min_by_key(|(_, excess)| excess.unsigned_abs())?;
+        (excess.unsigned_abs() <= at_most).then(|| plus_constant(expr.clone(), excess))
+    }
+
+    fn pair(&self, value: &Polynomial) -> Option<Expr> {
+        self.integers.iter().find_map(|(left, known)| {
+            let [added, taken] = [value.minus(known)?, known.minus(value)?];
+            self.integers.iter().find_map(|(right, other)| match other {
+                _ if *other == added => Some(binary(Operator::Add, (*left).clone(), (*right).clone())),
+                _ if *other == taken => Some(binary(Operator::Subtract, (*left).clone(), (*right).clone())),
+                _ => None,
+            })
+        })
+    }
+
+    fn term_by_term(&self, value: &Polynomial) -> Option<Expr> {
+        let mut terms: Vec<_> = value.terms().iter().rev().collect();
+        terms.sort_by_key(|term| term.coefficient < 0);
+        let mut sum = None;
+        for term in terms {
+            let coefficient = (term.coefficient.abs() != 1).then(|| Some(Expr::Integer(term.coefficient.abs())));
+            let factors = term.factors().iter().map(|&symbol| self.nearest(&Polynomial::of_symbol(symbol), u64::MAX));
+            let factors: Vec<Expr> = coefficient.into_iter().chain(factors).collect::<Option<_>>()?;
+            let product = factors.into_iter().reduce(|left, right| binary(Operator::Multiply, left, right))?;
+            sum = Some(match sum {
+                None if term.coefficient > 0 => product,
+                _ if term.coefficient > 0 => binary(Operator::Add, sum?, product),
+                _ => binary(Operator::Subtract, sum.unwrap_or(Expr::Integer(0)), product),
+            });
+        }
+        Some(plus_constant(sum?, value.constant_term()))
+    }
+}

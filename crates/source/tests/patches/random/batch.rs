@@ -49,7 +49,7 @@ fn run_together(language: Language, texts: &[&str]) -> Result<Vec<Behaviour>, St
         INPUTS.join("\\n\", \""),
         include_str!("driver.c"),
     );
-    let build = Build { language, arguments: &[file.path.clone()], files: &[file], support: &support };
+    let build = Build { language, arguments: &[file_name(language).into()], files: &[file], support: &support };
     let execution = build.compile()?.run(&[]);
     assert_eq!(execution.status, Some(0), "{}", execution.trace);
 

@@ -2,7 +2,7 @@
 
 use super::{
     program::*,
-    text::{Directives, Text},
+    text::{Directives, Text, neighbour},
 };
 use crate::host_device::Language;
 
@@ -27,9 +27,11 @@ pub fn write(program: &Program) -> String {
     writer.text.written
 }
 
-/// The first element, the one after the last, and their number.
-fn bounds(section: Section) -> [&'static str; 3] {
-    match section {
+/// The first cell, the one after the last, and their number.
+fn bounds(program: &Program, section: Section) -> [String; 3] {
+    let cursor = format!("cursor_{}", program.number);
+    let after_cursor = format!("{cursor} + 1");
+    let bounds = match section {
         Section::Whole => ["0", "n", "n"],
         Section::Interior => ["1", "n - 1", "n - 2"],
         Section::FirstHalf => ["0", "n / 2", "n / 2"],
@@ -37,17 +39,34 @@ fn bounds(section: Section) -> [&'static str; 3] {
         Section::First => ["0", "1", "1"],
         Section::Last => ["n - 1", "n", "1"],
         Section::Moving => ["step % 3", "step % 3 + 2", "2"],
-    }
+        Section::AtCursor => [&cursor, &after_cursor, "1"],
+        Section::ThroughCursor => ["0", &after_cursor, &after_cursor],
+    };
+    bounds.map(String::from)
+}
+
+/// The number of integers in these cells.
+fn integers(program: &Program, cells: &str) -> String {
+    if program.has_rows { format!("({cells}) * 3") } else { cells.into() }
+}
+
+/// The index of a cell's integer in the row `j`.
+fn index(program: &Program, cell: &str) -> String {
+    integers(program, cell) + if program.has_rows { " + j" } else { "" }
+}
+
+fn loop_over_rows(program: &Program) -> &'static str {
+    if program.has_rows { "for (int j = 0; j < 3; j++) " } else { "" }
 }
 
 fn write_item(program: &Program, item: &Item) -> String {
-    let [first, _, length] = bounds(item.section);
-    format!("{}[{first}:{length}]", program.name_of(item.array))
+    let [first, _, length] = bounds(program, item.section);
+    format!("{}[{}:{}]", program.name_of(item.array), integers(program, &first), integers(program, &length))
 }
 
-fn loop_over(section: Section) -> String {
-    let [first, end, _] = bounds(section);
-    format!("for (int i = {first}; i < {end}; i++)")
+fn loop_over(program: &Program, section: Section) -> String {
+    let [first, end, _] = bounds(program, section);
+    format!("for (int i = {first}; i < {end}; i++) {}", loop_over_rows(program))
 }
 
 impl Writer<'_> {
@@ -61,17 +80,20 @@ impl Writer<'_> {
             self.text.written += CPP_HEADERS;
         }
         self.text.line(format!("static unsigned {};", self.checksum));
+        self.text.line(format!("static int cursor_{};", self.program.number));
         for index in self.program.arrays_in(Home::Global) {
             self.text.line(self.declaration(index));
         }
     }
 
     fn declaration(&self, index: usize) -> String {
-        let name = self.program.letter_of(index);
+        let (name, size) = (self.program.letter_of(index), integers(self.program, "n"));
         match self.program.arrays[index].kind {
             Kind::Pointer => format!("unsigned *{name};"),
-            Kind::Owned => format!("std::vector<unsigned> {name}_store(n); unsigned *{name} = {name}_store.data();"),
-            Kind::Fixed => format!("unsigned {name}[{CONSTANT_SIZE}];"),
+            Kind::Owned => {
+                format!("std::vector<unsigned> {name}_store({size}); unsigned *{name} = {name}_store.data();")
+            }
+            Kind::Fixed => format!("unsigned {name}[{}];", integers(self.program, &CONSTANT_SIZE.to_string())),
         }
     }
 
@@ -124,7 +146,12 @@ impl Writer<'_> {
     fn create(&mut self, index: usize) {
         let array = Array::Declared(index);
         if self.program.arrays[index].kind == Kind::Pointer {
-            let memory = if self.is_cpp() { "new unsigned[n]" } else { "malloc(n * sizeof(unsigned))" };
+            let size = integers(self.program, "n");
+            let memory = if self.is_cpp() {
+                format!("new unsigned[{size}]")
+            } else {
+                format!("malloc({size} * sizeof(unsigned))")
+            };
             self.text.line(format!("{} = {memory};", self.program.name_of(array)));
         }
         self.write(array, Section::Whole, WriteStyle::Overwrite);
@@ -138,6 +165,11 @@ impl Writer<'_> {
             }
             _ => self.program.name_of(array),
         }
+    }
+
+    fn address(&self, array: Array, skips_first: bool) -> String {
+        let name = self.program.name_of(array);
+        if skips_first { format!("{name} + {}", integers(self.program, "1")) } else { name }
     }
 
     fn block(&mut self, block: &[Statement]) {
@@ -158,13 +190,13 @@ impl Writer<'_> {
         match statement {
             Statement::Kernel(kernel) => self.kernel(kernel),
             Statement::Read(array, section) => {
-                let (head, index) = elements(*section);
+                let (head, index) = elements(program, *section);
                 let (sum, name) = (&self.checksum, self.host_name(*array));
                 self.text.line(format!("{head}{sum} = ({sum} * 31 + {name}[{index}]) % 1000003;"));
             }
             Statement::Write { array, section, style } => self.write(*array, *section, *style),
             Statement::Copy { from, to, section } => {
-                let [first, _, length] = bounds(*section);
+                let [first, _, length] = bounds(program, *section).map(|cells| integers(program, &cells));
                 let (from, to) = (self.host_name(*from), self.host_name(*to));
                 self.text.line(format!("memmove(&{to}[{first}], &{from}[{first}], ({length}) * sizeof(unsigned));"));
             }
@@ -189,9 +221,11 @@ impl Writer<'_> {
                 }
             }
             Statement::Loop { kind, body } => self.repeat(*kind, body),
-            Statement::Call { routine, arguments } => {
-                let arguments: String = arguments.iter().map(|array| program.name_of(*array) + ", ").collect();
-                self.text.line(format!("work{routine}_{}({arguments}n, step, mode);", program.number));
+            Statement::Call { routine, arguments, skips_first } => {
+                let arguments: String =
+                    arguments.iter().map(|array| self.address(*array, *skips_first) + ", ").collect();
+                let size = if *skips_first { "n - 1" } else { "n" };
+                self.text.line(format!("work{routine}_{}({arguments}{size}, step, mode);", program.number));
             }
             Statement::Leave(exit, condition) => {
                 let action = match exit {
@@ -212,7 +246,14 @@ impl Writer<'_> {
                     self.text.line(format!("{{ unsigned *spare = {first}; {first} = {second}; {second} = spare; }}"));
                 }
             }
-            Statement::Aim(index) => self.text.line(format!("view = {};", program.name_of(Array::Declared(*index)))),
+            Statement::Aim { array, skips_first } => {
+                self.text.line(format!("view = {};", self.address(Array::Declared(*array), *skips_first)));
+            }
+            Statement::MoveCursor(array) => {
+                let [cursor, next, _] = bounds(program, Section::AtCursor);
+                let value = array.map_or(next, |array| self.host_name(array) + "[0]");
+                self.text.line(format!("{cursor} = ({value}) % 4;"));
+            }
             Statement::Reallocate(index) => {
                 let name = program.name_of(Array::Declared(*index));
                 self.text.line(if self.is_cpp() { format!("delete[] {name};") } else { format!("free({name});") });
@@ -237,16 +278,24 @@ impl Writer<'_> {
     }
 
     fn write(&mut self, array: Array, section: Section, style: WriteStyle) {
+        let program = self.program;
         let (name, salt) = (self.host_name(array), self.text.salt());
-        let (head, index) = elements(section);
-        let [first, end, length] = bounds(section);
+        let (head, at) = elements(program, section);
+        let [first, end, length] = bounds(program, section);
+        let [cursor, ..] = bounds(program, Section::AtCursor);
+        let store = format!("{}{name}[{}] = i + step + {salt};", loop_over_rows(program), index(program, "i"));
+        let forwards = format!("for (int i = {first}; i < {end}; i++)");
         self.text.line(match style {
-            WriteStyle::Overwrite => format!("{head}{name}[{index}] = {index} + step * 7 + {salt};"),
-            WriteStyle::Modify => format!("{head}{name}[{index}] += step + {salt};"),
-            WriteStyle::EveryOther => {
-                format!("for (int i = {first}; i < {end}; i += 2) {name}[i] = i + step + {salt};")
+            WriteStyle::Overwrite => format!("{head}{name}[{at}] = {at} + step * 7 + {salt};"),
+            WriteStyle::Modify => format!("{head}{name}[{at}] += step + {salt};"),
+            WriteStyle::EveryOther => format!("for (int i = {first}; i < {end}; i += 2) {store}"),
+            WriteStyle::Backwards => format!("for (int i = {end} - 1; i >= {first}; --i) {store}"),
+            WriteStyle::UntilCursor => format!("{forwards} {{ if (i == {cursor} + 1) break; {store} }}"),
+            WriteStyle::FirstRow => format!("{forwards} {name}[{}] = i + step + {salt};", integers(program, "i")),
+            WriteStyle::AtOnce => {
+                let (first, length) = (integers(program, &first), integers(program, &length));
+                format!("memset(&{name}[{first}], step + {salt}, ({length}) * sizeof(unsigned));")
             }
-            WriteStyle::AtOnce => format!("memset(&{name}[{first}], step + {salt}, ({length}) * sizeof(unsigned));"),
         });
     }
 
@@ -256,22 +305,18 @@ impl Writer<'_> {
         let clauses = self.directives.maps(&kernel.items) + &self.if_clause(kernel.condition);
         let mut value = format!("i + step * 5 + {}", self.text.salt());
         for (factor, (source, shift)) in (2..).zip(&kernel.sources) {
-            value += &format!(
-                " + {factor} * {}[{}]",
-                program.name_of(*source),
-                ["i - 1", "i", "i + 1"][(shift + 1) as usize]
-            );
+            value += &format!(" + {factor} * {}[{}]", program.name_of(*source), index(program, neighbour(*shift)));
         }
-        let head = loop_over(kernel.section) + if kernel.skips_elements { " if (i % 3 != 1)" } else { "" };
+        let head = loop_over(program, kernel.section) + if kernel.skips_elements { "if (i % 3 != 1) " } else { "" };
         if let Some(target) = kernel.target {
             self.text.line(format!("#pragma {words}{clauses}"));
-            self.text.line(format!("{head} {}[i] = ({value}) % 10007;", program.name_of(target)));
+            self.text.line(format!("{head}{}[{}] = ({value}) % 10007;", program.name_of(target), index(program, "i")));
             return;
         }
         self.text.open("{");
         self.text.line("unsigned part = 0;");
         self.text.line(format!("#pragma {words} reduction(+: part){clauses}"));
-        self.text.line(format!("{head} part += ({value}) % 10007 * (i + 1);"));
+        self.text.line(format!("{head}part += ({value}) % 10007 * (i + 1);"));
         self.text.line(format!("{} += part;", self.checksum));
         self.text.close("}");
     }
@@ -292,10 +337,10 @@ impl Writer<'_> {
     }
 }
 
-/// The head of the loop over a section, which one element does without, and the index.
-fn elements(section: Section) -> (String, &'static str) {
-    match bounds(section) {
-        [first, _, "1"] => (String::new(), first),
-        _ => (loop_over(section) + " ", "i"),
+/// The heads of the loops over a section, and the index in them. One cell does without its loop.
+fn elements(program: &Program, section: Section) -> (String, String) {
+    match bounds(program, section) {
+        [first, _, length] if length == "1" => (loop_over_rows(program).into(), index(program, &first)),
+        _ => (loop_over(program, section), index(program, "i")),
     }
 }

@@ -2,11 +2,11 @@
 
 use super::{
     program::*,
-    text::{Directives, Text},
+    text::{Directives, Text, neighbour},
 };
 
-/// A directive is continued where its line would get longer than this.
-const DIRECTIVE_WIDTH: usize = 100;
+/// A statement or a directive is continued where its line would get longer than this.
+const LINE_WIDTH: usize = 100;
 
 struct Writer<'a> {
     program: &'a Program,
@@ -18,10 +18,19 @@ pub fn write(program: &Program) -> String {
     let mut writer = Writer { program, directives: Directives { program, write_item }, text: Text::default() };
     writer.module();
     writer.main();
-    writer.text.written
+    writer.text.written.lines().map(continued).collect()
 }
 
-/// The first element and the last.
+/// Breaks a statement that is too long for one line.
+fn continued(line: &str) -> String {
+    if line.len() <= LINE_WIDTH || line.trim_start().starts_with('!') {
+        return format!("{line}\n");
+    }
+    let (start, rest) = line.split_at(line[..LINE_WIDTH].rfind(' ').unwrap());
+    format!("{start} &\n{}", continued(&format!("   {rest}")))
+}
+
+/// The first cell and the last.
 fn bounds(section: Section) -> [&'static str; 2] {
     match section {
         Section::Whole => ["1", "n"],
@@ -31,11 +40,25 @@ fn bounds(section: Section) -> [&'static str; 2] {
         Section::First => ["1", "1"],
         Section::Last => ["n", "n"],
         Section::Moving => ["mod(step, 3) + 1", "mod(step, 3) + 2"],
+        Section::AtCursor => ["cursor", "cursor"],
+        Section::ThroughCursor => ["1", "cursor"],
     }
 }
 
+/// An array with subscripts. `cells` are counted from 1, and are joined by colons.
+fn part_of(program: &Program, array: Array, rows: &str, cells: &[&str]) -> String {
+    let is_shifted = program.starts_at_zero && matches!(array, Array::Declared(_));
+    let cells: Vec<_> =
+        cells.iter().map(|cell| if is_shifted { format!("{cell} - 1") } else { cell.to_string() }).collect();
+    format!("{}{}", program.name_of(array), shape(program, rows, &cells.join(":")))
+}
+
+fn shape(program: &Program, rows: &str, cells: &str) -> String {
+    if program.has_rows { format!("({rows}, {cells})") } else { format!("({cells})") }
+}
+
 fn subscripted(program: &Program, array: Array, section: Section) -> String {
-    format!("{}({})", program.name_of(array), bounds(section).join(":"))
+    part_of(program, array, ":", &bounds(section))
 }
 
 fn write_item(program: &Program, item: &Item) -> String {
@@ -52,6 +75,7 @@ impl Writer<'_> {
         self.text.open(format!("module model_{}", program.number));
         self.text.line("implicit none");
         self.text.line("integer :: checksum = 0");
+        self.text.line("integer :: cursor = 1");
         self.declare(Home::Global);
         if !program.arrays_in(Home::Member).is_empty() {
             self.text.open("type grid_type");
@@ -74,18 +98,25 @@ impl Writer<'_> {
         let target = if home == Home::Member { "" } else { self.target() };
         for index in self.program.arrays_in(home) {
             let name = self.program.letter_of(index);
+            let deferred = shape(self.program, ":", ":");
+            let cells = if self.program.starts_at_zero {
+                format!("0:{}", CONSTANT_SIZE - 1)
+            } else {
+                CONSTANT_SIZE.to_string()
+            };
             self.text.line(match self.program.arrays[index].kind {
-                Kind::Pointer => format!("integer, pointer :: {name}(:)"),
-                Kind::Owned => format!("integer, allocatable{target} :: {name}(:)"),
-                Kind::Fixed => format!("integer{target} :: {name}({CONSTANT_SIZE})"),
+                Kind::Pointer => format!("integer, pointer :: {name}{deferred}"),
+                Kind::Owned => format!("integer, allocatable{target} :: {name}{deferred}"),
+                Kind::Fixed => format!("integer{target} :: {name}{}", shape(self.program, "3", &cells)),
             });
         }
     }
 
     fn declare_temporaries(&mut self) {
-        self.text.line("integer :: i, part, pass1, pass2, pass3, pass4, pass5, pass6");
-        self.text.line("integer, pointer :: spare(:)");
-        self.text.line(format!("integer, allocatable{} :: held(:)", self.target()));
+        let deferred = shape(self.program, ":", ":");
+        self.text.line("integer :: i, j, part, pass1, pass2, pass3, pass4, pass5, pass6");
+        self.text.line(format!("integer, pointer :: spare{deferred}, view{deferred}"));
+        self.text.line(format!("integer, allocatable{} :: held{deferred}", self.target()));
     }
 
     fn routine(&mut self, index: usize, routine: &Routine) {
@@ -94,7 +125,8 @@ impl Writer<'_> {
         self.text.open(format!("subroutine work{index}({list}n, step, mode)"));
         self.text.line("integer, intent(in) :: n, step, mode");
         for name in dummies {
-            self.text.line(format!("integer :: {name}({})", if routine.has_assumed_shapes { ":" } else { "n" }));
+            let [rows, cells] = if routine.has_assumed_shapes { [":", ":"] } else { ["3", "n"] };
+            self.text.line(format!("integer :: {name}{}", shape(self.program, rows, cells)));
         }
         self.declare_temporaries();
         self.block(&routine.body);
@@ -113,7 +145,6 @@ impl Writer<'_> {
         if !program.arrays_in(Home::Member).is_empty() {
             self.text.line(format!("type(grid_type){} :: grid", self.target()));
         }
-        self.text.line("integer, pointer :: view(:)");
         self.declare_temporaries();
         self.text.line(format!("read (*, *) {}, steps, mode", if program.has_constant_size { "cells" } else { "n" }));
         self.text.line("step = 0");
@@ -121,7 +152,7 @@ impl Writer<'_> {
             self.create(index);
         }
         if program.has_alias {
-            self.statement(&Statement::Aim(0));
+            self.statement(&Statement::Aim { array: 0, skips_first: false });
         }
         self.block(&program.main);
         if self.text.written.contains("goto") {
@@ -138,7 +169,7 @@ impl Writer<'_> {
     fn create(&mut self, index: usize) {
         let array = Array::Declared(index);
         if self.program.arrays[index].kind != Kind::Fixed {
-            self.text.line(format!("allocate ({}(n))", self.program.name_of(array)));
+            self.text.line(format!("allocate ({})", part_of(self.program, array, "3", &["1", "n"])));
         }
         self.write(array, Section::Whole, WriteStyle::Overwrite);
     }
@@ -146,7 +177,7 @@ impl Writer<'_> {
     fn directive(&mut self, text: &str) {
         let mut line = String::from("!$");
         for clause in text.split_inclusive(") ") {
-            if line.len() > 2 && line.len() + clause.len() > DIRECTIVE_WIDTH {
+            if line.len() > 2 && line.len() + clause.len() > LINE_WIDTH {
                 self.text.line(line + "&");
                 line = format!("!${} ", &text[..3]);
             }
@@ -166,8 +197,9 @@ impl Writer<'_> {
         match statement {
             Statement::Kernel(kernel) => self.kernel(kernel),
             Statement::Read(array, section) => {
-                let name = program.name_of(*array);
-                self.for_elements(*section, |at| format!("checksum = modulo(checksum * 31 + {name}({at}), 1000003)"));
+                self.for_elements(*array, *section, |element, _| {
+                    format!("checksum = modulo(checksum * 31 + {element}, 1000003)")
+                });
             }
             Statement::Write { array, section, style } => self.write(*array, *section, *style),
             Statement::Copy { .. } | Statement::Call { .. } => self.text.line(self.one_line(statement).unwrap()),
@@ -212,7 +244,14 @@ impl Writer<'_> {
                     self.text.line(line);
                 }
             }
-            Statement::Aim(index) => self.text.line(format!("view => {}", program.name_of(Array::Declared(*index)))),
+            Statement::Aim { array, skips_first } => {
+                let first = if *skips_first { "2" } else { "1" };
+                self.text.line(format!("view => {}", part_of(program, Array::Declared(*array), ":", &[first, "n"])));
+            }
+            Statement::MoveCursor(array) => {
+                let value = array.map_or("cursor".into(), |array| part_of(program, array, "1", &["1"]));
+                self.text.line(format!("cursor = modulo({value}, 4) + 1"));
+            }
             Statement::Reallocate(index) => {
                 self.text.line(format!("deallocate ({})", program.name_of(Array::Declared(*index))));
                 self.create(*index);
@@ -228,9 +267,13 @@ impl Writer<'_> {
             Statement::Copy { from, to, section } => {
                 Some(format!("{} = {}", subscripted(program, *to, *section), subscripted(program, *from, *section)))
             }
-            Statement::Call { routine, arguments } => {
-                let arguments: String = arguments.iter().map(|array| program.name_of(*array) + ", ").collect();
-                Some(format!("call work{routine}({arguments}n, step, mode)"))
+            Statement::Call { routine, arguments, skips_first } => {
+                let argument = |array: &Array| {
+                    (if *skips_first { part_of(program, *array, ":", &["2", "n"]) } else { program.name_of(*array) })
+                        + ", "
+                };
+                let arguments: String = arguments.iter().map(argument).collect();
+                Some(format!("call work{routine}({arguments}{}, step, mode)", if *skips_first { "n - 1" } else { "n" }))
             }
             _ => None,
         }
@@ -268,29 +311,56 @@ impl Writer<'_> {
         self.text.close("end do");
     }
 
-    /// Writes the statement for each index of a section. One element does without a loop.
-    fn for_elements(&mut self, section: Section, statement: impl Fn(&str) -> String) {
+    /// Writes a statement for each integer of a section, from that integer and its cell. One cell does without its loop.
+    fn for_elements(&mut self, array: Array, section: Section, statement: impl Fn(&str, &str) -> String) {
         let [first, last] = bounds(section);
+        let cell = if first == last { first } else { "i" };
+        let statement = statement(&part_of(self.program, array, "j", &[cell]), cell);
         if first == last {
-            return self.text.line(statement(first));
+            return self.for_rows(&statement);
         }
         self.text.open(format!("do i = {first}, {last}"));
-        self.text.line(statement("i"));
+        self.for_rows(&statement);
+        self.text.close("end do");
+    }
+
+    fn for_rows(&mut self, statement: &str) {
+        if !self.program.has_rows {
+            return self.text.line(statement);
+        }
+        self.text.open("do j = 1, 3");
+        self.text.line(statement);
         self.text.close("end do");
     }
 
     fn write(&mut self, array: Array, section: Section, style: WriteStyle) {
-        let (name, salt) = (self.program.name_of(array), self.text.salt());
+        let (program, salt) = (self.program, self.text.salt());
         let [first, last] = bounds(section);
-        match style {
+        let whole = subscripted(program, array, section);
+        let destination = match style {
             WriteStyle::Overwrite => {
-                self.for_elements(section, |at| format!("{name}({at}) = {at} + step * 7 + {salt}"))
+                return self
+                    .for_elements(array, section, |element, cell| format!("{element} = {cell} + step * 7 + {salt}"));
             }
-            WriteStyle::Modify => self.for_elements(section, |at| format!("{name}({at}) = {name}({at}) + {salt}")),
-            WriteStyle::EveryOther => self.text.line(format!("{name}({first}:{last}:2) = step + {salt}")),
-            WriteStyle::AtOnce if section == Section::Whole => self.text.line(format!("{name} = step + {salt}")),
-            WriteStyle::AtOnce => self.text.line(format!("{name}({first}:{last}) = step + {salt}")),
-        }
+            WriteStyle::Modify => {
+                return self.for_elements(array, section, |element, _| format!("{element} = {element} + {salt}"));
+            }
+            WriteStyle::Backwards | WriteStyle::UntilCursor => {
+                if style == WriteStyle::Backwards {
+                    self.text.open(format!("do i = {last}, {first}, -1"));
+                } else {
+                    self.text.open(format!("do i = {first}, {last}"));
+                    self.text.line("if (i == cursor + 1) exit");
+                }
+                self.text.line(format!("{} = i + step + {salt}", part_of(program, array, ":", &["i"])));
+                return self.text.close("end do");
+            }
+            WriteStyle::EveryOther => format!("{}:2)", whole.strip_suffix(')').unwrap()),
+            WriteStyle::FirstRow => part_of(program, array, "1", &[first, last]),
+            WriteStyle::AtOnce if section == Section::Whole => program.name_of(array),
+            WriteStyle::AtOnce => whole,
+        };
+        self.text.line(format!("{destination} = step + {salt}"));
     }
 
     fn kernel(&mut self, kernel: &Kernel) {
@@ -299,23 +369,19 @@ impl Writer<'_> {
         let clauses = self.directives.maps(&kernel.items) + &self.if_clause(kernel.condition);
         let mut value = format!("i + step * 5 + {}", self.text.salt());
         for (factor, (source, shift)) in (2..).zip(&kernel.sources) {
-            value += &format!(
-                " + {factor} * {}({})",
-                program.name_of(*source),
-                ["i - 1", "i", "i + 1"][(shift + 1) as usize]
-            );
+            value += &format!(" + {factor} * {}", part_of(program, *source, "j", &[neighbour(*shift)]));
         }
         let guard = if kernel.skips_elements { "if (mod(i, 3) /= 1) " } else { "" };
         let assignment = if let Some(target) = kernel.target {
             self.directive(&format!("{words}{clauses}"));
-            format!("{}(i) = modulo({value}, 10007)", program.name_of(target))
+            format!("{} = modulo({value}, 10007)", part_of(program, target, "j", &["i"]))
         } else {
             self.text.line("part = 0");
             self.directive(&format!("{words} reduction(+: part){clauses}"));
             format!("part = part + modulo({value}, 10007) * i")
         };
         self.text.open(format!("do i = {}", bounds(kernel.section).join(", ")));
-        self.text.line(format!("{guard}{assignment}"));
+        self.for_rows(&format!("{guard}{assignment}"));
         self.text.close("end do");
         if kernel.target.is_none() {
             self.text.line("checksum = modulo(checksum + part, 1000003)");
@@ -333,7 +399,7 @@ impl Writer<'_> {
             Condition::Mode(mode) => format!("mode == {mode}"),
             Condition::NotMode(mode) => format!("mode /= {mode}"),
             Condition::ChecksumIsEven => "mod(checksum, 2) == 0".into(),
-            Condition::ElementIsEven(array) => format!("mod({}(2), 2) == 0", self.program.name_of(array)),
+            Condition::ElementIsEven(array) => format!("mod({}, 2) == 0", part_of(self.program, array, "1", &["2"])),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A random program, before it is written in a language.
 //!
-//! It reads a size `n`, a number of `steps` and a `mode`. All its arrays hold `n` integers. Every value that the CPU reads
-//! goes into one checksum, and at the end so does every element of every array.
+//! It reads a size `n`, a number of `steps` and a `mode`. All its arrays hold `n` cells of integers. Every value that the
+//! CPU reads goes into one checksum, and at the end so does every element of every array.
 
 use crate::host_device::Language;
 
@@ -15,8 +15,12 @@ pub struct Program {
     pub language: Language,
     pub is_openacc: bool,
     pub has_constant_size: bool,
+    /// Whether a cell is three integers, and not one. Fortran's arrays then have two dimensions.
+    pub has_rows: bool,
+    /// Whether Fortran's arrays are declared from 0. Dummies and the alias start at 1 all the same.
+    pub starts_at_zero: bool,
     pub arrays: Vec<Storage>,
-    /// Whether the main routine has a second name for an array, which starts at the first one.
+    /// Whether the main routine has a second name for an array, at first for the first one.
     pub has_alias: bool,
     /// Each calls only those before it.
     pub routines: Vec<Routine>,
@@ -63,7 +67,7 @@ pub enum Array {
     Alias,
 }
 
-/// A range of elements.
+/// A range of cells.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Section {
     Whole,
@@ -72,8 +76,11 @@ pub enum Section {
     SecondHalf,
     First,
     Last,
-    /// Two elements, which depend on the step.
+    /// Two cells, which depend on the step.
     Moving,
+    /// The cell at a global integer, the cursor.
+    AtCursor,
+    ThroughCursor,
 }
 
 pub type Block = Vec<Statement>;
@@ -113,11 +120,18 @@ pub enum Statement {
     Call {
         routine: usize,
         arguments: Vec<Array>,
+        /// Whether the arrays are passed without their first cell.
+        skips_first: bool,
     },
     Leave(Exit, Condition),
     Swap(usize, usize),
-    /// Points the alias at this array.
-    Aim(usize),
+    /// Points the alias at the first or the second cell of an array.
+    Aim {
+        array: usize,
+        skips_first: bool,
+    },
+    /// Moves the cursor on by one, or to a place that an array's value gives.
+    MoveCursor(Option<Array>),
     Reallocate(usize),
     /// Makes `n` smaller.
     Shorten,
@@ -157,6 +171,10 @@ pub enum WriteStyle {
     Overwrite,
     Modify,
     EveryOther,
+    Backwards,
+    /// The loop is left early at the cursor.
+    UntilCursor,
+    FirstRow,
     /// `memset`, or a Fortran array assignment.
     AtOnce,
 }
@@ -214,6 +232,12 @@ impl Program {
 
     pub fn arrays_in(&self, home: Home) -> Vec<usize> {
         (0..self.arrays.len()).filter(|&index| self.arrays[index].home == home).collect()
+    }
+}
+
+impl Section {
+    pub fn has_last_cell(self) -> bool {
+        matches!(self, Self::Whole | Self::SecondHalf | Self::Last)
     }
 }
 

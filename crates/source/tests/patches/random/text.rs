@@ -84,3 +84,12 @@ impl Directives<'_> {
         text
     }
 }
+
+/// The cell at this distance from the cell `i`.
+pub fn neighbour(distance: i32) -> &'static str {
+    match distance {
+        -1 => "i - 1",
+        1 => "i + 1",
+        _ => "i",
+    }
+}

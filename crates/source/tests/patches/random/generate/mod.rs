@@ -4,6 +4,8 @@
 //! and so would test nothing. Most clauses are ones that a programmer would write. The rest are arbitrary, so some programs
 //! use garbage or break a rule of the runtime. Running them shows which, and those are left out.
 
+mod kernels;
+
 use fastrand::Rng;
 
 use super::program::*;
@@ -21,6 +23,7 @@ struct Features {
     exits: u32,
     swaps: u32,
     reallocations: u32,
+    cursor_moves: u32,
     shortenings: u32,
     /// The rest are percentages.
     sections: u32,
@@ -59,6 +62,7 @@ pub fn generate(language: Language, seed: u64) -> Program {
         exits: sometimes(35, 10),
         swaps: sometimes(30, 14),
         reallocations: sometimes(8, 6),
+        cursor_moves: sometimes(35, 14),
         shortenings: sometimes(6, 6),
         sections: sometimes(40, 35),
         odd_maps: sometimes(35, 15),
@@ -69,6 +73,8 @@ pub fn generate(language: Language, seed: u64) -> Program {
         language,
         is_openacc: random.u32(0..3) == 0,
         has_constant_size: random.u32(0..4) == 0,
+        has_rows: random.u32(0..3) == 0,
+        starts_at_zero: random.u32(0..3) == 0,
         arrays: Vec::new(),
         has_alias: random.u32(0..5) == 0,
         routines: Vec::new(),
@@ -172,7 +178,7 @@ impl Generator {
         type Make = fn(&mut Generator, &Context) -> Option<Block>;
         let Features { host_reads, host_writes, branches, inner_loops, regions, exits, swaps, .. } = self.features;
         let nests = u32::from(context.depth < MAX_DEPTH);
-        let choices: [(u32, Make); 13] = [
+        let choices: [(u32, Make); 14] = [
             (30, |this, context| Some(vec![this.kernel(context)])),
             (25, |this, context| Some(vec![this.call(context)?])),
             (host_reads, |this, context| Some(this.host_read(context))),
@@ -183,6 +189,7 @@ impl Generator {
             (regions * 2, |this, context| this.needless_update(context)),
             (exits, |this, context| this.exit(context)),
             (swaps, |this, context| this.swap(context)),
+            (self.features.cursor_moves, |this, context| Some(vec![this.move_cursor(context)])),
             (6, |this, context| this.aim(context)),
             (self.features.reallocations, |this, context| this.reallocate(context)),
             (self.features.shortenings, |this, context| this.shorten(context)),
@@ -203,61 +210,10 @@ impl Generator {
 
     fn section(&mut self) -> Section {
         use Section::*;
+        if self.features.cursor_moves > 0 && self.chance(40) {
+            return self.pick(&[AtCursor, AtCursor, ThroughCursor]);
+        }
         self.pick(&[Whole, Whole, Whole, Interior, FirstHalf, SecondHalf, First, First, Last, Last, Moving])
-    }
-
-    fn kernel(&mut self, context: &Context) -> Statement {
-        let mut section = self.pick(&[Section::Whole, Section::Whole, Section::Interior]);
-        if self.chance(self.features.sections) {
-            section = self.section();
-        }
-        let target = if self.chance(90) { Some(self.pick(&context.arrays)) } else { None };
-        let mut sources = Vec::new();
-        for _ in 0..self.pick(&[0, 1, 1, 1, 2, 2]) {
-            let source = self.pick(&context.arrays);
-            let may_shift = section == Section::Interior && Some(source) != target && !context.may_overlap;
-            sources.push((source, if may_shift { self.random.i32(-1..=1) } else { 0 }));
-        }
-        let condition = if self.chance(self.features.if_clauses) { Some(self.condition(context)) } else { None };
-        let skips_elements = self.chance(12);
-        let mut kernel = Kernel { section, target, sources, skips_elements, items: Vec::new(), condition };
-        for &array in &context.arrays {
-            if target == Some(array) || kernel.sources.iter().any(|(source, _)| *source == array) {
-                let item = self.kernel_item(&kernel, array, context);
-                kernel.items.extend(item);
-            }
-        }
-        Statement::Kernel(kernel)
-    }
-
-    /// `None` leaves the array to be mapped implicitly.
-    fn kernel_item(&mut self, kernel: &Kernel, array: Array, context: &Context) -> Option<Item> {
-        let has_known_size = match array {
-            Array::Declared(index) if self.program.arrays[index].home == Home::Member => false,
-            Array::Declared(index) if self.program.arrays[index].kind == Kind::Fixed => true,
-            _ => self.program.language == Language::Fortran,
-        };
-        if has_known_size && self.chance(25) {
-            return None;
-        }
-        let shifts: Vec<_> = kernel.sources.iter().filter(|(source, _)| *source == array).map(|(_, by)| *by).collect();
-        let may_narrow = shifts.iter().all(|by| *by == 0) && !context.may_overlap;
-        let is_narrow = may_narrow && self.chance(self.features.sections * 2);
-        let section = if is_narrow { kernel.section } else { Section::Whole };
-        let is_overwritten = shifts.is_empty() && section == kernel.section && !kernel.skips_elements;
-        let map = if context.mapped.contains(&array) && self.chance(50) {
-            Map::Present
-        } else if self.chance(self.features.odd_maps) {
-            self.pick(&[Map::To, Map::To, Map::To, Map::From, Map::Alloc])
-        } else if kernel.target != Some(array) {
-            self.pick(&[Map::To, Map::To, Map::ToFrom])
-        } else if is_overwritten && !context.may_overlap {
-            self.pick(&[Map::From, Map::From, Map::ToFrom])
-        } else {
-            Map::ToFrom
-        };
-        let is_always = map != Map::Present && self.chance(self.features.odd_maps);
-        Some(Item { array, section, map, is_always })
     }
 
     fn call(&mut self, context: &Context) -> Option<Statement> {
@@ -276,11 +232,13 @@ impl Generator {
         }
         self.random.shuffle(&mut arguments);
         arguments.truncate(parameters);
-        Some(Statement::Call { routine, arguments })
+        let skips_first = context.is_main && parameters > 0 && !allows_overlap && self.chance(self.features.sections);
+        Some(Statement::Call { routine, arguments, skips_first })
     }
 
-    fn host_array(&mut self, context: &Context) -> Array {
-        if context.is_main && self.program.has_alias && self.chance(40) {
+    fn host_array(&mut self, context: &Context, section: Section) -> Array {
+        // The alias may start at the second cell, and is then a cell short.
+        if context.is_main && self.program.has_alias && !section.has_last_cell() && self.chance(60) {
             return Array::Alias;
         }
         self.pick(&context.arrays)
@@ -304,7 +262,8 @@ impl Generator {
     }
 
     fn host_read(&mut self, context: &Context) -> Block {
-        let (array, section) = (self.host_array(context), self.section());
+        let section = self.section();
+        let array = self.host_array(context, section);
         let mut block = self.update_for(context, array, section, Map::From);
         let read = Statement::Read(array, section);
         block.push(self.now_and_then(context, read));
@@ -313,8 +272,13 @@ impl Generator {
 
     fn host_write(&mut self, context: &Context) -> Block {
         use WriteStyle::*;
-        let (array, from, section) = (self.host_array(context), self.host_array(context), self.section());
-        let mut write = Statement::Write { array, section, style: self.pick(&[Overwrite, Modify, EveryOther, AtOnce]) };
+        let section = self.section();
+        let (array, from) = (self.host_array(context, section), self.host_array(context, section));
+        let mut write = Statement::Write {
+            array,
+            section,
+            style: self.pick(&[Overwrite, Overwrite, Modify, EveryOther, Backwards, UntilCursor, FirstRow, AtOnce]),
+        };
         if from != array && self.chance(30) {
             write = Statement::Copy { from, to: array, section };
         }
@@ -338,7 +302,7 @@ impl Generator {
             5 | 6 => Condition::Mode(self.random.u32(0..3)),
             7 => Condition::NotMode(self.random.u32(0..3)),
             8 => Condition::ChecksumIsEven,
-            _ => Condition::ElementIsEven(self.host_array(context)),
+            _ => Condition::ElementIsEven(self.host_array(context, Section::First)),
         }
     }
 
@@ -404,8 +368,14 @@ impl Generator {
         if !context.is_main || !self.program.has_alias {
             return None;
         }
-        let aim = Statement::Aim(self.random.usize(0..self.program.arrays.len()));
+        let aim =
+            Statement::Aim { array: self.random.usize(0..self.program.arrays.len()), skips_first: self.chance(50) };
         Some(vec![self.now_and_then(context, aim)])
+    }
+
+    fn move_cursor(&mut self, context: &Context) -> Statement {
+        let array = if self.chance(25) { Some(self.pick(&context.arrays)) } else { None };
+        self.now_and_then(context, Statement::MoveCursor(array))
     }
 
     fn reallocate(&mut self, context: &Context) -> Option<Block> {

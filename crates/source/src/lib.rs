@@ -6,6 +6,7 @@ pub mod directive;
 mod execution;
 mod facts;
 pub mod fortran;
+pub mod mistakes;
 pub mod mpi;
 pub mod patch;
 mod plan;
@@ -46,5 +47,9 @@ pub fn lower(inputs: &[Input], defines: &[Define]) -> Program {
 }
 
 pub fn examine(inputs: &[Input], defines: &[Define]) -> ProgramFacts {
-    facts::of(&lower(inputs, defines))
+    let program = lower(inputs, defines);
+    let mut facts = facts::of(&program);
+    facts.mistakes.extend(mistakes::find(&program));
+    facts.mistakes.sort_by_key(|mistake| mistake.at);
+    facts
 }

@@ -132,7 +132,11 @@ fn clause<'a>(joined: &Joined, start: &[u8], after_name: &'a [u8], name: String)
         Colon::BeforeModifiers => (split(&inside[parts[0].len() + 1..], b','), split(parts[0], b',')),
         Colon::AfterModifiers => (modifier_words(parts[0]), split(&inside[parts[0].len() + 1..], b',')),
     };
-    let modifiers: Vec<&[u8]> = modifiers;
+    let (modifiers, mut arguments): (Vec<&[u8]>, Vec<&[u8]>) = (modifiers, arguments);
+    if name == "doacross" {
+        // `doacross(source:)` needs no argument.
+        arguments.retain(|argument| !argument.trim_ascii().is_empty());
+    }
     if arguments.iter().any(|argument| argument.trim_ascii().is_empty()) || (name == "if" && arguments.len() != 1) {
         return None;
     }

@@ -69,6 +69,7 @@ fn colons_part_modifiers_only_where_they_should() {
         ("omp teams num_teams(4 : num)", "teams num_teams<|4;num>"),
         ("acc loop gang(num: num, static: *)", "loop gang<num;static|num;*>"),
         ("omp target map(iterator(i=0:n), to: p[i][0:m])", "target map<iterator(i=0:n);to|p[i][0:m]>"),
+        ("omp ordered doacross(source:)", "ordered doacross<source|>"),
         ("omp critical (name)", "critical critical<|name>"),
     ] {
         assert_eq!(outline(&c(text)), expected);

@@ -16,6 +16,7 @@ mod tests;
 pub(crate) mod text;
 
 use offlens_model::{ProgrammingModel, program::SourceEdit};
+pub(crate) use rewrite::{NewClause, renamed, with_clause};
 pub use room::{can_enclose, has_room};
 use style::Styles;
 

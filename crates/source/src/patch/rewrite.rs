@@ -12,7 +12,7 @@ use super::{
     text::{self, Line},
 };
 use crate::{
-    directive::{Argument, Clause, Construct, Directive, ItemRole, Mapping},
+    directive::{self, Argument, Clause, Construct, Directive, ItemRole, Mapping},
     program::{File, Offload, Program, Slot, Span, Statement},
 };
 
@@ -104,6 +104,43 @@ impl Rewrite<'_> {
     }
 }
 
+/// A clause with one argument, such as `reduction(+: sum)`.
+pub(crate) struct NewClause<'a> {
+    pub name: &'a str,
+    pub modifier: &'a str,
+    pub argument: &'a str,
+}
+
+pub(crate) fn with_clause(program: &Program, directive: &Directive, new: &NewClause) -> Option<SourceEdit> {
+    let (file, style) = (&program[directive.span.file], &Style::near(program, directive.span));
+    let mut clauses = clause_texts(file, directive);
+    let clause = Writer { model: directive.model, style }.clause(new.name, new.modifier, &[new.argument.to_owned()]);
+    clauses.insert(end_of_common_clauses(&clauses), clause);
+    replace_directive(file, style, directive, &head(file, directive), &clauses)
+}
+
+/// Gives a directive other words, and also its end directive if the statement has one.
+pub(crate) fn renamed(program: &Program, statement: &Statement, directive: &Directive, words: &str) -> Vec<SourceEdit> {
+    let (file, style) = (&program[directive.span.file], &Style::near(program, directive.span));
+    let rename = |directive: &Directive, words: &str| {
+        let head = text::string(file, directive.span.start..directive.name_span.start) + &style.directive_words(words);
+        replace_directive(file, style, directive, &head, &clause_texts(file, directive))
+    };
+    let end = end_directive(file, statement).filter(|end| end.closes(directive));
+    rename(directive, words).into_iter().chain(end.and_then(|end| rename(&end, &format!("end {words}")))).collect()
+}
+
+/// The directive that a Fortran statement ends with.
+fn end_directive(file: &File, statement: &Statement) -> Option<Directive> {
+    let last = Line::last_of(file, statement.span);
+    let mut lines = std::iter::once(last).chain(last.above()).take_while(|line| !line.is_code());
+    lines.find_map(|line| {
+        let bytes = directive::fortran_directive_at(&file.bytes, line.start, file.syntax)?;
+        let span = Span { start: bytes.start as u32, end: bytes.end as u32, ..statement.span };
+        directive::parse(&file.bytes, span, file.syntax)?.ok()
+    })
+}
+
 /// Drops the elements that are not marked. Of the gaps around them, one with a line break stays, so that lines do not grow.
 fn keep<T>(elements: impl Iterator<Item = (bool, T)>, gap_of: fn(&mut T) -> &mut String) -> Vec<T> {
     let mut kept = Vec::new();
@@ -145,6 +182,10 @@ fn is_same_text(first: &str, second: &str) -> bool {
 /// From the sentinel through the directive's name.
 fn head(file: &File, directive: &Directive) -> String {
     text::string(file, directive.span.start..directive.name_span.end)
+}
+
+fn clause_texts(file: &File, directive: &Directive) -> Vec<ClauseText> {
+    (0..directive.clauses.len()).map(|index| clause_text(file, directive, index)).collect()
 }
 
 fn clause_text(file: &File, directive: &Directive, index: usize) -> ClauseText {
@@ -205,11 +246,7 @@ fn remove_directive(file: &File, statement: &Statement, offload: &Offload) -> Ve
     }
     let mut edits = vec![edit(with_own_lines(file, span), "")];
     if file.syntax.is_fortran() && is_region {
-        let last = Line::last_of(file, statement.span);
-        let is_end =
-            |line: &Line| line.after_sentinel().is_some_and(|words| text::starts_with_word(words.trim_ascii(), "end"));
-        let mut lines = std::iter::once(last).chain(last.above()).take_while(|line| !line.is_code());
-        edits.extend(lines.find(is_end).map(|first| edit(first.start as u32..last.next_start as u32, "")));
+        edits.extend(end_directive(file, statement).map(|end| edit(with_own_lines(file, end.span), "")));
     }
     edits
 }

@@ -34,6 +34,9 @@ impl Lowerer<'_> {
         let mut spans = FxHashSet::default();
         for index in 0..self.definitions.len() {
             let Definition { is_instance, span, routine, .. } = self.definitions[index];
+            let is_explicit =
+                self.routines[routine].class.is_some_and(|class| self.shared.explicit_instances.contains(&class));
+            let is_instance = is_instance && (!is_explicit || self.routines[routine].is_generic());
             let is_first = spans.insert((span, self.routines[routine].name.clone()));
             if !is_instance && (is_first || !self.routines[routine].is_internal) {
                 self.function_of(index);
@@ -78,7 +81,7 @@ impl Lowerer<'_> {
                 this.check_body(&definition.stored.node, &body)
             });
             if let Err(failure) = lowered {
-                (this.frame.site.scope, this.frame.span) = (scope, definition.span);
+                this.frame.site.scope = scope;
                 body = this.unreadable_body(&definition.stored.node, failure, &parameters);
             }
             if this.frame.result.has_auto() {
@@ -192,7 +195,9 @@ impl Lowerer<'_> {
     }
 
     fn check_body(&mut self, node: &Node, body: &[Statement]) -> Lowered<()> {
-        self.check_placed(self.range(node))?;
+        // What stands before the name, such as `inline`, may depend on the build.
+        let start = self.range(node.field("declarator").map_or(node, Rc::as_ref)).start;
+        self.check_placed(start..self.range(node).end)?;
         if body.iter().any(|statement| Part::Statement(statement).depth() > MAX_NESTING) {
             return Err(Failure::NestedTooDeeply);
         }
@@ -206,6 +211,7 @@ impl Lowerer<'_> {
         let mut variables = parameters.to_vec();
         variables.extend(self.result_slot());
         let unreadable = self.unreadable_with(node, failure, variables);
+        self.frame.span = self.span(node);
         vec![self.made_up(StatementKind::Return(Some(unreadable)))]
     }
 

@@ -39,6 +39,9 @@ impl Lowerer<'_> {
             let (callee, values) = (self.value(function)?, self.values(arguments)?);
             return self.call_value(callee, values);
         }
+        if function.text().contains("numeric_limits") {
+            return Ok(Value::computed(unknown(), Kind::Real { bytes: None }.into()));
+        }
         if let Some(ty) = self.as_type(function)? {
             let values = self.values(arguments)?;
             return self.constructed(ty, values);

@@ -61,6 +61,11 @@ impl Lowerer<'_> {
             }
             "using_declaration" => self.declare_using(node),
             "namespace_alias_definition" => self.declare_namespace_alias(node),
+            "struct_specifier" | "class_specifier" if node.field("body").is_none() && node.text().ends_with('>') => {
+                let ty = self.specified_type(node)?;
+                self.shared.explicit_instances.extend(self.record_of(&ty));
+                Ok(())
+            }
             "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier" => {
                 self.specified_type(node).map(drop)
             }

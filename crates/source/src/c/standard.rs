@@ -8,7 +8,7 @@ use super::{
     fail, library,
     types::{Kind, Plain, TemplateArgument, Ty},
 };
-use crate::program::{Callee, Expr, StatementKind};
+use crate::program::{Callee, Expr, StatementKind, Type};
 
 /// Functions of C++ that compute a value from strings, times and numbers, and keep nothing.
 #[rustfmt::skip]
@@ -36,6 +36,9 @@ impl Lowerer<'_> {
                 self.shared.exit_handlers.push(self.call_of(Callee::Pointer(handler), Vec::new()));
                 return Ok(Some(Value::computed(unknown(), Ty::int())));
             }
+            ("INT32_C" | "UINT32_C" | "INT64_C" | "UINT64_C", [value]) => {
+                return self.cast(value.clone(), Ty::integer(8, name.starts_with('I'))).map(Some);
+            }
             ("va_arg", _) => {
                 let result = self.call_of(Callee::Library(name.to_owned()), Vec::new());
                 return Ok(Some(Value::computed(Expr::Sequence(vec![result]), Ty::unknown("va_arg"))));
@@ -62,11 +65,20 @@ impl Lowerer<'_> {
         }
         let (span, mut steps) = (self.frame.span, Vec::new());
         let mut made = Vec::new();
-        let lowered = library::effects(name, &arguments, span, &mut |ty| {
+        let mut temporary = |ty| {
             let variable = self.temporary(Ty::raised(&ty));
             self.program[variable].ty = ty;
             made.push(variable);
             variable
+        };
+        let lowered = library::effects(name, &arguments, span, &mut temporary).or_else(|| {
+            // A type that the build gives, such as `real`, is a number where only numbers fit.
+            for argument in arguments.iter_mut().filter(|argument| matches!(argument.ty, Type::Unknown(_))) {
+                argument.ty = Type::Number { bytes: None };
+            }
+            let are_numbers =
+                arguments.iter().all(|argument| matches!(argument.ty, Type::Number { .. } | Type::Integer { .. }));
+            library::effects(name, &arguments, span, &mut temporary).filter(|_| are_numbers)
         });
         let Some(lowered) = lowered else { return Ok(None) };
         steps.extend(made.into_iter().map(|variable| self.run(StatementKind::Declare { variable, initialise: None })));

@@ -12,7 +12,7 @@ use super::{
     tree::Node,
     types::{AUTO, Kind, Signature, TemplateArgument, Ty},
 };
-use crate::program::{Expr, ScopeId};
+use crate::program::{Expr, Place, ScopeId, VariableId};
 
 /// Judged. It ends class templates that instantiate themselves without end.
 const MAX_INSTANCES: usize = 500;
@@ -81,6 +81,9 @@ impl Lowerer<'_> {
             None => part(innermost, "name")?,
         };
         let path = Path::of(name)?;
+        if parameters.is_empty() && path.is_simple() && inner.field("declarator").is_some() && !inner.has_error {
+            return self.specialise_function(inner, &path);
+        }
         if parameters.is_empty() || path.last.arguments.is_some() {
             self.shared.specialised.insert(path.last.name.clone());
             return fail(format!("a specialisation of the template `{}`", path.last.name));
@@ -102,6 +105,33 @@ impl Lowerer<'_> {
                 None => this.declare_type_template(template),
             }
         })
+    }
+
+    /// Makes a definition the instance of a function template for some arguments.
+    fn specialise_function(&mut self, node: &Rc<Node>, path: &Path) -> Lowered<()> {
+        let specifiers = self.specifiers(node)?;
+        let special = self.read_routine(node, part(node, "declarator")?, &specifiers)?;
+        let given = self.template_arguments(path.last.arguments.as_deref())?;
+        let argument = |ty: &Ty| Value::place(Place::Variable(VariableId(0)), ty.referred().clone());
+        let values: Vec<Value> = special.signature.parameters.iter().map(argument).collect();
+        let mut instances = Vec::new();
+        for generic in self.namesakes(&special) {
+            if self.routines[generic].template.is_some() {
+                instances.extend(self.instantiate_routine(generic, &given, &values).ok().flatten());
+            }
+        }
+        let [instance] = instances[..] else {
+            self.shared.specialised.insert(special.name.clone());
+            return fail(format!("a specialisation of the template `{}`", special.name));
+        };
+        let is_special = |definition: &usize| !self.definitions[*definition].is_instance;
+        let definitions = self.routines[instance].definitions.iter().copied().filter(is_special).collect();
+        let qualified_name = format!("{}<{instance}>", special.qualified_name);
+        self.routines[instance] = Routine { definitions, qualified_name, is_internal: false, ..special };
+        if node.field("body").is_some() {
+            self.add_definition(instance, node);
+        }
+        Ok(())
     }
 
     /// Returns the one that another unit has made of the same text, if there is one.

@@ -121,6 +121,18 @@ pub fn disguise(text: &[u8], syntax: Syntax) -> Vec<u8> {
                     replace(tokens[*star].clone(), b"");
                 }
             }
+            // tree-sitter follows only a few guesses at once, so it is not left to guess whether this opens a template.
+            b"<" if syntax == Syntax::Cpp
+                && !matches!(previous, b"<" | b"operator")
+                && !matches!(text.get(range.end), Some(b'<' | b'=')) =>
+            {
+                if !may_open_template((index + 1..index + MAX_LOOKAHEAD).map(token)) {
+                    replace(range.clone(), b">");
+                }
+            }
+            b"__typeof__" | b"__typeof" if syntax == Syntax::Cpp => replace(range.clone(), b"decltype"),
+            // The grammar lacks the explicit instantiation of a class.
+            b"template" if matches!(token(index + 1), b"class" | b"struct") => replace(range.clone(), b""),
             word if word[0] == b'_' && QUALIFIERS.iter().any(|known| known.as_bytes() == word) => {
                 replace(range.clone(), b"const");
             }
@@ -128,6 +140,24 @@ pub fn disguise(text: &[u8], syntax: Syntax) -> Vec<u8> {
         }
     }
     disguised
+}
+
+/// Whether the tokens after a `<` may be a template's arguments and their `>`.
+fn may_open_template<'t>(tokens: impl Iterator<Item = &'t [u8]>) -> bool {
+    let (mut tokens, mut depth) = (tokens.peekable(), 0_usize);
+    while let Some(token) = tokens.next() {
+        let next = tokens.peek().copied().unwrap_or_default();
+        match (token, depth) {
+            (b"(" | b"[", _) => depth += 1,
+            (b")" | b"]", 1..) => depth -= 1,
+            (b"-", _) if next == b">" => drop(tokens.next()),
+            (b">", 0) => return true,
+            (b"&", 0) if matches!(next, b"&" | b">" | b",") => {}
+            (b"" | b";" | b"{" | b"}", _) | (b")" | b"]" | b"?" | b"|" | b"&", 0) => return false,
+            _ => {}
+        }
+    }
+    true
 }
 
 /// Tokens that an attribute or a type may have. Judged.

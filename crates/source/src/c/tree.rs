@@ -16,7 +16,9 @@ use super::{library, text::is_word_byte};
 use crate::program::{Span, Syntax};
 
 /// Deeper nodes are not copied. Judged: it keeps the recursion over a tree well inside a 1 MB stack.
-const MAX_TREE_DEPTH: usize = 160;
+const MAX_TREE_DEPTH: usize = 160 * LEVEL;
+/// The depth that a node adds. A row such as `a + b + c` is lowered in a loop, so its left operands add only one.
+const LEVEL: usize = 4;
 /// Each round mends all wrong guesses that it can see. Judged.
 const MAX_PARSES: usize = 4;
 /// tree-sitter reports after every 100 of its steps. Judged: ordinary text takes about one report for 100 bytes.
@@ -188,7 +190,10 @@ impl Parser {
         for _ in 1..MAX_PARSES {
             let mut has_changed = false;
             root.visit(&mut |node| {
-                if let Some((range, byte)) = wrong_guess(node, &is_type) {
+                let is_in_function = matches!(node.kind(), "compound_statement" | "case_statement");
+                for (range, byte) in
+                    node.children.iter().filter_map(|child| wrong_guess(child, is_in_function, &is_type))
+                {
                     has_changed |= disguised[range.start] != byte;
                     disguised[range].fill(byte);
                 }
@@ -218,7 +223,7 @@ impl Parser {
 fn copy(cursor: &mut tree_sitter::TreeCursor, source: &Rc<Source>, depth: usize) -> Rc<Node> {
     let original = cursor.node();
     let field = cursor.field_id().map_or(0, |id| id.get());
-    let mut is_too_deep = depth == MAX_TREE_DEPTH;
+    let mut is_too_deep = depth >= MAX_TREE_DEPTH;
     let mut children = Vec::new();
     if !is_too_deep && cursor.goto_first_child() {
         loop {
@@ -229,7 +234,9 @@ fn copy(cursor: &mut tree_sitter::TreeCursor, source: &Rc<Source>, depth: usize)
                     Some([b'(' | b')' | b'{' | b'}' | b',' | b';'])
                 );
             if !is_punctuation && child.kind() != "comment" {
-                children.push(copy(cursor, source, depth + 1));
+                let is_row =
+                    children.is_empty() && child.kind() == "binary_expression" && child.kind_id() == original.kind_id();
+                children.push(copy(cursor, source, depth + if is_row { 1 } else { LEVEL }));
             }
             if !cursor.goto_next_sibling() {
                 break;
@@ -240,6 +247,9 @@ fn copy(cursor: &mut tree_sitter::TreeCursor, source: &Rc<Source>, depth: usize)
     is_too_deep |= children.iter().any(|child| child.is_too_deep);
     let mut has_error = is_too_deep || original.is_error() || original.is_missing();
     has_error |= children.iter().any(|child| child.has_error) || (children.is_empty() && original.has_error());
+    // Where tree-sitter runs out of guesses, it may take a keyword for a name.
+    has_error |=
+        original.kind().ends_with("identifier") && source.text.get(original.byte_range()).is_some_and(is_keyword);
     // The grammar lacks `= {}` as a default argument, and makes up a type for it.
     if has_error && original.kind() == "compound_literal_expression" && children[0].text().is_empty() {
         has_error = children[1..].iter().any(|child| child.has_error);
@@ -260,8 +270,15 @@ fn copy(cursor: &mut tree_sitter::TreeCursor, source: &Rc<Source>, depth: usize)
     })
 }
 
+fn is_keyword(word: &str) -> bool {
+    matches!(
+        word,
+        "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "return" | "goto" | "break" | "continue"
+    )
+}
+
 /// The text that this node misreads, and the byte to disguise it with.
-fn wrong_guess(node: &Node, is_type: &dyn Fn(&str) -> bool) -> Option<(Range<usize>, u8)> {
+fn wrong_guess(node: &Node, is_in_function: bool, is_type: &dyn Fn(&str) -> bool) -> Option<(Range<usize>, u8)> {
     let first_byte = |node: &Node| node.start as usize..node.start as usize + 1;
     match node.kind() {
         // `(real) -x` is a cast.
@@ -276,6 +293,11 @@ fn wrong_guess(node: &Node, is_type: &dyn Fn(&str) -> bool) -> Option<(Range<usi
             let is_cast = last.kind() == "parenthesized_expression" && is_type(last.children.first()?.text());
             is_cast.then(|| (first_byte(&node.children[1]), b'!'))
         }
+        // In a function, `a(i) = 0;` declares no pure virtual method.
+        "function_definition" if is_in_function && node.child("pure_virtual_clause").is_some() => {
+            let zero = node.start as usize + node.text().rfind('0')?;
+            Some((zero..zero + 1, b'1'))
+        }
         // `(n) * (m)` is no cast. The name is disguised as a number.
         "cast_expression" if node.field("value")?.text().starts_with(['(', '-', '+', '*', '&']) => {
             let written = node.field("type")?;
@@ -286,14 +308,6 @@ fn wrong_guess(node: &Node, is_type: &dyn Fn(&str) -> bool) -> Option<(Range<usi
                     || written.text().contains("(*")
                     || written.text().ends_with('&');
             (!is_pointer).then_some((name.start as usize..name.end as usize, b'1'))
-        }
-        // `i < n && j > (k)` holds two comparisons.
-        "template_function" | "template_method" => {
-            let arguments = node.field("arguments")?;
-            let is_comparison = |argument: &Rc<Node>| {
-                argument.kind() == "conditional_expression" || matches!(argument.operator(), "&&" | "||" | "&" | "|")
-            };
-            arguments.named().any(is_comparison).then(|| (first_byte(arguments), b'>'))
         }
         _ => None,
     }

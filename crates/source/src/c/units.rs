@@ -69,6 +69,8 @@ pub struct Shared {
     pub standard_records: Vec<(&'static str, Vec<Ty>, RecordId)>,
     pub templates_by_place: FxHashMap<(Span, String), usize>,
     pub instance_counts: FxHashMap<Span, usize>,
+    /// Instances of class templates whose methods files that are not given may call.
+    pub explicit_instances: Vec<RecordId>,
     pub first_routines: FxHashMap<usize, usize>,
     /// The definitions that other units can call, by qualified name.
     pub external_definitions: FxHashMap<String, Vec<usize>>,

@@ -19,7 +19,7 @@ pub mod trace;
 mod verdict;
 
 use offlens_model::{
-    Applicability, Cause, Location, Name, Options, Profile, Report, RuleId,
+    Applicability, Cause, Caveat, Location, Name, Options, Profile, Report, RuleId,
     program::{ArrayVerdict, Frequency, HostUse, ObstacleKind, ProgramFacts},
 };
 use rustc_hash::FxHashSet;
@@ -66,6 +66,10 @@ pub fn analyze(
     let analysis = Context::new(profile, options)?;
     let files = Files::new(profile);
     let alignment = Alignment::new(&analysis.run).with_own_paths(files.sources_by_path());
+    // A line that a paste has lost may be the one that needs a copy.
+    let is_damaged = files.text.files.iter().any(|file| alignment.is_realigned(file.source));
+    let no_facts = ProgramFacts::default();
+    let facts = if is_damaged { &no_facts } else { facts };
     let program = ProgramContext::new(&analysis, facts, &files, &alignment);
     let empty_process = Process::default();
     let mut diagnosis = rules::diagnose(&analysis, &alignment, Some(&program), &empty_process);
@@ -81,6 +85,11 @@ pub fn analyze(
     let mut report = assemble_report(&analysis, &alignment, diagnosis, conclusion, with_lanes)?;
     report.safe_patch = files.diff(&files.text.patch_of_copies(facts, Applicability::Safe));
     report.caveats.extend(remarks::caveats(profile, facts));
+    if is_damaged {
+        let text =
+            "Nothing can be proved from a paste that has lost or gained lines. Add the file itself to get a patch.";
+        report.caveats.push(Caveat { text: text.into(), evidence: None });
+    }
     tables::add(&program, &mut report);
     if !has_logs {
         verdict::complete_without_logs(&program, &mut report);

@@ -18,6 +18,8 @@ pub struct StepCost {
     pub is_lower_bound: bool,
     /// Some steps make further copies.
     pub has_occasional_copies: bool,
+    /// The sum of those, if the source gives all their sizes. It is empty otherwise.
+    pub occasional: Formula,
     /// Known once every symbol has a value.
     pub bytes: Option<f64>,
     pub seconds: Option<Range>,
@@ -36,11 +38,14 @@ impl StepCost {
         let sized = || regular.iter().filter_map(|copy| Some((copy.bytes.as_ref()?, copy.direction)));
         let seconds_of =
             |(formula, direction)| Some(analysis.planned_copy_seconds(sizes.evaluate(formula)?, direction));
+        let occasional = || others.iter().filter(|copy| copy.frequency != Frequency::Once);
+        let occasional_sizes: Option<Vec<&Formula>> = occasional().map(|copy| copy.bytes.as_ref()).collect();
         Self {
             copies: regular.len(),
             formula: formula::sum(sized().map(|(formula, _)| formula)),
             is_lower_bound,
-            has_occasional_copies: others.iter().any(|copy| copy.frequency != Frequency::Once),
+            has_occasional_copies: occasional().next().is_some(),
+            occasional: formula::sum(occasional_sizes.unwrap_or_default()),
             bytes: sized().map(|(formula, _)| sizes.evaluate(formula)).sum(),
             seconds: sized().map(seconds_of).sum(),
         }

@@ -72,7 +72,7 @@ fn steps_table() -> TableBuilder {
         Column::figures("Time after", Unit::Seconds).estimated(),
         Column::text("Patch"),
     ];
-    TableBuilder::new("steps", "What each step copies", columns)
+    TableBuilder::new("steps", "What every step copies", columns)
 }
 
 fn add_step(table: &mut TableBuilder, program: &ProgramContext, group: &CopyGroup, sizes: &Sizes) {
@@ -107,6 +107,7 @@ fn symbolic_size(cost: &StepCost) -> Cell {
     let size = formula::write(&cost.formula);
     let size = match (cost.is_lower_bound, cost.formula.terms.is_empty()) {
         (true, true) => return Cell::Unknown,
+        (false, true) if cost.has_occasional_copies => return cells::text("Only in some steps"),
         (true, false) => format!("at least {size}"),
         (false, _) => size,
     };

@@ -51,8 +51,7 @@ fn describe_copies(program: &ProgramContext, findings: &[Finding], has_warning: 
     let facts = program.facts;
     let blocked = all_arrays(facts).filter(|id| matches!(id.facts(facts).verdict, ArrayVerdict::Blocked(_))).count();
     if blocked > 0 {
-        sentences
-            .push(format!("The copies of {} cannot be proved needless.", counted(blocked as u64, "array", "arrays")));
+        sentences.push(format!("{} no safe patch.", several(blocked, "array has", "arrays have")));
     } else if sentences.is_empty() && !has_warning && facts.kernels > 0 {
         let limit =
             if facts.remarks.is_empty() { "" } else { ", but some of the code is missing or was not understood" };

@@ -53,6 +53,10 @@ impl SourceFit {
         }
     }
 
+    pub fn is_shifted(&self) -> bool {
+        self.ranges.iter().any(|range| range.shift != IN_STEP)
+    }
+
     /// The index in the source of a line of the log.
     pub fn index_of(&self, line: u32) -> Option<usize> {
         let range = self.ranges.get(self.ranges.partition_point(|range| range.last_line < line))?;

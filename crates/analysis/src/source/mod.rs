@@ -168,6 +168,10 @@ impl<'a> Alignment<'a> {
         }
     }
 
+    pub fn is_realigned(&self, source: usize) -> bool {
+        self.fit_of(source).is_some_and(SourceFit::is_shifted)
+    }
+
     pub fn is_in_log(&self, source: usize) -> bool {
         self.fit_of(source).is_some()
     }

@@ -31,7 +31,7 @@ pub fn fit(anchors: &[Anchor], lines: &[SourceLine], are_kernels_at_directives: 
     }
     // Compilers also name lines that look like no loop, such as an assignment to a whole array. So a few contradictions
     // count only if a shift explains them.
-    let is_shifted = fit::fit(&telling, lines).is_some_and(|fit| fit.ranges.iter().any(|range| range.shift != IN_STEP));
+    let is_shifted = fit::fit(&telling, lines).is_some_and(|fit| fit.is_shifted());
     if is_shifted || in_step.confirmed_anchors == 0 { None } else { Some(in_step) }
 }
 

@@ -4,6 +4,7 @@ mod analyze;
 mod anonymize;
 mod compare;
 mod exports;
+mod fix;
 mod folders;
 mod hardware;
 mod saved;

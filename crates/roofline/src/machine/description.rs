@@ -39,7 +39,7 @@ pub(super) fn logged_device(hint: &DeviceHint, logged: &[&Device]) -> Prose {
             _ => format!("{labels}: the log names only {}.", code(name)),
         };
     }
-    let Some(architecture) = identify::architecture(hint) else { return "The log names no GPU.".into() };
+    let Some(architecture) = identify::architecture(hint) else { return "The input names no GPU.".into() };
     if logged.is_empty() {
         return format!("The log names no GPU, only its architecture {}.", code(architecture));
     }

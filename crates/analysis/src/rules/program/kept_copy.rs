@@ -1,8 +1,8 @@
 //! Repeated copies that no patch removes, and why.
 
 use offlens_model::{
-    Prose, RuleId, Severity, SourceFinding, code,
-    program::{ArrayVerdict, Obstacle, ObstacleKind},
+    MIN_ARRAY_BYTES, Prose, RuleId, Severity, SourceFinding, code,
+    program::{ArrayFacts, ArrayVerdict, Frequency, Obstacle, ObstacleKind, SourceCopy},
     units::{bytes, seconds},
 };
 
@@ -11,7 +11,7 @@ use super::{
     wording::{GroupSite, UsedArray, all_of, in_title},
 };
 use crate::{
-    program::{matching::ArrayId, steps::is_in_each_step},
+    program::{formula::Sizes, matching::ArrayId, steps::is_in_each_step},
     rules::{
         Detection, Page, RuleContext, Wording,
         wording::phrases::{MAX_NAMED, describe_first, if_some, paragraph},
@@ -94,18 +94,29 @@ pub fn check(group: &ExaminedGroup, context: &RuleContext) -> Vec<(RuleId, Detec
     detections
 }
 
-/// Nobody wonders why an array is copied once, or on the steps that write it out.
+/// Nobody wonders why a flag is copied, or an array only once or on the steps that write it out.
 fn is_worth_explaining(group: &ExaminedGroup, id: ArrayId) -> bool {
     let array = id.facts(group.program.facts);
     match array.verdict {
         ArrayVerdict::Curable { .. } => false,
         ArrayVerdict::Blocked(_) => !array.copies.is_empty(),
         ArrayVerdict::Needed if group.program.uses_between_copies(id).next().is_none() => false,
+        ArrayVerdict::Needed if is_tiny(array) => false,
         ArrayVerdict::Needed if group.facts().is_loop => {
             array.copies.iter().any(|copy| is_in_each_step(copy, group.facts()))
         }
         ArrayVerdict::Needed => group.traced.copies_of(id).iter().any(|copy| copy.times > 1.0),
     }
+}
+
+/// Whether each repeated copy is of a flag or of a few elements.
+fn is_tiny(array: &ArrayFacts) -> bool {
+    let is_few_elements = |copy: &SourceCopy| {
+        let bytes = copy.bytes.as_ref().and_then(|formula| Sizes::default().evaluate(formula));
+        bytes.is_some_and(|bytes| bytes < MIN_ARRAY_BYTES as f64)
+    };
+    let mut repeated = array.copies.iter().filter(|copy| copy.frequency != Frequency::Once).peekable();
+    if repeated.peek().is_none() { array.copies.iter().all(is_few_elements) } else { repeated.all(is_few_elements) }
 }
 
 fn traced_cost(group: &ExaminedGroup, ids: &[ArrayId], context: &RuleContext) -> Option<TracedCost> {
@@ -197,7 +208,9 @@ fn advice_for(obstacle: &ObstacleKind) -> &'static str {
         ObstacleKind::Reallocated | ObstacleKind::MayNotExist => {
             "Allocate the array once, before this code and at its largest size. Then run offlens again."
         }
-        ObstacleKind::SectionsDiffer => "Map the same section in every directive. Then run offlens again.",
+        ObstacleKind::SectionsDiffer => {
+            "Give the array one size, and map the same section in every step. Then run offlens again."
+        }
         ObstacleKind::MissingRoutine(_) => "Add the file that holds the routine, and run offlens again.",
         _ => "Add a data region only after you have checked every use of the data by hand.",
     }

@@ -13,7 +13,7 @@ pub mod strided_access;
 pub mod wording;
 
 use offlens_model::{
-    Applicability, Direction, Location, RuleId, RulePage, Severity, Subject,
+    Applicability, Direction, Location, RuleId, RulePage, Severity, Statement, Subject,
     program::{CopyGroup, Mistake, MistakeKind},
 };
 use rustc_hash::FxHashSet;
@@ -85,7 +85,14 @@ impl ExaminedGroup<'_> {
 
     fn site(&self) -> GroupSite {
         let (paths, facts) = (self.program.files.paths.clone(), self.facts());
-        GroupSite { location: paths.location(facts.at), paths, last_line: facts.last_line, is_loop: facts.is_loop }
+        let first_line = self.program.files.lines_up_to(facts.at).last();
+        GroupSite {
+            location: paths.location(facts.at),
+            paths,
+            last_line: facts.last_line,
+            is_loop: facts.is_loop,
+            begins_with_loop: facts.is_loop && first_line.is_some_and(|line| line.kind == Statement::Loop),
+        }
     }
 
     fn used_array(&self, id: ArrayId) -> UsedArray {

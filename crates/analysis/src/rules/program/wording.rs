@@ -8,10 +8,11 @@ use offlens_model::{
 
 use super::MistakeSite;
 use crate::{
+    order::FirstSeenMap,
     program::{files::Paths, remarks::printable_prose},
     rules::wording::{
         copies::MAX_ARRAYS_IN_TITLE,
-        phrases::{agree, list, paragraph, place},
+        phrases::{MAX_NAMED, agree, at_places, list, paragraph, place},
     },
 };
 
@@ -24,6 +25,8 @@ pub struct GroupSite {
     pub location: Location,
     pub last_line: u32,
     pub is_loop: bool,
+    /// A group with a loop may begin with kernels before it.
+    pub begins_with_loop: bool,
 }
 
 /// An array, and where the CPU uses it inside its group.
@@ -35,36 +38,49 @@ pub struct UsedArray {
 impl GroupSite {
     /// "the loop at `a.c:12` copies".
     pub fn copies(&self) -> Prose {
-        let noun = if self.is_loop { "loop" } else { "code" };
+        let noun = if self.begins_with_loop { "loop" } else { "code" };
         format!("the {noun} at {} copies", place(&self.location))
     }
 
     pub fn between_lines(&self) -> Prose {
+        if self.last_line <= self.location.line {
+            return format!("at line {}, or in what it calls", self.location.line);
+        }
         format!("between lines {} and {}", self.location.line, self.last_line)
     }
 
-    /// Such as "`write_output` reads `u` at `io.f90:88`, every 100th step."
+    /// Such as "`write_output` reads `u` at `io.f90:88`, every 100th step." One routine's uses of one frequency share a
+    /// sentence.
     pub fn describe_uses(&self, array: &UsedArray) -> Prose {
-        let describe = |used: &HostUse| {
-            let user = used.routine.as_deref().map_or("The CPU".into(), code);
-            let verb = match (used.reads, used.writes) {
+        let mut alike: Vec<Vec<&HostUse>> = Vec::new();
+        for used in &array.uses {
+            match alike.iter_mut().find(|uses| uses[0].routine == used.routine && uses[0].frequency == used.frequency) {
+                Some(uses) => uses.push(used),
+                None => alike.push(vec![used]),
+            }
+        }
+        let places = |uses: &[&HostUse]| {
+            let locations: Vec<Location> = uses.iter().map(|used| self.paths.location(used.at)).collect();
+            at_places(&locations)
+        };
+        let describe = |uses: &Vec<&HostUse>| {
+            let user = uses[0].routine.as_deref().map_or("The CPU".into(), code);
+            let verb = match (uses.iter().any(|used| used.reads), uses.iter().any(|used| used.writes)) {
                 (true, true) => "reads and changes",
                 (false, true) => "changes",
                 (true, false) => "reads",
                 (false, false) => "uses",
             };
-            let when = if used.frequency == Frequency::Once {
-                Prose::new()
-            } else {
-                format!(", {}", how_often(&used.frequency))
+            let when = match &uses[0].frequency {
+                Frequency::Once => Prose::new(),
+                frequency => format!(", {}", how_often(frequency)),
             };
-            format!("{user} {verb} {} at {}{when}.", code(&array.name), self.paths.place(used.at))
+            format!("{user} {verb} {}{}{when}.", code(&array.name), places(uses))
         };
-        let (first, further) = array.uses.split_at(array.uses.len().min(MAX_USES));
+        let (first, further) = alike.split_at(alike.len().min(MAX_USES));
         let mut sentences: Vec<Prose> = first.iter().map(describe).collect();
         if !further.is_empty() {
-            sentences
-                .push(format!("It is also used at {}.", list(further.iter().map(|used| self.paths.place(used.at)))));
+            sentences.push(format!("It is also used{}.", places(&further.concat())));
         }
         paragraph(sentences)
     }
@@ -118,24 +134,45 @@ impl GroupSite {
         }
     }
 
-    pub fn describe_assumption(&self, assumption: &Assumption, arrays: &Prose) -> Prose {
-        let must_not = format!("It must not use, map, move or resize {arrays}.");
-        match assumption {
-            Assumption::MissingRoutine { name, at } => {
-                format!("{}, called at {}, is not among the files. {must_not}", code(name), self.paths.place(*at))
-            }
-            Assumption::UnreadableCode { what, at } => {
-                format!("offlens cannot read {} at {}. {must_not}", printable_prose(what), self.paths.place(*at))
-            }
-            Assumption::UnknownCallers { routine } => format!(
-                "Not all callers of {} are among the files. Its arrays must not overlap, must be as large as the \
-                 directives say, and must not be on the GPU already.",
-                code(routine)
-            ),
-            Assumption::SectionExists { section } => {
-                format!("{} must exist before line {}, also when no kernel runs.", code(section), self.location.line)
+    /// A condition leaves out nothing that must hold, however long that makes it.
+    pub fn describe_assumptions(&self, assumptions: &[Assumption], arrays: &Prose) -> Prose {
+        let (mut missing, mut unreadable, mut others) = (FirstSeenMap::default(), Vec::new(), Vec::new());
+        for assumption in assumptions {
+            match assumption {
+                Assumption::MissingRoutine { name, at } => {
+                    missing.entry(name).or_insert_with(|| format!("{} ({})", code(name), self.paths.place(*at)));
+                }
+                Assumption::UnreadableCode { what, at } => {
+                    unreadable.push(format!("{} at {}", printable_prose(what), self.paths.place(*at)));
+                }
+                Assumption::UnknownCallers { routine } => others.push(format!(
+                    "Not all callers of {} are among the files. Its arrays must not overlap, must be as large as the \
+                     directives say, and must not be on the GPU already.",
+                    code(routine)
+                )),
+                Assumption::SectionExists { section } => others.push(format!(
+                    "{} must exist before line {}, also when no kernel runs.",
+                    code(section),
+                    self.location.line
+                )),
             }
         }
+        let missing: Vec<Prose> = missing.into_values().collect();
+        let mut sentences = Vec::new();
+        if !missing.is_empty() {
+            sentences.push(format!(
+                "{} {} not among the files.",
+                joined(&missing, "and"),
+                agree(missing.len(), "is", "are")
+            ));
+        }
+        if !unreadable.is_empty() {
+            sentences.push(format!("offlens cannot read {}.", joined(&unreadable, "or")));
+        }
+        if !sentences.is_empty() {
+            sentences.push(format!("That code must not use, map, move or resize {arrays}."));
+        }
+        paragraph(sentences.into_iter().chain(others))
     }
 }
 
@@ -151,7 +188,7 @@ pub fn how_often(frequency: &Frequency) -> Prose {
         Frequency::EveryNthStep(period) => match period.parse() {
             Ok(1) => "every step".into(),
             Ok(period) => format!("every {} step", ordinal(period)),
-            Err(_) => format!("once in {} steps", code(period)),
+            Err(_) => format!("at intervals of {} steps", code(period)),
         },
         Frequency::SomeSteps => "in some steps".into(),
         Frequency::ManyTimesAStep => "many times a step".into(),
@@ -174,12 +211,20 @@ pub fn all_of(arrays: &[&str]) -> Prose {
     list(arrays.iter().map(|name| code(name)))
 }
 
-/// "`u` or `v`". It leaves out no name, however many there are.
+/// "`u` or `v`", or "`a`, `b`, `c`, `d` or 7 other arrays".
 pub fn any_of(arrays: &[&str]) -> Prose {
-    let spelled: Vec<Prose> = arrays.iter().map(|name| code(name)).collect();
-    match spelled.as_slice() {
-        [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.join(", ")),
-        _ => spelled.concat(),
+    let mut spelled: Vec<Prose> = arrays.iter().map(|name| code(name)).collect();
+    if spelled.len() > MAX_NAMED + 1 {
+        let others = spelled.split_off(MAX_NAMED).len();
+        spelled.push(format!("{} other arrays", count(others as u64)));
+    }
+    joined(&spelled, "or")
+}
+
+fn joined(items: &[Prose], conjunction: &str) -> Prose {
+    match items {
+        [others @ .., last] if !others.is_empty() => format!("{} {conjunction} {last}", others.join(", ")),
+        _ => items.concat(),
     }
 }
 

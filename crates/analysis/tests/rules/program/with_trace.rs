@@ -12,7 +12,7 @@ use super::facts::{
 };
 use crate::{
     logs::{DOWNLOAD, Trace, UPLOAD, even, nvprof},
-    support::{assert_saves, assert_says, finding, rules, text},
+    support::{assert_saves, assert_says, finding, fixture, rules, text},
 };
 
 fn saved(report: &Report) -> f64 {
@@ -95,6 +95,15 @@ fn a_trace_of_another_version_prices_nothing() {
     let report = analyze_with_program(&profile, &Options::default(), &of_loop(vec![curable("u", vec![])])).unwrap();
     assert!(report.caveats.iter().any(|caveat| caveat.text.contains("another version")));
     assert!(finding(&report, "needless-copy").saving.is_none() && finding(&report, "round-trip").fix.is_none());
+}
+
+#[test]
+fn a_paste_that_has_lost_a_line_proves_nothing() {
+    let log = String::from_utf8(fixture("views/short-source.txt")).unwrap();
+    let facts = of_loop(vec![curable("u", vec![])]);
+    let report = analyze_with_program(&profile(&[("stdin", &log)]), &Options::default(), &facts).unwrap();
+    assert!(report.caveats.iter().any(|caveat| caveat.text.starts_with("Nothing can be proved from a paste")));
+    assert!(report.safe_patch.is_none() && report.findings.iter().all(|found| found.fix.is_none()));
 }
 
 #[test]

@@ -64,6 +64,10 @@ impl Explanation {
         self.remarks.extend(caveats.into_iter().map(|caveat| caveat.text));
     }
 
+    pub fn add_remark(&mut self, remark: &str) {
+        self.remarks.push(remark.into());
+    }
+
     /// `folder` is where the patch applies, if not in the current folder.
     pub fn blocks(&self, files: usize, was_written: bool, folder: Option<&Path>) -> Vec<DocumentBlock> {
         let sections = [

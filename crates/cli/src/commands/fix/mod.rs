@@ -74,6 +74,9 @@ fn plan(
         let corrections = if may_correct { text.patch_of_mistakes(&facts) } else { Patch::default() };
         if corrections.is_empty() {
             let patch = text.patch_of_copies(&facts, applicability);
+            if facts.kernels == 0 {
+                explanation.add_remark("The files hold no OpenMP or OpenACC kernel that offlens can read.");
+            }
             explanation.add_last_round(report, &text, &patch, source_caveats(profile, &facts));
             so_far = so_far.followed_by(&text, &patch);
             break;

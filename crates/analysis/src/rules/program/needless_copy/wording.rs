@@ -14,7 +14,7 @@ use crate::{
         program::wording::{all_of, any_of, in_title},
         wording::{
             copies::MAX_ARRAYS_IN_TITLE,
-            phrases::{MAX_NAMED, agree, describe_first, if_some, paragraph},
+            phrases::{MAX_NAMED, describe_first, if_some, paragraph},
         },
     },
 };
@@ -30,7 +30,7 @@ impl NeedlessCopies {
         let mut sentences = Vec::new();
         if !unused.is_empty() {
             let names: Vec<&str> = unused.iter().map(|array| array.name.as_str()).collect();
-            let names = if names.len() > MAX_NAMED + 1 { format!("any of {}", all_of(&names)) } else { any_of(&names) };
+            let names = any_of(&names);
             let subject = if self.assumptions.is_empty() { "The CPU" } else { "As far as the files show, the CPU" };
             sentences.push(format!("{subject} does not use {names} {}.", self.site.between_lines()));
         }
@@ -59,6 +59,10 @@ impl NeedlessCopies {
             let subject = if self.site.is_loop { "Each step" } else { "This code" };
             sentences.push(format!("{subject} {}. With the patch it {}.", describe_step(before), describe_step(after)));
         }
+        if before.copies == 0 && !before.occasional.terms.is_empty() {
+            let size = code(&formula::write(&before.occasional));
+            sentences.push(format!("A step copies up to {size} bytes. With the patch it {}.", describe_step(after)));
+        }
         if is_absent_from_trace {
             sentences.push("The trace shows none of these copies, so this code probably did not run.".into());
         }
@@ -68,7 +72,8 @@ impl NeedlessCopies {
     fn describe_cure(&self, cure: Cure) -> Option<Prose> {
         let cured = || self.arrays.iter().filter(|(_, own)| *own == cure).map(|(array, _)| array);
         let names: Vec<&str> = cured().map(|array| array.name.as_str()).collect();
-        let arrays = all_of(&names);
+        let is_all_of_many = names.len() == self.arrays.len() && names.len() > MAX_ARRAYS_IN_TITLE;
+        let arrays = if is_all_of_many { "these arrays".into() } else { all_of(&names) };
         cured().next()?;
         Some(match cure {
             Cure::KeepOnDevice if cured().all(|array| array.uses.is_empty()) => {
@@ -128,9 +133,7 @@ impl Wording for NeedlessCopies {
         }
         let names = self.names();
         let arrays = if names.len() > MAX_ARRAYS_IN_TITLE { "these arrays".into() } else { any_of(&names) };
-        let opening = format!("If {} true.", agree(self.assumptions.len(), "this is", "all of this is"));
-        let assumptions = self.assumptions.iter().map(|assumption| self.site.describe_assumption(assumption, &arrays));
-        Some(paragraph([opening].into_iter().chain(assumptions)))
+        Some(self.site.describe_assumptions(&self.assumptions, &arrays))
     }
 
     fn advice(&self) -> Prose {

@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
+use offlens_model::program::ObstacleKind;
+
 use super::{
     Machine, Stance,
-    memory::{CellId, CellRole, Forget, OUTSIDE, ObjectId, Origin, PathId},
+    memory::{CellId, CellRole, Forget, Layout, OUTSIDE, ObjectId, Origin, PathId},
     store::{Entry, Store},
     values::{Dimension, Element, Pointer, Polynomial, Range, Section, Time, Value},
 };
@@ -24,6 +26,14 @@ pub enum CellType<'t> {
 }
 
 impl<'t> CellType<'t> {
+    fn layout(self) -> Option<Layout> {
+        match self {
+            Self::Integer => Some(Layout::Integer),
+            Self::Pointer(_) => Some(Layout::Pointer),
+            Self::Unknown => None,
+        }
+    }
+
     /// `None` for a type whose value is not one cell.
     pub fn of(ty: &'t Type) -> Option<Self> {
         match ty {
@@ -56,7 +66,8 @@ impl<'p> Machine<'p> {
 
     /// The value at an address.
     pub(super) fn load(&mut self, address: &Pointer, ty: CellType<'p>) -> Value {
-        let mut result = address.may_be_unknown.then(|| self.any_value(ty));
+        let is_punned = self.use_as(address, ty.layout());
+        let mut result = (address.may_be_unknown || is_punned).then(|| self.any_value(ty));
         for target in &address.targets {
             let element = if address.shape.is_some() { Element::Any } else { target.element };
             let is_one_cell = element == Element::First && !self.memory[target.object].is_several;
@@ -83,7 +94,7 @@ impl<'p> Machine<'p> {
     }
 
     fn may_change_unseen(&self, object: ObjectId) -> bool {
-        use offlens_model::program::ObstacleKind::{AddressLost, Overlaid, UsedInBackground};
+        use ObstacleKind::{AddressLost, Overlaid, UsedInBackground};
         let obstacle = self.memory[object].obstacle.as_ref();
         obstacle.is_some_and(|obstacle| matches!(obstacle.kind, Overlaid | UsedInBackground | AddressLost))
     }
@@ -132,7 +143,11 @@ impl<'p> Machine<'p> {
         match (pointer, ty) {
             (Some(pointer), _) if !pointer.is_null() => Value::Pointer(pointer),
             (_, CellType::Pointer(ty)) if may_be_set => self.given_pointer(cell, ty),
-            _ => Value::pointer(Pointer::null()),
+            (Some(null), _) => Value::Pointer(null),
+            (None, _) => {
+                let is_static = matches!(self.memory[object].origin, Origin::Variable(own) if self.program[own].lifetime != Lifetime::Local);
+                Value::pointer(Pointer { may_be_unset: !is_static, ..Pointer::null() })
+            }
         }
     }
 
@@ -163,7 +178,10 @@ impl<'p> Machine<'p> {
             return Value::pointer(Pointer::unknown());
         }
         let object = self.memory.add(Origin::Given(cell));
-        self.memory[object].is_several = self.memory[cell].role == CellRole::LaterElements;
+        if self.memory[cell].role == CellRole::LaterElements || self.memory[self.memory[cell].object].is_several {
+            self.memory[object].is_several = true;
+            self.memory.obstruct(object, ObstacleKind::AmbiguousPointer, self.at);
+        }
         if let Type::Reference(referred) = ty {
             self.memory[object].is_traced = matches!(**referred, Type::Record(_) | Type::Array { .. });
         }
@@ -194,6 +212,9 @@ impl<'p> Machine<'p> {
     /// Stores a value at an address. Where that may be one of several cells, each keeps its old value as a possibility.
     pub(super) fn save(&mut self, address: &Pointer, value: &Value, ty: CellType<'p>) {
         let is_pointer = matches!(value, Value::Pointer(_)) || matches!(ty, CellType::Pointer(_));
+        if self.use_as(address, ty.layout()) {
+            self.expose_all_in(value);
+        }
         if address.may_be_unknown {
             self.expose_all_in(value);
             self.forget(OUTSIDE, if is_pointer { Forget::Pointers } else { Forget::Integers });

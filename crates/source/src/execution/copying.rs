@@ -11,7 +11,7 @@ use super::{
     memory::{Forget, ObjectId},
     places::plain_type,
     trace::{Effect, Reach},
-    values::{Element, Pointer, Value, member_of},
+    values::{Element, Pointer, Polynomial, Value, member_of},
 };
 use crate::program::{Access, Expr, Place, Storage, Type};
 
@@ -205,6 +205,8 @@ impl<'p> Machine<'p> {
                             self.expose_all_in(value);
                             Value::pointer(Pointer::unknown())
                         }
+                        // A narrow type may not hold the value.
+                        (_, Value::Integer(integer)) if !fits(integer, ty) => Value::Integer(self.symbols.fresh()),
                         _ => Value::Integer(self.as_integer(value.clone())),
                     };
                     self.save(address, &value, cell);
@@ -232,6 +234,16 @@ impl<'p> Machine<'p> {
             pointer = Rc::new(self.view_for_dummy(&pointer, ty));
         }
         self.save(&address, &Value::Pointer(pointer), CellType::Pointer(ty));
+    }
+}
+
+fn fits(integer: &Polynomial, ty: &Type) -> bool {
+    match ty {
+        Type::Integer { bytes: 1 } => matches!(integer.as_constant(), Some(0 | 1)),
+        Type::Integer { bytes: 2 } => {
+            integer.as_constant().is_some_and(|value| (0..=i64::from(i16::MAX)).contains(&value))
+        }
+        _ => true,
     }
 }
 

@@ -216,7 +216,11 @@ impl<'p> Machine<'p> {
                 .all(|(own, next)| covers(&own.lower, &next.lower) && covers(&own.extent, &next.extent)),
             (own, next) => own.is_some() || next.is_none(),
         };
-        has_targets && has_shape && head.may_be_null >= next.may_be_null && head.may_be_unknown >= next.may_be_unknown
+        has_targets
+            && has_shape
+            && head.may_be_unset >= next.may_be_unset
+            && head.may_be_null >= next.may_be_null
+            && head.may_be_unknown >= next.may_be_unknown
     }
 
     /// The pointer with a fresh choice, and with fresh symbols for its integers that were born since then.

@@ -4,7 +4,7 @@ use offlens_model::program::{Obstacle, ObstacleKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::values::{Polynomial, Time};
-use crate::program::{FieldId, FunctionId, Hazard, Span, VariableId};
+use crate::program::{FieldId, FunctionId, Hazard, RecordId, Span, VariableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ObjectId(pub u32);
@@ -58,6 +58,8 @@ pub struct Object {
     /// Whether it was handed from one vector or allocatable to another.
     pub was_moved: bool,
     pub holds_pointers: bool,
+    /// Whether it is used as two types, so that its cells are not all that holds its values.
+    pub is_punned: bool,
     /// Whether any of its cells was ever given up as unknown.
     pub was_forgotten: bool,
     /// From when on code outside the files can reach it.
@@ -98,7 +100,16 @@ pub enum Forget {
     Placeholders,
 }
 
+/// What a piece of memory is used as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    Integer,
+    Pointer,
+    Record(RecordId),
+}
+
 pub struct Memory {
+    pub layouts: FxHashMap<(ObjectId, PathId), Layout>,
     objects: Vec<Object>,
     objects_by_origin: FxHashMap<Origin, ObjectId>,
     cells: Vec<Cell>,
@@ -117,6 +128,7 @@ pub const OUTSIDE: ObjectId = ObjectId(0);
 impl Memory {
     pub fn new() -> Self {
         let mut memory = Self {
+            layouts: FxHashMap::default(),
             objects: Vec::new(),
             objects_by_origin: FxHashMap::default(),
             cells: Vec::new(),
@@ -151,6 +163,7 @@ impl Memory {
             is_several: false,
             was_moved: false,
             holds_pointers: false,
+            is_punned: false,
             was_forgotten: false,
             exposed_since: None,
             declared: 0,

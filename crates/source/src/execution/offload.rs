@@ -64,6 +64,7 @@ impl<'p> Machine<'p> {
         }
         if offload.construct == Construct::Kernel {
             self.add_implicit_items(offload, &mut items);
+            self.read_loop_bounds(&offload.body);
         }
         let transfer = || Box::new(Transfer { statement, offload, items: items.clone() });
         match offload.construct {
@@ -257,7 +258,7 @@ impl<'p> Machine<'p> {
         let mut named = Vec::new();
         visit_block(&offload.body, &mut |part| match part {
             Part::Statement(Statement { kind: StatementKind::Declare { variable, .. }, .. }) => {
-                drop(skipped.insert(*variable))
+                skipped.insert(*variable);
             }
             // OpenMP maps an array that only an inner construct makes private, and OpenACC does not.
             Part::Statement(statement @ Statement { kind: StatementKind::Directed { directive, .. }, .. })
@@ -273,7 +274,11 @@ impl<'p> Machine<'p> {
         for (variable, place) in named {
             let is_mapped =
                 matches!(plain_type(self.program, place), Type::Array { .. } | Type::Record(_) | Type::Shaped { .. });
-            if !is_mapped || !skipped.insert(variable) {
+            if !skipped.insert(variable) {
+                continue;
+            }
+            if !is_mapped {
+                self.capture_scalar(variable, place);
                 continue;
             }
             let is_constant = self.program[variable].is_constant;
@@ -289,6 +294,31 @@ impl<'p> Machine<'p> {
             let reference = self.mapped_reference(&address, &size, offload, mapping);
             if !reference.targets.is_empty() {
                 items.push(MappedItem { key: ItemKey::Implicit(variable), place, reference, mapping, member: None });
+            }
+        }
+    }
+
+    /// A scalar that stands for a part of an array or a record is read by the CPU, and the kernel gets a copy of its own.
+    fn capture_scalar(&mut self, variable: VariableId, place: &'p Place) {
+        if !matches!(&self.program[variable].ty, Type::Reference(ty) if matches!(**ty, Type::Integer { .. } | Type::Number { .. }))
+        {
+            return;
+        }
+        for object in self.address(place).objects() {
+            self.obstruct_traced(object, &ObstacleKind::Unsupported(self.program[variable].name.clone()));
+        }
+    }
+
+    /// The CPU may evaluate the bounds of a kernel's outer loops, to choose the number of threads.
+    fn read_loop_bounds(&mut self, body: &'p Block) {
+        for statement in body {
+            match &statement.kind {
+                StatementKind::Directed { body, .. } | StatementKind::Block(body) => self.read_loop_bounds(body),
+                StatementKind::Loop(repeated) => {
+                    let bounds = repeated.counter.iter().flat_map(|counter| [&counter.first, &counter.last]);
+                    bounds.filter(|bound| !bound.has_effects()).for_each(|bound| drop(self.evaluate(bound)));
+                }
+                _ => {}
             }
         }
     }

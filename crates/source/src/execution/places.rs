@@ -5,10 +5,10 @@ use std::rc::Rc;
 use super::{
     Machine,
     cells::CellType,
-    memory::PathId,
+    memory::{Layout, PathId},
     values::{Dimension, Element, Meaning, Pointer, Polynomial, Position, Range, Value},
 };
-use crate::program::{FieldId, Operator, Place, Program, Storage, Subscript, Type};
+use crate::program::{FieldId, Operator, Place, Program, Storage, Subscript, Syntax, Type};
 
 /// The type of what a place names. For a section of a Fortran array it is the type of the elements.
 pub fn plain_type<'t>(program: &'t Program, place: &'t Place) -> &'t Type {
@@ -116,6 +116,31 @@ impl<'p> Machine<'p> {
         Rc::new(moved)
     }
 
+    /// Notes what the memory at an address is used as. Returns whether a cast lets any of it be used as something else too.
+    pub(super) fn use_as(&mut self, address: &Pointer, layout: Option<Layout>) -> bool {
+        let mut is_punned = false;
+        for target in &address.targets {
+            let known = layout
+                .map(|layout| (*self.memory.layouts.entry((target.object, target.path)).or_insert(layout), layout));
+            let differs = match known {
+                // Classes that inherit from each other share the ids of their members, and so their cells.
+                Some((Layout::Record(known), Layout::Record(record))) => {
+                    self.program[known].fields != self.program[record].fields
+                        && self.program[self.at.file].syntax == Syntax::C
+                }
+                Some((known, layout)) => known != layout,
+                None => false,
+            };
+            if differs && !std::mem::replace(&mut self.memory[target.object].is_punned, true) {
+                self.memory.revision += 1;
+                let pointees = self.memory[target.object].pointees.clone();
+                pointees.into_iter().for_each(|pointee| self.memory.expose(pointee, 0));
+            }
+            is_punned |= self.memory[target.object].is_punned;
+        }
+        is_punned
+    }
+
     fn is_array_member(&self, path: PathId) -> bool {
         self.memory
             .last_field(path)
@@ -125,6 +150,9 @@ impl<'p> Machine<'p> {
     pub(super) fn member(&mut self, base: &Pointer, field: FieldId, record_type: &'p Type) -> Pointer {
         // Casts could make a chain of members grow in every pass of a loop.
         const MAX_MEMBERS: usize = 12;
+        if let Type::Record(record) = record_type {
+            self.use_as(base, Some(Layout::Record(*record)));
+        }
         let mut member = base.clone();
         for target in &mut member.targets {
             if self.memory.fields(target.path).len() >= MAX_MEMBERS {

@@ -185,7 +185,7 @@ fn describe(body: &[Statement], parameters: &[VariableId], address_taken: &mut V
         Part::Statement(statement) => {
             routine.size += 1;
             match &statement.kind {
-                StatementKind::Declare { variable, .. } => drop(declared.insert(*variable)),
+                StatementKind::Declare { variable, .. } => declared.extend([*variable]),
                 StatementKind::Offload(_) => routine.has_directive = true,
                 StatementKind::Loop(repeated) => {
                     changed.extend(repeated.counter.as_ref().map(|counter| counter.variable))

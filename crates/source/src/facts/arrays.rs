@@ -121,13 +121,13 @@ fn resetting_upload(planner: &Planner, group: &Group, object: ObjectId) -> Optio
     let trace = &planner.prover.machine.trace;
     planner.originals[&object].arrivals.iter().find_map(|&(node, item)| {
         let (transfer, construct) = (trace.transfer(node)?, planner.prover.outline.parent(node)?);
-        let mapping = transfer.items[item].mapping;
+        let (mapping, choice) = (transfer.items[item].mapping, transfer.items[item].reference.choice);
         let mut uses =
             planner.events_in(Window::of(trace, construct), [object]).into_iter().filter_map(|node| trace.usage(node));
         let resets = group.windows.iter().any(|window| window.holds(node))
             && mapping.uploads
             && !mapping.downloads
-            && uses.any(|used| used.is_on_device && used.access != Access::Read);
+            && uses.any(|used| used.is_on_device && used.access != Access::Read && used.reference.choice == choice);
         resets.then(|| Obstacle { kind: ObstacleKind::UploadResets, at: transfer.offload.directive.span.location() })
     })
 }
@@ -170,7 +170,12 @@ fn describe_copy(planner: &Planner, object: ObjectId, copy: &MadeCopy, window: W
             )
         }
         Maker::Added(text) => {
-            let statement = machine.trace.step(copy.node)?.statement;
+            // What goes back on an early way out goes back after the last step otherwise, and is listed there.
+            let step = machine
+                .trace
+                .step(copy.node)
+                .filter(|step| step.after.is_some() || !leaves(planner, copy.node, window))?;
+            let statement = step.statement;
             (statement.span, statement, &**text, false)
         }
     };
@@ -191,8 +196,14 @@ fn describe_copy(planner: &Planner, object: ObjectId, copy: &MadeCopy, window: W
     })
 }
 
-fn frequency_of(planner: &Planner, node: NodeId, window: Window) -> Frequency {
+fn leaves(planner: &Planner, node: NodeId, window: Window) -> bool {
     let trace = &planner.prover.machine.trace;
+    let outermost = planner.prover.outline.ancestors(node).take_while(|&around| around <= window.last).last();
+    outermost.is_some_and(|outermost| trace[node].exits.iter().any(|exit| trace[outermost].exits.contains(exit)))
+}
+
+fn frequency_of(planner: &Planner, node: NodeId, window: Window) -> Frequency {
+    let (trace, outline) = (&planner.prover.machine.trace, &planner.prover.outline);
     let path: Vec<NodeId> = [node]
         .into_iter()
         .chain(planner.prover.outline.ancestors(node).take_while(|&around| around <= window.last))
@@ -207,17 +218,12 @@ fn frequency_of(planner: &Planner, node: NodeId, window: Window) -> Frequency {
     let mut frequency = Frequency::EveryStep;
     for pair in path[..=outermost].windows(2) {
         let (child, parent) = (pair[0], &trace[pair[1]]);
-        let earlier = parent.children.iter().take_while(|&&sibling| sibling < child);
-        let may_be_skipped = |sibling: &NodeId| {
-            let is_inner = |exit| !trace[path[outermost]].exits.contains(exit) && parent.exits.contains(exit);
-            trace[*sibling].exits.iter().any(is_inner)
-        };
         frequency = match &parent.kind {
             NodeKind::Branch(Some(condition)) if frequency == Frequency::EveryStep && parent.children[0] == child => {
                 period_of(planner, condition).map_or(Frequency::SomeSteps, Frequency::EveryNthStep)
             }
             NodeKind::Branch(_) => Frequency::SomeSteps,
-            NodeKind::Statements(_) if earlier.clone().any(may_be_skipped) => Frequency::SomeSteps,
+            NodeKind::Statements(_) if outline.weight(child) < outline.weight(pair[1]) => Frequency::SomeSteps,
             _ => frequency,
         };
     }

@@ -11,7 +11,7 @@ use crate::{
     },
     patch,
     plan::{Planner, Window, changes_for},
-    program::{Statement, StatementId, StatementKind},
+    program::{Statement, StatementId},
     proof::{edit::Edit, touched_by},
 };
 
@@ -49,12 +49,18 @@ fn key_of(planner: &Planner, window: Window) -> [Option<StatementId>; 2] {
     [window.start, window.last].map(|node| statement_of(planner, node).map(|statement| statement.id))
 }
 
-/// The loop statements around a node, from the inside out.
+/// The loops around a node, from the inside out.
 fn loops_around(planner: &Planner, node: NodeId) -> impl Iterator<Item = Window> {
-    let is_loop = |&node: &NodeId| {
-        statement_of(planner, node).is_some_and(|statement| matches!(statement.kind, StatementKind::Loop(_)))
-    };
-    planner.prover.outline.ancestors(node).filter(is_loop).map(|node| Window::of(&planner.prover.machine.trace, node))
+    let (trace, outline) = (&planner.prover.machine.trace, &planner.prover.outline);
+    let loops = outline.ancestors(node).filter(|&node| matches!(trace[node].kind, NodeKind::Loop { .. }));
+    loops.filter_map(|repeated| match outline.parent(repeated).filter(|&parent| trace.step(parent).is_some()) {
+        Some(statement) => Some(Window::of(trace, statement)),
+        // A loop that is made of jumps is no statement.
+        None => {
+            let start = trace[repeated].children.iter().copied().find(|&child| trace.step(child).is_some())?;
+            Some(Window { first: trace[repeated].first, start, last: repeated })
+        }
+    })
 }
 
 fn has_loop(planner: &Planner, window: Window) -> bool {
@@ -211,7 +217,8 @@ fn describe(planner: &mut Planner, group: Group, objects_by_event: &[(NodeId, Ob
     }
     let arrays = arrays::describe(planner, &group, &objects);
     let window = *group.windows.first()?;
-    let (first, last) = (statement_of(planner, window.start)?, statement_of(planner, window.last)?);
+    let first = statement_of(planner, window.start)?;
+    let last = (window.start.0..=window.last.0).rev().find_map(|node| statement_of(planner, NodeId(node)))?;
     let trace = &planner.prover.machine.trace;
     let model =
         planner.events_in(window, objects).into_iter().find_map(|node| trace.transfer(node))?.offload.directive.model;

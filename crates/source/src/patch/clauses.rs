@@ -47,8 +47,10 @@ impl Writer<'_> {
         directives.into_iter().map(finish).collect()
     }
 
-    pub fn region_start(self, items: &[(Mapping, String)], indentation: &str) -> String {
-        self.directive("", "data", &self.data_clauses(Construct::DataRegion, items), indentation)
+    pub fn region_start(self, items: &[(Mapping, String)], condition: Option<&str>, indentation: &str) -> String {
+        let mut clauses = self.data_clauses(Construct::DataRegion, items);
+        clauses.extend(condition.map(|condition| self.clause("if", "", &[condition.to_owned()])));
+        self.directive("", "data", &clauses, indentation)
     }
 
     pub fn region_end(self, indentation: &str) -> String {

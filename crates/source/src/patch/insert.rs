@@ -27,6 +27,7 @@ struct Region<'c> {
     first: &'c Statement,
     last: &'c Statement,
     items: &'c [(Mapping, String)],
+    condition: Option<&'c str>,
     has_braces: bool,
 }
 
@@ -102,8 +103,15 @@ fn sort_by_statement<'c>(program: &Program, changes: &'c [Change]) -> (Vec<Regio
     let untouched = |statement| Surrounded { statement, sides: Default::default() };
     for change in changes {
         match change {
-            Change::Region { model, first, last, items } if !items.is_empty() => {
-                regions.push(Region { model: *model, first, last, items, has_braces: false });
+            Change::Region { model, first, last, items, condition } if !items.is_empty() => {
+                regions.push(Region {
+                    model: *model,
+                    first,
+                    last,
+                    items,
+                    condition: condition.as_deref(),
+                    has_braces: false,
+                });
             }
             Change::Insert { model, beside, side, is_inside_region, directive, condition } => {
                 let (model, is_inside_region, condition) = (*model, *is_inside_region, condition.as_deref());
@@ -159,7 +167,7 @@ impl Surrounded<'_> {
             let writer = Writer { model: region.model, style };
             let indentation = Placed { statement: region.first, ..placed }.indentation(style);
             if side == Side::Before {
-                borders.push(writer.region_start(region.items, &indentation));
+                borders.push(writer.region_start(region.items, region.condition, &indentation));
             } else if style.syntax.is_fortran() {
                 borders.push(writer.region_end(&indentation));
             }

@@ -57,7 +57,13 @@ pub(crate) fn merged(mut edits: Vec<SourceEdit>) -> Vec<SourceEdit> {
 pub enum Change<'p> {
     /// A structured data region around these neighbours in one list. Regions nest or are apart. Of two around the same
     /// statements, the earlier is outside.
-    Region { model: ProgrammingModel, first: &'p Statement, last: &'p Statement, items: Vec<(Mapping, String)> },
+    Region {
+        model: ProgrammingModel,
+        first: &'p Statement,
+        last: &'p Statement,
+        items: Vec<(Mapping, String)>,
+        condition: Option<String>,
+    },
     /// A directive of its own. Several at one place keep their order. One that stands before the first statement of a
     /// region or after its last is outside the region, unless `is_inside_region`.
     Insert {

@@ -106,7 +106,8 @@ fn a_region_around_one_loop_follows_the_habits_of_the_file() {
     );
     let steps = sample.statement("for...}", Slot::InList);
     let items = items(&[(TO, "a"), (NOTHING, "t"), (TO, "b")]);
-    let patched = sample.patched(&[Change::Region { model: OpenMp, first: &steps, last: &steps, items }]);
+    let patched =
+        sample.patched(&[Change::Region { condition: None, model: OpenMp, first: &steps, last: &steps, items }]);
     assert!(
         patched.starts_with("\t// Steps.\r\n# pragma omp target data map(to : a,b) map(alloc : t)\r\n\t#pragma unroll")
     );
@@ -129,9 +130,9 @@ fn regions_and_directives_at_one_place_nest() {
             directive: upload,
             condition: Some("n > 0".to_owned()),
         },
-        Change::Region { model: OpenAcc, first: &g, last: &g, items: items(&[(NOTHING, "c")]) },
-        Change::Region { model: OpenAcc, first: &f, last: &g, items: items(&[(TO, "a")]) },
-        Change::Region { model: OpenAcc, first: &f, last: &g, items: items(&[(FROM, "b")]) },
+        Change::Region { condition: None, model: OpenAcc, first: &g, last: &g, items: items(&[(NOTHING, "c")]) },
+        Change::Region { condition: None, model: OpenAcc, first: &f, last: &g, items: items(&[(TO, "a")]) },
+        Change::Region { condition: None, model: OpenAcc, first: &f, last: &g, items: items(&[(FROM, "b")]) },
         insert(OpenAcc, &g, Side::After, NewDirective::ExitData(items(&[(NOTHING, "d")]))),
         insert(OpenAcc, &f, Side::Before, NewDirective::EnterData(items(&[(NOTHING, "d")]))),
     ];
@@ -209,7 +210,10 @@ C$OMP+MAP(TO:A,B)
       END DO
 C$OMP END TARGET DATA
 ";
-    assert_eq!(sample.patched(&[Change::Region { model: OpenMp, first: &steps, last: &steps, items }]), expected);
+    assert_eq!(
+        sample.patched(&[Change::Region { condition: None, model: OpenMp, first: &steps, last: &steps, items }]),
+        expected
+    );
 }
 
 #[test]

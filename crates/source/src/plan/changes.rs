@@ -16,21 +16,21 @@ pub fn changes_for<'p>(
     edits: &[&Edit<'p>],
     enclosing: impl Fn(&Statement) -> Option<&'p Statement>,
 ) -> Vec<Change<'p>> {
-    let mut regions: Vec<(&Edit, &Stretch, Vec<(Mapping, String)>)> = Vec::new();
+    let mut regions: Vec<(&Edit, &Stretch, &Option<String>, Vec<_>)> = Vec::new();
     for edit in edits {
         let EditKind::Keep { stretch, name, uploads, downloads } = &edit.kind else { continue };
         let item = (Mapping { uploads: *uploads, downloads: *downloads, ..Mapping::default() }, name.text.clone());
-        let is_same = |(other, known, _): &&mut (&Edit, &Stretch, _)| {
-            other.model == edit.model && std::ptr::eq(known.statements, stretch.statements)
+        let is_same = |(other, known, guard, _): &&mut (&Edit, &Stretch, &Option<String>, _)| {
+            **guard == name.guard && other.model == edit.model && std::ptr::eq(known.statements, stretch.statements)
         };
         match regions.iter_mut().find(is_same) {
-            Some((_, _, items)) => items.push(item),
-            None => regions.push((edit, stretch, vec![item])),
+            Some((_, _, _, items)) => items.push(item),
+            None => regions.push((edit, stretch, &name.guard, vec![item])),
         }
     }
-    regions.sort_by_key(|(_, stretch, _)| std::cmp::Reverse(stretch.statements.len()));
+    regions.sort_by_key(|(_, stretch, _, _)| std::cmp::Reverse(stretch.statements.len()));
     let (mut changes, mut exits) = (Vec::new(), Vec::new());
-    for (edit, stretch, mut items) in regions {
+    for (edit, stretch, guard, mut items) in regions {
         items.sort_by_key(|(mapping, _)| (!mapping.uploads, !mapping.downloads));
         let insert = |beside, side, directive| Change::Insert {
             model: edit.model,
@@ -42,10 +42,12 @@ pub fn changes_for<'p>(
         };
         let (first, last) = (stretch.first(), stretch.last());
         match (&stretch.exits, enclosing(first).and_then(|around| region_of_just(around, stretch, edit))) {
-            (None, Some(offload)) => {
+            (None, Some(offload)) if guard.is_none() => {
                 changes.extend(items.into_iter().map(|(mapping, item)| Change::AddItem { offload, mapping, item }))
             }
-            (None, None) => changes.push(Change::Region { model: edit.model, first, last, items }),
+            (None, _) => {
+                changes.push(Change::Region { model: edit.model, first, last, items, condition: guard.clone() })
+            }
             (Some(jumps), _) => {
                 let one_way = |keep: fn(Mapping) -> Mapping| {
                     items.iter().map(|(mapping, item)| (keep(*mapping), item.clone())).collect::<Vec<_>>()

@@ -2,11 +2,13 @@
 //!
 //! Each array goes through three phases. First a data region is tried around the outermost loop or run of kernels that
 //! copies it, and then further in. Second, the program's own updates are moved or removed. Last, the clauses that still
-//! copy are narrowed. Nothing here needs to be right for a patch to be safe, except `regions::check_pointers` and
-//! the choice of a section that exists: those concern what the proof does not model.
+//! copy are narrowed. Nothing here needs to be right for a patch to be safe, except `keeping` and `members`, which
+//! concern what the proof does not model.
 
 mod changes;
 mod existing;
+mod keeping;
+mod members;
 mod names;
 mod regions;
 mod search;
@@ -106,7 +108,10 @@ impl<'p> Planner<'p> {
         };
         let objects: Vec<ObjectId> =
             objects.into_iter().filter(|&object| !planner.is_mapped_by_callers(object)).collect();
-        objects.iter().for_each(|&object| planner.keep_on_device(root, object));
+        // The arrays that most directives copy choose the regions, and the others join them.
+        let mut most_copied_first = objects.clone();
+        most_copied_first.sort_by_key(|object| std::cmp::Reverse(planner.originals[object].arrivals.len()));
+        most_copied_first.iter().for_each(|&object| planner.keep_on_device(root, object));
         objects.iter().for_each(|&object| planner.reduce_updates(root, object));
         objects.iter().for_each(|&object| planner.narrow_clauses(object));
         planner
@@ -180,7 +185,10 @@ impl<'p> Planner<'p> {
             // In another routine the text may hold a macro that is not known in this one.
             let at = transfer.statement.span;
             let is_near = home.is_some_and(|home| home.file == at.file && (home.start..home.end).contains(&at.start));
-            precedents.add(item.place, is_near.then(|| item.key.text(machine.program, transfer.offload)));
+            precedents.add(
+                item.place,
+                is_near.then(|| (item.key.text(machine.program, transfer.offload), transfer.statement)),
+            );
         }
         precedents.hints.extend(machine.notes.size_origins.get(&object).into_iter().flatten());
     }

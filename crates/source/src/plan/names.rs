@@ -12,20 +12,21 @@ use crate::{
         trace::Reference,
         values::{Polynomial, Position, Section},
     },
-    program::{Expr, Place, Storage, Subscript, Type, visit::Part},
-    proof::edit::{Name, is_in_scope},
+    program::{Expr, Operator, Place, Statement, StatementKind, Storage, Subscript, Type, visit::Part},
+    proof::edit::{Name, means_the_same},
 };
 
 /// How the program's own directives write an array.
 #[derive(Default)]
 pub struct Precedents<'p> {
-    pub items: Vec<(&'p Place, Option<&'p str>)>,
+    /// With the text and the statement of those that stand in the routine at hand.
+    pub items: Vec<(&'p Place, Option<(&'p str, &'p Statement)>)>,
     /// Expressions that its size or the wanted section may be made of.
     pub hints: Vec<&'p Expr>,
 }
 
 impl<'p> Precedents<'p> {
-    pub fn add(&mut self, place: &'p Place, text: Option<&'p str>) {
+    pub fn add(&mut self, place: &'p Place, text: Option<(&'p str, &'p Statement)>) {
         /// Judged: the directives for one array repeat themselves.
         const MAX_ITEMS: usize = 12;
         if self.items.len() == MAX_ITEMS || self.items.iter().any(|(known, _)| *known == place) {
@@ -55,11 +56,10 @@ impl<'p> Site<'_, 'p> {
         let Some((object, Some(section))) = wanted.targets.first() else { return Vec::new() };
         let (program, mut names) = (self.speller.program, Vec::<Rc<Name>>::new());
         for &(place, text) in &precedents.items {
-            if let Some(text) = text.filter(|_| is_in_scope(program, place, self.speller.statement))
-                && !has_effects(place)
+            if let Some(text) = self.reusable(place, text)
                 && means(&self.peek(|machine| machine.reference_of_item(place)), wanted)
             {
-                names.push(Rc::new(Name { text: text.into(), place, guard: None }));
+                names.push(Name::new(text.into(), place));
             }
         }
         let mut ways = self.ways_to(*object);
@@ -81,10 +81,16 @@ impl<'p> Site<'_, 'p> {
             if means(&self.peek(|machine| machine.reference_of_item(place)), wanted)
                 && names.iter().all(|name| name.text != text)
             {
-                names.push(Rc::new(Name { text, place, guard: None }));
+                names.push(Name::new(text, place));
             }
         }
         names
+    }
+
+    fn reusable(&self, place: &Place, written: Option<(&'p str, &Statement)>) -> Option<&'p str> {
+        let (text, at) = written?;
+        (means_the_same(self.speller.program, place, at, self.speller.statement) && !place.has_effects())
+            .then_some(text)
     }
 
     /// The program's own items that may mean the array here, or may mean one that it takes turns with.
@@ -96,15 +102,13 @@ impl<'p> Site<'_, 'p> {
     ) -> Vec<Rc<Name<'p>>> {
         let (mut names, mut choices) = (Vec::new(), Vec::new());
         for &(place, text) in &precedents.items {
-            let Some(text) = text
-                .filter(|_| is_in_scope(self.speller.program, place, self.speller.statement) && !has_effects(place))
-            else {
+            let Some(text) = self.reusable(place, text) else {
                 continue;
             };
             let meant = self.peek(|machine| machine.reference_of_item(place));
             if meant.section_of(object) == Some(section) && !choices.contains(&meant.choice) {
                 choices.push(meant.choice);
-                names.push(Rc::new(Name { text: text.into(), place, guard: None }));
+                names.push(Name::new(text.into(), place));
             }
         }
         names
@@ -192,6 +196,45 @@ impl<'p> Site<'_, 'p> {
         Some((Place::Subscripted(Box::new(way.clone()), subscripts), format!("{text}({})", texts.join(","))))
     }
 
+    /// The name with a test that its array is there: `p != NULL`, or `allocated(a)`.
+    pub fn with_test_of_pointer(&mut self, name: &Name<'p>) -> Option<Rc<Name<'p>>> {
+        let guard = match name.place {
+            Place::Slice { pointer, .. } => match &**pointer {
+                Expr::Load(pointer) if !self.peek(|machine| machine.pointer_in(pointer)).may_be_unset => {
+                    format!("{} != 0", self.speller.place(pointer)?)
+                }
+                _ => return None,
+            },
+            array
+                if matches!(
+                    plain_type(self.speller.program, array),
+                    Type::Shaped { storage: Storage::Allocatable, .. }
+                ) && self.speller.program.variable_called("allocated", self.speller.statement).is_none() =>
+            {
+                format!("allocated({})", name.text)
+            }
+            _ => return None,
+        };
+        Some(Rc::new(Name { text: name.text.clone(), place: name.place, guard: Some(guard), tests_pointer: true }))
+    }
+
+    /// The condition under which the loop that stands here makes a first pass.
+    pub fn test_of_first_pass(&self) -> Option<String> {
+        let StatementKind::Loop(repeated) = &self.speller.statement.kind else { return None };
+        let counter = repeated.counter.as_ref().filter(|counter| counter.step == Expr::Integer(1))?;
+        let only_declares = |statement: &Statement| matches!(statement.kind, StatementKind::Declare { variable, .. } if variable == counter.variable);
+        if !repeated.start.iter().all(only_declares) {
+            return None;
+        }
+        let first = self.speller.integer(&counter.first)?;
+        match &counter.last {
+            Expr::Binary(Operator::Subtract, limit, one) if **one == Expr::Integer(1) => {
+                Some(format!("{} > {first}", self.speller.integer(limit)?))
+            }
+            last => Some(format!("{} >= {first}", self.speller.integer(last)?)),
+        }
+    }
+
     /// A C loop from 0 to a negative limit does nothing, but a section of that length is an error.
     pub fn guarded(&self, name: &Rc<Name<'p>>, section: &Section) -> Option<Rc<Name<'p>>> {
         let has_fixed_length =
@@ -202,22 +245,19 @@ impl<'p> Site<'_, 'p> {
             {
                 // An unsigned difference is never negative, so its two sides are compared.
                 let guard = match &**length {
-                    Expr::Binary(crate::program::Operator::Subtract, left, right) => {
+                    Expr::Binary(Operator::Subtract, left, right) => {
                         format!("{} > {}", self.speller.integer(left)?, self.speller.integer(right)?)
                     }
                     _ => format!("{} > 0", self.speller.integer(length)?),
                 };
-                Some(Rc::new(Name { text: name.text.clone(), place: name.place, guard: Some(guard) }))
+                Some(Rc::new(Name {
+                    text: name.text.clone(),
+                    place: name.place,
+                    guard: Some(guard),
+                    tests_pointer: false,
+                }))
             }
             _ => Some(name.clone()),
         }
     }
-}
-
-fn has_effects(place: &Place) -> bool {
-    let mut has_effects = false;
-    place.visit(&mut |part| {
-        has_effects |= matches!(part, Part::Expr(Expr::Call(_) | Expr::Assign(..) | Expr::Unreadable { .. }))
-    });
-    has_effects
 }

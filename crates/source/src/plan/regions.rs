@@ -11,21 +11,14 @@ use super::{
     Planner, Window,
     names::Precedents,
     search::{Candidate, Edits, add_new, keep_better},
-    site::Site,
     updates::{Placement, Residency},
 };
 use crate::{
-    directive::Construct,
-    execution::{
-        memory::{CellId, ObjectId},
-        trace::{NodeKind, Reference},
-        values::Section,
-    },
-    patch::Side,
-    program::{Access, Statement, Type},
+    execution::memory::ObjectId,
+    program::Statement,
     proof::{
         Failure, Resolved,
-        edit::{Edit, EditKind, Name, Stretch},
+        edit::{EditKind, Stretch},
         touched_by,
     },
 };
@@ -43,16 +36,16 @@ const PLACEMENTS: [[Placement; 2]; 5] = [
 const MAX_FAMILY: usize = 12;
 
 /// A region that is being planned.
-struct Region<'p> {
-    stretch: Rc<Stretch<'p>>,
-    window: Window,
-    model: ProgrammingModel,
-    precedents: Precedents<'p>,
-    assumptions: Vec<Assumption>,
+pub struct Region<'p> {
+    pub stretch: Rc<Stretch<'p>>,
+    pub window: Window,
+    pub model: ProgrammingModel,
+    pub precedents: Precedents<'p>,
+    pub assumptions: Vec<Assumption>,
 }
 
 impl Region<'_> {
-    fn blocked(&self, kind: ObstacleKind) -> Failure {
+    pub fn blocked(&self, kind: ObstacleKind) -> Failure {
         Failure::because(kind, self.stretch.first().span.location())
     }
 }
@@ -176,7 +169,7 @@ impl<'p> Planner<'p> {
     }
 
     /// Every execution of the stretch.
-    fn windows_of(&self, stretch: &Stretch) -> Vec<Window> {
+    pub(super) fn windows_of(&self, stretch: &Stretch) -> Vec<Window> {
         let (trace, outline) = (&self.prover.machine.trace, &self.prover.outline);
         let ends = outline.steps(stretch.last().id);
         let window = |&start| {
@@ -187,169 +180,5 @@ impl<'p> Planner<'p> {
             })
         };
         outline.steps(stretch.first().id).iter().filter_map(window).collect()
-    }
-
-    /// The edits that map the array for the region. There are several if it is not known which pointer leads to it.
-    fn keep(&mut self, region: &mut Region<'p>, object: ObjectId) -> Result<Edits<'p>, Failure> {
-        if let Some(obstacle) =
-            self.prover.machine.memory[object].obstacle.clone().or(self.survey(object).obstacle.clone())
-        {
-            return Err(Failure::Obstacle(obstacle));
-        }
-        let mut failure = region.blocked(ObstacleKind::NoName);
-        for (section, surely_exists) in self.sections_to_keep(region, object)? {
-            let Some(mut site) =
-                Site::beside(&mut self.prover.machine, self.inventions, region.window.start, Side::Before)
-            else {
-                break;
-            };
-            let mut names = site.names_for(&Reference::to(object, &section), &region.precedents, region.model);
-            let is_undecided = names.is_empty();
-            if is_undecided {
-                names = site.undecided_names(object, &section, &region.precedents);
-            }
-            let mut keeps = Edits::new();
-            for name in names {
-                match self.keep_as(region, object, &name) {
-                    Ok(keep) => keeps.push(keep),
-                    Err(why) => failure = why,
-                }
-                if let Some(keep) = keeps.first().filter(|_| !is_undecided) {
-                    region
-                        .assumptions
-                        .extend((!surely_exists).then(|| Assumption::SectionExists { section: name.text.clone() }));
-                    return Ok(vec![keep.clone()]);
-                }
-            }
-            if !keeps.is_empty() && surely_exists {
-                return Ok(keeps);
-            }
-        }
-        Err(failure)
-    }
-
-    fn keep_as(
-        &mut self,
-        region: &Region<'p>,
-        object: ObjectId,
-        name: &Rc<Name<'p>>,
-    ) -> Result<Rc<Resolved<'p>>, Failure> {
-        let kind =
-            EditKind::Keep { stretch: region.stretch.clone(), name: name.clone(), uploads: true, downloads: true };
-        let keep = self.prover.resolve(Edit { model: region.model, kind })?;
-        for window in self.windows_of(&region.stretch) {
-            let kept = keep.beginnings().filter(|(node, _)| *node == window.start).flat_map(|(_, kept)| kept.objects());
-            for object in kept.chain((window.start == region.window.start).then_some(object)) {
-                self.check_pointers(window, object, name).map_err(|kind| region.blocked(kind))?;
-            }
-        }
-        Ok(keep)
-    }
-
-    /// The sections that would serve every directive in the region, with whether each exists even if no kernel runs.
-    fn sections_to_keep(&mut self, region: &Region, object: ObjectId) -> Result<Vec<(Section, bool)>, Failure> {
-        let machine = &self.prover.machine;
-        let step = machine.trace.step(region.window.start).ok_or(Failure::ChangesResult)?;
-        let (start, values) = (step.start, step.before.clone());
-        if let Some(failure) =
-            self.events_in(region.window, [object]).into_iter().find_map(|node| match &machine.trace[node].kind {
-                NodeKind::Allocated { at, .. } => Some(Failure::because(ObstacleKind::Reallocated, at.location())),
-                _ => None,
-            })
-        {
-            return Err(failure);
-        }
-        let items = self.items_in(region.window, object);
-        let sections: Vec<(&Section, bool)> = (items.iter())
-            .filter_map(|(node, item)| {
-                Some((item.reference.section_of(object)?, self.is_unconditional(*node, region.window)))
-            })
-            .collect();
-        let widest = sections.iter().find(|(section, _)| {
-            section.birth(&machine.symbols) < start && sections.iter().all(|(other, _)| section.contains(other))
-        });
-        let widest = widest.map(|(widest, _)| ((*widest).clone(), sections.contains(&(*widest, true))));
-        let sections: Vec<Section> = sections.into_iter().map(|(section, _)| section.clone()).collect();
-        let whole = self.prover.machine.peek(&values, |machine| machine.whole(object));
-
-        let mut choices = Vec::new();
-        choices.extend(
-            whole
-                .clone()
-                .filter(|whole| sections.iter().any(|section| whole.barely_exceeds(section)))
-                .map(|whole| (whole, true)),
-        );
-        if let Some((section, is_unconditional)) = widest.filter(|(section, _)| !section.is_whole) {
-            let surely_exists = is_unconditional && whole.is_some_and(|whole| whole.contains_for_any_sizes(&section));
-            choices.push((section, surely_exists));
-        }
-        if choices.is_empty() { Err(region.blocked(ObstacleKind::SectionsDiffer)) } else { Ok(choices) }
-    }
-
-    /// A member pointer or a Fortran descriptor has a copy on the GPU, which is set when the array is mapped and not
-    /// after. So it must be the one that the kernels use, and must not change.
-    fn check_pointers(&mut self, window: Window, object: ObjectId, name: &Name<'p>) -> Result<(), ObstacleKind> {
-        let machine = &mut self.prover.machine;
-        let Some(first) = machine.trace.step(window.start) else { return Ok(()) };
-        let (before, is_fortran) =
-            (first.before.clone(), machine.program[first.statement.span.file].syntax.is_fortran());
-        let (pointer, member) = machine
-            .peek(&before, |machine| (machine.pointer_cell_of(name.place), machine.member_pointer_of(name.place)));
-        if let Some(cell) = pointer.filter(|_| is_fortran || member.is_some()) {
-            let written = |values: &crate::execution::store::Store| values.get(cell).map(|entry| entry.written);
-            let steps = (window.first.0..=window.last.0)
-                .filter_map(|node| machine.trace.step(crate::execution::trace::NodeId(node)));
-            if steps
-                .flat_map(|step| [Some(&step.before), step.after.as_ref()])
-                .flatten()
-                .any(|values| written(values) != written(&before))
-            {
-                return Err(ObstacleKind::AmbiguousPointer);
-            }
-        }
-        for (_, item) in self.items_in(window, object) {
-            let is_other_member = item.member.is_some() && item.member != member;
-            if item.member.is_some_and(|cell| is_other_member && (is_fortran || self.is_record_kept(cell))) {
-                return Err(ObstacleKind::PartOfStructure);
-            }
-        }
-        match member {
-            Some(cell) if self.could_pin_other_members(window, cell, is_fortran) => Err(ObstacleKind::PartOfStructure),
-            _ => Ok(()),
-        }
-    }
-
-    /// Whether a data directive maps the record that the cell is in.
-    fn is_record_kept(&self, cell: CellId) -> bool {
-        let machine = &self.prover.machine;
-        let mut transfers = self
-            .prover
-            .outline
-            .events(machine.memory[cell].object)
-            .iter()
-            .filter_map(|&node| machine.trace.transfer(node));
-        transfers.any(|transfer| transfer.offload.construct != Construct::Kernel)
-    }
-
-    /// Mapping members puts a part of their record on the GPU: in Fortran always, and with some C compilers all that lies
-    /// between the pointers. A kernel that uses other members would then find them missing, or out of date.
-    fn could_pin_other_members(&self, window: Window, cell: CellId, is_fortran: bool) -> bool {
-        let (machine, program) = (&self.prover.machine, self.prover.machine.program);
-        let uses: Vec<_> = self
-            .events_in(window, [machine.memory[cell].object])
-            .into_iter()
-            .filter_map(|node| machine.trace.usage(node))
-            .collect();
-        if !uses.iter().any(|used| used.is_on_device) {
-            return false;
-        }
-        let fields = machine
-            .memory
-            .last_field(machine.memory[cell].path)
-            .map_or(&[][..], |field| &program[program[field].record].fields);
-        let pointers: Vec<usize> =
-            (0..fields.len()).filter(|&index| matches!(program[fields[index]].ty, Type::Pointer(_))).collect();
-        let are_pointers_adjacent = pointers.windows(2).all(|pair| pair[1] == pair[0] + 1);
-        is_fortran || (!are_pointers_adjacent && uses.iter().any(|used| used.access != Access::Read))
     }
 }

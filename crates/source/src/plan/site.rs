@@ -75,7 +75,7 @@ impl<'m, 'p> Site<'m, 'p> {
     fn ways_with_pointers(&mut self, object: ObjectId, pointers: usize) -> Vec<&'p Place> {
         let mut ways = Vec::new();
         if let Origin::Variable(variable) = self.machine.memory[object].origin
-            && self.speller.program.is_visible(variable, self.speller.statement)
+            && self.speller.program.name_at(variable, self.speller.statement).is_some()
         {
             ways.push(self.keep(Place::Variable(variable)));
         }
@@ -139,9 +139,7 @@ impl<'m, 'p> Site<'m, 'p> {
         let mut next = 0;
         while let Some(&expr) = exprs.get(next) {
             next += 1;
-            if self.offer(expr) {
-                continue;
-            }
+            self.offer(expr);
             match expr {
                 Expr::Load(Place::Variable(variable)) => {
                     let origins = self.machine.notes.origins.get(variable).into_iter().flatten();
@@ -177,13 +175,11 @@ impl<'m, 'p> Site<'m, 'p> {
         self.offer(self.inventions.exprs.alloc(expr));
     }
 
-    fn offer(&mut self, expr: &'p Expr) -> bool {
-        let can_be_written = self.speller.integer(expr).is_some();
-        if can_be_written && self.integers.iter().all(|(known, _)| *known != expr) {
+    fn offer(&mut self, expr: &'p Expr) {
+        if self.speller.integer(expr).is_some() && self.integers.iter().all(|(known, _)| *known != expr) {
             let value = self.peek(|machine| machine.integer(expr));
             self.integers.push((expr, value));
         }
-        can_be_written
     }
 
     fn offer_cell(&mut self, cell: CellId) {
@@ -197,7 +193,7 @@ impl<'m, 'p> Site<'m, 'p> {
         if let Some(constant) = value.as_constant() {
             return Some(self.express_constant(constant));
         }
-        if let Some(expr) = self.nearest(value, 0) {
+        if let Some(expr @ Expr::Load(Place::Variable(_))) = self.nearest(value, 0) {
             return Some(expr);
         }
         for symbol in value.symbols() {
@@ -222,7 +218,8 @@ impl<'m, 'p> Site<'m, 'p> {
     /// One known integer, and a constant of at most this size.
     fn nearest(&self, value: &Polynomial, at_most: u64) -> Option<Expr> {
         let near = self.integers.iter().filter_map(|(expr, known)| Some((*expr, value.excess_over(known)?)));
-        let (expr, excess) = near.min_by_key(|(_, excess)| excess.unsigned_abs())?;
+        let (expr, excess) =
+            near.min_by_key(|(expr, excess)| (excess.unsigned_abs(), !matches!(expr, Expr::Load(Place::Variable(_)))))?;
         (excess.unsigned_abs() <= at_most).then(|| plus_constant(expr.clone(), excess))
     }
 

@@ -3,7 +3,7 @@
 use crate::{
     execution::plain_type,
     program::{Expr, FunctionId, Operator, Place, Program, Statement, Type},
-    proof::edit::{is_in_scope, is_own_object},
+    proof::edit::{is_own_object, means_the_same},
 };
 
 #[derive(Clone, Copy)]
@@ -27,12 +27,12 @@ impl Speller<'_> {
     }
 
     pub fn place(self, place: &Place) -> Option<String> {
-        self.spell_place(place).filter(|_| is_in_scope(self.program, place, self.statement))
+        self.spell_place(place).filter(|_| means_the_same(self.program, place, self.statement, self.statement))
     }
 
     fn spell_place(self, place: &Place) -> Option<String> {
         match place {
-            Place::Variable(variable) => Some(self.program[*variable].name.clone()).filter(|name| !name.is_empty()),
+            Place::Variable(variable) => self.program.name_at(*variable, self.statement).map(str::to_owned),
             Place::Field(record, field) => {
                 let field = &self.program[*field];
                 if field.name.is_empty()

@@ -41,9 +41,30 @@ impl<'p> Planner<'p> {
                     }
                 }
             }
+            &NodeKind::Statements(block) => {
+                let known = self.stretches.iter().filter(|known| {
+                    known.statements.len() > 1 && block.as_ptr_range().contains(&known.statements.as_ptr())
+                });
+                let windows =
+                    known.flat_map(|known| self.windows_of(known).into_iter().map(|window| (known.statements, window)));
+                let around = windows.into_iter().find(|(_, window)| children.iter().all(|&child| window.holds(child)));
+                if let Some((statements, window)) = around
+                    && self.has_sure_arrival(node, object)
+                    && self.try_region(statements, window, object)
+                {
+                    return;
+                }
+            }
             _ => {}
         }
         children.into_iter().for_each(|child| self.keep_on_device(child, object));
+        // An exception that leaves a loop stays within a region around its `try`.
+        let trace = &self.prover.machine.trace;
+        if let Some(step) = trace.step(node).filter(|step| matches!(step.statement.kind, StatementKind::Try { .. }))
+            && self.arrival_nodes(object).iter().any(|arrival| (trace[node].first..node).contains(arrival))
+        {
+            self.try_region(std::slice::from_ref(step.statement), Window::of(trace, node), object);
+        }
     }
 
     pub(super) fn arrival_nodes(&self, object: ObjectId) -> Vec<NodeId> {

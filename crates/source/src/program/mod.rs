@@ -71,6 +71,7 @@ pub struct Program {
     /// Whether a `requires` directive makes the CPU and the GPU share their memory.
     pub has_shared_memory: bool,
     pub remarks: Vec<Remark>,
+    other_names: std::cell::OnceCell<FxHashMap<VariableId, Vec<String>>>,
     statement_count: u32,
     label_count: u32,
 }
@@ -95,9 +96,28 @@ impl Program {
         span.line + text.trim_ascii_end().iter().filter(|&&byte| byte == b'\n').count() as u32
     }
 
-    /// Whether the variable's name means that variable at the statement.
-    pub fn is_visible(&self, variable: VariableId, statement: &Statement) -> bool {
-        self.variable_called(&self[variable].name, statement) == Some(variable)
+    /// What the variable is called at the statement. Fortran can give it other names, in `use` and in `common`.
+    pub fn name_at(&self, variable: VariableId, statement: &Statement) -> Option<&str> {
+        let other_names = self.other_names.get_or_init(|| {
+            let mut names = FxHashMap::<VariableId, Vec<String>>::default();
+            for (name, entry) in self.scopes.iter().flat_map(|scope| &scope.names) {
+                if let Some(variable) =
+                    entry.variable.filter(|&variable| !self[variable].name.eq_ignore_ascii_case(name))
+                {
+                    names.entry(variable).or_default().push(name.clone());
+                }
+            }
+            names.values_mut().for_each(|names| names.sort_unstable());
+            names
+        });
+        let names = [&self[variable].name].into_iter().chain(other_names.get(&variable).into_iter().flatten());
+        let is_identifier = |name: &&str| {
+            !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte))
+        };
+        names
+            .map(String::as_str)
+            .filter(is_identifier)
+            .find(|name| self.variable_called(name, statement) == Some(variable))
     }
 
     pub fn variable_called(&self, name: &str, statement: &Statement) -> Option<VariableId> {

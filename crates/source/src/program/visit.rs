@@ -67,7 +67,20 @@ fn visit_all<'p>(exprs: impl IntoIterator<Item = &'p Expr>, visitor: &mut dyn Fn
     exprs.into_iter().for_each(|expr| expr.visit(visitor));
 }
 
+impl Part<'_> {
+    fn has_effect(self) -> bool {
+        matches!(self, Part::Expr(Expr::Call(_) | Expr::Assign(..) | Expr::Statements(_) | Expr::Unreadable { .. }))
+    }
+}
+
 impl Expr {
+    /// Whether it calls or assigns, so that evaluating it once more could change something.
+    pub fn has_effects(&self) -> bool {
+        let mut has_effects = false;
+        self.visit(&mut |part| has_effects |= part.has_effect());
+        has_effects
+    }
+
     pub fn visit<'p>(&'p self, visitor: &mut dyn FnMut(Part<'p>)) {
         visitor(Part::Expr(self));
         match self {
@@ -122,6 +135,12 @@ impl Expr {
 }
 
 impl Place {
+    pub fn has_effects(&self) -> bool {
+        let mut has_effects = false;
+        self.visit(&mut |part| has_effects |= part.has_effect());
+        has_effects
+    }
+
     pub fn visit<'p>(&'p self, visitor: &mut dyn FnMut(Part<'p>)) {
         visitor(Part::Place(self));
         match self {

@@ -17,15 +17,26 @@ pub struct Name<'p> {
     pub text: String,
     /// What the text means.
     pub place: &'p Place,
-    /// For a section whose length could be negative, the text of a condition that it is not.
+    /// The text of a condition for an `if` clause. Where it is false, the directive would have nothing to do.
     pub guard: Option<String>,
+    /// Whether the guard tests that the pointer is not null.
+    pub tests_pointer: bool,
 }
 
-/// Whether every name in the place would mean the same if it were written at the statement.
-pub fn is_in_scope(program: &Program, place: &Place, statement: &Statement) -> bool {
+impl<'p> Name<'p> {
+    pub fn new(text: String, place: &'p Place) -> Rc<Self> {
+        Rc::new(Self { text, place, guard: None, tests_pointer: false })
+    }
+}
+
+/// Whether the text that names the place at one statement names it at the other too.
+pub fn means_the_same(program: &Program, place: &Place, written_at: &Statement, statement: &Statement) -> bool {
     let mut is_in_scope = true;
     place.visit(&mut |part| match part {
-        Part::Place(Place::Variable(variable)) => is_in_scope &= program.is_visible(*variable, statement),
+        Part::Place(Place::Variable(variable)) => {
+            let name = program.name_at(*variable, statement);
+            is_in_scope &= name.is_some() && name == program.name_at(*variable, written_at);
+        }
         Part::Place(Place::Field(record, field)) if is_own_object(program, record) => {
             is_in_scope &= program.variable_called(&program[*field].name, statement).is_none();
         }

@@ -14,6 +14,8 @@ use crate::{
 /// How often a loop is taken to run, and a branch to be taken. They rank patches, and never decide what is safe.
 const LOOP_WEIGHT: f64 = 16.0;
 const BRANCH_WEIGHT: f64 = 0.5;
+/// However many jumps pass over a statement, it is taken to run this often for each time that its list does.
+const RAREST: f64 = 1.0 / 64.0;
 
 pub struct Outline {
     pub root: NodeId,
@@ -108,13 +110,40 @@ impl Outline {
                 NodeKind::Branch(_) => weight *= BRANCH_WEIGHT,
                 _ => {}
             }
-            // What follows `if (step % 100) continue;` runs less often. Further jumps in the list count for no more.
-            let mut may_have_left = false;
-            for child in &node.children {
-                may_have_left &= !matches!(trace[*child].kind, NodeKind::Landing(_));
-                self.weights[child.0 as usize] = if may_have_left { weight * 0.9 } else { weight };
-                may_have_left |= matches!(node.kind, NodeKind::Statements(_)) && !trace[*child].exits.is_empty();
+            if matches!(node.kind, NodeKind::Statements(_)) && self.turning_children.contains_key(&NodeId(index as u32))
+            {
+                self.weigh_list_with_jumps(trace, NodeId(index as u32), weight);
+            } else {
+                node.children.iter().for_each(|child| self.weights[child.0 as usize] = weight);
             }
+        }
+    }
+
+    /// What follows `if (step % 100) continue;` runs less often, and so does a case of a `switch`. A jump out of a loop
+    /// is taken only once, and changes nothing.
+    fn weigh_list_with_jumps(&mut self, trace: &Trace, list: NodeId, full: f64) {
+        let around = self.ancestors(list).take_while(|&node| !matches!(trace[node].kind, NodeKind::Call));
+        let out_of_loop = around
+            .into_iter()
+            .find(|&node| matches!(trace[node].kind, NodeKind::Loop { .. }))
+            .map_or(&[][..], |node| &trace[node].exits);
+        let (mut weight, mut jumping) = (full, FxHashMap::default());
+        for &child in &trace[list].children {
+            if let NodeKind::Landing(destination) = &trace[child].kind {
+                weight = full.min(weight + jumping.remove(destination).unwrap_or(full * BRANCH_WEIGHT));
+            }
+            self.weights[child.0 as usize] = weight.max(full * RAREST);
+            let exits: Vec<_> = trace[child].exits.iter().filter(|exit| !out_of_loop.contains(exit)).collect();
+            let always_jumps = trace.step(child).is_some_and(|step| step.after.is_none());
+            let share = if always_jumps {
+                weight
+            } else if exits.is_empty() {
+                0.0
+            } else {
+                weight * BRANCH_WEIGHT
+            };
+            exits.iter().for_each(|&&exit| *jumping.entry(exit).or_insert(0.0) += share / exits.len() as f64);
+            weight -= share;
         }
     }
 

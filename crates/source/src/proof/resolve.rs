@@ -6,7 +6,7 @@ use offlens_model::{Direction, program::ObstacleKind};
 
 use super::{
     Failure, Prover,
-    edit::{Edit, EditKind, Name, Stretch, is_in_scope},
+    edit::{Edit, EditKind, Name, Stretch, means_the_same},
 };
 use crate::{
     execution::{
@@ -14,7 +14,7 @@ use crate::{
         trace::{ItemKey, NodeId, NodeKind, Reference, Use},
     },
     patch::{Side, has_room},
-    program::{Expr, Slot, Statement, visit::Part},
+    program::{Slot, Statement},
 };
 
 pub struct Resolved<'p> {
@@ -87,6 +87,11 @@ impl<'p> Prover<'p> {
         let (first, last) = (stretch.first(), stretch.last());
         let mut actions = self.actions_beside(first, Side::Before, name, ActionKind::Enter)?;
         if let Some(exits) = &stretch.exits {
+            let has_name = |exit: &&Statement| means_the_same(self.machine.program, name.place, first, exit);
+            // A guard could change between the entry and an exit.
+            if name.guard.is_some() || !exits.iter().chain([&last]).all(has_name) {
+                return Err(no_room(first));
+            }
             for exit in exits {
                 actions.extend(self.actions_beside(exit, Side::Before, name, ActionKind::Exit)?);
             }
@@ -133,14 +138,14 @@ impl<'p> Prover<'p> {
         name: &Rc<Name<'p>>,
         kind: ActionKind,
     ) -> Result<Vec<Action>, Failure> {
-        if !is_in_scope(self.machine.program, name.place, statement) || !self.can_insert(statement, side) {
+        if !self.can_insert(statement, side) {
             return Err(no_room(statement));
         }
         let mut actions = Vec::new();
         for (node, reference) in self.meanings_beside(statement, side, name).iter().cloned() {
             let obstacle = match &reference {
                 Reference { may_be_unknown: true, .. } => Some(ObstacleKind::AmbiguousPointer),
-                Reference { may_be_null: true, .. } => Some(ObstacleKind::MayNotExist),
+                Reference { may_be_null: true, .. } if !name.tests_pointer => Some(ObstacleKind::MayNotExist),
                 Reference { targets, .. } if targets.is_empty() => Some(ObstacleKind::NoName),
                 Reference { targets, .. } if targets.iter().any(|(_, section)| section.is_none()) => {
                     Some(ObstacleKind::SectionsDiffer)
@@ -182,13 +187,11 @@ impl<'p> Prover<'p> {
         else {
             return false;
         };
-        let mut has_call = false;
-        condition.expr.visit(&mut |part| has_call |= matches!(part, Part::Expr(Expr::Call(_) | Expr::Assign(..))));
         let reads_the_array = |child: &NodeId| match &trace[*child].kind {
             NodeKind::Use(used) => used.reference.objects().any(|object| reference.may_mean(object)),
             _ => Some(*child) != branch,
         };
-        if has_call || trace[statement].children.iter().any(reads_the_array) {
+        if condition.expr.has_effects() || trace[statement].children.iter().any(reads_the_array) {
             return false;
         }
         let (expr, value, after) = (condition.expr, condition.value.clone(), step.after.clone());

@@ -11,6 +11,8 @@ pub struct Pointer {
     pub targets: Vec<Target>,
     /// Also for a pointer without a value, and for an array that is not allocated.
     pub may_be_null: bool,
+    /// It may have no value at all, so that testing it tells nothing.
+    pub may_be_unset: bool,
     /// It may point into any object that code outside the files can reach.
     pub may_be_unknown: bool,
     /// Where there are several possibilities, pointers with the same choice take the same one.
@@ -144,7 +146,14 @@ impl Pointer {
             Some(choice) if other.choice == Some(choice) => Some(choice),
             _ => Some(symbols.fresh_symbol()),
         };
-        Self { targets, may_be_null, may_be_unknown, choice, shape }
+        Self {
+            targets,
+            may_be_null,
+            may_be_unset: self.may_be_unset || other.may_be_unset,
+            may_be_unknown,
+            choice,
+            shape,
+        }
     }
 }
 

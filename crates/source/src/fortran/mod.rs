@@ -1,19 +1,21 @@
 //! Lowers Fortran, in free and in fixed form.
 //!
-//! There are three phases. `syntax` parses each file by itself. `names` then declares all units, each module before those
-//! that use it. Only then does `lowering` turn statements into the small language, since a call needs the dummies of a
-//! routine that may stand in any file. `library` knows the routines that are not among the files.
+//! There are three phases. `syntax` parses each file by itself. `names` then declares all units, each module before
+//! those that use it. Only then does `lowering` turn statements into the small language, since a call needs the dummies
+//! of a routine that may stand in any file. `library` knows the routines that are not among the files.
 
 mod library;
 mod lowering;
 mod names;
 mod order;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 use names::{Declarer, Names, NamespaceKind};
 use offlens_model::program::{Remark, RemarkKind, SourceLocation};
 use rustc_hash::FxHashSet;
-use syntax::{Reader, tree::UnitKind};
+use syntax::{Line, Reader, tree::UnitKind};
 
 use crate::{
     Define,
@@ -29,22 +31,42 @@ pub fn lower(program: &mut Program, defines: &[Define]) {
     let first_remark = program.remarks.len();
     let mut preprocessor = Preprocessor::new(&program.files, defines);
     let (mut names, mut units, mut namespaces) = (Names::default(), Vec::new(), Vec::new());
-    for file in (0..program.files.len() as u32).map(FileId) {
-        if !program[file].syntax.is_fortran() || preprocessor.is_included(file) {
+    let files = (0..program.files.len() as u32).map(FileId).filter(|&file| program[file].syntax.is_fortran());
+    let (included, outermost): (Vec<FileId>, Vec<FileId>) = files.partition(|&file| preprocessor.is_included(file));
+    let mut is_read = FxHashSet::default();
+    // An included file is read by itself only if nothing else leads to it, as when it includes itself.
+    for file in outermost.into_iter().chain(included) {
+        if is_read.contains(&file) {
             continue;
         }
-        let Reader { lines, constants, ignored_lines, .. } = Reader::read(file, &program.files, &mut preprocessor);
+        let Reader { lines, constants, ignored_lines, included, .. } =
+            Reader::read(file, &program.files, &mut preprocessor);
+        is_read.extend(included);
         program.ignored_lines.extend(ignored_lines);
         let namespace = names.add_namespace(program, NamespaceKind::File, file, None);
         for constant in constants {
             let name = constant.name.to_ascii_lowercase();
             Declarer { program, names: &mut names }.add_constant(namespace, &name, constant.value, constant.span);
         }
-        units.extend(syntax::units(lines));
+        // Such a file most often defines macros.
+        names[namespace].has_unknown_names = lines.iter().any(Line::is_missing_header);
+        for unit in syntax::units(lines) {
+            if unit.header.kind != UnitKind::Fragment {
+                units.push(unit);
+            } else if !preprocessor.is_included(file) {
+                remark(
+                    program,
+                    unit.source.span,
+                    None,
+                    RemarkKind::Unreadable("statements outside any routine".to_owned()),
+                );
+            }
+        }
         namespaces.resize(units.len(), namespace);
     }
     program.remarks.extend(preprocessor.into_remarks());
 
+    order::complete_separate_procedures(&mut units);
     names.main_program_count = units.iter().filter(|unit| unit.header.kind == UnitKind::Program).count();
     let mut declared = Vec::new();
     for index in order::modules_before_their_users(&units) {

@@ -1,4 +1,4 @@
-//! Puts program units in an order in which they could be compiled.
+//! What program units take from each other before any is declared: their order, and the dummies in submodules.
 
 use rustc_hash::FxHashMap;
 
@@ -28,6 +28,40 @@ pub fn modules_before_their_users(units: &[Unit]) -> Vec<usize> {
         }
     }
     order
+}
+
+/// Gives each `module procedure` in a submodule the first statement and the declarations of its interface. One whose
+/// interface is not among the files is dropped, since no file can call it.
+pub fn complete_separate_procedures(units: &mut [Unit]) {
+    let mut interfaces = FxHashMap::default();
+    for unit in units.iter() {
+        let mut nodes = Vec::new();
+        flattened(&unit.body, false, &mut nodes);
+        for (node, _) in nodes {
+            let NodeKind::Declaration(Declaration::Interface(interface)) = &node.kind else { continue };
+            for body in interface.bodies.iter().filter(|body| body.header.prefixes.contains(&"module")) {
+                interfaces.insert(
+                    (ancestor(unit).to_owned(), body.header.name.clone()),
+                    (body.header.clone(), body.body.clone()),
+                );
+            }
+        }
+    }
+    for unit in units {
+        let module = ancestor(unit).to_owned();
+        for inner in unit.contained.iter_mut().filter(|inner| inner.header.kind == UnitKind::SeparateProcedure) {
+            if let Some((header, declarations)) = interfaces.get(&(module.clone(), inner.header.name.clone())) {
+                inner.header = header.clone();
+                inner.body.splice(0..0, declarations.iter().cloned());
+            }
+        }
+        unit.contained.retain(|inner| inner.header.kind != UnitKind::SeparateProcedure);
+    }
+}
+
+/// The name of a module, or of the module that a submodule belongs to.
+fn ancestor(unit: &Unit) -> &str {
+    unit.header.name.split(':').next().unwrap_or_default()
 }
 
 fn add_used_modules<'t>(unit: &'t Unit, used: &mut Vec<&'t str>) {

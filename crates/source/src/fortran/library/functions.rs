@@ -49,21 +49,22 @@ pub enum Yields {
 #[rustfmt::skip]
 pub fn class_of(name: &str) -> Option<Class> {
     Some(match name {
-        "acos" | "acosd" | "acosh" | "asin" | "asind" | "asinh" | "atan" | "atand" | "atan2" | "atan2d" | "atanh" | "cos"
-        | "cosd" | "cosh" | "cotan" | "sin" | "sind" | "sinh" | "tan" | "tand" | "tanh" | "exp" | "log" | "log10" | "sqrt"
-        | "erf" | "erfc" | "erfc_scaled" | "gamma" | "log_gamma" | "hypot" | "bessel_j0" | "bessel_j1" | "bessel_y0"
-        | "bessel_y1" | "alog" | "alog10" | "amax1" | "amin1" | "amod" | "dacos" | "dasin" | "datan" | "datan2" | "dcos"
-        | "dcosh" | "dsin" | "dsinh" | "dtan" | "dtanh" | "dexp" | "dlog" | "dlog10" | "dsqrt" | "derf" | "derfc" | "dabs"
-        | "dmax1" | "dmin1" | "dmod" | "dsign" | "ddim" | "dint" | "dnint" | "ccos" | "csin" | "cexp" | "clog" | "csqrt"
-        | "cdexp" | "cdsqrt" | "zexp" | "zsqrt" | "conjg" | "dconjg" | "iabs" | "isign" | "idim" | "max0" | "min0" | "max"
-        | "min" | "mod" | "modulo" | "sign" | "dim" | "merge" | "aint" | "anint" | "fraction" | "nearest" | "scale"
-        | "spacing" | "rrspacing" | "set_exponent" | "iand" | "ior" | "ieor" | "and" | "or" | "xor" | "not" | "ibclr"
-        | "ibits" | "ibset" | "ishft" | "ishftc" | "shifta" | "shiftl" | "shiftr" | "lshift" | "rshift" | "dshiftl"
-        | "dshiftr" | "merge_bits" | "adjustl" | "adjustr" | "ieee_value" => Class::Elemental(Yields::Same),
+        "acos" | "acosd" | "acosh" | "asin" | "asind" | "asinh" | "atan" | "atand" | "atan2" | "atan2d" | "atanh"
+        | "cos" | "cosd" | "cosh" | "cotan" | "sin" | "sind" | "sinh" | "tan" | "tand" | "tanh" | "exp" | "log"
+        | "log10" | "sqrt" | "erf" | "erfc" | "erfc_scaled" | "gamma" | "log_gamma" | "hypot" | "bessel_j0"
+        | "bessel_j1" | "bessel_y0" | "bessel_y1" | "alog" | "alog10" | "amax1" | "amin1" | "amod" | "dacos" | "dasin"
+        | "datan" | "datan2" | "dcos" | "dcosh" | "dsin" | "dsinh" | "dtan" | "dtanh" | "dexp" | "dlog" | "dlog10"
+        | "dsqrt" | "derf" | "derfc" | "dabs" | "dmax1" | "dmin1" | "dmod" | "dsign" | "ddim" | "dint" | "dnint"
+        | "ccos" | "csin" | "cexp" | "clog" | "csqrt" | "cdexp" | "cdsqrt" | "zexp" | "zsqrt" | "conjg" | "dconjg"
+        | "iabs" | "isign" | "idim" | "max0" | "min0" | "max" | "min" | "mod" | "modulo" | "sign" | "dim" | "merge"
+        | "aint" | "anint" | "fraction" | "nearest" | "scale" | "spacing" | "rrspacing" | "set_exponent" | "iand"
+        | "ior" | "ieor" | "and" | "or" | "xor" | "not" | "ibclr" | "ibits" | "ibset" | "ishft" | "ishftc" | "shifta"
+        | "shiftl" | "shiftr" | "lshift" | "rshift" | "dshiftl" | "dshiftr" | "merge_bits" | "adjustl" | "adjustr"
+        | "ieee_value" => Class::Elemental(Yields::Same),
         "abs" | "cabs" | "cdabs" | "zabs" | "aimag" | "dimag" | "imag" => Class::Elemental(Yields::Magnitude),
         "int" | "nint" | "idint" | "idnint" | "ifix" | "floor" | "ceiling" | "exponent" | "iachar" | "ichar" | "index"
-        | "scan" | "verify" | "len_trim" | "lnblnk" | "leadz" | "trailz" | "popcnt" | "poppar" | "maskl" | "maskr" | "max1"
-        | "min1" => Class::Elemental(Yields::Integer),
+        | "scan" | "verify" | "len_trim" | "lnblnk" | "leadz" | "trailz" | "popcnt" | "poppar" | "maskl" | "maskr"
+        | "max1" | "min1" => Class::Elemental(Yields::Integer),
         "btest" | "bge" | "bgt" | "ble" | "blt" | "lge" | "lgt" | "lle" | "llt" | "logical" | "isnan" | "is_iostat_end"
         | "is_iostat_eor" | "ieee_is_nan" | "ieee_is_finite" | "ieee_is_normal" => Class::Elemental(Yields::Logical),
         "real" | "float" | "sngl" | "amax0" | "amin0" => Class::Elemental(Yields::Real),

@@ -17,7 +17,6 @@ pub fn is_intrinsic(name: &str) -> bool {
     functions::class_of(name).is_some() || subroutines::is_intrinsic(name)
 }
 
-/// No `call` can reach one, so it means an external subroutine of that name.
 pub fn is_intrinsic_function(name: &str) -> bool {
     functions::class_of(name).is_some()
 }

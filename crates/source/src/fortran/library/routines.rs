@@ -60,7 +60,8 @@ fn runtime_class(name: &str) -> Option<Runtime> {
         "omp_set_default_device" | "acc_init" | "acc_init_device" | "acc_shutdown" | "acc_shutdown_device"
         | "acc_set_device" | "acc_set_device_num" | "acc_set_device_type" | "acc_set_default_async"
         | "acc_get_free_memory" | "acc_clear_freelists" | "acc_present_dump" => Runtime::ControlsDevice,
-        "omp_get_mapped_ptr" | "acc_is_present" | "acc_deviceptr" | "acc_hostptr" | "acc_map_data" | "acc_unmap_data" => {
+        "omp_get_mapped_ptr" | "acc_is_present" | "acc_deviceptr" | "acc_hostptr" | "acc_map_data"
+        | "acc_unmap_data" => {
             Runtime::ManagesData
         }
         "omp_get_schedule" | "omp_get_place_proc_ids" | "omp_get_partition_place_nums" | "acc_get_property_string" => {

@@ -144,7 +144,7 @@ impl Lowerer<'_> {
 
     /// The call is made for each element. Where elements hold no addresses, it is enough to touch the whole section.
     fn pass_element(&mut self, dummy: &Dummy, array: Resolved, passing: &mut Passing) -> Option<Expr> {
-        if self.holds_addresses(array.base()) {
+        if self.holds_addresses(&dummy.object.base) {
             let Resolved::Located(located) = array else { return None };
             passing.before.push(located.clone().load(self.names).expr);
             return any_element(&located).filter(|_| !located.has_effects).map(Expr::Address);
@@ -175,7 +175,8 @@ impl Lowerer<'_> {
         }
         let is_copied = dummy.needs_contiguous && actual.object.is_array() && !actual.is_contiguous;
         if is_copied {
-            // The compiler packs such a section into a copy, and unpacks it, unless its elements are neighbours after all.
+            // The compiler packs such a section into a copy, and unpacks it, unless its elements are neighbours after
+            // all.
             if actual.has_effects {
                 return None;
             }

@@ -38,6 +38,10 @@ impl Lowerer<'_> {
             return self.call_missing("assignment(=)", actuals.into());
         }
         let value = value.load(self.names);
+        // It may be a pointer to anything that the missing code can reach.
+        if target.object.rank.is_none() && target.is_partial {
+            return after(vec![value.expr], self.call_missing_for(target));
+        }
         if is_masked { target.update(self.names, vec![value.expr]) } else { self.store(target, value) }
     }
 

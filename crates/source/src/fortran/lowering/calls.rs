@@ -1,31 +1,21 @@
-//! Finds the routines that a call may reach: through generic names, bindings, pointers and operators.
+//! Finds what a name with arguments calls: a routine in the files, a pointer, an intrinsic, or something missing.
 
 use std::rc::Rc;
 
 use super::{
     Actual, Lowerer,
-    arguments::Passing,
-    value::{Located, Resolved, Value, after, any_scalar, assign, either, in_sequence},
+    arguments::arranged,
+    candidates::{Candidate, MAX_DEPTH_OF_CHOICES},
+    value::{Resolved, Value, any_scalar, either},
 };
 use crate::{
     fortran::{
         library,
-        names::{Base, Holder, Meaning, Object, Passed, Procedure, ProcedureId, Signature, Symbol, Variable},
+        names::{Base, Meaning, Object, Signature, Symbol, Variable},
         syntax::tree::{Argument, Designator, Part},
     },
-    program::{Call, Callee, Expr, Place, StatementKind, Storage, Type},
+    program::{Call, Callee, Expr, Place, Type},
 };
-
-/// A call with more ways to pass its arguments would nest too deeply. Judged.
-const MAX_WAYS_TO_CALL: usize = 12;
-
-/// One routine that a call may reach.
-struct Candidate {
-    callee: Callee,
-    /// Gives the dummies and the result.
-    procedure: ProcedureId,
-    actuals: Rc<[Actual]>,
-}
 
 impl Lowerer<'_> {
     pub fn call(&mut self, callee: Callee, arguments: Vec<Expr>) -> Expr {
@@ -38,9 +28,10 @@ impl Lowerer<'_> {
         self.call(Callee::Missing(name.to_owned()), arguments)
     }
 
+    /// An undeclared name after `call` is an external subroutine, even if an intrinsic function has that name.
     pub(super) fn call_subroutine(&mut self, callee: &Designator) -> Resolved {
         if let [Part::Arguments(arguments)] = callee.parts.as_slice()
-            && library::is_intrinsic_function(&callee.name)
+            && (library::is_intrinsic_function(&callee.name) || !library::is_intrinsic(&callee.name))
             && self.names.lookup(self.namespace, &callee.name).symbols.is_empty()
         {
             let actuals = self.actuals(arguments);
@@ -113,7 +104,7 @@ impl Lowerer<'_> {
         self.call_external(name, variable.object.base.clone(), arguments, actuals)
     }
 
-    fn call_pointer(&mut self, pointer: Expr, signature: &Signature, actuals: Vec<Actual>) -> Resolved {
+    pub(super) fn call_pointer(&mut self, pointer: Expr, signature: &Signature, actuals: Vec<Actual>) -> Resolved {
         if let Some(procedure) = self.names.interface(signature) {
             return self.call_candidates(vec![Candidate {
                 callee: Callee::Pointer(pointer),
@@ -139,6 +130,9 @@ impl Lowerer<'_> {
     ) -> Resolved {
         let has_body = !self.names.bodies_named(name, self.source.span.file, self.program).is_empty();
         let base = self.names.implicit_base(self.unit_namespace, name).filter(|_| !may_be_foreign);
+        if library::is_intrinsic(name) && has_body && self.designator_depth > MAX_DEPTH_OF_CHOICES {
+            return Resolved::Value(Value::unknown(self.unreadable("a call that may reach so many routines")));
+        }
         if library::is_intrinsic(name) {
             let own = has_body
                 .then(|| self.call_external(name, Base::unknown(), arguments, actuals.clone()).load(self.names));
@@ -152,6 +146,14 @@ impl Lowerer<'_> {
         if has_body {
             return self.call_external(name, base.unwrap_or(Base::unknown()), arguments, actuals);
         }
+        // A missing file may define it as a macro or a statement function, which can use any variable of the routine.
+        let is_unknown = |level| self.names[level].has_unknown_names;
+        if self.names.outwards(self.namespace).any(is_unknown) && !library::knows_routine(name) {
+            self.source.text = "".into();
+            return Resolved::Value(Value::unknown(
+                self.unknown_effects(&format!("`{name}`, which a missing file may define")),
+            ));
+        }
         self.call_outside(name, base.map_or(Object::unknown("unknown"), Object::scalar), arguments, actuals)
     }
 
@@ -164,6 +166,11 @@ impl Lowerer<'_> {
         }
         let (actuals, mut candidates) = (actuals.into(), Vec::new());
         bodies.into_iter().for_each(|body| self.add_candidates(body, &actuals, &mut candidates));
+        // Of several routines with one name, one with too few dummies belongs to another program.
+        let suits = |candidate: &Candidate| arranged(&self.names.procedures[candidate.procedure.0], &actuals).is_some();
+        if candidates.iter().any(suits) {
+            candidates.retain(suits);
+        }
         self.call_candidates(candidates)
     }
 
@@ -177,238 +184,6 @@ impl Lowerer<'_> {
             return Resolved::Value(Value::scalar(library::routine(self, name, actuals), result.base));
         }
         Resolved::Value(Value { expr: self.call_missing(name, actuals), base: result.base, rank: result.rank })
-    }
-
-    /// The procedure itself, or for an interface the bodies that it describes.
-    fn add_candidates(&self, procedure: ProcedureId, actuals: &Rc<[Actual]>, candidates: &mut Vec<Candidate>) {
-        let Procedure { name, function, .. } = &self.names.procedures[procedure.0];
-        let bodies = match function {
-            Some(_) => vec![procedure],
-            None => self.names.bodies_named(name, self.source.span.file, self.program),
-        };
-        if bodies.is_empty() {
-            candidates.push(Candidate { callee: Callee::Missing(name.clone()), procedure, actuals: actuals.clone() });
-        }
-        for body in bodies {
-            let callee = Callee::OneOf(self.names.procedures[body.0].function.into_iter().collect());
-            // Keywords are those of the interface, which the body need not repeat.
-            let has_keywords = actuals.iter().any(|actual| actual.keyword.is_some());
-            let is_shown_by_interface = has_keywords || self.names.procedures[body.0].dummies.is_empty();
-            candidates.push(Candidate {
-                callee,
-                procedure: if is_shown_by_interface { procedure } else { body },
-                actuals: actuals.clone(),
-            });
-        }
-    }
-
-    fn add_generic_candidates(&self, generic: &Symbol, actuals: &Rc<[Actual]>, candidates: &mut Vec<Candidate>) {
-        let Symbol::Generic(namespace, specifics) = generic else { return };
-        for name in specifics.iter() {
-            for procedure in self.names.specific_procedures(*namespace, name) {
-                if self.may_take(&self.names.procedures[procedure.0], actuals) {
-                    self.add_candidates(procedure, actuals, candidates);
-                }
-            }
-        }
-    }
-
-    /// `object%name(arguments)`.
-    pub(super) fn call_method(&mut self, object: Located, name: &str, arguments: &[Argument]) -> Resolved {
-        let mut actuals = self.actuals(arguments);
-        let this = Resolved::Located(object.clone());
-        let types = self.names.dynamic_types(&object.object.base);
-        if let Some(component) =
-            types.first().and_then(|derived| derived.components.iter().find(|found| found.name == name))
-            && let Base::Procedure(signature) = component.object.base.clone()
-        {
-            let (passed, interface) = (component.passed.clone(), self.names.interface(&signature));
-            actuals = self.with_passed_object(&passed, interface, &this, &actuals);
-            let pointer = self.component(object, name).using(Expr::Load);
-            return self.call_pointer(pointer, &signature, actuals);
-        }
-        let mut candidates = Vec::new();
-        self.add_method_candidates(
-            &this,
-            name,
-            &|passed, procedure| self.with_passed_object(passed, Some(procedure), &this, &actuals),
-            &mut candidates,
-        );
-        if candidates.is_empty() {
-            actuals.insert(0, Actual { keyword: None, resolved: this });
-            return Resolved::Value(Value::unknown(self.call_missing(name, actuals)));
-        }
-        self.call_candidates(candidates)
-    }
-
-    fn with_passed_object(
-        &self,
-        passed: &Passed,
-        procedure: Option<ProcedureId>,
-        this: &Resolved,
-        actuals: &[Actual],
-    ) -> Vec<Actual> {
-        let mut actuals = actuals.to_vec();
-        let (position, keyword) = match (passed, procedure) {
-            (Passed::Not, _) => return actuals,
-            (Passed::Named(name), Some(procedure)) => (
-                self.names.procedures[procedure.0].dummies.iter().position(|dummy| dummy.name == *name).unwrap_or(0),
-                Some(name),
-            ),
-            _ => (0, None),
-        };
-        let positional_count = actuals.iter().take_while(|actual| actual.keyword.is_none()).count();
-        let keyword = keyword.filter(|_| position > positional_count).cloned();
-        actuals.insert(position.min(positional_count), Actual { keyword, resolved: this.clone() });
-        actuals
-    }
-
-    /// The procedures of a binding, in all types that the object may have.
-    fn add_method_candidates(
-        &self,
-        object: &Resolved,
-        name: &str,
-        actuals_for: &dyn Fn(&Passed, ProcedureId) -> Vec<Actual>,
-        candidates: &mut Vec<Candidate>,
-    ) {
-        let types = self.names.dynamic_types(object.base());
-        let Some(declared) = types.first() else { return };
-        let own = [name.to_owned()];
-        let generic = declared.generics.get(name);
-        let mut seen = Vec::new();
-        for binding in generic.map_or(&own[..], Vec::as_slice) {
-            let Some(method) = declared.methods.get(binding) else { continue };
-            let suits = |&procedure: &ProcedureId| {
-                self.may_take(&self.names.procedures[procedure.0], &actuals_for(&method.passed, procedure))
-            };
-            if generic.is_some()
-                && !self.names.specific_procedures(method.namespace, &method.procedure).iter().any(suits)
-            {
-                continue;
-            }
-            for method in
-                types.iter().filter_map(|derived| derived.methods.get(binding)).filter(|method| !method.is_deferred)
-            {
-                for procedure in self.names.specific_procedures(method.namespace, &method.procedure) {
-                    if !seen.contains(&procedure) {
-                        seen.push(procedure);
-                        self.add_candidates(procedure, &actuals_for(&method.passed, procedure).into(), candidates);
-                    }
-                }
-            }
-        }
-    }
-
-    /// A defined operator or assignment. `None` if none suits the operands.
-    pub(super) fn call_operator(&mut self, name: &str, operands: &[&Resolved]) -> Option<Resolved> {
-        if !self.names.defined_operators.contains(name) {
-            return None;
-        }
-        let actuals: Rc<[Actual]> =
-            operands.iter().map(|&operand| Actual { keyword: None, resolved: operand.clone() }).collect();
-        let mut candidates = Vec::new();
-        for symbol in &self.names.lookup(self.namespace, name).symbols {
-            self.add_generic_candidates(symbol, &actuals, &mut candidates);
-        }
-        for operand in operands {
-            self.add_method_candidates(operand, name, &|_, _| actuals.to_vec(), &mut candidates);
-        }
-        // A value of unknown type is most often a number, and is of no type that the files define.
-        candidates.retain(|candidate| {
-            let mut pairs = self.names.procedures[candidate.procedure.0].dummies.iter().zip(operands);
-            pairs.all(|(dummy, operand)| {
-                !matches!((&dummy.object.base, operand.base()), (Base::Derived { .. }, Base::Unknown(_)))
-            })
-        });
-        (!candidates.is_empty()).then(|| self.call_candidates(candidates))
-    }
-
-    fn call_candidates(&mut self, candidates: Vec<Candidate>) -> Resolved {
-        let procedures: Vec<Procedure> =
-            candidates.iter().map(|found| self.names.procedures[found.procedure.0].clone()).collect();
-        let mut results = procedures.iter().map(|procedure| procedure.result.as_ref());
-        let first_result = results.next().flatten();
-        let agrees = results.all(|other| other == first_result);
-        let has_pointer = procedures
-            .iter()
-            .filter_map(|procedure| procedure.result.as_ref())
-            .any(|result| result.holder == Holder::Pointer);
-        let mut result = first_result.filter(|_| agrees).cloned().unwrap_or(Object::unknown("unknown"));
-        let pointer = result.is_array_pointer().then(|| self.temporary(self.names.object_type(&result, Storage::Own)));
-        let mut ways: Vec<(Callee, Passing, bool)> = Vec::new();
-        for (Candidate { callee, actuals, .. }, procedure) in candidates.into_iter().zip(&procedures) {
-            let Some(mut passing) = self.passing(procedure, &actuals).filter(|_| agrees || !has_pointer) else {
-                return Resolved::Value(Value::unknown(
-                    self.unreadable("a call whose arguments do not suit the routine"),
-                ));
-            };
-            let array_rank = actuals.iter().map(|actual| actual.resolved.rank()).find(|rank| *rank != Some(0));
-            if procedure.is_elemental
-                && let Some(rank) = array_rank
-            {
-                result.rank = rank;
-            }
-            passing.arguments.extend(pointer.map(|pointer| Expr::Address(Place::Variable(pointer))));
-            match (ways.iter_mut().find(|(_, known, _)| *known == passing), &callee) {
-                (Some((Callee::OneOf(functions), ..)), Callee::OneOf(more)) => functions.extend(more),
-                _ => ways.push((callee, passing, procedure.is_elemental && array_rank.is_some())),
-            }
-        }
-        if ways.len() > MAX_WAYS_TO_CALL {
-            return Resolved::Value(Value::unknown(self.unreadable("a call that may reach so many routines")));
-        }
-        let calls: Vec<Expr> = ways
-            .into_iter()
-            .map(|(callee, passing, is_repeated)| self.one_way(callee, passing, is_repeated, &result))
-            .collect();
-        let call = calls.into_iter().reduce(either).unwrap_or(any_scalar());
-        if let Some(pointer) = pointer {
-            let declaration = self.embedded(StatementKind::Declare { variable: pointer, initialise: None });
-            return Resolved::Located(Located {
-                before: vec![declaration, call],
-                ..Located::new(Place::Variable(pointer), result)
-            });
-        }
-        if result.holder == Holder::Plain || result.is_array() || matches!(result.base, Base::Procedure(_)) {
-            return Resolved::Value(Value { expr: call, base: result.base, rank: result.rank });
-        }
-        let place = Place::Element {
-            pointer: Box::new(call),
-            index: Box::new(Expr::Integer(0)),
-            element: self.names.scalar_type(&result.base),
-        };
-        Resolved::Located(Located::new(place, Object::scalar(result.base)))
-    }
-
-    /// `is_repeated` for an elemental procedure that is given arrays.
-    fn one_way(&mut self, callee: Callee, passing: Passing, is_repeated: bool, result: &Object) -> Expr {
-        let Passing { mut before, arguments, afterwards } = passing;
-        let call = self.call(callee, arguments);
-        if !is_repeated {
-            return self.with_copies(call, before, afterwards, result);
-        }
-        let body = vec![self.evaluation(call)];
-        let repeated = self.any_number_of_times(body);
-        before.push(self.embedded(repeated));
-        Expr::Elemental(before)
-    }
-
-    fn with_copies(&mut self, call: Expr, mut before: Vec<Expr>, afterwards: Vec<Expr>, result: &Object) -> Expr {
-        if afterwards.is_empty() {
-            return after(before, call);
-        }
-        if result.rank.is_none() || (result.holder == Holder::Plain && !self.holds_addresses(&result.base)) {
-            before.push(call);
-            before.extend(afterwards);
-            return after(before, if result.is_array() { Expr::ArrayValue(Vec::new()) } else { any_scalar() });
-        }
-        let holder = if result.is_array() { Holder::Allocatable } else { result.holder };
-        let variable = self.temporary(self.names.object_type(&Object { holder, ..result.clone() }, Storage::Own));
-        let initialise = Some(assign(Place::Variable(variable), call));
-        before.push(self.embedded(StatementKind::Declare { variable, initialise }));
-        before.extend(afterwards);
-        before.push(Expr::Load(Place::Variable(variable)));
-        in_sequence(before)
     }
 
     /// A procedure as an argument, or as the target of a pointer.

@@ -17,6 +17,8 @@ use crate::{
 /// More branches than this are lowered one after the other, with jumps, and not one inside the other. Judged.
 const MAX_NESTED_BRANCHES: usize = 8;
 
+type ConditionAndBody = (Option<Expr>, Block);
+
 /// A lowered branch. One without a condition is taken if no other is.
 struct Arm {
     condition: Option<Expr>,
@@ -65,7 +67,7 @@ impl Lowerer<'_> {
     fn branches(
         &mut self,
         branches: &[Branch],
-        lower: &mut dyn FnMut(&mut Self, &Branch) -> (Option<Expr>, Block),
+        lower: &mut dyn FnMut(&mut Self, &Branch) -> ConditionAndBody,
     ) -> Vec<StatementKind> {
         let is_nested = branches.len() <= MAX_NESTED_BRANCHES;
         let (mut arms, end) = (Vec::new(), self.source.span.end);
@@ -75,6 +77,8 @@ impl Lowerer<'_> {
             marker.span.end = marker.span.end.max(end);
             let levels = if is_nested { index } else { 1 };
             let (condition, body) = self.nested(levels, |this| lower(this, branch)).unwrap_or_default();
+            let condition =
+                if branch.is_conditional { Some(Expr::Scalar(condition.into_iter().collect())) } else { condition };
             arms.push(Arm { condition, marker, body });
         }
         let default = arms.iter().position(|arm| arm.condition.is_none());
@@ -96,7 +100,7 @@ impl Lowerer<'_> {
         kinds
     }
 
-    fn if_arm(&mut self, branch: &Branch) -> (Option<Expr>, Block) {
+    fn if_arm(&mut self, branch: &Branch) -> ConditionAndBody {
         let condition =
             if let Guard::Condition(condition) = &branch.guard { Some(self.integer(condition)) } else { None };
         (condition, self.block(&branch.body))
@@ -131,7 +135,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn select_type_arm(&mut self, name: &str, selector: &Expression, branch: &Branch) -> (Option<Expr>, Block) {
+    fn select_type_arm(&mut self, name: &str, selector: &Expression, branch: &Branch) -> ConditionAndBody {
         let base = match &branch.guard {
             Guard::Type(specifier) => Some(self.names.base(self.namespace, specifier)),
             _ => None,

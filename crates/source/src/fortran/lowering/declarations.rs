@@ -10,7 +10,7 @@ use crate::{
     fortran::{
         names::{
             Base, Declared, Dummy, Holder, NamespaceKind, Object, Owned, Procedure, Symbol, Variable, flattened,
-            is_specification, written_name,
+            may_be_specification, written_name,
         },
         syntax::tree::{Action, Argument, Designator, Expression, Node, NodeKind, Part},
     },
@@ -86,6 +86,11 @@ impl Lowerer<'_> {
             }
             self.source = draft.source.clone();
             let located = Located::new(Place::Variable(*id), object.clone());
+            for length in draft.lengths().filter(|length| !matches!(length, Expression::Star | Expression::Range(_))) {
+                if self.constant(length).is_none() {
+                    on_entry.push(self.value(length).expr);
+                }
+            }
             if !owned.is_dummy {
                 let initialise = self.first_value(owned);
                 block.push(self.fixed(StatementKind::Declare { variable: *id, initialise }));
@@ -188,8 +193,7 @@ impl Lowerer<'_> {
                     }
                     count = index + 1;
                 }
-                NodeKind::Action(Action::Entry(_)) => break,
-                _ if is_specification(node) => {}
+                _ if may_be_specification(node) => {}
                 _ => break,
             }
         }

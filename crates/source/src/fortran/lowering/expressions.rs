@@ -109,13 +109,13 @@ impl Lowerer<'_> {
             Expression::Unary(operator, operand) => self.unary(operator, operand),
             Expression::Chain(first, rest) => self.chain(expression, first, rest),
             Expression::Parenthesised(inner) => self.value(inner),
-            Expression::Constructor(items) => self.constructor(items),
+            Expression::Constructor(items, is_typed) => self.constructor(items, *is_typed),
             Expression::ImpliedDo(items, iteration) => {
                 let mut base = Base::unknown();
                 let repeated = self.in_construct(|this| {
                     let start = vec![this.own_index(&iteration.variable)];
                     this.counted_loop(iteration, start, |this| {
-                        let value = this.constructor(items);
+                        let value = this.constructor(items, false);
                         base = value.base;
                         vec![this.evaluation(value.expr)]
                     })
@@ -130,14 +130,11 @@ impl Lowerer<'_> {
         }
     }
 
-    fn constructor(&mut self, items: &[Expression]) -> Value {
+    fn constructor(&mut self, items: &[Expression], is_typed: bool) -> Value {
         let mut values: Vec<Value> = items.iter().map(|item| self.value(item)).collect();
-        // The constructor may begin with a type, which is not kept, so the kind is not known.
-        let base = match values.first().map(|first| &first.base) {
-            Some(base @ (Base::Derived { .. } | Base::Character(_))) => base.clone(),
-            Some(Base::Logical(_)) => Base::Logical(None),
-            _ => Base::unknown(),
-        };
+        // Numbers are converted to the type that it names, which is not kept.
+        let base = values.first().map(|first| first.base.clone());
+        let base = base.filter(|base| !is_typed || matches!(base, Base::Derived { .. })).unwrap_or(Base::unknown());
         if matches!(base, Base::Derived { .. }) && self.holds_addresses(&base) {
             values =
                 vec![Value::unknown(self.unreadable("an array constructor of records that hold arrays or pointers"))];

@@ -6,10 +6,10 @@ use super::{
 };
 use crate::{
     fortran::{
-        names::{Base, Holder, Object},
+        names::{Base, Object},
         syntax::tree::{Action, Concurrent, Expression, Iteration, LoopControl, Node, NodeKind},
     },
-    program::{Block, Counter, Expr, Loop, Place, Statement, StatementKind},
+    program::{Block, Counter, Expr, Loop, Place, Statement, StatementKind, Storage, Type},
 };
 
 impl Lowerer<'_> {
@@ -127,18 +127,18 @@ impl Lowerer<'_> {
     fn concurrent(&mut self, name: Option<&String>, head: &Concurrent, body: &[Node]) -> StatementKind {
         self.loop_nest(head, |this, innermost| {
             let mut block = Vec::new();
-            for local in &head.locals {
+            for (local, is_initialised) in &head.locals {
                 let Some(outer) = this.names.lookup(this.namespace, local).variable().cloned() else { continue };
-                if outer.object.rank != Some(0)
-                    || this.holds_addresses(&outer.object.base)
-                    || outer.object.holder != Holder::Plain
-                {
-                    this.fail("an array or a pointer that is local to `do concurrent`");
+                let ty = this.program[outer.id].ty.clone();
+                if !matches!(
+                    ty,
+                    Type::Integer { .. } | Type::Number { .. } | Type::Shaped { storage: Storage::Own, .. }
+                ) {
+                    this.fail("a dummy, a record or a pointer that is local to `do concurrent`");
                 }
-                let variable = this.add_local(local, outer.object.clone(), this.names.scalar_type(&outer.object.base));
-                let initialise =
-                    Some(assign(Place::Variable(variable), Expr::Scalar(vec![Expr::Load(Place::Variable(outer.id))])));
-                block.push(this.fixed(StatementKind::Declare { variable, initialise }));
+                let variable = this.add_local(local, outer.object, ty);
+                let copy = assign(Place::Variable(variable), Expr::Load(Place::Variable(outer.id)));
+                block.push(this.fixed(StatementKind::Declare { variable, initialise: is_initialised.then_some(copy) }));
             }
             block.extend(this.freezing(true, |this| this.loop_body(name, innermost, body)));
             block

@@ -29,6 +29,7 @@ impl Lowerer<'_> {
                     steps.push(self.allocate_one(object, model, source.is_some()));
                 }
                 (Some("source" | "mold"), _) => {}
+                (Some("len"), _) => steps.push(self.value(value).expr),
                 _ => steps.push(self.output(value)),
             }
         }

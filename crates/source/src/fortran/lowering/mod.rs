@@ -3,6 +3,7 @@
 mod arguments;
 mod assignments;
 mod calls;
+mod candidates;
 mod constructs;
 mod declarations;
 mod directives;
@@ -10,6 +11,7 @@ mod expressions;
 mod input_output;
 mod loops;
 mod memory;
+mod methods;
 mod places;
 mod statements;
 mod value;
@@ -45,6 +47,8 @@ pub struct Lowerer<'a> {
     entry_labels: FxHashMap<String, Label>,
     open_constructs: Vec<OpenConstruct>,
     depth: usize,
+    /// How many calls and subscripts stand around the present expression.
+    designator_depth: usize,
     /// Counts what may have an effect, so that it shows whether an expression can be evaluated twice.
     effect_count: usize,
     /// Whether no directive can be added or changed here.
@@ -82,6 +86,7 @@ pub fn lower_units(program: &mut Program, names: &mut Names, units: &[(&Unit, De
             entry_labels: FxHashMap::default(),
             open_constructs: Vec::new(),
             depth: 0,
+            designator_depth: 0,
             effect_count: 0,
             is_frozen: false,
             finalises_on_return: false,
@@ -108,9 +113,7 @@ impl Lowerer<'_> {
     fn routine(&mut self, unit: &Unit, declared: &Declared) {
         let Some(&(_, first_function)) = declared.entries.first() else { return };
         self.routine_name = self.program[first_function].name.clone();
-        if unit.header.kind == UnitKind::SeparateProcedure {
-            self.fail("a `module procedure` that does not repeat its dummies");
-        }
+
         self.apply_declarative_directives(&unit.body, Some(first_function));
         let statement_functions = self.statement_functions(&unit.body);
         for (index, &(header, function)) in declared.entries.iter().enumerate() {
@@ -164,6 +167,11 @@ impl Lowerer<'_> {
     /// Stands for any part of the present statement. `what` completes "offlens cannot read ...".
     pub fn unreadable(&mut self, what: &str) -> Expr {
         remark(self.program, self.source.span, Some(&self.routine_name), RemarkKind::Unreadable(what.to_owned()));
+        self.unknown_effects(what)
+    }
+
+    /// The same, where the cause has its remark already.
+    fn unknown_effects(&mut self, what: &str) -> Expr {
         self.effect_count += 1;
         // A statement function, a namelist or an internal procedure uses variables that the statement does not name.
         let text = self.source.text.to_ascii_lowercase();

@@ -39,8 +39,10 @@ impl Lowerer<'_> {
     pub(super) fn designator(&mut self, designator: &Designator) -> Resolved {
         let effect_count = self.effect_count;
         let levels = designator.parts.len() + 1;
+        self.designator_depth += 1;
         let mut resolved =
             self.nested(levels, |this| this.parts(designator)).unwrap_or(Resolved::Value(Value::unknown(Expr::Null)));
+        self.designator_depth -= 1;
         if let Resolved::Located(located) = &mut resolved {
             located.has_effects = self.effect_count != effect_count;
         }

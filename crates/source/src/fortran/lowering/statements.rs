@@ -6,19 +6,14 @@ use super::{
 };
 use crate::{
     fortran::{
-        library::modules,
-        names::is_specification,
-        syntax::tree::{Action, Designator, Expression, Node, NodeKind, Part, Source},
+        names::{is_specification, may_be_specification},
+        syntax::tree::{Action, Declaration, Designator, Expression, Node, NodeKind, Part, Source},
     },
     program::{Block, Expr, Slot, Span, Statement, StatementKind},
 };
 
 /// A statement that cannot be parsed, and holds one of these, may go elsewhere.
 const SIGNS_OF_A_JUMP: [&str; 9] = ["goto", "return", "exit", "cycle", "err=", "end=", "eor=", "assign", "entry"];
-
-fn is_executable(node: &Node) -> bool {
-    matches!(node.kind, NodeKind::Action(Action::Entry(_))) || !is_specification(node)
-}
 
 impl Lowerer<'_> {
     pub(super) fn block(&mut self, nodes: &[Node]) -> Block {
@@ -36,15 +31,12 @@ impl Lowerer<'_> {
 
     fn list(&mut self, nodes: &[Node]) -> Block {
         let (mut block, mut line_start) = (Block::new(), None);
-        let first_executable = nodes.iter().position(is_executable).unwrap_or(nodes.len());
-        let is_specification_part = self.labels.len() == 1;
-        for (index, node) in nodes.iter().enumerate() {
+        // A missing file is taken to hold no actions if a declaration follows it.
+        let leading = nodes.iter().take_while(|node| may_be_specification(node)).count();
+        let is_declaration = |node: &Node| matches!(node.kind, NodeKind::Declaration(Declaration::Entities { .. }));
+        let start = nodes[..leading].iter().rposition(is_declaration).unwrap_or(0);
+        for node in nodes[start..].iter().filter(|node| !is_specification(node)) {
             self.source = node.source.clone();
-            let may_include_actions = !is_specification_part || index > first_executable;
-            let is_missing_code = matches!(&node.kind, NodeKind::Action(Action::MissingInclude(name)) if modules::of_include_file(name).is_none());
-            if !(is_executable(node) || (is_missing_code && may_include_actions)) {
-                continue;
-            }
             if let Some(&label) = node.source.label.and_then(|label| self.labels.last()?.get(&label)) {
                 block.push(self.fixed(StatementKind::Landing(label)));
             }
@@ -148,7 +140,13 @@ impl Lowerer<'_> {
                 kinds
             }
             Action::Continue | Action::Entry(_) => Vec::new(),
-            Action::MissingInclude(name) => evaluate(self.unreadable(&format!("the missing file `{name}`"))),
+            Action::MissingInclude(name) => {
+                // Inside a construct it may also jump.
+                if !self.open_constructs.is_empty() {
+                    self.fail(&format!("the missing file `{name}`"));
+                }
+                evaluate(self.unknown_effects(&format!("the missing file `{name}`")))
+            }
             Action::UnreadableLine(what) => {
                 self.fail(what);
                 Vec::new()

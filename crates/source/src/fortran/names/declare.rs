@@ -1,7 +1,7 @@
 //! Enters the declarations of program units into their namespaces.
 //!
-//! No expression is lowered here, since a bound may call a function that is declared later. Arrays get their bounds, and
-//! variables their first values, when the unit is lowered.
+//! No expression is lowered here, since a bound may call a function that is declared later. Arrays get their bounds,
+//! and variables their first values, when the unit is lowered.
 
 use std::rc::Rc;
 
@@ -148,8 +148,7 @@ impl Declarer<'_> {
         found.push((unit, declared));
         let indirectly_named = indirectly_named_procedures(&unit.body);
         for (inner, procedures) in unit.contained.iter().zip(&contained) {
-            let is_separate =
-                inner.header.kind == UnitKind::SeparateProcedure || inner.header.prefixes.contains(&"module");
+            let is_separate = inner.header.prefixes.contains(&"module");
             for &procedure in procedures {
                 let Procedure { name, function: Some(function), .. } = &self.names.procedures[procedure.0] else {
                     continue;

@@ -4,11 +4,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     directive::Applies,
+    fortran::library::modules,
     fortran::syntax::tree::{
         Action, Argument, Attribute, Declaration, Entity, Expression, Node, NodeKind, Source, TypeSpecifier,
     },
     program::Syntax,
 };
+
+/// The names of a longer statement are kept in lower case, so that the time for it grows with its length. Judged.
+const MAX_SEARCHED_BYTES: usize = 4096;
 
 /// All that is said about one name. Each side of an `#if` may add a type, a shape and a value.
 #[derive(Clone)]
@@ -19,7 +23,7 @@ pub struct Draft<'t> {
     pub attributes: Vec<&'t Attribute>,
     pub shapes: Vec<&'t [Argument]>,
     pub values: Vec<&'t Expression>,
-    pub has_own_length: bool,
+    pub own_length: Option<&'t Expression>,
     pub is_coarray: bool,
     pub is_overlaid: bool,
     pub is_in_common: bool,
@@ -28,19 +32,8 @@ pub struct Draft<'t> {
 impl<'t> Draft<'t> {
     pub fn new(name: &'t str, source: &'t Source) -> Self {
         let (specifiers, attributes, shapes, values) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        let (has_own_length, is_coarray, is_overlaid, is_in_common) = (false, false, false, false);
-        Self {
-            name,
-            source,
-            specifiers,
-            attributes,
-            shapes,
-            values,
-            has_own_length,
-            is_coarray,
-            is_overlaid,
-            is_in_common,
-        }
+        let (own_length, is_coarray, is_overlaid, is_in_common) = (None, false, false, false);
+        Self { name, source, specifiers, attributes, shapes, values, own_length, is_coarray, is_overlaid, is_in_common }
     }
 
     pub fn has(&self, attribute: &str) -> bool {
@@ -53,6 +46,15 @@ impl<'t> Draft<'t> {
         self.attributes.iter().any(|found| found.name == "intent" && is_that(found))
     }
 
+    /// What is said about the length of a string.
+    pub fn lengths(&self) -> impl Iterator<Item = &'t Expression> {
+        let length = |specifier: &&'t TypeSpecifier| match specifier {
+            TypeSpecifier::Character(length) => length.as_ref(),
+            _ => None,
+        };
+        self.specifiers.iter().filter_map(length).chain(self.own_length)
+    }
+
     /// The name in the letter case of its declaration.
     pub fn written_name(&self) -> String {
         written_name(self.name, self.source)
@@ -61,7 +63,7 @@ impl<'t> Draft<'t> {
 
 pub fn written_name(name: &str, source: &Source) -> String {
     let text = source.text.as_bytes();
-    if !text.iter().any(u8::is_ascii_uppercase) {
+    if text.len() > MAX_SEARCHED_BYTES || !text.iter().any(u8::is_ascii_uppercase) {
         return name.to_owned();
     }
     let is_edge = |index: usize| text.get(index).is_none_or(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
@@ -108,7 +110,7 @@ impl<'t> Drafts<'t> {
         add_new(&mut draft.shapes, entity.shape.as_deref());
         add_new(&mut draft.values, entity.value.as_ref());
         draft.is_coarray |= entity.is_coarray;
-        draft.has_own_length |= entity.has_own_length;
+        draft.own_length = entity.length.as_ref().or(draft.own_length);
         draft
     }
 
@@ -149,18 +151,28 @@ pub fn is_access_statement(attributes: &[Attribute]) -> bool {
     matches!(attributes, [attribute] if attribute.name == "public" || attribute.name == "private")
 }
 
-/// Whether a node may stand among the declarations.
+/// Whether a node is a declaration, or a missing file that may hold nothing else.
+pub fn may_be_specification(node: &Node) -> bool {
+    match &node.kind {
+        NodeKind::Action(Action::MissingInclude(_)) => true,
+        NodeKind::EitherBuild { sides, .. } => sides.iter().flatten().all(may_be_specification),
+        _ => is_specification(node),
+    }
+}
+
+/// Whether a node surely does nothing when the program runs.
 pub fn is_specification(node: &Node) -> bool {
     match &node.kind {
-        NodeKind::Declaration(_) | NodeKind::Action(Action::MissingInclude(_) | Action::Entry(_)) => true,
+        NodeKind::Declaration(_) => true,
+        NodeKind::Action(Action::MissingInclude(name)) => modules::of_include_file(name).is_some(),
         NodeKind::EitherBuild { sides, .. } => sides.iter().flatten().all(is_specification),
         NodeKind::Directed(line, _) => line.directive.applies_to(Syntax::FreeFortran) == Applies::Declaration,
         _ => false,
     }
 }
 
-/// The statements of a list and of all sides of its `#if`s, each with whether it stands in one. Those of `data` are taken
-/// from inside constructs too, where old programs may have them.
+/// The statements of a list and of all sides of its `#if`s, each with whether it stands in one. Those of `data` are
+/// taken from inside constructs too, where old programs may have them.
 pub fn flattened<'t>(nodes: &'t [Node], is_conditional: bool, found: &mut Vec<(&'t Node, bool)>) {
     for node in nodes {
         found.push((node, is_conditional));

@@ -13,7 +13,7 @@ use std::{cell::RefCell, rc::Rc};
 
 pub use declare::{Declared, Declarer};
 pub use derived::{DerivedType, Passed};
-pub use drafts::{flattened, is_specification, written_name};
+pub use drafts::{flattened, is_specification, may_be_specification, written_name};
 pub use lookup::Meaning;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use symbol::{Base, Dummy, Holder, Object, Procedure, ProcedureId, Signature, Symbol, TypeId, Variable};
@@ -45,7 +45,7 @@ pub struct Namespace {
     /// Whether it has a `save` without a list.
     pub saves_all: bool,
     /// Whether it has declarations that could not be read, so that any name may be one of them.
-    has_unknown_names: bool,
+    pub has_unknown_names: bool,
     /// Names that only some builds declare.
     conditional_names: FxHashSet<String>,
     /// The modules that are used without `only`.

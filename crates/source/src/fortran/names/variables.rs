@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Base, Declared, Declarer, Holder, NamespaceId, NamespaceKind, Object, Signature, Symbol, Variable,
+    Base, Declared, Declarer, Holder, Namespace, NamespaceId, NamespaceKind, Object, Signature, Symbol, Variable,
     declare::Roles,
     drafts::{Draft, Drafts},
 };
@@ -108,13 +108,18 @@ impl Declarer<'_> {
         for draft in drafts.list.iter().filter(|draft| !done.contains(draft.name)) {
             self.declare_name(draft, None, roles, declared);
         }
+        // A bound may use a constant or a dummy whose type is declared later, or never.
+        declared.variables.sort_by_key(|owned| (!self.program[owned.variable.id].is_constant, !owned.is_dummy));
         self.share_common_blocks(declarations, declared);
     }
 
     pub(super) fn object(&self, draft: &Draft, namespace: NamespaceId) -> Object {
         let base = self.names.common_base(namespace, &draft.specifiers);
         let base = match base.or_else(|| self.names.implicit_base(namespace, draft.name)) {
-            Some(Base::Character(_)) if draft.has_own_length => Base::Character(None),
+            Some(Base::Character(_)) if draft.own_length.is_some() => Base::Character(None),
+            // As in `real x*8`.
+            Some(Base::Real(_)) if draft.own_length.is_some() => Base::Real(None),
+            Some(Base::Integer(_)) if draft.own_length.is_some() => Base::Integer(None),
             Some(base) => base,
             None => Base::unknown(),
         };
@@ -160,7 +165,7 @@ impl Declarer<'_> {
         }
         let is_passed = is_dummy || (is_result && object.is_array_pointer());
         let ty = self.variable_type(draft, &object, is_passed);
-        let lifetime = if is_dummy || is_result { Lifetime::Local } else { self.lifetime(draft, namespace) };
+        let lifetime = if is_dummy || is_result { Lifetime::Local } else { self.lifetime(draft, namespace, roles) };
         let id = self.add_variable(draft.written_name(), ty, lifetime, draft.source.span);
         self.program[id].is_constant = draft.has("parameter");
         self.program[id].hazard = if has_one_rank { self.hazard(draft) } else { Some(Hazard::Overlaid) };
@@ -201,7 +206,7 @@ impl Declarer<'_> {
         if is_passed && !is_view && !draft.has("value") { Type::Reference(Rc::new(ty)) } else { ty }
     }
 
-    fn lifetime(&self, draft: &Draft, namespace: NamespaceId) -> Lifetime {
+    fn lifetime(&self, draft: &Draft, namespace: NamespaceId, roles: &Roles) -> Lifetime {
         let namespace = &self.names[namespace];
         let is_saved = draft.has("save") || draft.has("static") || !draft.values.is_empty();
         match namespace.kind {
@@ -209,13 +214,13 @@ impl Declarer<'_> {
             NamespaceKind::Module if namespace.is_public(draft.name) => Lifetime::Global,
             NamespaceKind::Module => Lifetime::Private,
             NamespaceKind::MainProgram if !draft.has("parameter") => Lifetime::Local,
-            _ if is_saved || (namespace.saves_all && !self.is_automatic(draft, namespace)) => Lifetime::Private,
+            _ if is_saved || (namespace.saves_all && !self.is_automatic(draft, namespace, roles)) => Lifetime::Private,
             _ => Lifetime::Local,
         }
     }
 
     /// An array whose size is computed on entry is never saved.
-    fn is_automatic(&self, draft: &Draft, namespace: &super::Namespace) -> bool {
+    fn is_automatic(&self, draft: &Draft, namespace: &Namespace, roles: &Roles) -> bool {
         let bounds = draft.shapes.iter().flat_map(|shape| shape.iter());
         let mut names = Vec::new();
         bounds.for_each(|bound| bound.value.add_names(&mut names));
@@ -225,7 +230,7 @@ impl Declarer<'_> {
             (Some(own), _) => own.clone(),
             (None, host) => host.map_or(Vec::new(), |host| self.names.lookup(host, name).symbols),
         };
-        names.into_iter().any(|name| meanings(name).iter().any(is_variable))
+        names.into_iter().any(|name| roles.dummies.contains(name) || meanings(name).iter().any(is_variable))
     }
 
     fn hazard(&self, draft: &Draft) -> Option<Hazard> {

@@ -12,7 +12,8 @@ use nom::{
 
 use super::{
     expression::{
-        Parsed, arguments, designator, expression, fail, find_outside_brackets, group, label, list_item, name, whole,
+        Parsed, argument, arguments, designator, expression, fail, find_outside_brackets, group, label, list_item,
+        name, whole,
     },
     tree::{
         Attribute, Binding, Declaration, Entity, Expression, Header, TypeDefinition, TypeSpecifier, UnitKind, Use,
@@ -106,7 +107,8 @@ fn type_of_kind(word: &str, kind: Option<Expression>) -> TypeSpecifier {
 /// `*8`, or `*(n)`.
 fn star_length(text: &str) -> Parsed<'_, Expression> {
     let number = label.map(|length| Expression::number(length.into()));
-    preceded(char('*'), alt((number, value(Expression::Star, group)))).parse(text)
+    let computed = delimited(char('('), argument, char(')')).map(|length| length.value);
+    preceded(char('*'), alt((number, computed))).parse(text)
 }
 
 fn coshape(text: &str) -> Parsed<'_, &str> {
@@ -131,7 +133,7 @@ fn data_values(text: &str) -> Parsed<'_, Expression> {
 
 fn bare_entity(text: &str) -> Parsed<'_, Entity> {
     let (rest, (name, shape, coshape, length)) = (name, opt(arguments), opt(coshape), opt(star_length)).parse(text)?;
-    Ok((rest, Entity { name, shape, is_coarray: coshape.is_some(), has_own_length: length.is_some(), value: None }))
+    Ok((rest, Entity { name, shape, is_coarray: coshape.is_some(), length, value: None }))
 }
 
 fn entity(text: &str) -> Parsed<'_, Entity> {

@@ -220,7 +220,10 @@ fn number(text: &str) -> Parsed<'_, Expression> {
 }
 
 fn constructor(text: &str) -> Parsed<'_, Expression> {
-    separated_list0(char(','), list_item).map(Expression::Constructor).parse(skip_type_specifier(text))
+    let items = skip_type_specifier(text);
+    separated_list0(char(','), list_item)
+        .map(|parsed| Expression::Constructor(parsed, items.len() < text.len()))
+        .parse(items)
 }
 
 /// Skips the `real(8) ::` of a constructor, an `allocate` or a `forall`.

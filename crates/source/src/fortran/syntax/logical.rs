@@ -16,9 +16,10 @@ use crate::{
     program::{File, FileId, IgnoredLine, Span, Syntax},
 };
 
-/// Limits against files that include themselves, or each other many times over. Judged.
+/// Limits against files that include each other many times over. Judged.
 const MAX_INCLUDE_DEPTH: usize = 12;
 const MAX_INCLUDED_BYTES: usize = 16 << 20;
+const LEAST_COUNTED_BYTES: usize = 1000;
 /// The most ways in which `#if`s may spell one statement. Judged.
 const MAX_DRAFTS: usize = 16;
 
@@ -27,11 +28,20 @@ pub struct Line {
     pub kind: LineKind,
 }
 
+impl Line {
+    /// Whether it is an `#include` of a file that is not among the files.
+    pub fn is_missing_header(&self) -> bool {
+        matches!(self.kind, LineKind::MissingHeader(_))
+    }
+}
+
 pub enum LineKind {
     /// The text in lower case. For a one-line `if`, the spans of its parts.
     Code(String, Option<ShortIf>),
     Directive(Rc<DirectiveLine>),
+    /// Named by `include`, and by `#include`.
     MissingInclude(String),
+    MissingHeader(String),
     /// The routine around it cannot be read. The text completes "offlens cannot read ...".
     Fault(String),
     If(Rc<str>),
@@ -51,10 +61,13 @@ pub struct Reader<'r> {
     files: &'r [File],
     preprocessor: &'r mut Preprocessor,
     main_file: FileId,
+    /// The files whose `include` lines are being followed.
+    includers: Vec<FileId>,
     included_bytes: usize,
     pub lines: Vec<Line>,
     pub constants: Vec<Constant>,
     pub ignored_lines: Vec<IgnoredLine>,
+    pub included: Vec<FileId>,
 }
 
 /// A statement as far as it has been read.
@@ -80,14 +93,24 @@ impl<'r> Reader<'r> {
     pub fn read(file: FileId, files: &'r [File], preprocessor: &'r mut Preprocessor) -> Self {
         let unit = preprocessor.unit(file);
         let (lines, constants, ignored_lines) = (Vec::new(), Vec::new(), Vec::new());
-        let mut reader =
-            Self { files, preprocessor, main_file: file, included_bytes: 0, lines, constants, ignored_lines };
-        reader.read_unit(&unit, 0);
+        let mut reader = Self {
+            files,
+            preprocessor,
+            main_file: file,
+            includers: Vec::new(),
+            included_bytes: 0,
+            lines,
+            constants,
+            ignored_lines,
+            included: Vec::new(),
+        };
+        reader.read_unit(&unit);
         reader
     }
 
-    fn read_unit(&mut self, unit: &Unit, depth: usize) {
+    fn read_unit(&mut self, unit: &Unit) {
         self.constants.extend(unit.constants.iter().cloned());
+        self.included.extend(unit.inclusions.iter().map(|inclusion| inclusion.file).chain([unit.file]));
         let (mut drafts, mut open, mut side) = (Vec::<Draft>::new(), Vec::<OpenIf>::new(), 0);
         let mut last_span = unit.span(0..0);
         for (index, line) in physical_lines(unit, self.files).into_iter().enumerate() {
@@ -95,7 +118,7 @@ impl<'r> Reader<'r> {
                 Physical::Code(code) => {
                     last_span = unit.span(code.text.clone());
                     match included_name(&unit.text[code.text.clone()]).filter(|_| drafts.is_empty()) {
-                        Some(name) => self.include(name, last_span, unit.syntax, depth),
+                        Some(name) => self.include(name, last_span, unit.syntax),
                         None => self.read_code(unit, &code, side, &mut drafts),
                     }
                 }
@@ -105,7 +128,10 @@ impl<'r> Reader<'r> {
                     self.ignored_lines
                         .push(IgnoredLine { span: unit.span(range.start..range.start + text.len()), text });
                 }
-                Physical::Gap(what, span) => self.push(LineKind::Fault(what), span, false),
+                Physical::Gap(what, span) => {
+                    let kind = self.hash_included_name(span).map_or(LineKind::Fault(what), LineKind::MissingHeader);
+                    self.push(kind, span, false);
+                }
                 Physical::If(condition) => {
                     let has_room = condition.has_own_lines && drafts.is_empty();
                     self.push(LineKind::If(condition.key.clone()), condition.span, has_room);
@@ -162,16 +188,25 @@ impl<'r> Reader<'r> {
         self.lines.push(Line { source, kind });
     }
 
-    fn include(&mut self, name: &str, span: Span, syntax: Syntax, depth: usize) {
+    /// The file that the `#include` at this span names.
+    fn hash_included_name(&self, span: Span) -> Option<String> {
+        let line = self.files[span.file.0 as usize].bytes[span.start as usize..span.end as usize].strip_prefix(b"#")?;
+        included_name(&String::from_utf8_lossy(line)).map(str::to_owned)
+    }
+
+    fn include(&mut self, name: &str, span: Span, syntax: Syntax) {
         let Some(file) = self.preprocessor.resolve(span.file, name) else {
             return self.push(LineKind::MissingInclude(name.to_owned()), span, false);
         };
-        self.included_bytes += self.files[file.0 as usize].bytes.len();
-        if depth >= MAX_INCLUDE_DEPTH || self.included_bytes > MAX_INCLUDED_BYTES {
+        self.included_bytes += self.files[file.0 as usize].bytes.len().max(LEAST_COUNTED_BYTES);
+        let is_circular = file == span.file || self.includers.contains(&file);
+        if is_circular || self.includers.len() >= MAX_INCLUDE_DEPTH || self.included_bytes > MAX_INCLUDED_BYTES {
             return self.push(LineKind::Fault("files that include each other".to_owned()), span, false);
         }
         let unit = self.preprocessor.unit_as(file, syntax);
-        self.read_unit(&unit, depth + 1);
+        self.includers.push(span.file);
+        self.read_unit(&unit);
+        self.includers.pop();
     }
 
     fn read_code(&mut self, unit: &Unit, code: &Code, side: usize, drafts: &mut Vec<Draft>) {
@@ -259,6 +294,7 @@ impl<'r> Reader<'r> {
             }
         }
         let has_room = unit.is_exact(range.clone()) && unit.is_verbatim(range.start);
+        let span = directive.span;
         self.push(LineKind::Directive(Rc::new(DirectiveLine { directive, expansions })), span, has_room);
     }
 

@@ -1,7 +1,7 @@
 //! From the text of a file to its program units. Nothing here knows what a name means.
 //!
-//! `physical` sorts the lines of both source forms, `logical` joins them to statements, `units` finds the routines, types
-//! and interfaces, and `constructs` nests the statements of each routine.
+//! `physical` sorts the lines of both source forms, `logical` joins them to statements, `units` finds the routines,
+//! types and interfaces, and `constructs` nests the statements of each routine.
 
 mod constructs;
 mod declaration;
@@ -13,7 +13,7 @@ pub mod tree;
 mod units;
 
 pub use expression::usual_spelling;
-pub use logical::Reader;
+pub use logical::{Line, Reader};
 pub use units::units;
 
 /// Parses an item or an argument of a directive.

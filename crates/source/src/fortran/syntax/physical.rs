@@ -147,7 +147,8 @@ fn fixed_code(text: &[u8], line: Range<usize>) -> Option<Code> {
     Some(Code { label, text, continues, is_continued: false, is_conditional: label_start > 0 })
 }
 
-/// Compilers ignore the columns after 72 unless a flag says otherwise. They are ignored here if they hold only numbering.
+/// Compilers ignore the columns after 72 unless a flag says otherwise. They are ignored here if they hold only
+/// numbering.
 fn has_sequence_field(text: &[u8]) -> bool {
     let is_code = |line: &&[u8]| !matches!(line.first(), Some(b'c' | b'C' | b'*')) && !line.contains(&b'!');
     let lines = text.split(|&byte| byte == b'\n').filter(is_code).map(<[u8]>::trim_ascii_end);

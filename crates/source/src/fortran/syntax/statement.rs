@@ -7,7 +7,7 @@ use nom::{
     branch::alt,
     bytes::complete::tag,
     character::complete::char,
-    combinator::{eof, not, opt, rest, value},
+    combinator::{eof, not, opt, recognize, rest, value},
     multi::{many0, separated_list0, separated_list1},
     sequence::{delimited, preceded, separated_pair, terminated},
 };
@@ -142,8 +142,8 @@ fn concurrent(text: &str) -> Parsed<'_, Concurrent> {
     }
     let locality = |text| one_of_words(&["local_init", "local", "shared", "reduce", "default"], text);
     let (rest, localities) = many0((locality, group)).parse(rest)?;
-    for (_, names) in localities.into_iter().filter(|(word, _)| word.starts_with("local")) {
-        head.locals.extend(names.split(',').map(str::to_owned));
+    for (word, names) in localities.into_iter().filter(|(word, _)| word.starts_with("local")) {
+        head.locals.extend(names.split(',').map(|name| (name.to_owned(), word == "local_init")));
     }
     Ok((rest, head))
 }
@@ -195,7 +195,14 @@ fn action(text: &str) -> Parsed<'_, Action> {
         preceded(tag("cycle"), opt(name)).map(Action::Cycle),
         preceded(tag("return"), opt(expression)).map(Action::Return),
         delimited((opt(tag("error")), tag("stop")), opt(expression), quiet).map(Action::Stop),
-        value(Action::Continue, alt((tag("continue"), terminated(tag("pause"), opt(expression)), tag("syncall")))),
+        value(
+            Action::Continue,
+            alt((
+                tag("continue"),
+                terminated(tag("pause"), opt(expression)),
+                recognize((alt((tag("syncall"), tag("syncimages"), tag("syncmemory"))), opt(group))),
+            )),
+        ),
         preceded(tag("entry"), name_and_dummies).map(Action::Entry),
         input_output,
     ))
@@ -204,7 +211,14 @@ fn action(text: &str) -> Parsed<'_, Action> {
 
 fn allocate(text: &str) -> Parsed<'_, Action> {
     let (inside, _) = tag("allocate(").parse(text)?;
-    terminated(separated_list1(char(','), argument), char(')')).map(Action::Allocate).parse(skip_type_specifier(inside))
+    let objects = skip_type_specifier(inside);
+    let (rest, mut listed) = terminated(separated_list1(char(','), argument), char(')')).parse(objects)?;
+    if objects.len() < inside.len()
+        && let Ok((_, TypeSpecifier::Character(Some(length)))) = intrinsic_type(inside)
+    {
+        listed.insert(0, Argument { keyword: Some("len".to_owned()), value: length });
+    }
+    Ok((rest, Action::Allocate(listed)))
 }
 
 fn go_to(text: &str) -> Parsed<'_, Action> {

@@ -18,7 +18,8 @@ pub enum Expression {
     /// Operators of one precedence with their operands. A long sum is wide and not deep.
     Chain(Box<Expression>, Vec<(String, Expression)>),
     Parenthesised(Box<Expression>),
-    Constructor(Vec<Expression>),
+    /// With whether it names its type.
+    Constructor(Vec<Expression>, bool),
     ImpliedDo(Vec<Expression>, Box<Iteration>),
     /// `lower:upper:stride`.
     Range(Box<[Option<Expression>; 3]>),
@@ -116,8 +117,8 @@ pub struct Iteration {
 pub struct Concurrent {
     pub iterations: Vec<Iteration>,
     pub mask: Option<Expression>,
-    /// Named in `local` or `local_init`.
-    pub locals: Vec<String>,
+    /// Each name in `local` or `local_init`, with whether it starts with the outer variable's value.
+    pub locals: Vec<(String, bool)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -149,7 +150,8 @@ pub struct Entity {
     pub name: String,
     pub shape: Option<Vec<Argument>>,
     pub is_coarray: bool,
-    pub has_own_length: bool,
+    /// Of a string, as in `name*20`.
+    pub length: Option<Expression>,
     /// A value of a `data` statement is not kept, and stands as `Star`.
     pub value: Option<Expression>,
 }
@@ -265,6 +267,8 @@ pub struct Branch {
     pub guard: Guard,
     pub source: Source,
     pub body: Vec<Node>,
+    /// Whether only some builds have it.
+    pub is_conditional: bool,
 }
 
 /// Where a statement or a construct stands. The text is that of its first statement.
@@ -329,6 +333,8 @@ pub enum UnitKind {
     Function,
     /// `module procedure NAME`, whose dummies are declared in its interface.
     SeparateProcedure,
+    /// Statements with neither a first line nor an `end`, such as an include file that nothing includes.
+    Fragment,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -40,7 +40,8 @@ pub fn units(lines: Vec<Line>) -> Vec<Unit> {
             lines.next();
             blame_last(&mut units, &source);
         } else {
-            units.push(unit(Header { name: "main".to_owned(), ..Header::default() }, source, &mut lines, 0));
+            let kind = UnitKind::Fragment;
+            units.push(unit(Header { kind, name: "main".to_owned(), ..Header::default() }, source, &mut lines, 0));
         }
     }
     units
@@ -59,7 +60,7 @@ fn unit_end(text: &str) -> Option<&'static str> {
 
 fn is_end_of(kind: UnitKind, word: &str) -> bool {
     let words: &[&str] = match kind {
-        UnitKind::Program => &["program"],
+        UnitKind::Program | UnitKind::Fragment => &["program"],
         UnitKind::Module => &["module", "submodule"],
         UnitKind::BlockData => &["blockdata"],
         UnitKind::Subroutine | UnitKind::Function | UnitKind::SeparateProcedure => {
@@ -87,14 +88,17 @@ fn unit(header: Header, source: Source, lines: &mut Lines, depth: usize) -> Unit
                     items.push(Item::new(source, ItemKind::Unreadable(what)));
                 }
                 LineKind::Fault(what) => _ = unit.fault.get_or_insert(Fault::new(&what, source.span)),
-                LineKind::MissingInclude(name) if !is_after_contains => {
+                LineKind::MissingInclude(name) | LineKind::MissingHeader(name) if is_after_contains => {
+                    items.push(Item::new(source, ItemKind::Unreadable(format!("the missing file `{name}`"))));
+                }
+                LineKind::MissingInclude(name) | LineKind::MissingHeader(name) => {
                     items.push(Item::statement(source, Statement::Action(Action::MissingInclude(name))));
                 }
                 LineKind::Directive(directive) => items.push(Item::new(source, ItemKind::Directive(directive))),
                 LineKind::If(key) => items.push(Item::new(source, ItemKind::If { key, sides: Vec::new(), end: 0 })),
                 LineKind::Else => items.push(Item::new(source, ItemKind::Else { end: 0 })),
                 LineKind::EndIf => items.push(Item::new(source, ItemKind::EndIf)),
-                _ => {}
+                LineKind::Code(..) => {}
             }
             continue;
         };
@@ -115,7 +119,12 @@ fn unit(header: Header, source: Source, lines: &mut Lines, depth: usize) -> Unit
         } else if is_after_contains {
             match procedure_header(&text) {
                 Some(header) => unit.contained.push(self::unit(header, source, lines, depth + 1)),
-                None => blame_last(&mut unit.contained, &source),
+                None => {
+                    // It may belong to a routine whose first statement could not be parsed, and which uses its host's
+                    // variables.
+                    unit.fault.get_or_insert(Fault::new("this statement", source.span));
+                    blame_last(&mut unit.contained, &source);
+                }
             }
         } else if let Some(declaration) = block_declaration(&text, lines, depth) {
             items.push(Item::statement(source, Statement::Declaration(declaration)));
@@ -128,6 +137,8 @@ fn unit(header: Header, source: Source, lines: &mut Lines, depth: usize) -> Unit
     }
     if !has_ended {
         unit.fault.get_or_insert(Fault::new("a routine without an `end`", unit.source.span));
+    } else if unit.header.kind == UnitKind::Fragment {
+        unit.header.kind = UnitKind::Program;
     }
     let (body, fault) = nest(items);
     Unit { body, fault: unit.fault.or(fault), ..unit }

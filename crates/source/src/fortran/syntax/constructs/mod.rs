@@ -1,10 +1,11 @@
 //! Nests the statements and directives of one routine.
-//!
-//! An `#if` need not hold whole constructs: often it chooses the directive for a loop that follows `#endif`. So each side
-//! is read with the assumption that it is the one compiled, which also decides later `#if`s with the same condition. A
-//! side is read until its constructs are closed, and then all sides are read on until they stop at the same line.
+
+mod builds;
+mod directives;
 
 use std::rc::Rc;
+
+use builds::link_sides;
 
 use super::{
     logical::ShortIf,
@@ -51,6 +52,10 @@ impl Item {
         Self::new(source, ItemKind::Statement(statement, None))
     }
 
+    fn is_branch(&self) -> bool {
+        matches!(self.kind, ItemKind::Statement(Statement::Branch(..), _))
+    }
+
     fn is_executable(&self) -> bool {
         matches!(&self.kind, ItemKind::Statement(statement, _) if !matches!(statement, Statement::Declaration(_)))
     }
@@ -75,39 +80,6 @@ pub fn nest(mut items: Vec<Item>) -> (Vec<Node>, Option<Fault>) {
         Ok(nodes) => (nodes, None),
         Err(fault) => (items.into_iter().filter_map(declaration).collect(), Some(fault)),
     }
-}
-
-/// Fills in the indices of `If` and `Else`. An edge whose `#if` reaches outside the routine becomes an `EndIf`, which is
-/// skipped, unless it divides the routine's statements.
-fn link_sides(items: &mut [Item]) -> Result<(), Fault> {
-    let (mut open, mut unmatched): (Vec<Vec<usize>>, Vec<usize>) = (Vec::new(), Vec::new());
-    for index in 0..items.len() {
-        match (&items[index].kind, open.last_mut()) {
-            (ItemKind::If { .. }, _) => open.push(vec![index]),
-            (ItemKind::Else { .. }, Some(edges)) => edges.push(index),
-            (ItemKind::Else { .. } | ItemKind::EndIf, None) => unmatched.push(index),
-            (ItemKind::EndIf, Some(_)) => {
-                let edges = open.pop().unwrap_or_default();
-                for &edge in &edges {
-                    if let ItemKind::If { end, .. } | ItemKind::Else { end } = &mut items[edge].kind {
-                        *end = index;
-                    }
-                }
-                if let ItemKind::If { sides, .. } = &mut items[edges[0]].kind {
-                    *sides = edges.iter().map(|edge| edge + 1).collect();
-                }
-            }
-            _ => {}
-        }
-    }
-    let (first, last) = (items.iter().position(Item::is_executable), items.iter().rposition(Item::is_executable));
-    for edge in unmatched.into_iter().chain(open.into_iter().flatten()) {
-        if first.is_some_and(|first| first < edge) && last.is_some_and(|last| edge < last) {
-            return Err(Fault::new("an `#if` that reaches outside its routine", items[edge].source.span));
-        }
-        items[edge].kind = ItemKind::EndIf;
-    }
-    Ok(())
 }
 
 fn misplaced(item: &Item) -> Fault {
@@ -135,26 +107,6 @@ struct Nester<'i> {
 }
 
 impl<'i> Nester<'i> {
-    fn skip_ends_of_sides(&mut self) {
-        loop {
-            match self.items.get(self.position).map(|item| &item.kind) {
-                Some(ItemKind::Else { end }) => self.position = *end,
-                Some(ItemKind::EndIf) => self.position += 1,
-                _ => return,
-            }
-        }
-    }
-
-    fn enter_assumed_side(&mut self) -> bool {
-        let Some(ItemKind::If { key, sides, .. }) = self.items.get(self.position).map(|item| &item.kind) else {
-            return false;
-        };
-        let assumed = self.assumed.iter().find(|(assumed, _)| assumed == key);
-        let Some(&start) = assumed.and_then(|(_, side)| sides.get(*side)) else { return false };
-        self.position = start;
-        true
-    }
-
     fn peek(&mut self) -> Option<&'i Item> {
         self.skip_ends_of_sides();
         while self.enter_assumed_side() {
@@ -178,6 +130,7 @@ impl<'i> Nester<'i> {
         match self.peek().map(|item| &item.kind) {
             None | Some(ItemKind::Statement(Statement::End(_) | Statement::Branch(..), _)) => false,
             Some(ItemKind::Directive(line)) => line.directive.applies_to(Syntax::FreeFortran) != Applies::End,
+            Some(ItemKind::If { sides, .. }) => !sides.iter().any(|&start| self.items[start].is_branch()),
             Some(_) => true,
         }
     }
@@ -248,16 +201,38 @@ impl<'i> Nester<'i> {
     fn branches(&mut self, opening: &Item, word: &str, first: Option<Guard>) -> Result<Vec<Branch>, Fault> {
         let mut branches = Vec::new();
         if let Some(guard) = first {
-            branches.push(Branch { guard, source: opening.source.clone(), body: self.list()? });
+            branches.push(Branch { guard, source: opening.source.clone(), body: self.list()?, is_conditional: false });
         }
-        while let Some(Item { kind: ItemKind::Statement(Statement::Branch(found, guard), _), source, .. }) = self.peek()
-            && *found == word
-        {
-            self.take();
-            branches.push(Branch { guard: guard.clone(), source: source.clone(), body: self.list()? });
+        loop {
+            self.add_branches(word, usize::MAX, &mut branches)?;
+            let Some(item @ Item { kind: ItemKind::If { key, sides, end }, .. }) = self.peek() else { break };
+            // An `#if` that holds whole branches.
+            for (side, &start) in sides.iter().enumerate() {
+                self.assumed.push((key.clone(), side));
+                self.position = start;
+                self.add_branches(word, *end, &mut branches)?;
+                self.assumed.pop();
+                if self.position <= *end || self.last > *end {
+                    return Err(misplaced(item));
+                }
+            }
+            self.position = end + 1;
         }
         self.take_end(opening, word)?;
         Ok(branches)
+    }
+
+    /// Reads those that start before the item `limit`, which is the end of an `#if` if there is such an item.
+    fn add_branches(&mut self, word: &str, limit: usize, branches: &mut Vec<Branch>) -> Result<(), Fault> {
+        while let Some(Item { kind: ItemKind::Statement(Statement::Branch(found, guard), _), source, .. }) = self.peek()
+            && *found == word
+            && self.position < limit
+        {
+            self.take();
+            let is_conditional = limit < self.items.len();
+            branches.push(Branch { guard: guard.clone(), source: source.clone(), body: self.list()?, is_conditional });
+        }
+        Ok(())
     }
 
     fn loop_body(&mut self, opening: &Item, last_label: Option<u32>) -> Result<Vec<Node>, Fault> {
@@ -275,115 +250,12 @@ impl<'i> Nester<'i> {
         body.extend(landing_of(self.take_end(opening, "do")?));
         Ok(body)
     }
-
-    fn directed(&mut self, item: &Item, line: &Rc<DirectiveLine>) -> Result<NodeKind, Fault> {
-        let applies = line.directive.applies_to(Syntax::FreeFortran);
-        let mut body = Vec::new();
-        match applies {
-            Applies::Declaration | Applies::Nothing | Applies::End => {
-                return Ok(NodeKind::Directed(line.clone(), body));
-            }
-            Applies::NextLoop | Applies::NextStatement => {
-                while body.is_empty() && self.is_at_start() {
-                    self.add_node(&mut body)?;
-                }
-                if applies == Applies::NextLoop && !body.first().is_some_and(is_loop) {
-                    return Err(Fault::new("a loop directive without a loop", item.source.span));
-                }
-                body.iter_mut().for_each(take_room);
-            }
-            Applies::UntilEnd => {
-                while self.is_at_start() {
-                    self.add_node(&mut body)?;
-                    if line.directive.model == offlens_model::ProgrammingModel::OpenMp && is_lone_block(&body) {
-                        body.iter_mut().for_each(take_room);
-                        break;
-                    }
-                }
-            }
-        }
-        let position = self.position;
-        if let Some(ItemKind::Directive(end)) = self.peek().map(|item| &item.kind)
-            && end.directive.closes(&line.directive)
-        {
-            self.take();
-            let mut directive = line.directive.clone();
-            directive.absorb_end(end.directive.clone());
-            let expansions = line.expansions.clone();
-            return Ok(NodeKind::Directed(Rc::new(DirectiveLine { directive, expansions }), body));
-        }
-        self.position = position;
-        if applies == Applies::UntilEnd && !is_lone_block(&body) {
-            return Err(Fault::new("a directive without its end directive", item.source.span));
-        }
-        Ok(NodeKind::Directed(line.clone(), body))
-    }
-
-    fn either_build(&mut self, item: &Item, key: &Rc<str>, starts: &[usize], end: usize) -> Result<NodeKind, Fault> {
-        let mut sides = vec![Vec::new(); starts.len()];
-        let (mut positions, mut goal, mut last) = (starts.to_vec(), end + 1, end);
-        while let Some(side) = positions.iter().position(|&position| position < goal) {
-            self.assumed.push((key.clone(), side));
-            self.position = positions[side];
-            self.skip_ends_of_sides();
-            while self.position < goal {
-                if !self.enter_assumed_side() {
-                    if !self.is_at_start() {
-                        return Err(Fault::new(
-                            "an `#if` that ends a construct which starts before it",
-                            item.source.span,
-                        ));
-                    }
-                    self.add_node(&mut sides[side])?;
-                    last = last.max(self.last);
-                }
-                self.skip_ends_of_sides();
-            }
-            self.assumed.pop();
-            positions[side] = self.position;
-            goal = goal.max(self.position);
-        }
-        // What was read last may stand inside a later `#if`, whose `#endif` then ends all this.
-        self.last = last;
-        for later in &self.items[end..last] {
-            if let ItemKind::If { end, .. } = later.kind {
-                self.last = self.last.max(end);
-            }
-        }
-        self.position = goal;
-        Ok(NodeKind::EitherBuild { sides, shares_lines: last > end })
-    }
 }
 
 /// A statement to jump to, if the `end` of a construct has a label.
 fn landing_of(end: &Item) -> Option<Node> {
     end.source.label?;
     Some(Node { source: end.source.clone(), name: None, kind: NodeKind::Action(Action::Continue) })
-}
-
-fn is_lone_block(body: &[Node]) -> bool {
-    matches!(body, [Node { kind: NodeKind::Block(_), .. }])
-}
-
-fn is_loop(node: &Node) -> bool {
-    match &node.kind {
-        NodeKind::Do(..) => true,
-        NodeKind::Directed(_, body) => matches!(body.as_slice(), [inner] if is_loop(inner)),
-        NodeKind::EitherBuild { sides, .. } => {
-            sides.iter().all(|side| matches!(side.as_slice(), [inner] if is_loop(inner)))
-        }
-        _ => false,
-    }
-}
-
-/// No line may come between a directive and what it applies to.
-fn take_room(node: &mut Node) {
-    node.source.starts_line = false;
-    match &mut node.kind {
-        NodeKind::EitherBuild { sides, .. } => sides.iter_mut().flatten().for_each(take_room),
-        NodeKind::Directed(_, body) if body.len() == 1 => body.iter_mut().for_each(take_room),
-        _ => {}
-    }
 }
 
 fn simple(statement: &Statement, source: &Source, short_if: Option<ShortIf>) -> NodeKind {
@@ -400,9 +272,12 @@ fn simple(statement: &Statement, source: &Source, short_if: Option<ShortIf>) -> 
         Opening::If(condition) => {
             NodeKind::ShortIf(condition, short_if.and_then(|spans| spans.condition), Box::new(inner))
         }
-        Opening::Where(mask) => {
-            NodeKind::Where(vec![Branch { guard: Guard::Condition(mask), source, body: vec![inner] }])
-        }
+        Opening::Where(mask) => NodeKind::Where(vec![Branch {
+            guard: Guard::Condition(mask),
+            source,
+            body: vec![inner],
+            is_conditional: false,
+        }]),
         Opening::Forall(head) => NodeKind::Forall(head, vec![inner]),
         _ => NodeKind::Action(Action::Unreadable),
     }

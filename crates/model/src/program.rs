@@ -31,6 +31,8 @@ pub struct CopyGroup {
     pub at: SourceLocation,
     pub last_line: u32,
     pub is_loop: bool,
+    /// Where the first loop with directives begins, which in a run of kernels is after `at`.
+    pub loop_line: Option<u32>,
     pub model: ProgrammingModel,
     pub arrays: Vec<ArrayFacts>,
     /// Cures the arrays whose verdict is `Curable` without assumptions. It may be empty.

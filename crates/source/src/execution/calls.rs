@@ -17,7 +17,7 @@ use super::{
 use crate::program::{Call, Callee, Expr, FunctionId, Storage, Type, VariableId};
 
 /// Statements and expressions that are open at once, across calls. The stack of a browser's worker holds this many.
-const MAX_DEPTH: usize = 160;
+pub(super) const MAX_DEPTH: usize = 160;
 /// A routine without directives that expands to more statements is summed up instead. Judged: far above a solver's.
 const MAX_EXPANDED_SIZE: u64 = 100_000;
 /// Calls are summed up once only this much work is left for each statement, which is enough to finish those that run.

@@ -11,7 +11,7 @@ use super::{
     memory::{Forget, OUTSIDE, Origin},
     places::plain_type,
     trace::{Effect, Reach},
-    values::{Pointer, Polynomial, Value},
+    values::{Meaning, Pointer, Polynomial, Value},
 };
 use crate::program::{Access, Expr, Operator, Place, Type};
 
@@ -119,8 +119,24 @@ impl<'p> Machine<'p> {
         if matches!(left, Value::Array(_)) || matches!(right, Value::Array(_)) {
             return Value::Array(None);
         }
+        if let (Value::Pointer(pointer), Value::Pointer(null), Operator::Equal | Operator::NotEqual) =
+            (&left, &right, operator)
+            && **null == Pointer::null()
+            && self.is_surely_allocated(pointer)
+        {
+            let is_null = self.symbols.with_meaning(Meaning::OutOfMemory);
+            let is_not_null = self.symbols.apply(Operator::Equal, &is_null, &Polynomial::ZERO);
+            return Value::Integer(if operator == Operator::Equal { is_null } else { is_not_null });
+        }
         let (left, right) = (self.as_integer(left), self.as_integer(right));
         Value::Integer(self.symbols.apply(operator, &left, &right))
+    }
+
+    /// What a missing routine returns counts as allocated too, but it is exposed from the start, and may be null.
+    fn is_surely_allocated(&self, pointer: &Pointer) -> bool {
+        let object = pointer.only_target().filter(|_| !pointer.may_be_null).map(|target| &self.memory[target.object]);
+        object
+            .is_some_and(|object| matches!(object.origin, Origin::Allocation { .. }) && object.exposed_since != Some(0))
     }
 
     fn choose(&mut self, condition: &'p Expr, then: &'p Expr, otherwise: &'p Expr) -> Value {

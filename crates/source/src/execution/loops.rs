@@ -5,6 +5,7 @@
 
 use super::{
     Machine,
+    calls::MAX_DEPTH,
     cells::CellType,
     flattening::Sweep,
     memory::{CellId, CellRole},
@@ -12,7 +13,7 @@ use super::{
     trace::{Destination, NodeKind},
     values::{Dimension, Element, Pointer, Polynomial, Position, Time, Value},
 };
-use crate::program::{Counter, Expr, Label, Loop, Statement, Type};
+use crate::program::{Counter, Expr, Label, Loop, MAX_NESTING, Statement, Type};
 
 /// Judged: a value that is handed down a chain of variables takes a pass for each, and such chains are short.
 const MAX_PASSES: usize = 40;
@@ -94,11 +95,17 @@ impl<'p> Machine<'p> {
         let end = Destination::Unnamed(self.symbols.now());
         // The first pass may begin with a jump into the middle.
         self.is_reachable = true;
+        if self.depth > MAX_DEPTH + MAX_NESTING {
+            self.notes.gave_up = Some(statements[0].span);
+            return;
+        }
+        self.depth += 1;
         self.repeat(label, Vec::new(), &mut |machine| {
             machine.run_statements(statements);
             machine.jump(end);
             machine.land(Destination::Label(label));
         });
+        self.depth -= 1;
         self.land(end);
     }
 

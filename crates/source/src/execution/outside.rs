@@ -71,7 +71,7 @@ impl<'p> Machine<'p> {
             self.emit_outside(Reach::Exposed, Effect::Anything, ObstacleKind::Unsupported(name.into()));
             self.forget_all_in(&[OUTSIDE]);
         }
-        self.call_back(&objects);
+        self.call_back(&objects, &ObstacleKind::Unsupported(name.into()));
         self.forget_all_in(&objects);
         if objects.is_empty() && !may_be_unknown {
             return Value::Number;
@@ -81,14 +81,14 @@ impl<'p> Machine<'p> {
     }
 
     /// A routine that is handed to unknown code may run at any time from then on.
-    fn call_back(&mut self, objects: &[ObjectId]) {
+    fn call_back(&mut self, objects: &[ObjectId], cause: &ObstacleKind) {
         for function in self.functions_among(objects.iter().copied()) {
             let mark = self.mark();
             self.has_callbacks = true;
             let unknown = |_| Argument { expr: None, value: Value::pointer(Pointer::unknown()), descriptor: None };
             let arguments: Vec<Argument> = self.program[function].parameters.iter().map(unknown).collect();
             self.perhaps(|machine| machine.call_function(function, &arguments, function.0 as usize));
-            self.obstruct_all_since(mark, &ObstacleKind::UsedInBackground);
+            self.obstruct_all_since(mark, cause);
             self.notes.untraced_functions.extend(self.routines.closure(vec![function], |routine| &routine.callees));
         }
     }
@@ -165,7 +165,7 @@ impl<'p> Machine<'p> {
             }
             return Value::Number;
         }
-        self.call_back(&objects);
+        self.call_back(&objects, &cause);
         self.expose_objects(&objects);
         if !objects.is_empty() {
             self.emit_outside(Reach::Objects(objects.clone()), Effect::Uses, cause.clone());
@@ -208,7 +208,7 @@ impl<'p> Machine<'p> {
         let named: Vec<ObjectId> = variables.iter().map(|&variable| self.object_of(variable)).collect();
         let objects = self.memory.reachable_from(named);
         let cause = ObstacleKind::UnreadableCode(what.into());
-        self.call_back(&objects);
+        self.call_back(&objects, &cause);
         self.expose_objects(&objects);
         self.emit_outside(Reach::Objects(objects.clone()), Effect::Uses, cause.clone());
         self.let_outside_code_run(cause);

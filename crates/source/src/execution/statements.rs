@@ -24,6 +24,9 @@ impl<'p> Machine<'p> {
                 statements = rest;
                 continue;
             };
+            if self.notes.gave_up.is_some() {
+                return;
+            }
             self.land(Destination::Label(label));
             let (repeated, rest) = rest.split_at(self.routines.statements_repeated_from(label).min(rest.len()));
             if !repeated.is_empty() {
@@ -82,7 +85,12 @@ impl<'p> Machine<'p> {
             // A constant condition is not folded, so that the patch stays right when somebody sets `debug` to 1.
             StatementKind::If { condition, then, otherwise } => {
                 let condition = Condition { expr: condition, value: self.integer(condition) };
-                self.branch(Some(condition), 2, &mut |machine, arm| machine.run_block([then, otherwise][arm]));
+                match self.symbols.given_enough_memory(&condition.value) {
+                    Some(holds) => self.run_block(if holds { then } else { otherwise }),
+                    None => {
+                        self.branch(Some(condition), 2, &mut |machine, arm| machine.run_block([then, otherwise][arm]))
+                    }
+                }
             }
             StatementKind::EitherBuild(sides) => {
                 self.branch(None, sides.len(), &mut |machine, side| machine.run_block(&sides[side]))

@@ -66,7 +66,7 @@ pub fn array_in(item: &str) -> &str {
         item.rsplit_once('(').filter(|_| item.ends_with(')')).map(|(array, _)| array)
     };
     let array = array.unwrap_or(item).trim();
-    array.strip_suffix(".data()").or(array.strip_prefix("this->")).unwrap_or(array)
+    array.strip_prefix("this->").unwrap_or(array)
 }
 
 fn name_of(planner: &Planner, group: &Group, object: ObjectId) -> String {

@@ -51,6 +51,6 @@ fn name_of(machine: &Machine, symbol: Symbol, nesting: usize) -> Option<String> 
             let nesting = nesting.checked_sub(1)?;
             Some(format!("({}/{})", word(machine, left, nesting)?, word(machine, right, nesting)?))
         }
-        Meaning::Operation(..) => None,
+        Meaning::Operation(..) | Meaning::OutOfMemory => None,
     }
 }

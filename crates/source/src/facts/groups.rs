@@ -68,6 +68,20 @@ fn has_loop(planner: &Planner, window: Window) -> bool {
     nodes.iter().any(|node| node.has_directive && matches!(node.kind, NodeKind::Loop { .. }))
 }
 
+fn first_loop_line(planner: &Planner, window: Window) -> Option<u32> {
+    let trace = &planner.prover.machine.trace;
+    let first = (window.first.0..=window.last.0)
+        .map(NodeId)
+        .find(|&node| trace[node].has_directive && matches!(trace[node].kind, NodeKind::Loop { .. }))?;
+    let outermost = loops_around(planner, *trace[first].children.first()?)
+        .take_while(|around| around.last <= window.last)
+        .last()?;
+    let home = statement_of(planner, window.start)?.span.file;
+    statement_of(planner, outermost.start)
+        .filter(|statement| statement.span.file == home)
+        .map(|statement| statement.span.line)
+}
+
 /// Plans that share an array, or whose statements overlap, are one group.
 fn groups_of_plans(planner: &Planner) -> Vec<Group> {
     #[derive(PartialEq, Eq, Hash)]
@@ -227,6 +241,7 @@ fn describe(planner: &mut Planner, group: Group, objects_by_event: &[(NodeId, Ob
         at: first.span.location(),
         last_line: planner.prover.machine.program.last_line_of(last.span),
         is_loop: has_loop(planner, window),
+        loop_line: first_loop_line(planner, window),
         model,
         arrays,
         safe_edits,

@@ -21,14 +21,6 @@ use crate::{
     },
 };
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Existence {
-    Proved,
-    /// The stretch is a loop, and its first pass maps the section.
-    IfLoopRuns,
-    Unknown,
-}
-
 impl<'p> Planner<'p> {
     /// The edits that map the array for the region. There are several if it is not known which pointer leads to it.
     pub(super) fn keep(&mut self, region: &mut Region<'p>, object: ObjectId) -> Result<Edits<'p>, Failure> {
@@ -44,7 +36,7 @@ impl<'p> Planner<'p> {
             else {
                 break;
             };
-            let mut names = site.names_for(&Reference::to(object, &section), &region.precedents, region.model);
+            let mut names = site.names_for(&Reference::to(object, &section), &region.precedents);
             let is_undecided = names.is_empty();
             if is_undecided {
                 names = site.undecided_names(object, &section, &region.precedents);
@@ -66,37 +58,55 @@ impl<'p> Planner<'p> {
         Err(failure)
     }
 
+    /// Tries the name as it is, then with a test of its pointer, and then with a test that the loop runs.
     fn keep_as(&mut self, region: &mut Region<'p>, name: Rc<Name<'p>>) -> Result<Rc<Resolved<'p>>, Failure> {
-        let mut keep = self.resolve_keep(region, name.clone()).or_else(|failure| {
+        let unguarded = self.resolve_keep(region, name.clone()).or_else(|failure| {
             let tested = self.name_with_test_of_pointer(region, &name).ok_or(failure.clone())?;
             self.resolve_keep(region, tested).map_err(|_| failure)
-        })?;
-        let mut existence = Existence::Proved;
-        for window in self.windows_of(&region.stretch) {
-            let kept = keep.beginnings().filter(|(node, _)| *node == window.start).map(|(_, kept)| kept);
-            for (kept, object) in kept.flat_map(|kept| kept.objects().map(move |object| (kept, object))) {
-                self.check_pointers(window, object, &name).map_err(|kind| region.blocked(kind))?;
-                existence = existence.max(self.existence_of(kept, object, window));
-            }
-        }
-        let has_guard = matches!(&keep.edit.kind, EditKind::Keep { name, .. } if name.guard.is_some());
-        if existence == Existence::IfLoopRuns && !has_guard {
+        });
+        let is_sure =
+            |planner: &mut Self, keep: &Resolved, holds: fn(&mut Self, &Reference, ObjectId, Window) -> bool| {
+                planner
+                    .kept_objects(region, keep)
+                    .iter()
+                    .all(|(window, kept, object)| holds(planner, kept, *object, *window))
+            };
+        let mut proved = unguarded.clone().ok().filter(|keep| is_sure(self, keep, Self::surely_exists));
+        if proved.is_none() {
             let site = Site::beside(&mut self.prover.machine, self.inventions, region.window.start, Side::Before);
-            let guard = site.and_then(|site| site.test_of_first_pass());
+            let guard =
+                site.and_then(|site| site.test_of_first_pass()).filter(|_| region.stretch.statements.len() == 1);
             let guarded = guard.map(|guard| Name {
                 text: name.text.clone(),
                 place: name.place,
                 guard: Some(guard),
-                tests_pointer: false,
+                may_be_null: true,
             });
-            if let Some(Ok(guarded)) = guarded.map(|guarded| self.resolve_keep(region, Rc::new(guarded))) {
-                (keep, existence) = (guarded, Existence::Proved);
-            }
+            let guarded = guarded.and_then(|guarded| self.resolve_keep(region, Rc::new(guarded)).ok());
+            proved = guarded.filter(|keep| {
+                is_sure(self, keep, |planner, kept, object, window| planner.is_surely_mapped(kept, object, window, 1))
+            });
         }
-        if existence != Existence::Proved {
+        let is_proved = proved.is_some();
+        let keep = proved.map_or(unguarded, Ok)?;
+        for (window, _, object) in self.kept_objects(region, &keep) {
+            self.check_pointers(window, object, &name).map_err(|kind| region.blocked(kind))?;
+        }
+        if !is_proved {
             region.assumptions.push(Assumption::SectionExists { section: name.text.clone() });
         }
         Ok(keep)
+    }
+
+    /// Each object that the edit may map, in each execution of the stretch.
+    fn kept_objects(&self, region: &Region, keep: &Resolved) -> Vec<(Window, Reference, ObjectId)> {
+        let mut objects = Vec::new();
+        for window in self.windows_of(&region.stretch) {
+            for (_, kept) in keep.beginnings().filter(|(node, _)| *node == window.start) {
+                objects.extend(kept.objects().map(|object| (window, kept.clone(), object)));
+            }
+        }
+        objects
     }
 
     fn resolve_keep(&mut self, region: &Region<'p>, name: Rc<Name<'p>>) -> Result<Rc<Resolved<'p>>, Failure> {
@@ -145,24 +155,38 @@ impl<'p> Planner<'p> {
         self.prover.machine.peek(&values, |machine| machine.whole(object))
     }
 
-    fn existence_of(&mut self, kept: &Reference, object: ObjectId, window: Window) -> Existence {
-        let Some(section) = kept.section_of(object).filter(|section| !section.is_whole) else {
-            return Existence::Proved;
-        };
+    fn surely_exists(&mut self, kept: &Reference, object: ObjectId, window: Window) -> bool {
+        let Some(section) = kept.section_of(object).filter(|section| !section.is_whole) else { return true };
+        // A condition around the kernels may be there to keep out a negative size.
+        let is_unconditional = self.items_in(window, object).iter().any(|(node, item)| {
+            item.reference.section_of(object) == Some(section) && self.is_unconditional(*node, window)
+        });
         let is_inside = self.whole_at(window, object).is_some_and(|whole| whole.contains_for_any_sizes(section));
-        let same = self.items_in(window, object).into_iter().filter(|(node, item)| {
-            matches!(self.prover.machine.trace[*node].kind, NodeKind::Enter(_))
-                && item.reference.section_of(object) == Some(section)
-                && self.is_unconditional(*node, window)
-        });
-        let existences = same.map(|(node, item)| match self.loops_on_sure_way_to(node, window) {
-            _ if is_inside => Existence::Proved,
-            _ if item.reference.choice != kept.choice => Existence::Unknown,
-            Some(0) => Existence::Proved,
-            Some(1) if window.start == window.last => Existence::IfLoopRuns,
-            _ => Existence::Unknown,
-        });
-        existences.min().unwrap_or(Existence::Unknown)
+        (is_inside && is_unconditional) || self.is_surely_mapped(kept, object, window, 0)
+    }
+
+    /// Whether the program itself maps the section, provided that so many loops make a first pass.
+    fn is_surely_mapped(&self, kept: &Reference, object: ObjectId, window: Window, loops: usize) -> bool {
+        self.unconditional_mappings(kept, object, window)
+            .any(|node| self.loops_on_sure_way_to(node, window) == Some(loops))
+    }
+
+    fn unconditional_mappings(
+        &self,
+        kept: &Reference,
+        object: ObjectId,
+        window: Window,
+    ) -> impl Iterator<Item = NodeId> {
+        let is_same =
+            move |other: &Reference| other.section_of(object) == kept.section_of(object) && other.choice == kept.choice;
+        let same = self
+            .items_in(window, object)
+            .into_iter()
+            .filter(move |(_, item)| is_same(&item.reference))
+            .map(|(node, _)| node);
+        same.filter(move |&node| {
+            matches!(self.prover.machine.trace[node].kind, NodeKind::Enter(_)) && self.is_unconditional(node, window)
+        })
     }
 
     /// How many loops of the window the node is in. `None` if something before it may jump away or end the program.

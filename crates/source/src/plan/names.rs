@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use offlens_model::ProgrammingModel;
-
 use super::site::Site;
 use crate::{
     execution::{
@@ -47,14 +45,9 @@ fn means(found: &Reference, wanted: &Reference) -> bool {
 
 impl<'p> Site<'_, 'p> {
     /// Texts that mean just these sections here, the most familiar first.
-    pub fn names_for(
-        &mut self,
-        wanted: &Reference,
-        precedents: &Precedents<'p>,
-        model: ProgrammingModel,
-    ) -> Vec<Rc<Name<'p>>> {
+    pub fn names_for(&mut self, wanted: &Reference, precedents: &Precedents<'p>) -> Vec<Rc<Name<'p>>> {
         let Some((object, Some(section))) = wanted.targets.first() else { return Vec::new() };
-        let (program, mut names) = (self.speller.program, Vec::<Rc<Name>>::new());
+        let mut names = Vec::<Rc<Name>>::new();
         for &(place, text) in &precedents.items {
             if let Some(text) = self.reusable(place, text)
                 && means(&self.peek(|machine| machine.reference_of_item(place)), wanted)
@@ -69,12 +62,12 @@ impl<'p> Site<'_, 'p> {
         self.take_hints(&precedents.hints);
         let is_familiar =
             |way: &Place| precedents.items.iter().any(|(place, _)| place.first_variable() == way.first_variable());
-        ways.sort_by_key(|way| (!is_familiar(way), matches!(plain_type(program, way), Type::Vector(_))));
+        ways.sort_by_key(|way| !is_familiar(way));
         for way in ways {
             let found = if self.speller.is_fortran() {
                 self.fortran_item(way, wanted, section)
             } else {
-                self.c_item(way, wanted, section, model)
+                self.c_item(way, wanted, section)
             };
             let Some((place, text)) = found else { continue };
             let place = self.keep(place);
@@ -114,14 +107,8 @@ impl<'p> Site<'_, 'p> {
         names
     }
 
-    fn c_item(
-        &mut self,
-        way: &'p Place,
-        wanted: &Reference,
-        section: &Section,
-        model: ProgrammingModel,
-    ) -> Option<(Place, String)> {
-        let (mut text, ty) = (self.speller.place(way)?, plain_type(self.speller.program, way));
+    fn c_item(&mut self, way: &'p Place, wanted: &Reference, section: &Section) -> Option<(Place, String)> {
+        let (text, ty) = (self.speller.place(way)?, plain_type(self.speller.program, way));
         let (pointer, element, address) = match ty {
             Type::Array { length: Some(_), .. } | Type::Record(_) if section.is_whole => {
                 return Some((way.clone(), text));
@@ -130,12 +117,7 @@ impl<'p> Site<'_, 'p> {
                 (Expr::Address(way.clone()), element, self.peek(|machine| machine.locate(way)))
             }
             Type::Pointer(element) => (Expr::Load(way.clone()), element, self.peek(|machine| machine.pointer_in(way))),
-            // OpenMP 5.0 allows any expression before a section, and OpenACC only a name.
-            Type::Vector(element) if model == ProgrammingModel::OpenMp => {
-                text.push_str(".data()");
-                self.offer_new(Expr::Extent(way.clone(), None));
-                (Expr::Data(way.clone()), element, self.peek(|machine| machine.elements_of(way)))
-            }
+            // Compilers refuse `v.data()[0:n]`, so a vector needs a pointer of the program's own.
             _ => return None,
         };
         let target = address.targets.iter().find(|target| target.object == wanted.targets[0].0)?;
@@ -215,7 +197,7 @@ impl<'p> Site<'_, 'p> {
             }
             _ => return None,
         };
-        Some(Rc::new(Name { text: name.text.clone(), place: name.place, guard: Some(guard), tests_pointer: true }))
+        Some(Rc::new(Name { text: name.text.clone(), place: name.place, guard: Some(guard), may_be_null: true }))
     }
 
     /// The condition under which the loop that stands here makes a first pass.
@@ -254,7 +236,7 @@ impl<'p> Site<'_, 'p> {
                     text: name.text.clone(),
                     place: name.place,
                     guard: Some(guard),
-                    tests_pointer: false,
+                    may_be_null: false,
                 }))
             }
             _ => Some(name.clone()),

@@ -210,7 +210,7 @@ impl<'p> Planner<'p> {
             }
             precedents.hints.extend(&residency.precedents.hints);
             let mut site = Site::beside(&mut self.prover.machine, self.inventions, anchor, side)?;
-            let names = site.names_for(wanted, &precedents, residency.model);
+            let names = site.names_for(wanted, &precedents);
             let names: Vec<_> = names
                 .iter()
                 .filter_map(|name| if is_partial { site.guarded(name, section) } else { Some(name.clone()) })

@@ -19,13 +19,13 @@ pub struct Name<'p> {
     pub place: &'p Place,
     /// The text of a condition for an `if` clause. Where it is false, the directive would have nothing to do.
     pub guard: Option<String>,
-    /// Whether the guard tests that the pointer is not null.
-    pub tests_pointer: bool,
+    /// Whether the guard makes it harmless that the pointer may be null.
+    pub may_be_null: bool,
 }
 
 impl<'p> Name<'p> {
     pub fn new(text: String, place: &'p Place) -> Rc<Self> {
-        Rc::new(Self { text, place, guard: None, tests_pointer: false })
+        Rc::new(Self { text, place, guard: None, may_be_null: false })
     }
 }
 

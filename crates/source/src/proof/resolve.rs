@@ -145,7 +145,7 @@ impl<'p> Prover<'p> {
         for (node, reference) in self.meanings_beside(statement, side, name).iter().cloned() {
             let obstacle = match &reference {
                 Reference { may_be_unknown: true, .. } => Some(ObstacleKind::AmbiguousPointer),
-                Reference { may_be_null: true, .. } if !name.tests_pointer => Some(ObstacleKind::MayNotExist),
+                Reference { may_be_null: true, .. } if !name.may_be_null => Some(ObstacleKind::MayNotExist),
                 Reference { targets, .. } if targets.is_empty() => Some(ObstacleKind::NoName),
                 Reference { targets, .. } if targets.iter().any(|(_, section)| section.is_none()) => {
                     Some(ObstacleKind::SectionsDiffer)

@@ -85,8 +85,16 @@ pub fn of_loop(arrays: Vec<ArrayFacts>) -> ProgramFacts {
     let (safe_edits, all_edits) = (region(false), region(true));
     let conditional_edits = if all_edits == safe_edits { Vec::new() } else { all_edits };
     let model = ProgrammingModel::OpenAcc;
-    let group =
-        CopyGroup { at: at(LOOP_LINE), last_line: 9, is_loop: true, model, arrays, safe_edits, conditional_edits };
+    let group = CopyGroup {
+        at: at(LOOP_LINE),
+        last_line: 9,
+        is_loop: true,
+        loop_line: Some(LOOP_LINE),
+        model,
+        arrays,
+        safe_edits,
+        conditional_edits,
+    };
     ProgramFacts { groups: vec![group], kernels: 1, ..ProgramFacts::default() }
 }
 

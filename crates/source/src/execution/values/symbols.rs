@@ -21,6 +21,8 @@ pub enum Meaning {
     /// The result of an operation that a polynomial cannot express.
     Operation(Operator, Polynomial, Polynomial),
     SizeOf(Rc<str>),
+    /// Whether an allocation has failed. The analysis assumes that none does.
+    OutOfMemory,
 }
 
 #[derive(Default)]
@@ -79,7 +81,7 @@ impl Symbols {
         }
         let birth = match &meaning {
             Meaning::Operation(_, left, right) => self.birth_of(left).max(self.birth_of(right)),
-            Meaning::SizeOf(_) => 0,
+            Meaning::SizeOf(_) | Meaning::OutOfMemory => 0,
         };
         let symbol = self.born_at(birth);
         self.by_meaning.insert(meaning.clone(), symbol);
@@ -97,6 +99,23 @@ impl Symbols {
             _ => None,
         };
         result.unwrap_or_else(|| self.with_meaning(Meaning::Operation(operator, left.clone(), right.clone())))
+    }
+
+    /// The answer to a condition that only asks whether allocations have failed.
+    pub fn given_enough_memory(&self, condition: &Polynomial) -> Option<bool> {
+        match self.meaning(condition.as_symbol()?)? {
+            Meaning::OutOfMemory => Some(false),
+            Meaning::Operation(Operator::Equal, operand, zero) if *zero == Polynomial::ZERO => {
+                Some(!self.given_enough_memory(operand)?)
+            }
+            Meaning::Operation(Operator::Or, left, right) => {
+                Some(self.given_enough_memory(left)? | self.given_enough_memory(right)?)
+            }
+            Meaning::Operation(Operator::And, left, right) => {
+                Some(self.given_enough_memory(left)? & self.given_enough_memory(right)?)
+            }
+            _ => None,
+        }
     }
 
     /// The number of integers from `lower` through `upper`. It is negative where there are none.

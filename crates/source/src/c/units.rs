@@ -5,7 +5,9 @@ use std::{ops::Range, rc::Rc};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Failure, Frame, Lowered, Lowerer, Site, fail,
+    Failure, Frame, Lowered, Lowerer, Site,
+    declarators::{declared_name, declared_parameters},
+    fail,
     names::{Symbol, Table},
     text,
     tree::{Node, Origin, Parser},
@@ -99,6 +101,13 @@ pub struct Shared {
     pub has_exit_handler: bool,
 }
 
+/// The words that stand more than once in a unit, its pragmas included.
+fn repeated_words(unit: &Unit) -> FxHashSet<&str> {
+    let pragmas = unit.pragmas.iter().map(|pragma| pragma.expanded.as_ref().unwrap_or(&pragma.raw));
+    let mut seen = FxHashSet::default();
+    pragmas.chain([&unit.text]).flat_map(|text| text::words(text)).filter(|word| !seen.insert(*word)).collect()
+}
+
 impl Lowerer<'_> {
     pub(super) fn declare_unit(&mut self, unit: Unit) {
         let disguised = text::disguise_unit(&unit);
@@ -112,16 +121,40 @@ impl Lowerer<'_> {
             self.table_mut(self.frame.site.scope).symbols.insert(number.name.clone(), Symbol::Type(ty));
             self.current_unit().type_names.insert(number.name.clone());
         }
+        let repeated_words = repeated_words(&unit);
         for range in declarations {
             self.frame.site.base = range.start;
             let parsed = self.parse_declaration(&unit.text[range.clone()], &disguised[range.clone()]);
             self.current_unit().type_names.extend(parsed.type_names.iter().cloned());
             match &parsed.root {
+                Some(root) if self.is_unused_prototype(root, range.end, &repeated_words) => {}
                 Some(root) if root.kind() == "translation_unit" => self.declare_all(root),
                 _ => self.skip_text(range, Failure::Unreadable("this declaration".into())),
             }
         }
         self.take_pragmas_before(usize::MAX);
+    }
+
+    /// Whether a declaration only announces a function that the unit never names again. A header that all files include
+    /// has thousands of these, and declaring them in each would take time with the square of the program's size.
+    fn is_unused_prototype(&mut self, root: &Node, end: usize, repeated_words: &FxHashSet<&str>) -> bool {
+        let [declaration] = &root.children[..] else { return false };
+        if root.has_error || declaration.kind() != "declaration" || declaration.text().contains('{') {
+            return false;
+        }
+        let mut declarators = declaration.fields("declarator");
+        let (Some(declarator), None) = (declarators.next(), declarators.next()) else { return false };
+        let name = declared_name(declarator);
+        // A range-based `for` calls `begin` and `end` without naming them.
+        if name.kind() != "identifier" || repeated_words.contains(name.text()) || matches!(name.text(), "begin" | "end")
+        {
+            return false;
+        }
+        let unit = self.current_unit();
+        let has_directive = unit.is_next_on_device
+            || !unit.next_variants.is_empty()
+            || unit.source.pragmas.get(unit.next_pragma).is_some_and(|pragma| pragma.position < end);
+        !has_directive && declared_parameters(declarator).is_some() && !self.is_construction(declarator)
     }
 
     fn add_unit(&mut self, unit: Unit) -> Rc<Unit> {

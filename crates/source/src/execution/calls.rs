@@ -111,6 +111,8 @@ impl<'p> Machine<'p> {
         self.notes.visited.insert(function);
         for (index, &parameter) in program[function].parameters.iter().enumerate() {
             self.begin_life(parameter);
+            let object = self.object_of(parameter);
+            self.memory[object].parameter_of = Some(function);
             pass(self, index, parameter);
         }
         self.frames.push(Frame { function, returned: None, is_root });

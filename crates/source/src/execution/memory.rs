@@ -67,6 +67,8 @@ pub struct Object {
     /// When a variable or a temporary last began its life. It keeps no value from one life to the next.
     pub declared: Time,
     pub last_written: Time,
+    /// The routine whose parameter it is.
+    pub parameter_of: Option<FunctionId>,
     /// When a data directive first mapped it.
     pub mapped_since: Option<Time>,
     /// Why no directive for it may be added or changed.
@@ -168,6 +170,7 @@ impl Memory {
             exposed_since: None,
             declared: 0,
             last_written: 0,
+            parameter_of: None,
             mapped_since: None,
             obstacle: None,
         });

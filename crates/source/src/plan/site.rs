@@ -2,6 +2,7 @@
 //!
 //! All of this only suggests. What a suggested text means is worked out again by the proof.
 
+use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
 use super::spelling::Speller;
@@ -37,6 +38,8 @@ pub struct Site<'m, 'p> {
     values: Store,
     /// Integers that can be written here, with their values, the most fitting first.
     integers: Vec<(&'p Expr, Polynomial)>,
+    /// The ways that were found, by object and by the number of pointers that they may follow.
+    ways: FxHashMap<(ObjectId, usize), Vec<&'p Place>>,
 }
 
 fn binary(operator: Operator, left: Expr, right: Expr) -> Expr {
@@ -56,7 +59,7 @@ impl<'m, 'p> Site<'m, 'p> {
         let step = machine.trace.step(node)?;
         let speller = Speller { program: machine.program, statement: step.statement, function: step.function };
         let values = step.values(side)?.clone();
-        Some(Self { machine, speller, inventions, values, integers: Vec::new() })
+        Some(Self { machine, speller, inventions, values, integers: Vec::new(), ways: FxHashMap::default() })
     }
 
     pub fn peek<T>(&mut self, evaluate: impl FnOnce(&mut Machine<'p>) -> T) -> T {
@@ -73,6 +76,9 @@ impl<'m, 'p> Site<'m, 'p> {
     }
 
     fn ways_with_pointers(&mut self, object: ObjectId, pointers: usize) -> Vec<&'p Place> {
+        if let Some(ways) = self.ways.get(&(object, pointers)) {
+            return ways.clone();
+        }
         let mut ways = Vec::new();
         if let Origin::Variable(variable) = self.machine.memory[object].origin
             && self.speller.program.name_at(variable, self.speller.statement).is_some()
@@ -80,11 +86,25 @@ impl<'m, 'p> Site<'m, 'p> {
             ways.push(self.keep(Place::Variable(variable)));
         }
         if pointers > 0 {
-            for holder in self.machine.memory[object].holders.clone() {
+            let holders = self.machine.memory[object].holders.iter().copied();
+            for holder in holders.filter(|&holder| !self.is_out_of_reach(holder)).collect::<Vec<_>>() {
                 ways.extend(self.places_of(holder, pointers - 1));
             }
         }
+        self.ways.insert((object, pointers), ways.clone());
         ways
+    }
+
+    /// Whether the cell is a parameter of another routine. A structure that all routines are given has thousands of such
+    /// holders, and this is much faster than looking each up by name.
+    fn is_out_of_reach(&self, cell: CellId) -> bool {
+        let (program, memory) = (self.speller.program, &self.machine.memory);
+        let object = &memory[memory[cell].object];
+        let Some(owner) = object.parameter_of.filter(|_| object.holders.is_empty()) else { return false };
+        let (outer, here) = (program[owner].span, program[self.speller.function].span);
+        // A routine inside another sees its parameters. In Fortran the span of a routine is only its first line.
+        let has_ended = outer.end < here.end && !program[here.file].syntax.is_fortran();
+        outer.file != here.file || here.start < outer.start || has_ended
     }
 
     fn places_of(&mut self, cell: CellId, pointers: usize) -> Vec<&'p Place> {

@@ -19,8 +19,8 @@ pub mod trace;
 mod verdict;
 
 use offlens_model::{
-    Applicability, Cause, Caveat, Location, Name, Options, Profile, Report, RuleId,
-    program::{ArrayVerdict, Frequency, HostUse, ObstacleKind, ProgramFacts},
+    Applicability, Cause, Caveat, Direction, Location, Name, Options, Profile, Report, RuleId,
+    program::{ArrayFacts, ArrayVerdict, Frequency, HostUse, ObstacleKind, ProgramFacts},
 };
 use rustc_hash::FxHashSet;
 
@@ -122,19 +122,19 @@ impl<'a> ProgramContext<'a> {
     /// Whether the source gives a patch, or shows why a plain data region would be wrong.
     fn is_settled(&self, id: ArrayId) -> bool {
         let array = id.facts(self.facts);
-        let is_only_unread = match &array.verdict {
+        let is_open = match &array.verdict {
             ArrayVerdict::Curable { .. } => return true,
-            ArrayVerdict::Needed => true,
+            // A region would save one of two uploads, so it was tried, and found to change the results.
+            ArrayVerdict::Needed => !repeats_copies(array),
             ArrayVerdict::Blocked(obstacle) => matches!(
                 obstacle.kind,
                 ObstacleKind::MissingRoutine(_)
                     | ObstacleKind::UnreadableCode(_)
                     | ObstacleKind::TooComplex
-                    | ObstacleKind::NoRoom
                     | ObstacleKind::NoName
             ),
         };
-        !is_only_unread || self.uses_between_copies(id).next().is_some()
+        !is_open || self.uses_between_copies(id).next().is_some()
     }
 
     /// The CPU's uses inside the loop, or between the kernels of a run.
@@ -148,7 +148,8 @@ impl<'a> ProgramContext<'a> {
         let is_blocked = matches!(id.facts(self.facts).verdict, ArrayVerdict::Blocked(_));
         let is_repeated = traced.copies_of(id).iter().any(|copy| copy.times >= MIN_STARTS_IN_OUTER_LOOP);
         let is_used = self.uses_between_copies(id).next().is_some();
-        !self.facts.groups[id.group].is_loop && is_repeated && !is_blocked && !is_used
+        let is_refuted = id.facts(self.facts).verdict == ArrayVerdict::Needed && repeats_copies(id.facts(self.facts));
+        !self.facts.groups[id.group].is_loop && is_repeated && !is_blocked && !is_used && !is_refuted
     }
 
     /// Whether updates carry the array to MPI. They are needed, but the advice of the rules on logs still applies.
@@ -163,6 +164,13 @@ impl<'a> ProgramContext<'a> {
             && self.uses_between_copies(id).any(calls_mpi)
             && in_loop.all(|copy| is_update(copy.row))
     }
+}
+
+/// Whether the array goes the same way more than once.
+pub fn repeats_copies(array: &ArrayFacts) -> bool {
+    let going = |direction| array.copies.iter().filter(|copy| copy.direction == direction).count();
+    array.copies.iter().any(|copy| copy.frequency != Frequency::Once)
+        || Direction::BOTH.into_iter().any(|way| going(way) > 1)
 }
 
 impl SourceRules for ProgramContext<'_> {

@@ -40,6 +40,7 @@ pub struct SavedBytes {
 pub struct Guesses {
     pub how_often_loop_starts: bool,
     pub how_often_condition_holds: bool,
+    pub how_often_inner_loop_runs: bool,
     pub size_of_added_copy: bool,
     pub shares_of_arrays: bool,
     /// Not a guess, but also said of the saving.
@@ -98,6 +99,8 @@ impl<'a> GroupPricing<'a> {
             bytes_after = bytes_after + bytes * times;
             added_cost = added_cost + bytes.map(|bytes| cost(bytes, copy)) * times;
         }
+        // A patch is offered only if it copies less, whatever is unknown about how often.
+        let bytes_after = bytes_after.at_most(bytes_before.unwrap_or(0.0).max(bytes_after.low));
         saving.bytes = saving
             .bytes
             .zip(bytes_before)
@@ -127,7 +130,10 @@ impl<'a> GroupPricing<'a> {
                 guesses.how_often_loop_starts |= self.starts.is_none();
                 Range::exact(self.starts.unwrap_or(1.0))
             }
-            (Frequency::ManyTimesAStep, _) => Range::exact(most_traced),
+            (Frequency::ManyTimesAStep, _) => {
+                guesses.how_often_inner_loop_runs = true;
+                Range::new(0.0, most_traced, most_traced)
+            }
             _ => {
                 guesses.how_often_condition_holds = true;
                 SHARE_OF_STEPS_WITH_CONDITION * steps

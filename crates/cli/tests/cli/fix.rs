@@ -5,7 +5,7 @@ use std::{fs, process::Command};
 use offlens_export::saved;
 use offlens_model::{GivenSize, MacroDefinition, Options};
 
-use crate::support::{Shell, gunzip, read, wasteful};
+use crate::support::{Shell, fixture_path, gunzip, read, wasteful};
 
 const PROGRAM: &str = r#"#include <stdio.h>
 #include <stdlib.h>
@@ -124,6 +124,17 @@ fn write_spares_a_file_that_has_changed_since_it_was_saved() {
     shell.write("main.c", edited.as_bytes());
     shell.refuses("fix old.offlens --write", "differs from the text that was examined");
     assert_eq!(text_of(&shell, "main.c"), edited);
+}
+
+#[test]
+fn the_guide_shows_the_patch_of_its_program() {
+    let shell = Shell::with(&[("heat.c", &fs::read_to_string(fixture_path("guide/heat.c")).unwrap())]);
+    let guide = fs::read_to_string(fixture_path("../docs/guide.md")).unwrap();
+    let shown = guide.split("```diff\n").nth(1).unwrap().split("```").next().unwrap();
+    let changes = |diff: &str| {
+        Vec::from_iter(diff.lines().filter(|line| line.starts_with("+ ") || line.starts_with("- ")).map(String::from))
+    };
+    assert_eq!(changes(&shell.run("fix heat.c").out), changes(shown));
 }
 
 #[test]

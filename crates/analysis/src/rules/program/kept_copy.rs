@@ -63,9 +63,11 @@ for (int step = 0; step < steps; step++) {
     ],
 };
 
+const CHECK_BY_HAND: &str = "Add a data region only after you have checked every use of the data by hand.";
+
 struct KeptCopies {
     site: GroupSite,
-    /// The arrays that the CPU needs in each step.
+    /// The arrays for which no patch copies less, mostly because the CPU needs them.
     needed: Vec<UsedArray>,
     /// Each obstacle with the arrays that it concerns.
     blocked: Vec<(Obstacle, Vec<UsedArray>)>,
@@ -100,12 +102,14 @@ fn is_worth_explaining(group: &ExaminedGroup, id: ArrayId) -> bool {
     match array.verdict {
         ArrayVerdict::Curable { .. } => false,
         ArrayVerdict::Blocked(_) => !array.copies.is_empty(),
-        ArrayVerdict::Needed if group.program.uses_between_copies(id).next().is_none() => false,
         ArrayVerdict::Needed if is_tiny(array) => false,
         ArrayVerdict::Needed if group.facts().is_loop => {
             array.copies.iter().any(|copy| is_in_each_step(copy, group.facts()))
         }
-        ArrayVerdict::Needed => group.traced.copies_of(id).iter().any(|copy| copy.times > 1.0),
+        ArrayVerdict::Needed => {
+            let is_repeated = group.traced.copies_of(id).iter().any(|copy| copy.times > 1.0);
+            is_repeated && !group.program.left_to_logs.contains(&id)
+        }
     }
 }
 
@@ -165,12 +169,18 @@ impl Wording for KeptCopies {
     fn title(&self) -> Prose {
         let blocked = self.blocked.iter().flat_map(|(_, arrays)| names(arrays));
         let arrays: Vec<&str> = names(&self.needed).into_iter().chain(blocked).collect();
-        let why = if self.blocked.is_empty() { " for the CPU" } else { ", and no patch is safe" };
+        let is_for_cpu = self.blocked.is_empty() && self.needed.iter().all(|array| !array.uses.is_empty());
+        let why = if is_for_cpu { " for the CPU" } else { ", and no patch is safe" };
         format!("{} {}{why}", self.site.copies(), in_title(&arrays))
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let uses = |array: &UsedArray| self.site.describe_uses(array);
+        let uses = |array: &UsedArray| {
+            if array.uses.is_empty() {
+                return format!("offlens found no patch that copies {} less and keeps the results.", code(&array.name));
+            }
+            self.site.describe_uses(array)
+        };
         let mut detail = vec![
             describe_first(&self.needed, MAX_NAMED, uses, |array| code(&array.name)),
             describe_first(
@@ -190,8 +200,11 @@ impl Wording for KeptCopies {
 
     fn advice(&self) -> Prose {
         let mut sentences = Vec::new();
-        if !self.needed.is_empty() {
+        if self.needed.iter().any(|array| !array.uses.is_empty()) {
             sentences.push("If these copies are slow, move the CPU's work on the data into a kernel.");
+        }
+        if self.needed.iter().any(|array| array.uses.is_empty()) {
+            sentences.push(CHECK_BY_HAND);
         }
         for advice in self.blocked.iter().take(MAX_NAMED).map(|(obstacle, _)| advice_for(&obstacle.kind)) {
             if !sentences.contains(&advice) {
@@ -212,6 +225,6 @@ fn advice_for(obstacle: &ObstacleKind) -> &'static str {
             "Give the array one size, and map the same section in every step. Then run offlens again."
         }
         ObstacleKind::MissingRoutine(_) => "Add the file that holds the routine, and run offlens again.",
-        _ => "Add a data region only after you have checked every use of the data by hand.",
+        _ => CHECK_BY_HAND,
     }
 }

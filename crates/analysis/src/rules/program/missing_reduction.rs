@@ -1,6 +1,6 @@
 //! Scalars that the iterations of a parallel loop update at the same time.
 
-use offlens_model::{Prose, RuleId, SourceFinding, code, program::SourceLocation};
+use offlens_model::{ProgrammingModel, Prose, RuleId, SourceFinding, code, program::SourceLocation};
 
 use super::MistakeSite;
 use crate::rules::{Page, Wording};
@@ -53,7 +53,12 @@ impl Wording for Facts {
 
     fn detail(&self) -> Vec<Prose> {
         let (variable, update) = (code(&self.variable), self.site.paths.place(self.update));
-        vec![format!("Many threads update {variable} at {update} at the same time. Its value can then be wrong.")]
+        let mut detail =
+            format!("Many threads update {variable} at {update} at the same time. Its value can then be wrong.");
+        if self.site.model == ProgrammingModel::OpenAcc {
+            detail += " NVHPC often adds the reduction by itself, but other compilers may not.";
+        }
+        vec![detail]
     }
 
     fn condition(&self) -> Option<Prose> {

@@ -13,7 +13,7 @@ pub mod strided_access;
 pub mod wording;
 
 use offlens_model::{
-    Applicability, Direction, Location, RuleId, RulePage, Severity, Statement, Subject,
+    Applicability, Direction, Location, ProgrammingModel, RuleId, RulePage, Severity, Statement, Subject,
     program::{CopyGroup, Mistake, MistakeKind},
 };
 use rustc_hash::FxHashSet;
@@ -135,6 +135,7 @@ impl ExaminedGroup<'_> {
 pub struct MistakeSite {
     paths: Paths,
     location: Location,
+    model: ProgrammingModel,
     has_patch: bool,
     /// Patches for copies were made for the program with the mistake in it.
     precedes_other_patches: bool,
@@ -147,6 +148,7 @@ fn detect_mistake(program: &ProgramContext, mistake: &Mistake) -> (RuleId, Detec
     let site = MistakeSite {
         location: paths.location(mistake.at),
         paths,
+        model: mistake.model,
         has_patch: fix.is_some(),
         precedes_other_patches: groups.any(|group| !group.safe_edits.is_empty() || !group.conditional_edits.is_empty()),
     };

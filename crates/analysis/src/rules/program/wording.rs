@@ -97,7 +97,7 @@ impl GroupSite {
             ),
             ObstacleKind::Reallocated => format!("{name} {is} allocated, freed or moved at {at}."),
             ObstacleKind::MayNotExist => {
-                format!("{name} may not exist yet before line {}. See {at}.", self.location.line)
+                format!("{name} may be unallocated or null at {at}, where a region would begin.")
             }
             ObstacleKind::SectionsDiffer => {
                 format!("The section of {name} at {at} may differ from one copy to the next.")
@@ -176,9 +176,9 @@ impl GroupSite {
     }
 }
 
-/// A clause comes as a bare word, and anything longer as a phrase of its own.
+/// A clause or a directive comes without quotation marks, and a longer phrase with its own.
 fn quoted_once(what: &str) -> Prose {
-    if what.contains(['`', ' ']) { printable_prose(what) } else { code(what) }
+    if what.contains('`') { printable_prose(what) } else { code(what) }
 }
 
 pub fn how_often(frequency: &Frequency) -> Prose {
@@ -240,7 +240,7 @@ impl MistakeSite {
 
     /// Adds to the advice how it relates to the patches.
     pub fn advise(&self, change: &str) -> Prose {
-        let patch = if self.has_patch { " The patch does that." } else { "" };
+        let patch = if self.has_patch { " The conditional patch does that." } else { "" };
         let order = " Do this first. Then run offlens again, because the patches for copies may change.";
         format!("{change}{patch}{}", if self.precedes_other_patches { order } else { "" })
     }

@@ -67,8 +67,11 @@ fn the_copies_that_the_patch_adds_are_set_against_its_saving() {
 fn advice_that_the_source_refutes_goes_with_its_saving() {
     let needed =
         ArrayFacts { host_uses: read_by_output(Frequency::EveryStep), ..with_verdict("u", ArrayVerdict::Needed) };
-    let cases =
-        [(needed, "`write_output` reads `u`"), (blocked("u", ObstacleKind::UploadResets), "each upload resets it")];
+    let cases = [
+        (needed, "`write_output` reads `u`"),
+        (blocked("u", ObstacleKind::UploadResets), "each upload resets it"),
+        (with_verdict("u", ArrayVerdict::Needed), "no patch that copies `u` less"),
+    ];
     for (array, reason) in cases {
         let report = with_log(&trace(&["u"]), &of_loop(vec![array]));
         let [found] = &report.findings[..] else { panic!("{:?}", rules(&report)) };

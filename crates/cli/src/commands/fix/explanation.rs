@@ -58,7 +58,8 @@ impl Explanation {
             };
             list.push(finding);
         }
-        if !self.corrected.is_empty() {
+        let others = [&self.patched, &self.mistakes, &self.declined];
+        if !self.corrected.is_empty() && others.iter().any(|findings| !findings.is_empty()) {
             self.remarks.push("The mistakes were corrected first. All other line numbers are those after that.".into());
         }
         self.remarks.extend(caveats.into_iter().map(|caveat| caveat.text));

@@ -14,7 +14,7 @@ use crate::{
         About, Detection, Gain, LooksAt, Page, Rule, RuleContext,
         shared::{
             copies::{has_array_sized_copies, is_array_sized},
-            data_region::MissingRegion,
+            data_region::{CpuUse, MissingRegion},
             kernels::likely_step_count,
             lists::{distinct, indices_where, saturating_sum},
         },
@@ -126,8 +126,9 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     let repeated = indices_where(process.allocations, |row| {
         is_array_sized(row.repeated) && !holds_temporary(row) && !is_settled(context, row)
     });
-    let (for_region, used_by_cpu): (Vec<usize>, Vec<usize>) =
+    let (for_region, mut used_by_cpu): (Vec<usize>, Vec<usize>) =
         repeated.into_iter().partition(|&index| plan.cpu_use_of_allocation(index).is_none());
+    used_by_cpu.retain(|&index| plan.cpu_use_of_allocation(index) != Some(CpuUse::PartlyInSource));
 
     let mut detections = Vec::new();
     if !for_region.is_empty() {

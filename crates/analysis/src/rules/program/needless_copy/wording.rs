@@ -155,6 +155,10 @@ impl Wording for NeedlessCopies {
             (guesses.includes_allocations, "It includes the allocations that the patch removes."),
             (guesses.how_often_loop_starts, "This assumes that the program comes to the loop once."),
             (guesses.how_often_condition_holds, "A copy under a condition is assumed to be made in one step of ten."),
+            (
+                guesses.how_often_inner_loop_runs,
+                "A copy in an inner loop is assumed to be as frequent as those before.",
+            ),
             (guesses.size_of_added_copy, "The size of an added copy is estimated."),
             (
                 guesses.shares_of_arrays,

@@ -270,3 +270,28 @@ fn slips_are_told_from_comments_and_other_pragmas() {
     check(Syntax::FixedFortran, true, &["      !$omp parallel do", "c $omp do", "COMP PARALLEL DO"]);
     check(Syntax::FixedFortran, false, &["c$omp do", "cc$omp do", "COMPUTE DATA", "c     acc data"]);
 }
+
+proptest::proptest! {
+    #[test]
+    fn the_spans_of_any_directive_lie_in_order(
+        pieces in proptest::collection::vec(proptest::sample::select(&[
+            "target", "data", "loop", "end", "map", "map(to:a", "copy(a", "gang", "if", "linear(", " ", " ", "(", ")", ")",
+            "[", ",", ":", "?", "a", "\u{e9}", "'", "\"", "!", "&", "/*", "*/", "\\\n", "\r", "&\n!$omp& ", "\n!$acc+",
+        ][..]), 0..12),
+    ) {
+        let rest = pieces.concat();
+        for (start, syntax) in [("#pragma omp target ", Syntax::C), ("!$omp target ", Syntax::FreeFortran), ("!$acc data ", Syntax::FixedFortran)] {
+            misspelling(format!("{}{rest}", start.replace('$', " $").replace("omp", "opm")).as_bytes(), syntax);
+            let source = format!("{start}{rest}");
+            let Some(Ok(directive)) = read(&source, syntax) else { continue };
+            let mut offsets = vec![directive.span.start, directive.name_span.start, directive.name_span.end];
+            for clause in &directive.clauses {
+                offsets.push(clause.span.start);
+                offsets.extend(clause.arguments.iter().flat_map(|argument| [argument.span.start, argument.span.end]));
+                offsets.push(clause.span.end);
+            }
+            offsets.extend([directive.span.end, source.len() as u32]);
+            proptest::prop_assert!(offsets.is_sorted(), "{source:?}");
+        }
+    }
+}

@@ -7,13 +7,15 @@ use offlens_model::{
 
 use super::{location, loops::Survey};
 use crate::{
-    directive::{FIXED_FORM_COLUMNS, Misspelling, misspelling},
+    directive::{Applies, FIXED_FORM_COLUMNS, Misspelling, misspelling, parse_text},
     patch::text::Line,
     program::{File, Span, Syntax},
 };
 
 /// The directive that a misspelt end directive closes is looked for among this many slips.
 const MAX_SLIPS_BEFORE_END: usize = 100;
+/// A directive's loop is looked for in this many lines below it.
+const MAX_LINES_BEFORE_LOOP: usize = 50;
 
 struct Slip<'p> {
     span: Span,
@@ -43,7 +45,37 @@ pub(super) fn find(survey: &Survey) -> Vec<Mistake> {
             opening.end = Some((line, found));
         }
     }
+    slips.retain(|slip| !has_lost_its_loop(&program[slip.span.file], slip));
     slips.iter().map(|slip| mistake(survey, slip)).collect()
+}
+
+fn applies_to(file: &File, slip: &Slip) -> Option<Applies> {
+    let text = format!("{} {}", model_word(slip.found.models[0]), slip.found.words.join(" "));
+    Some(parse_text(&text, slip.span, file.syntax)?.ok()?.applies_to(file.syntax))
+}
+
+/// Whether a Fortran directive for a loop has no loop below it, or one that is commented out. Then so is the directive.
+fn has_lost_its_loop(file: &File, slip: &Slip) -> bool {
+    if !file.syntax.is_fortran() || applies_to(file, slip) != Some(Applies::NextLoop) {
+        return false;
+    }
+    for line in slip.line.onwards().skip(1).take(MAX_LINES_BEFORE_LOOP) {
+        let text = String::from_utf8_lossy(line.after_comment_mark().unwrap_or(line.bytes())).to_ascii_lowercase();
+        // A name or a label may stand before `do`, and in fixed form no blank need follow it.
+        let statement = text.split_once(':').filter(|(name, _)| !name.contains('(')).map_or(&*text, |(_, rest)| rest);
+        let is_loop = statement.trim_start_matches(|letter: char| !letter.is_alphabetic()).starts_with("do");
+        if line.is_code() {
+            return !is_loop;
+        }
+        if is_loop && statement.contains('=') && statement.contains(',') {
+            return true;
+        }
+    }
+    false
+}
+
+fn model_word(model: ProgrammingModel) -> &'static str {
+    if model == ProgrammingModel::OpenMp { "omp" } else { "acc" }
 }
 
 fn mistake(survey: &Survey, slip: &Slip) -> Mistake {
@@ -64,7 +96,7 @@ fn mistake(survey: &Survey, slip: &Slip) -> Mistake {
 }
 
 fn right_sentinel(syntax: Syntax, written: &[u8], model: ProgrammingModel) -> String {
-    let word = if model == ProgrammingModel::OpenMp { "omp" } else { "acc" };
+    let word = model_word(model);
     if !syntax.is_fortran() {
         return format!("#pragma {word}");
     }
@@ -82,6 +114,9 @@ fn is_in_kernel(survey: &Survey, span: Span) -> bool {
 
 /// Mends the line, its continuations and its end directive. `None` if any of them cannot be mended.
 fn edits(file: &File, slip: &Slip, sentinel: &str) -> Option<Vec<SourceEdit>> {
+    if slip.end.is_none() && applies_to(file, slip) == Some(Applies::UntilEnd) {
+        return None;
+    }
     let is_fixed = file.syntax == Syntax::FixedFortran;
     let mend = |line: Line, start: usize, end: usize, text: String| {
         let start = if is_fixed { 0 } else { start };

@@ -96,8 +96,11 @@ fn edits(survey: &Survey, chain: &[Directed], repeated: &Loop) -> Option<Vec<Sou
         }
         _ => false,
     };
-    let has_obstacle =
-        innermost.has_any_clause(&["ordered", "linear", "copyin"]) || any_part(&repeated.body, needs_one_team);
+    // Teams take none of these, nor `reduction(task, ...)`, nor a variable that is both firstprivate and lastprivate.
+    let has_obstacle = innermost.has_any_clause(&["ordered", "linear", "copyin"])
+        || directive.clauses.iter().any(|clause| clause.name == "reduction" && clause.modifiers.len() > 1)
+        || (directive.has_clause("firstprivate") && directive.has_clause("lastprivate"))
+        || any_part(&repeated.body, needs_one_team);
     if !directive.is_editable || has_obstacle {
         return None;
     }

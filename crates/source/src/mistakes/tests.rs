@@ -90,6 +90,20 @@ fn a_misspelt_sentinel_is_mended_on_all_its_lines() {
 }
 
 #[test]
+fn a_directive_that_is_commented_out_with_its_loop_is_no_mistake() {
+    check_fortran(&[
+        ("! $acc loop vector | ! do j = 1, n | do i = 1, n | a(i, 1) = 0 | end do", &[]),
+        ("!omp parallel do | s = 0", &[]),
+        (
+            "!omp parallel do | ! Do the rows. | rows: do i = 1, n | end do rows",
+            &["!omp parallel -> !$omp parallel, false"],
+        ),
+    ]);
+    let without_end = fortran("!acc kernels | a = 0");
+    assert_eq!(examine("f.f90", &without_end).1, without_end);
+}
+
+#[test]
 fn a_target_loop_needs_teams_and_threads() {
     check_c(&[
         ("@omp target | I a[i] = b[i];", &["lacks teams parallel"]),

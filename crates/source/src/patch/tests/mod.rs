@@ -1,3 +1,5 @@
+mod from_source;
+
 use ProgrammingModel::{OpenAcc, OpenMp};
 
 use super::*;

@@ -73,7 +73,8 @@ fn tokens(program: &Program, statement: &Statement) -> Option<Vec<String>> {
             let word = rest.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(rest.len());
             let operator = OPERATORS.iter().find(|operator| rest.starts_with(**operator));
             let length = operator.map_or(word.max(first.len_utf8()), |operator| operator.len());
-            if !matches!(first, ';' | '{' | '}' | '\\') && !(is_fortran && first == '&') {
+            let is_punctuation = matches!(first, ';' | '{' | '}' | '\\') || (is_fortran && first == '&');
+            if !is_punctuation {
                 tokens.push(rest[..length].to_owned());
             }
             rest = rest[length..].trim_start();

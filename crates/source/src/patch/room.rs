@@ -5,10 +5,7 @@ use super::{
     anchor::Placed,
     text::{self, Line},
 };
-use crate::{
-    directive::FIXED_FORM_COLUMNS,
-    program::{Expr, File, Program, Slot, Span, Statement, StatementKind, Syntax},
-};
+use crate::program::{Expr, File, Program, Slot, Span, Statement, StatementKind};
 
 /// Fortran's functions that may be called once more for the `if` clause of a directive.
 #[rustfmt::skip]
@@ -146,35 +143,10 @@ fn can_repeat_condition(program: &Program, action: &Statement, condition: Span, 
     true
 }
 
-/// The condition of a one-line `if` on one line. `None` unless it starts on the line of the `if`.
+/// The condition of a one-line `if`. `None` unless all of it stands on the line of the `if`.
 pub(super) fn condition_text(file: &File, condition: Span) -> Option<String> {
     let line = Line::first_of(file, condition);
     let before = text::string(file, line.start as u32..condition.start).replace([' ', '\t'], "");
-    let has_brackets = before.eq_ignore_ascii_case("if");
-    if !has_brackets && !before.eq_ignore_ascii_case("if(") {
-        return None;
-    }
-    let whole = text::string(file, condition.start..condition.end);
-    let whole = if has_brackets { whole.strip_prefix('(')?.strip_suffix(')')? } else { &whole };
-    if !whole.contains('\n') {
-        return Some(whole.trim().to_owned());
-    }
-    if whole.contains(['"', '\'', '#', '$']) {
-        return None;
-    }
-    let mut joined = String::new();
-    for (index, part) in whole.lines().enumerate() {
-        let mut code = part;
-        if file.syntax == Syntax::FixedFortran && index > 0 {
-            // A line in tab form, or one that may end in a sequence number, is not worth the risk.
-            if part.len() > FIXED_FORM_COLUMNS || !part.starts_with("     ") {
-                return None;
-            }
-            code = part.get(6..)?.trim_start();
-        }
-        let code = code.split('!').next().unwrap_or_default().trim();
-        joined += code.strip_prefix('&').unwrap_or(code).trim_end_matches('&');
-    }
-    let is_cut_off = file.syntax == Syntax::FixedFortran && line.bytes().len() > FIXED_FORM_COLUMNS;
-    (!is_cut_off).then(|| joined.split_whitespace().collect::<Vec<_>>().join(" "))
+    let is_on_line = before.eq_ignore_ascii_case("if(") && condition.end as usize <= line.end;
+    is_on_line.then(|| text::string(file, condition.start..condition.end).trim().to_owned())
 }

@@ -49,9 +49,9 @@ fn nothing_parts_a_loop_from_a_directive_of_another_build() {
 }
 
 #[test]
-fn a_condition_in_fixed_form_is_joined_from_its_lines() {
-    let source = "      SUBROUTINE F(A, K)\n      IF (K .GT. 2 .AND.\n     &    K .LT. 7) A = 0\n      END\n";
-    assert!(with_updates("f.f", source, Side::Before).contains("@\n@ if(K .GT. 2 .AND.K .LT. 7)\n      IF"));
+fn an_update_for_the_action_of_a_one_line_if_follows_that_for_the_if() {
+    let source = "      SUBROUTINE F(A, K)\n      IF (K .GT. 2)\n     &    A = 0\n      END\n";
+    assert_eq!(with_updates("f.f", source, Side::Before), source.replace("      IF", "@\n@ if(K .GT. 2)\n      IF"));
 }
 
 #[test]

@@ -220,7 +220,7 @@ C$OMP END TARGET DATA
 
 #[test]
 fn the_action_of_a_one_line_if_lends_its_condition() {
-    let sample = Sample::new(Syntax::FreeFortran, "  if (mod(k, 9) == 0 .and. & ! Why.\n      & k > 1) call show(a)\n");
+    let sample = Sample::new(Syntax::FreeFortran, "  if (mod(k, 9) == 0 .and. k > 1) &\n      call show(a)\n");
     let action = sample.statement("call show(a)", Slot::AfterCondition(sample.span("mod...> 1")));
     let whole = sample.statement("if...(a)", Slot::InList);
     assert!(has_room(&sample.0, &action, Side::Before));

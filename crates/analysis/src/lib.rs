@@ -80,7 +80,7 @@ fn build_report(profile: &Profile, options: &Options, with_lanes: bool) -> Resul
     let analysis = Context::new(profile, options)?;
     let alignment = source::Alignment::new(&analysis.run);
     let empty_process = run::Process::default();
-    let diagnosis = rules::diagnose(&analysis, &alignment, None, &empty_process);
+    let diagnosis = rules::diagnose(&analysis, &alignment, &rules::NoSource, &empty_process);
     let conclusion = summary::verdict::conclude(&analysis, &diagnosis, &analysis.run.totals());
     assemble_report(&analysis, &alignment, diagnosis, conclusion, with_lanes)
 }

@@ -72,7 +72,7 @@ pub fn analyze(
     let facts = if is_damaged { &no_facts } else { facts };
     let program = ProgramContext::new(&analysis, facts, &files, &alignment);
     let empty_process = Process::default();
-    let mut diagnosis = rules::diagnose(&analysis, &alignment, Some(&program), &empty_process);
+    let mut diagnosis = rules::diagnose(&analysis, &alignment, &program, &empty_process);
     merge::merge_repeats(&mut diagnosis, &program, &alignment);
     merge::put_wrong_results_first(&mut diagnosis);
 

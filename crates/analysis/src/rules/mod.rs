@@ -17,7 +17,7 @@ pub mod whole;
 pub mod wording;
 
 use engine::{About, Addendum, CopyPricing, LooksAt, Page, Rule, warning_if};
-pub use engine::{Detection, Diagnosis, Gain, Resource, RuleContext, SourceRules};
+pub use engine::{Detection, Diagnosis, Gain, NoSource, Resource, RuleContext, SourceRules};
 use offlens_model::RulePage;
 use wording::Wording;
 
@@ -43,7 +43,7 @@ static MANUAL: [Chapter; 4] = [
 pub fn diagnose<'a>(
     analysis: &'a Context,
     source: &Alignment,
-    program: Option<&dyn SourceRules>,
+    program: &dyn SourceRules,
     empty_process: &'a Process,
 ) -> Diagnosis<'a> {
     let has_logs = !analysis.run.profile.sections.is_empty();

@@ -30,7 +30,7 @@ pub struct RuleContext<'a> {
     pub analysis: &'a Context<'a>,
     pub run: &'a Run<'a>,
     pub source: &'a Alignment<'a>,
-    pub(super) program: Option<&'a dyn SourceRules>,
+    pub(super) program: &'a dyn SourceRules,
     pub process: &'a Process<'a>,
     pub costs: &'a Costs,
     /// Whether this is the process that the job waits for. Evidence that belongs to no process, such as compiler
@@ -59,7 +59,7 @@ impl<'a> RuleContext<'a> {
     pub(super) fn new(
         analysis: &'a Context<'a>,
         source: &'a Alignment<'a>,
-        program: Option<&'a dyn SourceRules>,
+        program: &'a dyn SourceRules,
         process: &'a Process<'a>,
         costs: &'a Costs,
         is_slowest: bool,
@@ -87,7 +87,7 @@ impl<'a> RuleContext<'a> {
     /// Whether the source has settled what to do about this array at this place. A rule on logs then gives no advice on
     /// removing its copies, which the source might refute.
     pub fn is_settled_by_source(&self, location: Option<&Location>, array: Option<&Name>) -> bool {
-        self.program.zip(location).is_some_and(|(program, location)| program.settles(location, array))
+        location.is_some_and(|location| self.program.settles(location, array))
     }
 
     pub fn is_row_settled(&self, row: &Transfer) -> bool {

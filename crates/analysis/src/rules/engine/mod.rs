@@ -25,7 +25,7 @@ pub use detection::{About, Addendum, Detection, detect_first_kernels, warning_if
 use draft::Draft;
 use offlens_model::{Finding, Range};
 use other_processes::{MergedDrafts, Origin};
-pub use rule::{LooksAt, Page, Rule, SourceRules};
+pub use rule::{LooksAt, NoSource, Page, Rule, SourceRules};
 
 use super::wording::directives::Dialect;
 use crate::{Context, cost::Costs, order::largest_first, run::Process, source::Alignment};
@@ -52,7 +52,7 @@ pub fn run_rules<'a>(
     rules: &[&Rule],
     analysis: &'a Context,
     source: &Alignment,
-    program: Option<&dyn SourceRules>,
+    program: &dyn SourceRules,
     empty_process: &'a Process,
 ) -> Diagnosis<'a> {
     let mut slowest_first: Vec<(usize, &Process)> = analysis.run.processes.iter().enumerate().collect();
@@ -90,10 +90,8 @@ pub fn run_rules<'a>(
 
 /// Runs the rules on one process, and grades what they detect.
 fn examine(rules: &[&Rule], mut context: RuleContext) -> Vec<Draft> {
-    if let Some(program) = context.program {
-        for (rule, detection) in program.check(&mut context) {
-            draft::add(&mut context.drafts, &rule, detection, context.process.scope.replayed);
-        }
+    for (rule, detection) in context.program.check(&mut context) {
+        draft::add(&mut context.drafts, &rule, detection, context.process.scope.replayed);
     }
     for rule in rules {
         if rule.looks_at == LooksAt::TheRun && !context.is_slowest {

@@ -20,6 +20,20 @@ pub trait SourceRules {
     fn settles(&self, location: &Location, array: Option<&Name>) -> bool;
 }
 
+/// For logs without source. With an `Option` in its place, the compiler sees that the trait has one implementation, and
+/// links that into the first wasm module: some 40 kB gzipped.
+pub struct NoSource;
+
+impl SourceRules for NoSource {
+    fn check(&self, _: &mut RuleContext) -> Vec<(RuleId, Detection)> {
+        Vec::new()
+    }
+
+    fn settles(&self, _: &Location, _: Option<&Name>) -> bool {
+        false
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum LooksAt {
     /// The check runs on the slowest process, and then on others.

@@ -36,7 +36,7 @@ fn findings_on(process: Process, check: fn(&mut RuleContext) -> Vec<Detection>) 
     let profile = Profile::default();
     let options = Options { wall_seconds: Some(RUN_SECONDS), ..Options::default() };
     let analysis = Context::new(&profile, &options).unwrap();
-    run_rules(&[&rule], &analysis, &Alignment::new(&analysis.run), None, &process).findings
+    run_rules(&[&rule], &analysis, &Alignment::new(&analysis.run), &super::NoSource, &process).findings
 }
 
 fn warning_that_saves(seconds: f64) -> Detection {

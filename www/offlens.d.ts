@@ -45,10 +45,12 @@ export interface Finding {
   detail: string;
   condition: string | null;
   fix: string;
-  /** The fix as edits of the source, to be applied together. `null` where the finding has none. */
+  /** The fix as edits of the source, to be applied together. `null` without a fix, and for pasted source. */
   edits: Edit[] | null;
   /** `safe` edits are proved to keep the program's results. `conditional` ones do so only if `condition` holds. */
   applicability: 'safe' | 'conditional' | null;
+  /** The fix as a unified diff. Bytes that are not UTF-8 are replaced in it: for such a file, use `edits`. */
+  diff: string | null;
   /** Lines of the log. `input` counts the inputs from 0, and `line` their lines from 1. */
   evidence: { input: number; line: number; text: string }[];
 }

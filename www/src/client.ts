@@ -69,6 +69,10 @@ export class Client {
   #receive(message: FromWorker) {
     this.#silentSeconds = 0;
     switch (message.kind) {
+      case 'busy':
+        // The silence that it announces does not count.
+        this.#silentSeconds = -message.seconds;
+        return;
       case 'need-module':
         return void this.#sendModule(message.name);
       case 'progress':

@@ -15,7 +15,7 @@ import type { Options } from '../offlens.d.ts';
 import { BlobReader } from './blob-reader.ts';
 import { chunks, slice } from './bytes.ts';
 import { once } from './once.ts';
-import { SourceModule } from './source-module.ts';
+import { type ExpectSilence, SourceModule } from './source-module.ts';
 import type { Source } from './source.ts';
 import type { GetModule } from './wasm.ts';
 
@@ -88,8 +88,8 @@ export class Engine {
   #loadSavedFormats: () => Promise<unknown>;
   #sourceModule: SourceModule;
 
-  constructor(getModule: GetModule) {
-    this.#sourceModule = new SourceModule(getModule);
+  constructor(getModule: GetModule, expectSilence?: ExpectSilence) {
+    this.#sourceModule = new SourceModule(getModule, expectSilence);
     this.#loadSavedFormats = once(async () => startSavedFormats({ module_or_path: await getModule('offlens-saved') }));
   }
 

@@ -3,7 +3,16 @@
 import { Root } from '#bindings/offlens';
 import type { Client } from './client.ts';
 import type { Job } from './engine.ts';
-import { type Source, fitsInBox, fromDrop, fromFiles, fromLongText, fromText, messageOf } from './source.ts';
+import {
+  type Source,
+  chooseFolder,
+  fitsInBox,
+  fromDrop,
+  fromFiles,
+  fromLongText,
+  fromText,
+  messageOf,
+} from './source.ts';
 
 /** What the user gave sources for. `text` is an edit of the paste box. */
 export type Purpose = 'new' | 'add' | 'text' | 'compare' | 'calibrate';
@@ -65,6 +74,10 @@ export class Host {
 
   offerFiles(purpose: Purpose, files: FileList) {
     void this.offer(purpose, fromFiles(files));
+  }
+
+  offerChosenFolder(purpose: Purpose) {
+    chooseFolder((sources) => void this.offer(purpose, sources));
   }
 
   offerDrop(purpose: Purpose, dropped: DataTransfer) {

@@ -1,7 +1,7 @@
 // The plain HTML that shows while the wasm loads (www/landing.html). It keeps what the user pastes, types, drops or
 // chooses in that time, and hands it to the app, which draws the same landing page in its place.
 
-import { PASTED, type Source, fitsInBox, fromDrop, fromFiles, fromLongText, fromText } from './source.ts';
+import { PASTED, type Source, chooseFolder, fitsInBox, fromDrop, fromFiles, fromLongText, fromText } from './source.ts';
 
 /** Finds the paste box, both in the plain HTML and in the app. */
 const BOX = 'textarea.box';
@@ -53,15 +53,17 @@ export class EarlyInput {
     document.addEventListener('dragover', (event) => carriesFiles(event) && event.preventDefault(), { signal });
     document.addEventListener('drop', (event) => this.#drop(event), { signal });
 
-    // These listeners stay, because a file dialog may still be open when the app takes over.
-    for (const chooser of root.querySelectorAll<HTMLInputElement>('input[type=file]')) {
-      const takeChosenFiles = () => {
-        this.#holdFiles([...(chooser.files ?? [])]);
-        chooser.value = '';
-      };
-      chooser.addEventListener('change', takeChosenFiles);
-      takeChosenFiles();
-    }
+    // This listener stays, because the file dialog may still be open when the app takes over.
+    const chooser = root.querySelector('input[type=file]') as HTMLInputElement;
+    const takeChosenFiles = () => {
+      this.#holdFiles([...(chooser.files ?? [])]);
+      chooser.value = '';
+    };
+    chooser.addEventListener('change', takeChosenFiles);
+    takeChosenFiles();
+    root.querySelector('[data-folder]')?.addEventListener('click', () => {
+      chooseFolder((sources) => this.#hold(namesOf(sources), Promise.resolve(sources)));
+    });
 
     for (const button of root.querySelectorAll<HTMLElement>('[data-example]')) {
       button.addEventListener('click', () => {
@@ -146,6 +148,6 @@ function carriesFiles(event: DragEvent) {
   return event.dataTransfer?.types.includes('Files') ?? false;
 }
 
-function namesOf(files: File[]) {
+function namesOf(files: { name: string }[]) {
   return files.length === 1 ? files[0].name : `${files.length} files`;
 }

@@ -15,6 +15,7 @@ export type ToWorker =
 
 export type FromWorker =
   | { kind: 'alive' }
+  | { kind: 'busy'; seconds: number }
   | { kind: 'need-module'; name: ModuleName }
   | { kind: 'progress'; ticket: number; done: number; total: number }
   | { kind: 'done'; ticket: number; value: unknown }

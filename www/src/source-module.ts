@@ -8,13 +8,21 @@ import type { GetModule } from './wasm.ts';
 
 type Bindings = ReturnType<typeof newBindings>;
 
+/** Judged: a tenth of the speed of a slow machine. */
+const SLOWEST_BYTES_PER_SECOND = 100_000;
+
+/** Is told before a call that may keep the thread busy for so many seconds. */
+export type ExpectSilence = (seconds: number) => void;
+
 export class SourceModule {
   #compile: () => Promise<WebAssembly.Module>;
+  #expectSilence?: ExpectSilence;
   #module?: WebAssembly.Module;
   #whyNotLoaded = '';
   #instance?: Bindings;
 
-  constructor(getModule: GetModule) {
+  constructor(getModule: GetModule, expectSilence?: ExpectSilence) {
+    this.#expectSilence = expectSilence;
     this.#compile = once(() => getModule('offlens-source'));
   }
 
@@ -28,6 +36,7 @@ export class SourceModule {
   }
 
   examine(analysis: Uint8Array) {
+    this.#expectSilence?.(analysis.length / SLOWEST_BYTES_PER_SECOND);
     return this.#call((instance) => instance.examine(analysis));
   }
 

@@ -46,12 +46,16 @@ export async function fromLongText(text: string): Promise<Source> {
 const byName = (one: { name: string }, other: { name: string }) =>
   one.name.localeCompare(other.name, 'en', { numeric: true });
 
-/** The files of a chosen folder are named by their path from that folder. Its hidden files are left out. */
-export function fromFiles(files: Iterable<File>): Source[] {
-  const chosen = [...files];
-  if (!chosen.some((file) => file.webkitRelativePath)) return chosen.map((file) => source(file.name, file));
-  const shown = chosen.filter((file) => !file.webkitRelativePath.includes('/.'));
-  return shown.map((file) => source(file.webkitRelativePath, file)).sort(byName);
+export const fromFiles = (files: Iterable<File>) => [...files].map((file) => source(file.name, file));
+
+/** Lets the user choose a folder. Its files are named by their path from that folder, and hidden ones are left out. */
+export function chooseFolder(take: (sources: Source[]) => void) {
+  const chooser = Object.assign(document.createElement('input'), { type: 'file', webkitdirectory: true });
+  chooser.addEventListener('change', () => {
+    const files = [...(chooser.files ?? [])].filter((file) => !file.webkitRelativePath.includes('/.'));
+    if (files.length > 0) take(files.map((file) => source(file.webkitRelativePath, file)).sort(byName));
+  });
+  chooser.click();
 }
 
 async function filesUnder(entry: FileSystemEntry): Promise<Source[]> {

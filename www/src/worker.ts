@@ -11,7 +11,7 @@ const PROGRESS_MS = 100;
 const send = (message: FromWorker) => postMessage(message);
 const running = new Map<number, AbortController>();
 const awaitedModules = new Map<ModuleName, { resolve(module: WebAssembly.Module): void; reject(error: Error): void }>();
-const engine = new Engine(askForModule);
+const engine = new Engine(askForModule, (seconds) => send({ kind: 'busy', seconds }));
 let instance: Promise<InitOutput>;
 
 function askForModule(name: ModuleName) {

@@ -60,6 +60,9 @@ extern "C" {
     pub fn offer_text_as_file(this: &Host, purpose: &str, text: &JsString);
     #[wasm_bindgen(method, js_name = offerFiles)]
     pub fn offer_files(this: &Host, purpose: &str, files: &FileList);
+    /// Opens the browser's dialog for a folder.
+    #[wasm_bindgen(method, js_name = offerChosenFolder)]
+    pub fn offer_chosen_folder(this: &Host, purpose: &str);
     #[wasm_bindgen(method, js_name = offerDrop)]
     pub fn offer_drop(this: &Host, purpose: &str, dropped: &DataTransfer);
     #[wasm_bindgen(method, js_name = fitsInBox)]

@@ -12,6 +12,7 @@ use crate::{
     unpack,
 };
 
+const NOTHING_TO_ANONYMISE: &str = "Anonymising drops the source, and without a log nothing is left to export.";
 const SOURCE_NOT_COMPARED: &str = "Source was read for only one of the runs, so only their logs are compared. Give both runs with their source to \
      compare what the source shows.";
 
@@ -54,6 +55,9 @@ pub fn write_document(
 ) -> Result<Vec<u8>, JsValue> {
     match unpack(request).map_err(JsError::from)? {
         DocumentRequest::Export { format, options, anonymise: true } => {
+            if run.profile().sections.is_empty() {
+                return Err(JsError::new(NOTHING_TO_ANONYMISE).into());
+            }
             let anonymised = saved.anonymise(&pack(&(run.profile(), &options)))?;
             let (profile, options) = unpack(&anonymised).map_err(JsError::from)?;
             export(format, &profile, &options, &|| analyze_for_text(&profile, &options), saved)

@@ -13,8 +13,8 @@ pub fn Pitch() -> Html {
             <h2>{"Where did the GPU time go?"}</h2>
             <p>
                 {"Paste the log of an OpenACC, OpenMP, CUDA or HIP run, and learn what to fix first, on which line, \
-                  and how many seconds the fix will buy. Give its C, C++ or Fortran source, with the log or \
-                  alone, and get a patch that removes the needless copies."}
+                  and how many seconds the fix will buy. Give OpenACC or OpenMP source in C, C++ or Fortran, with a \
+                  log or alone, and get a patch that removes the needless copies."}
             </p>
         </div>
     }

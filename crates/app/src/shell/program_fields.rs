@@ -30,7 +30,7 @@ pub fn ProgramFields(ProgramFieldsProps { analysis, options }: &ProgramFieldsPro
     let symbols = &analysis.report.size_symbols;
     html! {
         <section class="program-fields">
-            <h2>{if symbols.is_empty() { "Macros" } else { "Sizes and macros" }}</h2>
+            <h2>{"The program"}</h2>
             if symbols.iter().any(|symbol| symbol.value.is_none()) {
                 <p class="muted">{"Type the sizes of your run to get bytes and seconds."}</p>
             }
@@ -100,7 +100,7 @@ fn MacroField(MacroFieldProps { defines }: &MacroFieldProps) -> Html {
             <span>{"Macros"}</span>
             <input
                 type="text"
-                placeholder="-DUSE_GPU -DN=512"
+                placeholder="such as -DUSE_GPU -DN=512"
                 autocomplete="off"
                 autocapitalize="off"
                 spellcheck="false"

@@ -1,4 +1,4 @@
-//! A button that opens the browser's file dialog.
+//! The buttons that open the browser's dialogs for files and for a folder.
 
 use web_sys::{Event, HtmlInputElement};
 use yew::{AttrValue, Callback, Html, Properties, TargetCast, classes, component, html};
@@ -11,13 +11,10 @@ pub struct FileButtonProps {
     pub purpose: SourceUse,
     #[prop_or_default]
     pub is_primary: bool,
-    /// Whether the dialog chooses a folder, with all the files in it.
-    #[prop_or_default]
-    pub takes_folder: bool,
 }
 
 #[component]
-pub fn FileButton(FileButtonProps { label, purpose, is_primary, takes_folder }: &FileButtonProps) -> Html {
+pub fn FileButton(FileButtonProps { label, purpose, is_primary }: &FileButtonProps) -> Html {
     let host = use_app().host;
     let purpose = *purpose;
     let onchange = Callback::from(move |event: Event| {
@@ -31,12 +28,22 @@ pub fn FileButton(FileButtonProps { label, purpose, is_primary, takes_folder }: 
     let multiple = purpose != SourceUse::Calibrate;
     html! {
         <label class={classes!("button", is_primary.then_some("primary"))}>
-            if *takes_folder {
-                <input type="file" class="hidden-text" data-folder={purpose.id()} webkitdirectory=true {onchange} />
-            } else {
-                <input type="file" class="hidden-text" data-files={purpose.id()} {multiple} {onchange} />
-            }
+            <input type="file" class="hidden-text" data-files={purpose.id()} {multiple} {onchange} />
             {label}
         </label>
     }
+}
+
+#[derive(Properties, PartialEq)]
+pub struct FolderButtonProps {
+    pub label: AttrValue,
+    pub purpose: SourceUse,
+}
+
+#[component]
+pub fn FolderButton(FolderButtonProps { label, purpose }: &FolderButtonProps) -> Html {
+    let host = use_app().host;
+    let purpose = *purpose;
+    let onclick = Callback::from(move |_| host.offer_chosen_folder(purpose.id()));
+    html! { <button type="button" class="button folder" {onclick}>{label}</button> }
 }

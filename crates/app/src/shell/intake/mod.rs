@@ -10,8 +10,8 @@ mod paste_box;
 
 use yew::{Html, Properties, component, html};
 
-use self::paste_box::PasteBox;
 pub use self::{drop_zones::DropZones, file_button::FileButton, paste::PasteField};
+use self::{file_button::FolderButton, paste_box::PasteBox};
 use super::{context::use_app, widgets::RemoveButton};
 use crate::{
     host::SourceUse,
@@ -54,10 +54,10 @@ pub fn Intake(IntakeProps { sources, has_report, box_resets }: &IntakeProps) -> 
             <PasteBox {placeholder} source={source_in_box} resets={*box_resets} />
             if *has_report {
                 <FileButton label="Add files" purpose={SourceUse::Add} />
-                <FileButton label="Add a folder" purpose={SourceUse::Add} takes_folder=true />
+                <FolderButton label="Add a folder" purpose={SourceUse::Add} />
             } else {
                 <FileButton label="Choose files" purpose={SourceUse::New} is_primary=true />
-                <FileButton label="Choose a folder" purpose={SourceUse::New} takes_folder=true />
+                <FolderButton label="Choose a folder" purpose={SourceUse::New} />
             }
             if !has_report && app.mode == Mode::Page {
                 <span class="muted">{"Read in this tab. Nothing is uploaded or stored, and the browser enforces that."}</span>

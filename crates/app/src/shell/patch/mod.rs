@@ -30,21 +30,20 @@ pub struct FindingPatchProps {
 pub fn FindingPatch(FindingPatchProps { finding }: &FindingPatchProps) -> Html {
     let Some(fix) = &finding.fix else { return Html::default() };
     let file_name = format!("{}.patch", finding.id);
-    let (heading, meaning) = match fix.applicability {
-        Applicability::Safe => ("Safe patch", "The source proves that this patch keeps the results."),
-        Applicability::Conditional => ("Conditional patch", "This patch may change the results. Check it first."),
+    let heading = match fix.applicability {
+        Applicability::Safe => "Safe patch.",
+        Applicability::Conditional => "Conditional patch, which may change the results.",
     };
     html! {
         <div class={classes!("patch", fix.applicability.word())}>
             <div class="patch-head">
-                <p><strong>{heading}{". "}</strong>{meaning}</p>
-                <PatchButtons diff={fix.diff.clone()} file_name={file_name.clone()} subject="the patch" />
+                <p><strong>{heading}</strong>{" "}{inline_prose(&how_to_apply(&[fix], &file_name))}</p>
+                <PatchButtons diff={fix.diff.clone()} {file_name} subject="the patch" />
             </div>
             if let Some(condition) = &finding.condition {
                 {prose("condition", condition)}
             }
             <DiffView diff={fix.diff.clone()} />
-            {prose("muted", &how_to_apply(&[fix], &file_name))}
         </div>
     }
 }

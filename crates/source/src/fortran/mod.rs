@@ -4,6 +4,7 @@
 //! those that use it. Only then does `lowering` turn statements into the small language, since a call needs the dummies
 //! of a routine that may stand in any file. `library` knows the routines that are not among the files.
 
+mod concurrency;
 mod library;
 mod lowering;
 mod names;
@@ -67,6 +68,7 @@ pub fn lower(program: &mut Program, defines: &[Define]) {
     program.remarks.extend(preprocessor.into_remarks());
 
     order::complete_separate_procedures(&mut units);
+    names.offloads_do_concurrent = concurrency::offloads_do_concurrent(&units);
     names.main_program_count = units.iter().filter(|unit| unit.header.kind == UnitKind::Program).count();
     let mut declared = Vec::new();
     for index in order::modules_before_their_users(&units) {

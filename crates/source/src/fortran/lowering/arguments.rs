@@ -90,7 +90,7 @@ impl Lowerer<'_> {
             (Base::Derived { id: wanted, is_polymorphic }, Base::Derived { id, .. }) => {
                 wanted == id || (*is_polymorphic && self.names.ancestors(*id).any(|ancestor| ancestor == *wanted))
             }
-            // A flag can make default reals as wide as double precision, but no program that is generic on both has it.
+
             _ if std::mem::discriminant(dummy) == std::mem::discriminant(actual) => {
                 dummy.kind().zip(actual.kind()).is_none_or(|(dummy, actual)| dummy == actual)
             }

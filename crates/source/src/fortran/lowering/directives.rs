@@ -48,7 +48,10 @@ impl ClauseLowering for Clauses<'_, '_> {
 
 impl Lowerer<'_> {
     pub(super) fn directed(&mut self, line: &DirectiveLine, body: &[Node]) -> Vec<StatementKind> {
+        let levels = usize::from(line.says_where_loops_run());
+        self.directive_depth += levels;
         let body = self.block(body);
+        self.directive_depth -= levels;
         let mut directive = line.directive.clone();
         directive.is_editable &= !self.is_frozen;
         vec![directive::lower(directive, body, &mut Clauses { lowerer: self, line })]

@@ -9,8 +9,21 @@ use crate::{
         names::{Base, Object},
         syntax::tree::{Action, Concurrent, Expression, Iteration, LoopControl, Node, NodeKind},
     },
-    program::{Block, Counter, Expr, Loop, Place, Statement, StatementKind, Storage, Type},
+    program::{Block, Counter, Expr, Hazard, Loop, Place, Statement, StatementKind, Storage, Type, visit::Part},
 };
+
+/// The arrays whose elements a statement names.
+fn arrays_in(statement: &Statement) -> Vec<Place> {
+    let mut arrays = Vec::new();
+    statement.visit(&mut |part| {
+        if let Part::Place(Place::Subscripted(array, _)) = part
+            && !arrays.contains(&**array)
+        {
+            arrays.push((**array).clone());
+        }
+    });
+    arrays
+}
 
 impl Lowerer<'_> {
     fn new_loop(&mut self, condition: Option<Expr>) -> Loop {
@@ -125,6 +138,21 @@ impl Lowerer<'_> {
     }
 
     fn concurrent(&mut self, name: Option<&String>, head: &Concurrent, body: &[Node]) -> StatementKind {
+        let kind = self.concurrent_loops(name, head, body);
+        if !self.names.offloads_do_concurrent || self.directive_depth > 0 {
+            return kind;
+        }
+        // It is not known whether the loop uses the CPU's copy of its arrays or the GPU's.
+        let repeated = self.fixed(kind);
+        let mut block = Vec::new();
+        for array in arrays_in(&repeated) {
+            block.push(self.evaluation(Expr::Endanger(Box::new(Expr::Address(array)), Hazard::ManagedByHand)));
+        }
+        block.push(repeated);
+        StatementKind::Block(block)
+    }
+
+    fn concurrent_loops(&mut self, name: Option<&String>, head: &Concurrent, body: &[Node]) -> StatementKind {
         self.loop_nest(head, |this, innermost| {
             let mut block = Vec::new();
             for (local, is_initialised) in &head.locals {

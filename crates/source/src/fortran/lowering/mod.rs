@@ -49,6 +49,8 @@ pub struct Lowerer<'a> {
     depth: usize,
     /// How many calls and subscripts stand around the present expression.
     designator_depth: usize,
+    /// How many kernels and loop directives stand around the present statement.
+    directive_depth: usize,
     /// Counts what may have an effect, so that it shows whether an expression can be evaluated twice.
     effect_count: usize,
     /// Whether no directive can be added or changed here.
@@ -87,6 +89,7 @@ pub fn lower_units(program: &mut Program, names: &mut Names, units: &[(&Unit, De
             open_constructs: Vec::new(),
             depth: 0,
             designator_depth: 0,
+            directive_depth: 0,
             effect_count: 0,
             is_frozen: false,
             finalises_on_return: false,

@@ -85,6 +85,7 @@ pub struct Names {
     /// One for each name that may come from a module that is not among the files.
     foreign_variables: FxHashMap<String, VariableId>,
     pub main_program_count: usize,
+    pub offloads_do_concurrent: bool,
 }
 
 /// The spelling under which a generic name is kept: `operator(==)` for `operator(.eq.)`.

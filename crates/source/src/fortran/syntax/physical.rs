@@ -49,7 +49,6 @@ pub struct Code {
 pub fn physical_lines(unit: &Unit, files: &[File]) -> Vec<Physical> {
     let text = unit.text.as_bytes();
     let is_fixed = unit.syntax == Syntax::FixedFortran;
-    let has_sequence_field = is_fixed && has_sequence_field(text);
     let mut edges = Edges { waiting: &unit.undecided, open: Vec::new(), files };
     let (mut lines, mut gaps, mut start) = (Vec::new(), unit.gaps.iter().peekable(), 0);
     while start < text.len() {
@@ -69,7 +68,7 @@ pub fn physical_lines(unit: &Unit, files: &[File]) -> Vec<Physical> {
         } else if directive::looks_misspelt(&text[start..end], unit.syntax) {
             lines.push(Physical::Misspelt(start + count_blanks(&text[start..end])..end));
         } else {
-            let code_end = if has_sequence_field { end.min(start + SEQUENCE_FIELD.start) } else { end };
+            let code_end = if is_fixed && is_numbered(&text[start..end]) { start + SEQUENCE_FIELD.start } else { end };
             let code = if is_fixed { fixed_code(text, start..code_end) } else { free_code(text, start..end) };
             add_code(code, unit.span(start..end), &mut lines);
         }
@@ -147,16 +146,19 @@ fn fixed_code(text: &[u8], line: Range<usize>) -> Option<Code> {
     Some(Code { label, text, continues, is_continued: false, is_conditional: label_start > 0 })
 }
 
-/// Compilers ignore the columns after 72 unless a flag says otherwise. They are ignored here if they hold only
+/// Compilers ignore the columns after 72 unless a flag says otherwise. They are ignored here if they look like
 /// numbering.
-fn has_sequence_field(text: &[u8]) -> bool {
-    let is_code = |line: &&[u8]| !matches!(line.first(), Some(b'c' | b'C' | b'*')) && !line.contains(&b'!');
-    let lines = text.split(|&byte| byte == b'\n').filter(is_code).map(<[u8]>::trim_ascii_end);
-    lines.filter(|line| line.len() > SEQUENCE_FIELD.start).all(|line| {
-        line.len() == SEQUENCE_FIELD.end
-            && line[SEQUENCE_FIELD].iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b' ')
-            && line[SEQUENCE_FIELD.end - 2..].iter().all(u8::is_ascii_digit)
-    })
+fn is_numbered(line: &[u8]) -> bool {
+    let Some((code, field)) = line.trim_ascii_end().split_at_checked(SEQUENCE_FIELD.start) else { return false };
+    let is_word = field.iter().all(|&byte| byte.is_ascii_alphanumeric() || b" .-".contains(&byte));
+    let fills_field = field.len() == SEQUENCE_FIELD.len() && field.iter().rev().take(3).all(u8::is_ascii_digit);
+    let stands_apart = field.len() <= SEQUENCE_FIELD.len() && code.ends_with(b"    ");
+    let may_be_operand = code.trim_ascii_end().last().is_some_and(|byte| b"=+-*/,(".contains(byte));
+    let is_jump = field.trim_ascii_start().to_ascii_lowercase().starts_with(b"go");
+    is_word
+        && !is_jump
+        && field.last().is_some_and(u8::is_ascii_digit)
+        && (fills_field || (stands_apart && !may_be_operand))
 }
 
 fn mark_continued_lines(lines: &mut [Physical]) {

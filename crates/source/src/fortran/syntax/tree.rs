@@ -2,7 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::{directive::Directive, program::Span};
+use crate::{
+    directive::{Construct, Directive},
+    program::Span,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expression {
@@ -321,6 +324,12 @@ pub struct DirectiveLine {
     pub directive: Directive,
     /// The arguments that hold macros, each with what it expands to. That is empty if the build decides it.
     pub expansions: Vec<(String, String)>,
+}
+
+impl DirectiveLine {
+    pub fn says_where_loops_run(&self) -> bool {
+        self.directive.construct() == Some(Construct::Kernel) || self.directive.starts_host_threads()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

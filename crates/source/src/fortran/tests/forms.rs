@@ -235,3 +235,13 @@ fn a_misspelt_sentinel_is_listed() {
     assert_eq!(program.ignored_lines.len(), 1);
     assert_eq!(text_at(&program, program.ignored_lines[0].span), "! $acc parallel loop");
 }
+
+#[test]
+fn columns_after_72_count_unless_they_are_numbering() {
+    let lowered = |code: &str, rest: &str| {
+        body(&lower_files(&[("a.f", &format!("      subroutine s(n)\n      {code:66}{rest}\n      end"))]))
+    };
+    assert_eq!(lowered("n = m", "A 10"), "n = m\n");
+    assert_eq!(lowered("n = m +", "k2"), "n = (m + k2)\n");
+    assert_eq!(lowered("print *, 'done!',", "n, m"), "(n, m)\n");
+}

@@ -1,6 +1,6 @@
 //! Control flow, array statements, I/O and directives.
 
-use super::{assert_body, lower};
+use super::{assert_body, body, lower};
 
 #[test]
 fn named_constructs_can_be_left() {
@@ -259,4 +259,14 @@ fn directives_run_to_their_ends() {
     );
     let printed = format!("{:?}", program.functions[0].body);
     assert!(printed.contains("nowait"));
+}
+
+#[test]
+fn many_concurrent_loops_may_run_on_the_gpu() {
+    let lowered = |count: usize| {
+        let loops = "do concurrent (i = 1:9)\n a(i) = 0\n end do\n".repeat(count);
+        body(&lower(&format!("subroutine s(a)\n real a(9)\n {loops} end")))
+    };
+    assert!(!lowered(2).contains("ManagedByHand"));
+    assert!(lowered(20).contains("ManagedByHand(&a)"));
 }

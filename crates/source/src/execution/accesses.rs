@@ -31,7 +31,8 @@ impl Machine<'_> {
         if reference.targets.is_empty() {
             return;
         }
-        if access == Access::Overwrite && !(is_exact && reference.is_certain()) {
+        let is_decided = reference.is_certain() || (reference.choice.is_some() && !reference.may_be_unknown);
+        if access == Access::Overwrite && !(is_exact && is_decided) {
             access = Access::MayWrite;
         }
         self.emit_use(reference, access);

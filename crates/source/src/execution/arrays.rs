@@ -171,8 +171,8 @@ impl<'p> Machine<'p> {
     /// `owner` is the address of the vector or the allocatable that gets the object, and drops its earlier one for it.
     pub(super) fn new_object(&mut self, site: usize, owner: Option<&Pointer>) -> ObjectId {
         let owner = owner.and_then(Pointer::only_target);
-        let owner = owner.filter(|owner| owner.element == Element::First && !self.memory[owner.object].is_several);
-        let owner = owner.map(|owner| self.memory.cell(owner.object, owner.path, CellRole::FirstElement));
+        let owner = owner.filter(|owner| owner.element == Element::Nth(0) && !self.memory[owner.object].is_several);
+        let owner = owner.map(|owner| self.memory.cell(owner.object, owner.path, CellRole::Element(0)));
         let object = self.memory.add(Origin::Allocation { site, calls: self.calls, owner });
         let alive = self.memory.cell(object, PathId::EMPTY, CellRole::Alive);
         let replaces_earlier = owner.is_some() && !self.memory[object].was_moved;

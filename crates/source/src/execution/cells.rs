@@ -8,7 +8,7 @@ use super::{
     Machine, Stance,
     memory::{CellId, CellRole, Forget, Layout, OUTSIDE, ObjectId, Origin, PathId},
     store::{Entry, Store},
-    values::{Dimension, Element, Pointer, Polynomial, Range, Section, Time, Value},
+    values::{Dimension, Element, NUMBERED_POINTERS, Pointer, Polynomial, Range, Section, Target, Time, Value},
 };
 use crate::program::{Lifetime, Storage, Type, VariableId};
 
@@ -68,17 +68,21 @@ impl<'p> Machine<'p> {
     pub(super) fn load(&mut self, address: &Pointer, ty: CellType<'p>) -> Value {
         let is_punned = self.use_as(address, ty.layout());
         let mut result = (address.may_be_unknown || is_punned).then(|| self.any_value(ty));
+        // Two loads of the same values through the same undecided pointer lead to the same object.
+        let (mut sources, mut is_settled) = (Vec::new(), address.choice.is_some() && result.is_none());
         for target in &address.targets {
             let element = if address.shape.is_some() { Element::Any } else { target.element };
-            let is_one_cell = element == Element::First && !self.memory[target.object].is_several;
+            let is_one_cell = matches!(element, Element::Nth(_)) && !self.memory[target.object].is_several;
             if !is_one_cell && matches!(ty, CellType::Integer) {
                 return self.any_value(ty);
             }
-            for &role in roles_of(element) {
+            for role in self.roles_of(element, target, ty) {
                 let cell = self.memory.cell(target.object, target.path, role);
                 let mut value = self.read(cell, ty);
                 if !is_one_cell || self.may_change_unseen(target.object) {
-                    value = self.any_of(value);
+                    (value, is_settled) = (self.any_of(value), false);
+                } else if is_settled {
+                    sources.push((cell, self.store.get(cell).map_or(0, |entry| entry.written)));
                 }
                 result = Some(match result {
                     Some(earlier) => earlier.join(&value, &mut self.symbols),
@@ -87,6 +91,12 @@ impl<'p> Machine<'p> {
             }
         }
         match (result, ty) {
+            (Some(Value::Pointer(pointer)), _) if is_settled && pointer.choice.is_some() && !pointer.may_be_unknown => {
+                let choice = address.choice.and_then(|choice| {
+                    self.choices_through.entry((choice, sources)).or_insert(pointer.choice).to_owned()
+                });
+                Value::pointer(Pointer { choice: choice.or(pointer.choice), ..(*pointer).clone() })
+            }
             (Some(value), _) => value,
             (None, CellType::Pointer(_)) => Value::pointer(Pointer::null()),
             (None, _) => Value::Integer(self.symbols.fresh()),
@@ -221,9 +231,10 @@ impl<'p> Machine<'p> {
         }
         for target in &address.targets {
             let element = if address.shape.is_some() { Element::Any } else { target.element };
-            let is_certain =
-                address.only_target().is_some() && element == Element::First && !self.memory[target.object].is_several;
-            for &role in roles_of(element) {
+            let is_certain = address.only_target().is_some()
+                && matches!(element, Element::Nth(_))
+                && !self.memory[target.object].is_several;
+            for role in self.roles_of(element, target, ty) {
                 if role == CellRole::LaterElements && !is_pointer {
                     continue;
                 }
@@ -378,7 +389,7 @@ impl<'p> Machine<'p> {
         match self.memory[cell].role {
             CellRole::Alive | CellRole::Forgotten(_) => Value::Number,
             CellRole::Whole => self.whole_view(self.memory[cell].object).cloned().unwrap_or(Value::Number),
-            CellRole::FirstElement | CellRole::LaterElements if is_pointer => {
+            CellRole::Element(_) | CellRole::LaterElements if is_pointer => {
                 let (program, described) = (self.program, self.memory[cell]);
                 let ty = match (self.memory.last_field(described.path), self.memory[described.object].origin) {
                     (Some(field), _) => Some(&program[field].ty),
@@ -387,7 +398,7 @@ impl<'p> Machine<'p> {
                 };
                 self.read(cell, CellType::Pointer(ty.unwrap_or(&Type::Number { bytes: None })))
             }
-            CellRole::FirstElement | CellRole::LaterElements => self.read(cell, CellType::Integer),
+            CellRole::Element(_) | CellRole::LaterElements => self.read(cell, CellType::Integer),
         }
     }
 
@@ -401,12 +412,15 @@ impl<'p> Machine<'p> {
             self.memory[object].last_written = last_written;
         }
     }
-}
 
-fn roles_of(element: Element) -> &'static [CellRole] {
-    match element {
-        Element::First => &[CellRole::FirstElement],
-        Element::Later => &[CellRole::LaterElements],
-        Element::Any => &[CellRole::FirstElement, CellRole::LaterElements],
+    /// The cells that hold an element. Only an array of pointers has cells of their own for elements after the first.
+    fn roles_of(&self, element: Element, target: &Target, ty: CellType) -> impl Iterator<Item = CellRole> + use<> {
+        let is_table = matches!(ty, CellType::Pointer(Type::Pointer(_))) && self.memory[target.object].is_traced;
+        let (numbered, has_later) = match element {
+            Element::Nth(index) => (index..index + 1, false),
+            Element::Later => (0..0, true),
+            Element::Any => (0..if is_table { NUMBERED_POINTERS } else { 1 }, true),
+        };
+        numbered.map(CellRole::Element).chain(has_later.then_some(CellRole::LaterElements))
     }
 }

@@ -189,9 +189,7 @@ impl<'p> Machine<'p> {
         // What a library may write, such as a message, can be shorter than the count that it is given.
         let (reference, _) = self.reference(&pointer, &size);
         let fits = |(object, section): &(_, Option<_>)| {
-            self.whole(*object)
-                .zip(section.as_ref())
-                .is_some_and(|(whole, section)| whole.contains_for_any_sizes(section))
+            self.whole(*object).zip(section.as_ref()).is_some_and(|(whole, section)| whole.reaches_past(section))
         };
         let is_sure = access != Access::MayWrite || reference.targets.iter().all(fits);
         self.record(&pointer, if is_sure { &size } else { &Size::Unknown }, access);

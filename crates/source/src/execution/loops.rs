@@ -5,12 +5,13 @@
 
 use super::{
     Machine,
+    accesses::Size,
     calls::MAX_DEPTH,
     cells::CellType,
     flattening::Sweep,
     memory::{CellId, CellRole},
     store::Store,
-    trace::{Destination, NodeKind},
+    trace::{CarriedPointer, Destination, NodeKind},
     values::{Dimension, Element, Pointer, Polynomial, Position, Time, Value},
 };
 use crate::program::{Counter, Expr, Label, Loop, MAX_NESTING, Statement, Type};
@@ -65,8 +66,8 @@ impl<'p> Machine<'p> {
         if let ty @ Type::Reference(_) = &self.program[counter.variable].ty {
             address = (*self.load(&address, CellType::Pointer(ty)).into_pointer()).clone();
         }
-        let own_cell = address.only_target().filter(|target| target.element == Element::First);
-        let own_cell = own_cell.map(|target| self.memory.cell(target.object, target.path, CellRole::FirstElement));
+        let own_cell = address.only_target().filter(|target| target.element == Element::Nth(0));
+        let own_cell = own_cell.map(|target| self.memory.cell(target.object, target.path, CellRole::Element(0)));
         let (mark, mut sweep) = (self.mark(), None);
         let start = self.repeat(repeated.end, own_cell.into_iter().collect(), &mut |machine| {
             let index = machine.symbols.fresh_symbol();
@@ -116,11 +117,13 @@ impl<'p> Machine<'p> {
         let returned = self.frames.last().and_then(|frame| frame.returned.clone());
         let known = self.changed_by_loop.remove(&(label, self.calls));
         let mut widened = known.unwrap_or_else(|| counters.into_iter().map(|cell| (cell, Value::Number)).collect());
+        let mut carried = Vec::new();
         self.loop_starts.push(start);
         for passes in 1.. {
             let revision = self.memory.revision;
             let head = self.widen(&widened, start);
             pass(self);
+            carried = self.carried_pointers(&widened, &entry, &head);
             let is_stable = !self.is_reachable || self.covers_next_pass(&head, &mut widened, start);
             if passes == MAX_PASSES {
                 self.notes.gave_up.get_or_insert(self.at);
@@ -136,9 +139,23 @@ impl<'p> Machine<'p> {
         }
         self.loop_starts.pop();
         self.changed_by_loop.insert((label, self.calls), widened);
-        self.gather(mark, NodeKind::Loop { start });
+        self.gather(mark, NodeKind::Loop { start, carried });
         self.is_reachable = false;
         start
+    }
+
+    fn carried_pointers(&mut self, widened: &[(CellId, Value)], entry: &Store, head: &Store) -> Vec<CarriedPointer> {
+        let (end, mut carried) = (self.store.clone(), Vec::new());
+        for &(cell, _) in widened.iter().filter(|(_, value)| matches!(value, Value::Pointer(_))) {
+            let [at_head, in_first_pass, in_next_pass] = [head, entry, &end].map(|store| {
+                let pointer = self.peek_cell(store, cell, true).into_pointer();
+                self.reference(&pointer, &Size::Unknown).0
+            });
+            if let Some(choice) = at_head.choice.filter(|_| !at_head.targets.is_empty() && !at_head.may_be_unknown) {
+                carried.push(CarriedPointer { choice, in_first_pass, in_next_pass });
+            }
+        }
+        carried
     }
 
     fn widen(&mut self, widened: &[(CellId, Value)], start: Time) -> Store {
@@ -177,7 +194,7 @@ impl<'p> Machine<'p> {
                 }
                 (_, Some(Value::Pointer(_))) => false,
                 (Some(Value::Integer(_)), _) if at.is_none() => {
-                    first == next && self.value_for_joining(cell, false) == self.peek_cell(head, cell)
+                    first == next && self.value_for_joining(cell, false) == self.peek_cell(head, cell, false)
                 }
                 (_, None) if self.memory[cell].role == CellRole::Alive => true,
                 _ => at.is_some(),
@@ -195,9 +212,9 @@ impl<'p> Machine<'p> {
         is_covered
     }
 
-    fn peek_cell(&mut self, store: &Store, cell: CellId) -> Value {
+    fn peek_cell(&mut self, store: &Store, cell: CellId, is_pointer: bool) -> Value {
         let own = std::mem::replace(&mut self.store, store.clone());
-        let value = self.value_for_joining(cell, false);
+        let value = self.value_for_joining(cell, is_pointer);
         self.store = own;
         value
     }

@@ -84,7 +84,7 @@ pub struct Cell {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CellRole {
-    FirstElement,
+    Element(u8),
     LaterElements,
     /// A pointer to the whole object, whose shape gives the object's size.
     Whole,

@@ -80,6 +80,8 @@ pub struct Machine<'p> {
     has_mapped_integers: bool,
     /// The values of cells that nothing has written, by the time since when that is so.
     unwritten: FxHashMap<(CellId, Time), Value>,
+    /// The choice of a pointer that is loaded through another, by that one's choice and by the entries that are read.
+    choices_through: FxHashMap<(Symbol, Vec<(CellId, Time)>), Option<Symbol>>,
 }
 
 struct Frame {
@@ -155,6 +157,7 @@ impl<'p> Machine<'p> {
             is_in_host_threads: false,
             has_mapped_integers: false,
             unwritten: FxHashMap::default(),
+            choices_through: FxHashMap::default(),
         }
     }
 

@@ -243,7 +243,8 @@ impl<'p> Machine<'p> {
         };
         let address = self.address(holder);
         let target = address.targets.first()?;
-        let role = if target.element == Element::First { CellRole::FirstElement } else { CellRole::LaterElements };
+        let role =
+            if let Element::Nth(index) = target.element { CellRole::Element(index) } else { CellRole::LaterElements };
         Some(self.memory.cell(target.object, target.path, role))
     }
 
@@ -387,8 +388,7 @@ impl<'p> Machine<'p> {
     fn obstruct_variable(&mut self, variable: VariableId, kind: &ObstacleKind) {
         let object = self.object_of(variable);
         let mut objects = vec![object];
-        match self.memory.find_cell(object, PathId::EMPTY, CellRole::FirstElement).and_then(|cell| self.store.get(cell))
-        {
+        match self.memory.find_cell(object, PathId::EMPTY, CellRole::Element(0)).and_then(|cell| self.store.get(cell)) {
             Some(entry)
                 if matches!(self.memory[object].origin, Origin::Variable(_))
                     && matches!(entry.value, Value::Pointer(_)) =>

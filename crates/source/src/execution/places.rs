@@ -6,7 +6,7 @@ use super::{
     Machine,
     cells::CellType,
     memory::{Layout, PathId},
-    values::{Dimension, Element, Meaning, Pointer, Polynomial, Position, Range, Value},
+    values::{Dimension, Element, Meaning, NUMBERED_POINTERS, Pointer, Polynomial, Position, Range, Value},
 };
 use crate::program::{FieldId, Operator, Place, Program, Storage, Subscript, Syntax, Type};
 
@@ -103,7 +103,8 @@ impl<'p> Machine<'p> {
         let bytes = self.size_of(element).times(index);
         let mut moved = Pointer { shape: None, ..(*base).clone() };
         for target in &mut moved.targets {
-            target.element = target.element.moved_by(index);
+            let is_table = matches!(element, Type::Pointer(_)) && self.memory[target.object].is_traced;
+            target.element = target.element.moved_by(index, if is_table { NUMBERED_POINTERS } else { 1 });
             target.position = match &target.position {
                 Position::Bytes(offset) => {
                     Position::Bytes(self.symbols.or_fresh(bytes.as_ref().and_then(|bytes| bytes.plus(offset))))
@@ -187,7 +188,7 @@ impl<'p> Machine<'p> {
         for target in &mut result.targets {
             for selection in &selections {
                 target.element = match &selection.range {
-                    Some(range) => target.element.moved_by(&range.start),
+                    Some(range) => target.element.moved_by(&range.start, 1),
                     None => Element::Any,
                 };
             }

@@ -130,7 +130,7 @@ impl<'p> Machine<'p> {
         let (object, ty) = (self.object_of(parameter), &self.program[parameter].ty);
         match CellType::of(ty) {
             Some(CellType::Pointer(ty)) => {
-                let cell = self.memory.cell(object, PathId::EMPTY, CellRole::FirstElement);
+                let cell = self.memory.cell(object, PathId::EMPTY, CellRole::Element(0));
                 let value = self.given_pointer(cell, ty);
                 self.write(cell, value);
             }

@@ -49,6 +49,7 @@ pub enum NodeKind<'p> {
     /// Repeats until a jump leaves it.
     Loop {
         start: Time,
+        carried: Vec<CarriedPointer>,
     },
     Jump(Destination),
     Landing(Destination),
@@ -78,6 +79,14 @@ pub enum Destination {
     Return(FunctionId),
     /// A place that the source does not name, such as the handlers of a `try`.
     Unnamed(Time),
+}
+
+/// A pointer that leads to different objects in different passes of a loop.
+pub struct CarriedPointer {
+    /// Its choice at the head of the loop.
+    pub choice: Symbol,
+    pub in_first_pass: Reference,
+    pub in_next_pass: Reference,
 }
 
 /// One execution of a statement.

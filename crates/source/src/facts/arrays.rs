@@ -33,10 +33,8 @@ pub fn describe(planner: &mut Planner, group: &Group, objects: &[ObjectId]) -> V
             for copy in made {
                 let Some(&window) = group.windows.iter().find(|window| window.holds(copy.node)) else { continue };
                 let Some(described) = describe_copy(planner, object, copy, window) else { continue };
-                // A copy through a pointer that takes turns is listed once, under that pointer's name.
-                let is_anothers = is_undecided(planner, copy)
-                    && array_in(&described.item) != name
-                    && names.iter().any(|other| other == array_in(&described.item));
+                let is_anothers =
+                    owner_of(planner, copy, &described.item, objects, &names).is_some_and(|owner| owner != object);
                 if !is_anothers && listed[version].insert((copy.node, copy.maker.clone(), copy.direction)) {
                     copies.push(described);
                 }
@@ -51,17 +49,28 @@ pub fn describe(planner: &mut Planner, group: &Group, objects: &[ObjectId]) -> V
     arrays
 }
 
-fn is_undecided(planner: &Planner, copy: &MadeCopy) -> bool {
-    match (&copy.maker, planner.prover.machine.trace.transfer(copy.node)) {
-        (Maker::Item(item), Some(transfer)) => transfer.items[*item].reference.targets.len() > 1,
-        _ => false,
-    }
+/// A copy through a pointer that takes turns is listed once: under that pointer's name, or else shared out evenly.
+fn owner_of(
+    planner: &Planner,
+    copy: &MadeCopy,
+    item: &str,
+    objects: &[ObjectId],
+    names: &[String],
+) -> Option<ObjectId> {
+    let (Maker::Item(index), Some(transfer)) = (&copy.maker, planner.prover.machine.trace.transfer(copy.node)) else {
+        return None;
+    };
+    let reference = &transfer.items[*index].reference;
+    let meant: Vec<(&ObjectId, &String)> =
+        objects.iter().zip(names).filter(|(object, _)| reference.may_mean(**object)).collect();
+    let named = meant.iter().find(|(_, name)| *name == array_in(item));
+    named.or(meant.get(index.checked_rem(meant.len())?)).map(|(object, _)| **object)
 }
 
 /// The item without its section.
 pub fn array_in(item: &str) -> &str {
     let array = if item.ends_with(']') {
-        item.split('[').next()
+        item.find(':').and_then(|colon| item[..colon].rsplit_once('[')).map(|(array, _)| array)
     } else {
         item.rsplit_once('(').filter(|_| item.ends_with(')')).map(|(array, _)| array)
     };

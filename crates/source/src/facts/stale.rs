@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::arrays::array_in;
 use crate::{
+    directive::Construct,
     execution::{
         memory::ObjectId,
         trace::{NodeId, NodeKind, Transfer, Use},
@@ -32,7 +33,11 @@ enum Freshness {
 struct State {
     references: u8,
     freshness: Freshness,
-    /// Whether a kernel has read what the last write on the GPU may have stored.
+    /// Whether the present or the last mapping began with an upload.
+    was_uploaded: bool,
+    /// Whether that mapping is a kernel's own, and the kernel copies back other results.
+    may_be_scratch: bool,
+    /// Whether a kernel has read the array in it.
     was_consumed: bool,
 }
 
@@ -60,7 +65,13 @@ pub fn find(planner: &Planner) -> Vec<Mistake> {
             outline.events(object).iter().copied().chain(outline.unknown_code_on(machine, object)).collect();
         relevant.sort_unstable();
         let mut search = Search { planner, object, reads: FxHashMap::default() };
-        let start = State { references: 0, freshness: Freshness::Untouched, was_consumed: false };
+        let start = State {
+            references: 0,
+            freshness: Freshness::Untouched,
+            was_uploaded: false,
+            may_be_scratch: false,
+            was_consumed: false,
+        };
         if Walk::run(&machine.trace, outline, &relevant, &mut search, start).is_ok() {
             mistakes.extend(search.first_mistake().filter(|mistake| !mistakes.contains(mistake)));
         }
@@ -110,9 +121,9 @@ impl Search<'_, '_> {
     fn access(&mut self, node: NodeId, used: &Use, state: &mut State) {
         if matches!(used.access, Access::Read | Access::ReadAndWrite) {
             let stale = match state.freshness {
-                // Once the array has left the GPU, a write that a kernel has used was probably scratch work.
+                // A kernel may work in an array that it only uploads, so that each launch starts from the same values.
                 Freshness::NewerOnDevice(write) if !used.is_on_device => {
-                    (state.references > 0 || !state.was_consumed).then_some(write)
+                    (state.references > 0 || !(state.was_consumed && state.may_be_scratch)).then_some(write)
                 }
                 Freshness::NewerOnHost(write) if used.is_on_device => Some(write),
                 _ => None,
@@ -152,7 +163,9 @@ impl Search<'_, '_> {
         match kind {
             NodeKind::Enter(_) => {
                 if state.references == 0 {
-                    state.was_consumed = false;
+                    let has_results = transfer.items.iter().any(|item| item.mapping.downloads);
+                    state.may_be_scratch = !uploads || (transfer.offload.construct == Construct::Kernel && has_results);
+                    (state.was_uploaded, state.was_consumed) = (uploads, false);
                     if matches!(state.freshness, Freshness::NewerOnDevice(_)) {
                         state.freshness = Freshness::Untouched;
                     }
@@ -191,6 +204,7 @@ impl Flow for Search<'_, '_> {
                 NodeKind::Use(used)
                     if used.is_on_device
                         && matches!(state.freshness, Freshness::NewerOnHost(_))
+                        && !state.was_uploaded
                         && self.is_also_written_by_kernel(node) =>
                 {
                     state.freshness =

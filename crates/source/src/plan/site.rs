@@ -111,9 +111,7 @@ impl<'m, 'p> Site<'m, 'p> {
         let (cell, program) = (self.machine.memory[cell], self.speller.program);
         let fields = self.machine.memory.fields(cell.path);
         let mut places = Vec::new();
-        if cell.role != CellRole::FirstElement {
-            return places;
-        }
+        let CellRole::Element(index) = cell.role else { return places };
         for way in self.ways_with_pointers(cell.object, pointers) {
             let is_own_variable = matches!(way, Place::Variable(own) if self.machine.memory[cell.object].origin == Origin::Variable(*own));
             let (mut place, mut skipped) = (way.clone(), 0);
@@ -128,13 +126,22 @@ impl<'m, 'p> Site<'m, 'p> {
                 }
                 let target = address
                     .only_target()
-                    .filter(|target| target.object == cell.object && target.element == Element::First);
+                    .filter(|target| target.object == cell.object && target.element == Element::Nth(0));
                 match target.map(|target| self.machine.memory.fields(target.path)) {
                     Some(before) if fields.starts_with(&before) => skipped = before.len(),
                     _ => continue,
                 }
             }
             let place = fields[skipped..].iter().fold(place, |record, &field| Place::Field(Box::new(record), field));
+            let place = match plain_type(program, &place).clone() {
+                Type::Array { element, .. } if matches!(*element, Type::Pointer(_)) => Place::Element {
+                    pointer: Box::new(Expr::Address(place)),
+                    index: Box::new(Expr::Integer(index.into())),
+                    element: (*element).clone(),
+                },
+                _ if index == 0 => place,
+                _ => continue,
+            };
             if self.speller.place(&place).is_some() {
                 places.push(self.keep(place));
             }
@@ -156,6 +163,11 @@ impl<'m, 'p> Site<'m, 'p> {
             });
         };
         hints.iter().for_each(|hint| add_parts(&mut exprs, hint));
+        for expr in exprs.clone().into_iter().filter(|expr| matches!(expr, Expr::Binary(..))) {
+            if let Some(translated) = self.translated(expr, MAX_POINTERS_IN_NAME) {
+                self.offer_new(translated);
+            }
+        }
         let mut next = 0;
         while let Some(&expr) = exprs.get(next) {
             next += 1;
@@ -174,6 +186,27 @@ impl<'m, 'p> Site<'m, 'p> {
                 _ => {}
             }
             self.offer_actual_arguments(expr);
+        }
+    }
+
+    /// The expression with each integer that has no name here replaced by one that it may have been set from.
+    fn translated(&mut self, expr: &'p Expr, calls: usize) -> Option<Expr> {
+        match expr {
+            _ if self.speller.integer(expr).is_some() => Some(expr.clone()),
+            Expr::Binary(operator, left, right) => {
+                Some(binary(*operator, self.translated(left, calls)?, self.translated(right, calls)?))
+            }
+            Expr::Load(Place::Variable(variable)) => {
+                let origins = self.machine.notes.origins.get(variable)?.clone();
+                origins.into_iter().find_map(|origin| self.translated(origin, calls.checked_sub(1)?))
+            }
+            Expr::Load(Place::Field(_, field)) => {
+                let cells = self.machine.memory.cells_of_field.get(field)?.clone();
+                let place =
+                    cells.into_iter().take(MAX_HINTS).find_map(|cell| self.places_of(cell, 1).into_iter().next());
+                Some(Expr::Load(place?.clone()))
+            }
+            _ => None,
         }
     }
 

@@ -48,6 +48,14 @@ impl Speller<'_> {
                 })
             }
             _ if self.is_fortran() => self.spell_place(dereferenced(place)?),
+            Place::Element { pointer, index, .. } if dereferenced(place).is_none() => match (&**pointer, &**index) {
+                (Expr::Address(array), Expr::Integer(index))
+                    if matches!(plain_type(self.program, array), Type::Array { .. }) =>
+                {
+                    Some(format!("{}[{index}]", self.spell_place(array)?))
+                }
+                _ => None,
+            },
             _ => Some(format!("(*{})", self.spell_place(dereferenced(place)?)?)),
         }
     }

@@ -58,12 +58,19 @@ impl<'p> Planner<'p> {
             _ => {}
         }
         children.into_iter().for_each(|child| self.keep_on_device(child, object));
-        // An exception that leaves a loop stays within a region around its `try`.
+        // A loop that has no place for a region may still fit in one around its call, or around its `try`.
         let trace = &self.prover.machine.trace;
-        if let Some(step) = trace.step(node).filter(|step| matches!(step.statement.kind, StatementKind::Try { .. }))
-            && self.arrival_nodes(object).iter().any(|arrival| (trace[node].first..node).contains(arrival))
+        let Some(step) = trace.step(node) else { return };
+        let is_call = trace[node].children.iter().any(|&child| matches!(trace[child].kind, NodeKind::Call));
+        let window = Window::of(trace, node);
+        let is_repeated = |&arrival: &NodeId| {
+            let mut around = self.prover.outline.ancestors(arrival).take_while(|&around| around < node);
+            window.holds(arrival) && around.any(|around| matches!(trace[around].kind, NodeKind::Loop { .. }))
+        };
+        if (is_call || matches!(step.statement.kind, StatementKind::Try { .. }))
+            && self.arrival_nodes(object).iter().any(is_repeated)
         {
-            self.try_region(std::slice::from_ref(step.statement), Window::of(trace, node), object);
+            self.try_region(std::slice::from_ref(step.statement), window, object);
         }
     }
 

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     Failure, MadeCopy, Maker, Outcome, Resolved, Rigour,
     flow::{Flow, Point, Walk},
-    outline::{Outline, between},
+    outline::Outline,
     resolve::{Action, ActionKind},
     state::{Memory, Question, SectionId, State},
 };
@@ -26,13 +26,13 @@ use crate::{
 
 /// How far the patched program may get ahead of the original in copies, and how much credit it may save up. Within one
 /// step it may download and upload once before the original does.
-const MAX_EXTRA_COPIES: i8 = 2;
+pub(super) const MAX_EXTRA_COPIES: i8 = 2;
 
 pub(super) struct Check<'a, 'p> {
     pub machine: &'a Machine<'p>,
-    outline: &'a Outline,
+    pub outline: &'a Outline,
     pub object: ObjectId,
-    rigour: Rigour,
+    pub rigour: Rigour,
     pub actions: FxHashMap<NodeId, Vec<(&'a Resolved<'p>, &'a Action)>>,
     /// The statements that have an update beside them. Only inside those is it remembered which sections have the element.
     bracketed: Vec<NodeId>,
@@ -94,6 +94,7 @@ impl<'a, 'p> Check<'a, 'p> {
             }
         }
         let object = self.object;
+        self.note_carried_choices();
         for &edit in edits {
             for action in edit.actions.iter().filter(|action| action.reference.may_mean(object)) {
                 self.actions.entry(action.node).or_default().push((edit, action));
@@ -113,7 +114,7 @@ impl<'a, 'p> Check<'a, 'p> {
         relevant
     }
 
-    fn note_choice(&mut self, node: NodeId, reference: &Reference) {
+    pub fn note_choice(&mut self, node: NodeId, reference: &Reference) {
         if let Some(choice) = reference.choice {
             let last = self.last_use_of_choice.entry(choice).or_insert(node);
             *last = node.max(*last);
@@ -352,27 +353,8 @@ impl Flow for Check<'_, '_> {
             }
             Point::BeforeStatement(node) => self.beside_statement(node, Side::Before, states)?,
             Point::AfterStatement(node) => self.beside_statement(node, Side::After, states)?,
-            // For counting copies, a loop with directives is taken to run at least once.
-            Point::BeforeLoop(node) if self.rigour == Rigour::SameResultsAndNoMoreCopies => {
-                let events = between(self.outline.events(self.object), self.machine.trace[node].first, node);
-                if events.iter().any(|&event| self.machine.trace[event].has_directive) {
-                    states.iter_mut().for_each(|state| state.extra_copies = -MAX_EXTRA_COPIES);
-                }
-            }
-            Point::BeforeLoop(_) => {}
-            Point::NextPass(start) => {
-                let symbols = &self.machine.symbols;
-                let is_older = |section: &SectionId| self.section(*section).birth(symbols) < start;
-                for state in states {
-                    state.answers.retain(|(question, _)| match question {
-                        Question::PointsHere(choice) => symbols.birth(*choice) < start,
-                        Question::HasElement(section) => is_older(section),
-                    });
-                    for held in [&mut state.original.held, &mut state.patched.held].into_iter().flatten() {
-                        held.section = held.section.filter(is_older);
-                    }
-                }
-            }
+            Point::BeforeLoop(node) => self.enter_loop(node, states),
+            Point::NextPass(node) => self.begin_next_pass(node, states),
         }
         Ok(())
     }

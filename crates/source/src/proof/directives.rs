@@ -29,8 +29,8 @@ const MAX_CASES: usize = 256;
 /// What one directive says about the array.
 struct Request<'a> {
     node: NodeId,
-    /// Indexes the transfer's items.
-    item: usize,
+    /// Indexes the transfer's items: the one that uploads, and the one that downloads.
+    items: [usize; 2],
     section: Option<&'a Section>,
     original: Mapping,
     patched: Mapping,
@@ -107,7 +107,7 @@ impl<'a, 'p> Check<'a, 'p> {
             });
         Request {
             node,
-            item: index,
+            items: [index; 2],
             section: item.reference.section_of(self.object),
             original: item.mapping,
             patched: narrowed.unwrap_or(item.mapping),
@@ -125,6 +125,11 @@ impl<'a, 'p> Check<'a, 'p> {
             // Runtimes differ on two clauses for one array, so a patch must not make them differ more.
             if first.section != other.section || first.original != first.patched || other.original != other.patched {
                 self.object_to(ObstacleKind::SectionsDiffer, first.at)?;
+            }
+            for (index, is_copied) in [first.original.uploads, first.original.downloads].into_iter().enumerate() {
+                if !is_copied {
+                    first.items[index] = other.items[index];
+                }
             }
             first.original = combined(first.original, other.original);
             first.patched = combined(first.patched, other.patched);
@@ -184,7 +189,7 @@ impl<'a, 'p> Check<'a, 'p> {
         state.references += 1;
         state.structured_references += u8::from(request.is_structured);
         if is_new[1] && !request.original.must_be_present {
-            self.outcome.arrivals.push((request.node, request.item));
+            self.outcome.arrivals.push((request.node, request.items[0]));
         }
         self.note_own_copy(request, state, uploads, Direction::ToDevice)
     }
@@ -250,7 +255,12 @@ impl<'a, 'p> Check<'a, 'p> {
         direction: Direction,
     ) -> Result<(), Failure> {
         if patched {
-            self.note_copy(request.node, Maker::Item(request.item), direction, request.section);
+            self.note_copy(
+                request.node,
+                Maker::Item(request.items[usize::from(direction == Direction::ToHost)]),
+                direction,
+                request.section,
+            );
         }
         self.count_copies(state, patched, original)
     }

@@ -7,10 +7,7 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::outline::{Outline, between};
-use crate::execution::{
-    trace::{Destination, NodeId, NodeKind, Trace},
-    values::Time,
-};
+use crate::execution::trace::{Destination, NodeId, NodeKind, Trace};
 
 /// Judged: an array is in a few dozen states at most, unless many pointers to it are undecided at once.
 const MAX_STATES: usize = 3000;
@@ -21,8 +18,8 @@ pub enum Point {
     BeforeStatement(NodeId),
     AfterStatement(NodeId),
     BeforeLoop(NodeId),
-    /// The end of a pass through the loop that began then.
-    NextPass(Time),
+    /// The end of a pass through the loop.
+    NextPass(NodeId),
 }
 
 pub trait Flow {
@@ -85,7 +82,7 @@ impl<'a, 'p, F: Flow> Walk<'a, 'p, F> {
                     states.append(&mut after_arm);
                 }
             }
-            NodeKind::Loop { start } => {
+            NodeKind::Loop { .. } => {
                 self.flow.pass(Point::BeforeLoop(id), states)?;
                 for passes in 0.. {
                     states.retain(|state| self.at_loop_heads.insert((id, state.clone())));
@@ -93,7 +90,7 @@ impl<'a, 'p, F: Flow> Walk<'a, 'p, F> {
                         break;
                     }
                     self.visit_children(id, states)?;
-                    self.flow.pass(Point::NextPass(*start), states)?;
+                    self.flow.pass(Point::NextPass(id), states)?;
                 }
             }
             NodeKind::Jump(destination) => self.jumping.entry(*destination).or_default().append(states),

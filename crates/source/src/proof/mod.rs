@@ -13,6 +13,7 @@ mod check;
 mod directives;
 pub mod edit;
 pub mod flow;
+mod loops;
 pub mod outline;
 mod resolve;
 mod state;

@@ -6,7 +6,7 @@ use crate::{
     execution::{
         Machine,
         memory::ObjectId,
-        trace::{NodeId, NodeKind, Reach, Trace},
+        trace::{NodeId, NodeKind, Reach, Reference, Trace},
     },
     program::StatementId,
 };
@@ -27,6 +27,8 @@ pub struct Outline {
     /// Unknown code that can reach all exposed objects, and that can reach every object.
     on_exposed: Vec<NodeId>,
     on_everything: Vec<NodeId>,
+    /// The loops that carry a pointer to each object from pass to pass.
+    carrying_loops: FxHashMap<ObjectId, Vec<NodeId>>,
     steps: FxHashMap<StatementId, Vec<NodeId>>,
     transfers: FxHashMap<StatementId, Vec<NodeId>>,
     /// The objects that some directive names, in the order of the trace.
@@ -44,6 +46,7 @@ impl Outline {
             events: FxHashMap::default(),
             on_exposed: Vec::new(),
             on_everything: Vec::new(),
+            carrying_loops: FxHashMap::default(),
             steps: FxHashMap::default(),
             transfers: FxHashMap::default(),
             mapped: Vec::new(),
@@ -68,6 +71,12 @@ impl Outline {
                 self.transfers.entry(transfer.statement.id).or_default().push(id);
             }
             NodeKind::Allocated { object, .. } | NodeKind::Freed { object, .. } => objects.push(*object),
+            NodeKind::Loop { carried, .. } => {
+                let references = carried.iter().flat_map(|pointer| [&pointer.in_first_pass, &pointer.in_next_pass]);
+                references
+                    .flat_map(Reference::objects)
+                    .for_each(|object| self.carrying_loops.entry(object).or_default().push(id));
+            }
             NodeKind::Outside(code) => match &code.reach {
                 Reach::Objects(reached) => objects.extend(reached),
                 Reach::Exposed => self.on_exposed.push(id),
@@ -178,6 +187,10 @@ impl Outline {
             None => &[],
         };
         exposed.iter().chain(&self.on_everything).copied()
+    }
+
+    pub fn carrying_loops(&self, object: ObjectId) -> &[NodeId] {
+        self.carrying_loops.get(&object).map_or(&[], Vec::as_slice)
     }
 
     /// Every execution of a statement.

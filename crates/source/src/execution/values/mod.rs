@@ -7,7 +7,7 @@ mod symbols;
 
 use std::rc::Rc;
 
-pub use pointer::{Dimension, Element, Pointer, Position, Target};
+pub use pointer::{Dimension, Element, NUMBERED_POINTERS, Pointer, Position, Target};
 pub use polynomial::Polynomial;
 pub use section::{Range, Section};
 pub use symbols::{Meaning, Symbol, Symbols, Time};

@@ -39,7 +39,7 @@ pub struct Target {
 /// Values are kept for the first element of an array, which is all that a variable has, and for the others together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Element {
-    First,
+    Nth(u8),
     Later,
     Any,
 }
@@ -60,11 +60,16 @@ pub enum Position {
     Anywhere,
 }
 
+/// So many elements of an array of pointers have values of their own. Judged: enough for the buffers of a time loop.
+pub const NUMBERED_POINTERS: u8 = 4;
+
 impl Element {
-    pub fn moved_by(self, offset: &Polynomial) -> Self {
+    /// `numbered` elements of the array have values of their own.
+    pub fn moved_by(self, offset: &Polynomial, numbered: u8) -> Self {
         match (self, offset.as_constant()) {
             (_, Some(0)) => self,
-            (Self::First, Some(_)) => Self::Later,
+            (Self::Nth(0), Some(index @ 1..)) if index < numbered.into() => Self::Nth(index as u8),
+            (Self::Nth(0), Some(1..)) => Self::Later,
             _ => Self::Any,
         }
     }
@@ -82,13 +87,13 @@ impl Pointer {
     pub fn to_start_of(object: ObjectId) -> Self {
         let position = Position::Bytes(Polynomial::ZERO);
         Self {
-            targets: vec![Target { object, path: PathId::EMPTY, position, element: Element::First }],
+            targets: vec![Target { object, path: PathId::EMPTY, position, element: Element::Nth(0) }],
             ..Self::default()
         }
     }
 
     pub fn to_array(object: ObjectId, shape: Rc<[Dimension]>) -> Self {
-        let target = Target { object, path: PathId::EMPTY, position: Position::Whole, element: Element::First };
+        let target = Target { object, path: PathId::EMPTY, position: Position::Whole, element: Element::Nth(0) };
         Self { targets: vec![target], shape: Some(shape), ..Self::default() }
     }
 

@@ -63,6 +63,16 @@ impl Section {
         })
     }
 
+    /// Whether `inner` ends within this, for sizes that are not tiny.
+    pub fn reaches_past(&self, inner: &Self) -> bool {
+        const TINY: i64 = 64;
+        let is_room = |margin: &Polynomial| match margin.terms() {
+            [] => margin.constant_term() >= 0,
+            terms => terms.iter().all(|term| term.coefficient > 0) && margin.constant_term() >= -TINY,
+        };
+        self.for_all_dimensions(inner, |own, inner| own.margins_around(inner).is_some_and(|[_, after]| is_room(&after)))
+    }
+
     pub fn starts_with(&self, other: &Self) -> bool {
         self.for_all_dimensions(other, |own, other| own.start == other.start)
     }

@@ -74,7 +74,8 @@ impl<'p> Planner<'p> {
         let events = self.events_in(window, [machine.memory[cell].object]);
         let Some(record) = machine.memory.last_field(machine.memory[cell].path).map(|field| program[field].record)
         else {
-            return true;
+            // The pointer is an element of a table.
+            return events.iter().any(|&node| machine.trace[node].has_directive);
         };
         if is_fortran {
             let mut is_used = events.iter().any(|&node| machine.trace.transfer(node).is_some());

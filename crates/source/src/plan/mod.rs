@@ -88,7 +88,7 @@ pub struct Planner<'p> {
 
 impl<'p> Planner<'p> {
     pub fn run(mut prover: Prover<'p>, inventions: &'p Inventions) -> Self {
-        let (objects, root) = (prover.outline.mapped.clone(), prover.outline.root);
+        let objects = prover.outline.mapped.clone();
         let originals: FxHashMap<ObjectId, Rc<Outcome>> =
             objects.iter().map(|&object| (object, Rc::new(prover.survey(object)))).collect();
         let mut all_arrivals: Vec<NodeId> =
@@ -106,15 +106,27 @@ impl<'p> Planner<'p> {
             tried: FxHashSet::default(),
             narrowed: FxHashSet::default(),
         };
-        let objects: Vec<ObjectId> =
+        let mut objects: Vec<ObjectId> =
             objects.into_iter().filter(|&object| !planner.is_mapped_by_callers(object)).collect();
         // The arrays that most directives copy choose the regions, and the others join them.
-        let mut most_copied_first = objects.clone();
-        most_copied_first.sort_by_key(|object| std::cmp::Reverse(planner.originals[object].arrivals.len()));
-        most_copied_first.iter().for_each(|&object| planner.keep_on_device(root, object));
-        objects.iter().for_each(|&object| planner.reduce_updates(root, object));
+        objects.sort_by_key(|object| std::cmp::Reverse(planner.originals[object].arrivals.len()));
+        planner.until_nothing_changes(&objects, &[Self::keep_on_device, Self::reduce_updates]);
         objects.iter().for_each(|&object| planner.narrow_clauses(object));
         planner
+    }
+
+    /// One plan can make another possible or worthwhile, and that one must not be left for a second run of offlens.
+    fn until_nothing_changes(&mut self, objects: &[ObjectId], phases: &[fn(&mut Self, NodeId, ObjectId)]) {
+        let mut objects = objects.to_vec();
+        while !objects.is_empty() {
+            let known = self.plans.len();
+            for phase in phases {
+                objects.iter().for_each(|&object| phase(self, self.prover.outline.root, object));
+            }
+            let changed: FxHashSet<ObjectId> = self.plans[known..].iter().flat_map(|plan| touched_by(&plan.edits)).collect();
+            objects.retain(|object| changed.contains(object));
+            self.tried.retain(|(_, _, object)| !changed.contains(object));
+        }
     }
 
     /// Whether one routine of a library leaves the array on the GPU for the others, whose callers are not given.

@@ -14,7 +14,7 @@ use super::{
     updates::{Placement, Residency},
 };
 use crate::{
-    execution::memory::ObjectId,
+    execution::{memory::ObjectId, trace::NodeId},
     program::Statement,
     proof::{
         Failure, Resolved,
@@ -52,6 +52,11 @@ impl Region<'_> {
 
 impl<'p> Planner<'p> {
     pub(super) fn try_region(&mut self, statements: &'p [Statement], window: Window, object: ObjectId) -> bool {
+        // For an array that comes to the GPU once, a region around that would only hide the directive that is wrong.
+        let arrivals: Vec<NodeId> = self.arrival_nodes(object).into_iter().filter(|&node| window.holds(node)).collect();
+        if matches!(arrivals[..], [arrival] if !self.is_repeated(arrival, window)) {
+            return false;
+        }
         if !self.tried.insert((statements[0].id, statements.len(), object)) {
             return false;
         }

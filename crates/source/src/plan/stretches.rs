@@ -63,10 +63,7 @@ impl<'p> Planner<'p> {
         let Some(step) = trace.step(node) else { return };
         let is_call = trace[node].children.iter().any(|&child| matches!(trace[child].kind, NodeKind::Call));
         let window = Window::of(trace, node);
-        let is_repeated = |&arrival: &NodeId| {
-            let mut around = self.prover.outline.ancestors(arrival).take_while(|&around| around < node);
-            window.holds(arrival) && around.any(|around| matches!(trace[around].kind, NodeKind::Loop { .. }))
-        };
+        let is_repeated = |&arrival: &NodeId| window.holds(arrival) && self.is_repeated(arrival, window);
         if (is_call || matches!(step.statement.kind, StatementKind::Try { .. }))
             && self.arrival_nodes(object).iter().any(is_repeated)
         {
@@ -97,6 +94,11 @@ impl<'p> Planner<'p> {
         self.arrival_nodes(object)
             .into_iter()
             .any(|arrival| window.holds(arrival) && self.is_unconditional(arrival, window))
+    }
+
+    pub(super) fn is_repeated(&self, node: NodeId, window: Window) -> bool {
+        let mut around = self.prover.outline.ancestors(node).take_while(|&ancestor| ancestor <= window.last);
+        around.any(|ancestor| matches!(self.prover.machine.trace[ancestor].kind, NodeKind::Loop { .. }))
     }
 
     pub(super) fn is_unconditional(&self, node: NodeId, window: Window) -> bool {

@@ -6,11 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Failure, Lowered, Lowerer, Value,
-    build::{self, Part, blocks_of},
+    build::{self, Part},
     declarators::{declared_name, declared_parameters, parameter_nodes},
     fail,
     names::Symbol,
-    routines::{Definition, Role},
+    routines::{Definition, Role, has_attribute},
     text,
     tree::Node,
     types::{Kind, Signature, Ty},
@@ -70,6 +70,7 @@ impl Lowerer<'_> {
         self.in_frame(definition.stored.site, definition.span, |this| {
             this.frame.function = Some(function);
             this.frame.is_shared = definition.is_shared;
+            this.frame.text = this.range(&definition.stored.node);
             this.frame.result = definition.signature.result.clone();
             this.frame.site.scope = this.block_scope();
             let (mut parameters, mut body) = this.declare_parameters(&definition);
@@ -182,11 +183,11 @@ impl Lowerer<'_> {
         if let Some(gap) = next_gap.filter(|gap| gap.position < range.end) {
             return fail(&gap.what);
         }
-        let mut previous = "";
+        let (mut previous, has_attributes) = ("", node.text().contains("__attribute"));
         for word in text::words(node.text()) {
             match (previous, word) {
                 (_, "setjmp" | "sigsetjmp" | "_setjmp" | "co_await" | "co_yield") => return fail(format!("`{word}`")),
-                ("__attribute__", "cleanup" | "__cleanup__") => return fail("the attribute `cleanup`"),
+                (_, "cleanup" | "__cleanup__") if has_attributes => return fail("the attribute `cleanup`"),
                 ("omp", "directive" | "sequence") => return fail("a directive that is written as an attribute"),
                 _ => previous = word,
             }
@@ -230,7 +231,8 @@ impl Lowerer<'_> {
         let Some(function) = self.shared.at_exit else { return };
         let mut steps = std::mem::take(&mut self.shared.exit_handlers);
         for index in 0..self.definitions.len() {
-            if has_attribute(&self.definitions[index], "destructor") && !self.definitions[index].is_instance {
+            if has_attribute(&self.definitions[index].stored.node, "destructor") && !self.definitions[index].is_instance
+            {
                 let callee = Callee::OneOf(vec![self.function_of(index)]);
                 steps.push(self.call_of(callee, Vec::new()));
             }
@@ -288,7 +290,7 @@ impl Lowerer<'_> {
             let Some(function) = definition.function.filter(|function| !self.program[*function].is_main) else {
                 continue;
             };
-            if has_attribute(definition, "constructor") {
+            if has_attribute(&definition.stored.node, "constructor") {
                 steps.push(self.call_of(Callee::OneOf(vec![function]), Vec::new()));
             }
             if self.shared.unread_callees.contains(&self.routines[definition.routine].name) {
@@ -339,15 +341,10 @@ fn lands_all_jumps(block: &[Statement], labels: &mut Vec<Label>) -> bool {
             StatementKind::Loop(repeated) => labels.extend([repeated.next, repeated.end]),
             _ => {}
         }
-        let lands = blocks_of(statement).into_iter().all(|inner| lands_all_jumps(inner, labels));
+        let lands = statement.blocks().into_iter().all(|inner| lands_all_jumps(inner, labels));
         labels.truncate(own);
         lands
     });
     labels.truncate(outer);
     lands
-}
-
-fn has_attribute(definition: &Definition, attribute: &str) -> bool {
-    let head = definition.stored.node.text().split('{').next().unwrap_or_default();
-    head.contains("__attribute") && head.contains(attribute)
 }

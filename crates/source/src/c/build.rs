@@ -191,19 +191,6 @@ impl<'p> Part<'p> {
     }
 }
 
-/// The lists of statements right inside a statement.
-pub fn blocks_of(statement: &Statement) -> Vec<&[Statement]> {
-    match &statement.kind {
-        StatementKind::Block(body) | StatementKind::Directed { body, .. } => vec![body],
-        StatementKind::If { then, otherwise, .. } => vec![then, otherwise],
-        StatementKind::EitherBuild(sides) => sides.iter().map(Vec::as_slice).collect(),
-        StatementKind::Loop(repeated) => vec![&repeated.start, &repeated.body],
-        StatementKind::Try { body, handlers } => [body].into_iter().chain(handlers).map(Vec::as_slice).collect(),
-        StatementKind::Offload(offload) => vec![&offload.body],
-        _ => Vec::new(),
-    }
-}
-
 fn statement_children<'p>(statement: &'p Statement, visit: &mut dyn FnMut(Part<'p>)) {
     match &statement.kind {
         StatementKind::Evaluate(value)
@@ -220,7 +207,7 @@ fn statement_children<'p>(statement: &'p Statement, visit: &mut dyn FnMut(Part<'
         }
         _ => {}
     }
-    blocks_of(statement).into_iter().flatten().for_each(|inner| visit(Part::Statement(inner)));
+    statement.blocks().into_iter().flatten().for_each(|inner| visit(Part::Statement(inner)));
 }
 
 fn expr_children<'p>(value: &'p Expr, visit: &mut dyn FnMut(Part<'p>)) {

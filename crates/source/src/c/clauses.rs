@@ -100,9 +100,22 @@ impl Lowerer<'_> {
         };
         self.frame.span = extent.0;
         directive.is_editable &= extent.0.file == directive.span.file;
+        self.expand_local_macros(&mut directive, position);
         let kind = directive::lower(directive, body, &mut Clauses { lowerer: self, position });
         let statement = self.made_up(kind);
         Ok(vec![self.placed(vec![statement], extent, slot)])
+    }
+
+    /// A patch may copy an argument's text to another line of the function, where these macros may mean something else.
+    fn expand_local_macros(&self, directive: &mut Directive, position: usize) {
+        let unit = self.unit();
+        for argument in directive.clauses.iter_mut().flat_map(|clause| &mut clause.arguments) {
+            if text::words(&argument.text).any(|word| unit.changes_macro(word, self.frame.text.clone()))
+                && let Some(expanded) = unit.expand(&argument.text, position)
+            {
+                argument.text = expanded;
+            }
+        }
     }
 
     fn directed_body(

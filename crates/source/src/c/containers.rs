@@ -104,7 +104,10 @@ impl Lowerer<'_> {
             ("end" | "cend", 0) => Value::computed(build::offset(first, count, &element), element.pointer()),
             ("front", 0) => at(Expr::Integer(0)),
             ("back", 0) => at(plus(count, -1)),
-            ("at" | "operator[]", 1) => at(self.as_integer(values.remove(0))?),
+            ("at", 1) => {
+                let element = at(self.as_integer(values.remove(0))?);
+                self.throwing(element)?
+            }
             ("fill", 1) => {
                 let mut steps = Vec::new();
                 let filler = self.filler(values.remove(0), &element, &mut steps)?;
@@ -126,6 +129,16 @@ impl Lowerer<'_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// The result of a library's routine that may throw. Without a `catch`, that ends the program at once.
+    pub(super) fn throwing(&mut self, result: Value) -> Lowered<Value> {
+        if !self.shared.has_catch || self.frame.is_in_kernel {
+            return Ok(result);
+        }
+        let then = vec![self.made_up(StatementKind::Throw)];
+        let check = self.run(StatementKind::If { condition: unknown(), then, otherwise: Vec::new() });
+        self.preceded(vec![check], result)
     }
 
     fn owner_method(
@@ -205,7 +218,8 @@ impl Lowerer<'_> {
         } else {
             scalar([self.changed(object, operands)?])
         };
-        Ok(Value::computed(result, ty))
+        let result = Value::computed(result, ty);
+        if matches!(name, "at" | "substr") { self.throwing(result) } else { Ok(result) }
     }
 
     pub(super) fn swap(&mut self, one: Value, other: Value) -> Lowered<Value> {

@@ -189,7 +189,8 @@ impl Lowerer<'_> {
             (Kind::Integer { .. }, Kind::Bool) => binary(Operator::NotEqual, result, Expr::Integer(0)),
             (Kind::Integer { .. }, Kind::Integer { .. }) => self.resized(result, &from, ty),
             (Kind::Pointer(_), Kind::Integer { .. }) => scalar([Expr::Endanger(Box::new(result), Hazard::AddressLost)]),
-            (Kind::Pointer(_) | Kind::Unknown(_) | Kind::Plain(_), Kind::Pointer(_)) => result,
+            (Kind::Pointer(from), Kind::Pointer(to)) => self.retyped(result, from, to),
+            (Kind::Unknown(_) | Kind::Plain(_), Kind::Pointer(_)) => result,
             (_, Kind::Pointer(_)) if self.fold(&result) == Some(0) => Expr::Null,
             (_, Kind::Pointer(_)) if result == unknown() => result,
             (_, Kind::Pointer(_)) => return fail("a number that is used as a pointer"),
@@ -198,6 +199,17 @@ impl Lowerer<'_> {
             }
             _ => scalar([result]),
         })
+    }
+
+    /// A pointer to one type as a pointer to another. Addresses in a record cannot be followed under another layout.
+    pub(super) fn retyped(&self, pointer: Expr, from: &Ty, to: &Ty) -> Expr {
+        let is_bytes = |ty: &Ty| ty.kind == Kind::Void || ty.is_character() || ty.is_unknown();
+        let is_related = self.is_same_type(from, to) || self.is_derived(from, to) || self.is_derived(to, from);
+        let has_addresses = |ty: &Ty| self.record_of(ty).is_some() && self.traits(ty).holds_addresses;
+        if is_related || is_bytes(from) || is_bytes(to) || !(has_addresses(from) || has_addresses(to)) {
+            return pointer;
+        }
+        Expr::Endanger(Box::new(pointer), Hazard::Overlaid)
     }
 
     /// An integer in another integer type. Every index is taken to fit into four bytes.
@@ -234,7 +246,7 @@ impl Lowerer<'_> {
     }
 
     /// Calls an object's conversion operator.
-    fn conversion(&mut self, object: Value, record: crate::program::RecordId, ty: &Ty) -> Lowered<Value> {
+    pub(super) fn conversion(&mut self, object: Value, record: crate::program::RecordId, ty: &Ty) -> Lowered<Value> {
         let mut operators = self.routines_of(record, CONVERSION);
         if operators.len() > 1 {
             operators.retain(|operator| self.is_same_type(self.routines[*operator].signature.result.referred(), ty));

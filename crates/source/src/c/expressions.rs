@@ -6,7 +6,7 @@ use super::{
     Form, Lowered, Lowerer, Value,
     build::{self, Part, load, scalar, unknown},
     fail, first_child, library,
-    names::{Meaning, Path, Symbol},
+    names::{CONVERSION, Meaning, Path, Symbol},
     part,
     tree::Node,
     type_names::standard_name,
@@ -166,7 +166,7 @@ impl Lowerer<'_> {
         if let (Form::Place(one), Form::Place(other), true) = (&yes.form, &no.form, is_same && self.is_cpp()) {
             let is_simple =
                 yes.ty.is_scalar() && (matches!(one, Place::Variable(_)) || matches!(other, Place::Variable(_)));
-            if !is_simple && yes.ty.decayed() == yes.ty.unqualified() {
+            if (!is_simple || self.frame.wants_reference) && yes.ty.decayed() == yes.ty.unqualified() {
                 let ty = yes.ty.with_const(no.ty.is_const);
                 let address = build::choose(condition, self.address(yes)?, self.address(no)?);
                 return Ok(Value::place(build::target(address, &ty), ty));
@@ -194,11 +194,17 @@ impl Lowerer<'_> {
     }
 
     fn subscript_expression(&mut self, node: &Rc<Node>) -> Lowered<Value> {
-        let array = self.value(part(node, "argument")?)?;
+        let mut array = self.value(part(node, "argument")?)?;
         let mut indices = match node.field("indices") {
             Some(list) => self.values(list)?,
             None => vec![self.value(part(node, "index")?)?],
         };
+        let converts = |record| {
+            self.routines_of(record, "operator[]").is_empty() && !self.routines_of(record, CONVERSION).is_empty()
+        };
+        if let Some(record) = self.record_of(&array.ty).filter(|record| converts(*record)) {
+            array = self.conversion(array, record, &Kind::Void.into())?;
+        }
         if self.record_of(&array.ty).is_some() || array.ty.is_unknown() {
             return self.method(array, "operator[]", indices);
         }
@@ -324,7 +330,11 @@ impl Lowerer<'_> {
             let place = match self.is_same_type(target, &value.ty) {
                 true => self.place_of(value)?,
                 false if target.is_const && target.is_number() => return self.cast(value, (**target).clone()),
-                false => build::target(self.address(value)?, target),
+                false => {
+                    let from = value.ty.clone();
+                    let address = self.address(value)?;
+                    build::target(self.retyped(address, &from, target), target)
+                }
             };
             let value = Value::place(place, (**target).clone());
             return Ok(if *is_rvalue { value.moved() } else { value });

@@ -167,10 +167,19 @@ impl Lowerer<'_> {
     fn fill(&mut self, place: &Place, ty: &Ty, entries: &mut VecDeque<Entry>, steps: &mut Vec<Expr>) -> Lowered<()> {
         if let Kind::Array { element, length, .. } = &ty.kind {
             let length = length.as_ref().and_then(|length| self.fold(length));
-            if length.is_none_or(|length| length > entries.len() as i64) || !element.is_scalar() {
+            let first = Expr::Address(place.clone());
+            if entries.iter().any(|entry| !entry.designators.is_empty()) {
                 steps.extend(self.default_steps(place, ty, true)?);
+                return self.fill_elements(first, element, length, entries, steps).map(drop);
             }
-            return self.fill_elements(Expr::Address(place.clone()), element, length, entries, steps);
+            let count = self.fill_elements(first.clone(), element, length, entries, steps)?;
+            if let Kind::Array { length: Some(declared), .. } = &ty.kind
+                && length != Some(count)
+            {
+                let rest = build::offset(first, Expr::Integer(count), element);
+                steps.push(self.default_elements(rest, build::plus((**declared).clone(), -count), element, true)?);
+            }
+            return Ok(());
         }
         let Some(record) =
             self.record_of(ty).filter(|record| self.class(*record).bases.is_empty() || entries.is_empty())
@@ -219,6 +228,7 @@ impl Lowerer<'_> {
         )
     }
 
+    /// Returns the index after the last that it has filled.
     fn fill_elements(
         &mut self,
         first: Expr,
@@ -226,7 +236,7 @@ impl Lowerer<'_> {
         length: Option<i64>,
         entries: &mut VecDeque<Entry>,
         steps: &mut Vec<Expr>,
-    ) -> Lowered<()> {
+    ) -> Lowered<i64> {
         let count = length.map_or(entries.len(), |length| entries.len().min(length.max(0) as usize));
         let is_number = |entry: &Entry| entry.designators.is_empty() && entry.value.ty.is_number();
         if element.is_number() && count > MAX_LISTED_ELEMENTS && entries.iter().take(count).all(is_number) {
@@ -237,7 +247,7 @@ impl Lowerer<'_> {
                 Some(build::bytes_of(Expr::Integer(count as i64), element)),
                 Access::Overwrite,
             ));
-            return Ok(());
+            return Ok(count as i64);
         }
         let mut next = 0;
         while let Some(entry) = entries.front_mut() {
@@ -251,7 +261,7 @@ impl Lowerer<'_> {
             self.fill_part(&build::element(first.clone(), Expr::Integer(next), element), element, entries, steps)?;
             next = next.saturating_add(1);
         }
-        Ok(())
+        Ok(next)
     }
 
     /// Initialises a field or an element from the next entry, or from several if its braces are left out.

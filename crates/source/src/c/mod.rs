@@ -18,10 +18,14 @@ mod containers;
 mod conversions;
 mod declarations;
 mod declarators;
+mod deduction;
+mod destruction;
+mod dispatch;
 mod expressions;
 mod initialisers;
 mod lambdas;
 mod library;
+mod locals;
 mod loops;
 mod names;
 mod objects;
@@ -32,6 +36,7 @@ mod records;
 mod routines;
 mod standard;
 mod statements;
+mod switches;
 mod templates;
 #[cfg(test)]
 mod tests;
@@ -127,6 +132,8 @@ struct Frame {
     /// The statement that is being lowered. What the front end makes up has this span.
     span: Span,
     function: Option<FunctionId>,
+    /// The function in the unit's text.
+    text: Range<usize>,
     /// Whether this text stands in several translation units, so that none of them is its own.
     is_shared: bool,
     this: Option<VariableId>,
@@ -153,7 +160,11 @@ struct Frame {
     is_in_kernel: bool,
     /// Whether a size or a count is being lowered. A macro there is taken to stand for a number.
     is_in_size: bool,
+    /// Whether a reference is bound to the expression, so that it matters where its value lies.
+    wants_reference: bool,
     steps: usize,
+    /// The records that the current statement has gone through, member by member.
+    expanded_records: usize,
 }
 
 impl Frame {
@@ -162,6 +173,7 @@ impl Frame {
             site,
             span,
             function: None,
+            text: 0..0,
             is_shared: false,
             this: None,
             result: Ty::int(),
@@ -178,7 +190,9 @@ impl Frame {
             is_signature: false,
             is_in_kernel: false,
             is_in_size: false,
+            wants_reference: false,
             steps: 0,
+            expanded_records: 0,
         }
     }
 }

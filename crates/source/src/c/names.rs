@@ -192,13 +192,36 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn bind_in(&mut self, scope: ScopeId, name: &str, symbol: Symbol, from: Option<Span>) {
-        let variable = if let Symbol::Variable(variable) = symbol { Some(variable) } else { None };
+        // A patch cannot use a variable's name where a macro has it.
+        let variable = match symbol {
+            Symbol::Variable(variable) if !self.unit().is_object_macro(name) || self.is_macro_constant(variable) => {
+                Some(variable)
+            }
+            _ => None,
+        };
         let from = from.map(|from| self.as_seen_from_unit(from));
         let names = &mut self.program[scope].names;
         if names.get(name).is_none_or(|known| known.variable != variable) {
             names.insert(name.to_owned(), ScopeEntry { variable, from });
         }
         self.table_mut(scope).symbols.insert(name.to_owned(), symbol);
+    }
+
+    fn is_macro_constant(&self, variable: VariableId) -> bool {
+        let span = self.program[variable].span;
+        self.program[variable].is_constant && (span.start == span.end || self.is_on_define_line(span))
+    }
+
+    fn is_on_define_line(&self, span: Span) -> bool {
+        let bytes = &self.program[span.file].bytes;
+        let start = bytes[..span.start as usize].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+        bytes[start..].trim_ascii_start().starts_with(b"#")
+    }
+
+    /// Keeps a name from patches.
+    pub(super) fn hide(&mut self, name: &str, from: Span) {
+        let scope = self.frame.site.scope;
+        self.program[scope].names.insert(name.to_owned(), ScopeEntry { variable: None, from: Some(from) });
     }
 
     /// The `#include` in the unit's own file that brings in the declaration that is being read, or else `from`.
@@ -213,20 +236,34 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn lookup(&self, name: &str) -> Option<Symbol> {
-        let mut routines: Vec<usize> = Vec::new();
+        let (mut routines, mut later) = (Vec::<usize>::new(), None);
         for scope in self.enclosing_scopes() {
             let table = self.table(scope);
             if let Some(member) = table.class.and_then(|class| self.lookup_member(class, name)) {
                 return Some(if routines.is_empty() { member } else { Symbol::Routines(routines) });
             }
             // A function that a namespace hides stays a candidate, since `using namespace` may bring in either.
+            let from = || self.program[scope].names.get(name).and_then(|entry| entry.from);
             match self.lookup_in(scope, name) {
                 Some(Symbol::Routines(found)) => routines.extend(found),
+                Some(symbol) if !table.is_local && self.is_after_function(from()) => later = later.or(Some(symbol)),
                 Some(symbol) if routines.is_empty() => return Some(symbol),
                 _ => {}
             }
         }
-        if routines.is_empty() { None } else { Some(Symbol::Routines(routines)) }
+        let is_known = |routine: &usize| !self.is_after_function(self.routines[*routine].span);
+        if routines.len() > 1 && routines.iter().any(is_known) && !self.is_in_template() {
+            routines.retain(is_known);
+        }
+        if routines.is_empty() { later } else { Some(Symbol::Routines(routines)) }
+    }
+
+    /// Bodies are lowered last, so the tables also hold what is declared after them.
+    fn is_after_function(&self, declaration: Option<Span>) -> bool {
+        let spans = declaration.zip(self.frame.function.map(|function| self.program[function].span));
+        spans.is_some_and(|(declaration, function)| {
+            declaration.file == function.file && declaration.start >= function.end
+        })
     }
 
     /// Looks in one scope, and in the namespaces that it uses.

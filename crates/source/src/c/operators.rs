@@ -325,20 +325,11 @@ impl Lowerer<'_> {
         if let Form::Part(_) = target.form {
             return Ok(Value::computed(self.changed(target, vec![stored])?, ty));
         }
-        let (place, mut steps) = (self.place_of(target)?, Vec::new());
+        let place = self.place_of(target)?;
         if !ty.is_number() && self.is_overlaid(&place) {
             stored = Expr::Endanger(Box::new(stored), Hazard::Overlaid);
         }
-        // C++ evaluates the right side first, and a call there may move what the left side names.
-        let is_call = &mut |part| matches!(part, Part::Expr(Expr::Call(_)));
-        if self.is_cpp()
-            && !self.frame.is_in_kernel
-            && matches!(place, Place::Element { .. })
-            && Part::Expr(&stored).any(is_call)
-        {
-            stored = self.pinned(stored, &ty, &mut steps);
-        }
-        Ok(Value::computed(build::after(steps, build::assign(place, stored)), ty))
+        Ok(Value::computed(build::assign(place, stored), ty))
     }
 
     /// Whether a place lies in a union, so that a pointer in it can be read under another name.

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     directive::{self, Applies, Directive},
     preprocess::{Pragma, Undecided},
-    program::{Block, IgnoredLine, ScopeEntry, ScopeId, Slot, Span, Statement, StatementKind},
+    program::{Block, IgnoredLine, ScopeId, Slot, Span, Statement, StatementKind},
 };
 
 /// How many `#if`s in a row may each choose the directive of one statement. Judged: each doubles the work.
@@ -35,7 +35,7 @@ pub enum Piece {
 
 impl Piece {
     /// Whether it ends in a directive that applies to the next statement.
-    fn is_open(&self) -> bool {
+    pub fn is_open(&self) -> bool {
         match self {
             Piece::Directive { takes_statement, .. } => *takes_statement,
             Piece::Sides(_, sides) => sides.iter().any(|side| side.last().is_some_and(Piece::is_open)),
@@ -242,13 +242,21 @@ impl Lowerer<'_> {
     }
 
     /// Lowers pieces that follow each other.
-    pub(super) fn list(&mut self, mut pieces: &[Piece], slot: Slot) -> Lowered<Block> {
-        let (mut block, mut follows_label) = (Vec::new(), false);
+    pub(super) fn list(&mut self, pieces: &[Piece], slot: Slot) -> Lowered<Block> {
+        self.statements(pieces, slot, false)
+    }
+
+    pub(super) fn list_after_label(&mut self, pieces: &[Piece]) -> Lowered<Block> {
+        self.statements(pieces, Slot::InList, true)
+    }
+
+    fn statements(&mut self, mut pieces: &[Piece], slot: Slot, mut follows_label: bool) -> Lowered<Block> {
+        let mut block = Vec::new();
         while !pieces.is_empty() {
             let length = pieces.iter().position(|piece| !piece.is_open()).map_or(pieces.len(), |last| last + 1);
             let (own, rest) = pieces.split_at(length);
             let cleanups = self.frame.cleanups.len();
-            let own_slot = if follows_label { Slot::Fixed } else { slot };
+            let own_slot = if follows_label { slot_after_label(own, slot) } else { slot };
             block.extend(self.deeper(|this| this.pieces(own, own_slot))?);
             (pieces, follows_label) = (rest, matches!(own[0], Piece::Label(_)));
             if self.shared.has_catch && self.frame.cleanups.len() > cleanups && !rest.is_empty() {
@@ -367,11 +375,16 @@ impl Lowerer<'_> {
             };
             self.bind(&name, symbol, span);
             if !is_in_all {
-                let scope = self.frame.site.scope;
-                self.program[scope].names.insert(name, ScopeEntry { variable: None, from: Some(span) });
+                self.hide(&name, span);
             }
         }
     }
+}
+
+/// No directive may follow a label directly, but braces make room beside a plain statement.
+fn slot_after_label(own: &[Piece], slot: Slot) -> Slot {
+    let is_plain = matches!(own, [Piece::Statement { node, .. }] if node.kind() == "expression_statement" && !node.children.is_empty());
+    if slot == Slot::InList && is_plain { Slot::WithoutBraces } else { Slot::Fixed }
 }
 
 /// Whether each side of an `#if` holds whole statements.

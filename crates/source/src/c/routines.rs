@@ -34,6 +34,10 @@ pub struct Routine {
     pub is_member: bool,
     pub is_virtual: bool,
     pub is_pure: bool,
+    /// Another file's definition may take the place of its own.
+    pub is_weak: bool,
+    /// Where it is first declared.
+    pub span: Option<Span>,
     pub is_internal: bool,
     pub is_on_device: bool,
     /// The functions that `declare variant` may call in its place.
@@ -74,6 +78,8 @@ impl Routine {
             is_member: false,
             is_virtual: false,
             is_pure: false,
+            is_weak: false,
+            span: None,
             is_internal: false,
             is_on_device: false,
             variants: Vec::new(),
@@ -149,6 +155,8 @@ impl Lowerer<'_> {
             role,
             class: table.class.filter(|_| !is_static),
             is_member: table.class.is_some(),
+            is_weak: has_attribute(node, "weak"),
+            span: Some(self.frame.span),
             is_pure: node.child("pure_virtual_clause").or(node.field("default_value")).is_some(),
             is_internal: table.is_internal || (is_static && table.class.is_none()),
             ..Routine::new(&name, signature)
@@ -172,6 +180,7 @@ impl Lowerer<'_> {
             let Some(known) = this.earlier_declaration(&routine) else { return Ok((this.add_routine(routine), scope)) };
             let earlier = &mut this.routines[known];
             earlier.is_on_device |= routine.is_on_device;
+            earlier.is_weak |= routine.is_weak;
             earlier.variants.extend(routine.variants);
             if earlier.signature.parameters.is_empty() && earlier.signature.is_variadic {
                 earlier.signature = routine.signature;
@@ -344,7 +353,7 @@ impl Lowerer<'_> {
         };
         let own: Vec<usize> = all.iter().copied().filter(is_own).collect();
         let is_certain = own.iter().any(|own| !self.definitions[*own].is_conditional);
-        if is_certain && !self.frame.is_shared { own } else { all }
+        if is_certain && !self.frame.is_shared && !routine.is_weak { own } else { all }
     }
 
     /// The function that a definition is lowered to, now or later.
@@ -401,4 +410,10 @@ impl Lowerer<'_> {
             },
         }
     }
+}
+
+/// Whether a function's declaration has one of GNU's attributes.
+pub fn has_attribute(node: &Node, attribute: &str) -> bool {
+    let head = node.text().split('{').next().unwrap_or_default();
+    head.contains("__attribute") && head.contains(attribute)
 }

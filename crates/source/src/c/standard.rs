@@ -155,6 +155,19 @@ impl Lowerer<'_> {
             ("move", _, [_]) => next().moved(),
             ("forward", [TemplateArgument::Type(ty)], [_]) if !ty.is_reference() => next().moved(),
             ("forward" | "as_const" | "launder" | "assume_aligned", _, [_]) => next(),
+            ("min" | "max" | "clamp", _, [first, _, ..]) if self.frame.wants_reference => {
+                let (mut steps, mut addresses) = (Vec::new(), Vec::new());
+                for value in own.filter(|value| value.ty.is_number()) {
+                    let value = self.settled(value, &mut steps)?;
+                    steps.push(self.read(value.clone())?);
+                    addresses.push(self.address(value)?);
+                }
+                let address = addresses.into_iter().reduce(|one, other| build::choose(unknown(), one, other));
+                let Some(address) = address.filter(|_| values.iter().all(|value| value.ty.is_number())) else {
+                    return fail(format!("this use of `{name}`"));
+                };
+                Value::place(build::target(build::after(steps, address), &first.ty), first.ty.clone())
+            }
             ("swap", _, [_, _]) => self.swap(next(), next())?,
             ("iter_swap", _, [_, _]) => {
                 let (one, other) = (self.dereference(next())?, self.dereference(next())?);
@@ -214,7 +227,8 @@ impl Lowerer<'_> {
                     "setw" | "setprecision" | "setfill" | "duration_cast" | "time_point_cast" => Ty::plain(),
                     _ => Kind::Real { bytes: None }.into(),
                 };
-                Value::computed(scalar(operands?), ty)
+                let result = Value::computed(scalar(operands?), ty);
+                if name.starts_with("sto") { self.throwing(result)? } else { result }
             }
             _ => return Ok(None),
         }))

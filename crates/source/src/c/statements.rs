@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{
     Failure, Form, Lowered, Lowerer, Value,
-    build::{self, binary, load},
+    build::{self, load},
     fail, first_child,
     names::Symbol,
     part,
@@ -12,7 +12,7 @@ use super::{
     tree::Node,
     types::{Kind, Ty},
 };
-use crate::program::{Block, Expr, Label, Lifetime, Operator, Place, Slot, Span, Statement, StatementKind};
+use crate::program::{Block, Expr, Label, Lifetime, Place, Slot, Span, Statement, StatementKind};
 
 impl Lowerer<'_> {
     /// Lowers statements in a scope of their own, at whose end the destructors run.
@@ -61,6 +61,7 @@ impl Lowerer<'_> {
     pub(super) fn statement(&mut self, node: &Rc<Node>, lead: Option<Span>, slot: Slot) -> Lowered<Block> {
         let extent = self.extent(&[Piece::Statement { node: node.clone(), lead }]);
         self.frame.span = extent.0;
+        (self.frame.wants_reference, self.frame.expanded_records) = (false, 0);
         let block = match node.kind() {
             "compound_statement" => {
                 let body = self.block(node)?;
@@ -190,39 +191,6 @@ impl Lowerer<'_> {
         Ok(block)
     }
 
-    /// A `switch` is a row of conditional jumps into its statements.
-    fn switch(&mut self, node: &Node) -> Lowered<Block> {
-        let (mut block, span) = (Vec::new(), self.frame.span);
-        let value = self.condition(part(node, "condition")?, &mut block)?;
-        let variable = self.temporary(Ty::integer(8, true));
-        let initialise = Some(build::assign(Place::Variable(variable), value));
-        block.push(self.made_up(StatementKind::Declare { variable, initialise }));
-        let pieces = self.pieces_of_block(part(node, "body")?)?;
-        let end = self.program.new_label();
-        let (mut default, outer_cases) = (end, std::mem::take(&mut self.frame.cases));
-        for piece in &pieces {
-            let Piece::Label(case) = piece else { continue };
-            if case.kind() != "case_statement" {
-                continue;
-            }
-            let label = self.program.new_label();
-            self.frame.cases.insert(self.range(case).start, label);
-            let Some(value) = case.field("value") else {
-                default = label;
-                continue;
-            };
-            let condition = binary(Operator::Equal, load(variable), self.integer(value)?);
-            let then = vec![self.made_up(StatementKind::Jump(label))];
-            block.push(self.made_up(StatementKind::If { condition, then, otherwise: Vec::new() }));
-        }
-        block.push(self.made_up(StatementKind::Jump(default)));
-        let outer_break = self.frame.break_to.replace((end, self.frame.cleanups.len()));
-        block.extend(self.in_block(|this| this.list(&pieces, Slot::InList))?);
-        (self.frame.break_to, self.frame.cases, self.frame.span) = (outer_break, outer_cases, span);
-        block.push(self.made_up(StatementKind::Landing(end)));
-        Ok(block)
-    }
-
     fn label_named(&mut self, name: &str) -> Label {
         *self.frame.labels.entry(name.to_owned()).or_insert_with(|| self.program.new_label())
     }
@@ -262,6 +230,7 @@ impl Lowerer<'_> {
         let (mut returned, mut given_away) = (None, None);
         if let Some(operand) = node.named().next() {
             let kept = self.frame.result.clone();
+            self.frame.wants_reference = kept.is_reference();
             let mut value = self.full_expression(operand, Some(&passed_type(&kept)), |this| {
                 if this.holds_undecided(this.range(node)) && operand.kind() != "lambda_expression" {
                     return fail("a statement whose text the build decides");
@@ -282,13 +251,13 @@ impl Lowerer<'_> {
         let mut block = self.cleanups_above(0);
         self.frame.cleanups = all;
         block.extend(self.exit_if_main());
-        if let Some(value) = returned.take_if(|_| !block.is_empty()) {
+        if !block.is_empty() {
             let mut steps = Vec::new();
-            returned = Some(self.pinned(value, &passed_type(&self.frame.result), &mut steps));
-            block.splice(0..0, steps.into_iter().map(|step| self.evaluate(step)).collect::<Vec<_>>());
+            let value = self.pinned(returned.unwrap_or(Expr::Integer(0)), &passed_type(&self.frame.result), &mut steps);
+            steps.push(Expr::Statements(block));
+            returned = Some(build::after(steps, value));
         }
-        block.push(self.made_up(StatementKind::Return(returned)));
-        Ok(block)
+        Ok(vec![self.made_up(StatementKind::Return(returned))])
     }
 
     /// A local object that is returned becomes the result, so it is neither copied nor destroyed.

@@ -57,6 +57,7 @@ impl Lowerer<'_> {
             "enum_specifier" => this.enumeration(node),
             "sized_type_specifier" => Ok(sized_type(node)),
             "placeholder_type_specifier" if node.child("auto").is_some() => Ok(Kind::Parameter(AUTO).into()),
+            "placeholder_type_specifier" => fail("`decltype(auto)`"),
             "dependent_type" => this.specified_type(first_child(node)?),
             "decltype" => this.declared_type_of(first_child(node)?),
             "macro_type_specifier" if node.word().contains("typeof") => this.type_of_operand(part(node, "type")?),

@@ -1,4 +1,4 @@
-//! `std::vector`. Whatever may change its size or its capacity gives it new elements.
+//! `std::vector`. Whatever may change its size or its capacity reallocates it.
 
 use super::{
     Form, Lowered, Lowerer, Value,
@@ -96,7 +96,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Gives a vector `count` new elements, and moves as many of the old ones there as fit.
+    /// Gives a vector `count` elements, and returns how many of the old ones it keeps.
     fn reallocated(
         &mut self,
         vector: &Place,
@@ -105,15 +105,20 @@ impl Lowerer<'_> {
         count: Expr,
         steps: &mut Vec<Expr>,
     ) -> Lowered<Expr> {
-        let variable = self.temporary(ty.unqualified());
-        let old = Place::Variable(variable);
         let count = self.pinned(count, &Ty::size(), steps);
-        let initialise = Some(Expr::MoveArray { from: vector.clone(), to: old.clone() });
+        let kept = self.pinned(binary(Operator::Minimum, size(vector), count.clone()), &Ty::size(), steps);
+        if !self.traits(element).holds_addresses {
+            let all_kept = |access| build::touch(data(vector), Some(build::bytes_of(kept.clone(), element)), access);
+            steps.extend([all_kept(Access::Read), Self::allocate_vector(vector, count), all_kept(Access::Overwrite)]);
+            return Ok(kept);
+        }
+        let variable = self.temporary(ty.unqualified());
+        let spare = Place::Variable(variable);
+        let initialise = Some(Self::allocate_vector(&spare, kept.clone()));
         steps.push(self.run(StatementKind::Declare { variable, initialise }));
-        steps.push(Self::allocate_vector(vector, count.clone()));
-        let kept = self.pinned(binary(Operator::Minimum, size(&old), count), &Ty::size(), steps);
-        steps.push(self.transfer_elements(data(vector), data(&old), kept.clone(), element, Transfer::Relocate)?);
-        steps.push(Expr::FreeArray(old));
+        steps.push(self.transfer_elements(data(&spare), data(vector), kept.clone(), element, Transfer::Relocate)?);
+        steps.push(Self::allocate_vector(vector, count));
+        steps.push(self.transfer_elements(data(vector), data(&spare), kept.clone(), element, Transfer::Relocate)?);
         Ok(kept)
     }
 
@@ -136,7 +141,7 @@ impl Lowerer<'_> {
             ("assign", 1 | 2) => {
                 let made = self.fresh(ty.clone(), |this, place| this.construct_vector(place, ty, element, values))?;
                 let made = self.settled(made, &mut steps).and_then(|made| self.place_of(made))?;
-                steps.push(Expr::MoveArray { from: made, to: vector.clone() });
+                steps.push(self.transfer(vector, &made, ty, Transfer::Construct { is_move: false })?);
             }
             ("resize", 1 | 2) => {
                 let count = self.as_integer(values.remove(0))?;

@@ -150,6 +150,11 @@ impl Macros {
         self.at(name, position).map_or_else(Meanings::unknown, |change| change.1.clone())
     }
 
+    /// The positions from which a name has new meanings, each with those meanings.
+    pub fn changes_of(&self, name: &str) -> &[(usize, Meanings)] {
+        self.history.get(name).map_or(&[], Vec::as_slice)
+    }
+
     pub fn latest(&self, name: &str) -> Meanings {
         self.meanings_at(name, usize::MAX)
     }

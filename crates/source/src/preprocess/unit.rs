@@ -151,6 +151,17 @@ impl Unit {
         text
     }
 
+    /// Whether this name alone is replaced by other text in some part of the unit.
+    pub fn is_object_macro(&self, name: &str) -> bool {
+        let mut definitions = self.macros.changes_of(name).iter().flat_map(|(_, meanings)| meanings.definitions());
+        definitions.any(|own| own.parameters.is_none() && !matches!(&own.body[..], [only] if &*only.text == name))
+    }
+
+    /// Whether a macro is defined or undefined inside this range.
+    pub fn changes_macro(&self, name: &str, range: Range<usize>) -> bool {
+        self.macros.changes_of(name).iter().any(|(position, _)| range.start < *position && *position < range.end)
+    }
+
     /// The first segment that ends after this position.
     fn segment_from(&self, position: usize) -> Option<&Segment> {
         self.segments.get(self.segments.partition_point(|segment| segment.end as usize <= position))

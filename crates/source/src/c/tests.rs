@@ -1,1 +1,0 @@
-//! Lowerings, compared with what `program::display` prints.

@@ -157,6 +157,7 @@ impl Lowerer<'_> {
     pub(super) fn truth(&mut self, value: Value) -> Lowered<Expr> {
         match &value.ty.kind {
             Kind::Bool | Kind::Integer { .. } => self.read(value),
+            Kind::Pointer(_) | Kind::Owner { .. } => Ok(binary(Operator::NotEqual, self.read(value)?, Expr::Null)),
             Kind::Record(_) => self.converted(value, &Kind::Bool.into()),
             _ => Ok(scalar([self.read(value)?])),
         }

@@ -173,12 +173,11 @@ impl Lowerer<'_> {
             }
         }
         let (first, second) = (yes.ty.decayed(), no.ty.decayed());
-        let is_null = |value: &Value| matches!(value.form, Form::Computed(Expr::Null | Expr::Integer(0)));
         let ty = match (first.is_number(), second.is_number()) {
             (true, true) if is_same => first,
             (true, true) => common_type(&first, &second),
             (true, false) => second,
-            (false, false) if is_null(&yes) || second.kind == Kind::Void || !second.is_scalar() => second,
+            (false, false) if yes.is_null() || second.kind == Kind::Void || !second.is_scalar() => second,
             _ => first,
         };
         if !ty.is_scalar() {

@@ -371,6 +371,10 @@ impl Value {
         Self::computed(effects, types::Kind::Void.into())
     }
 
+    fn is_null(&self) -> bool {
+        matches!(self.form, Form::Computed(Expr::Null | Expr::Integer(0)))
+    }
+
     /// The same object, which may now be moved from.
     fn moved(self) -> Self {
         match self.form {

@@ -109,6 +109,8 @@ impl Lowerer<'_> {
                 Ok(Value::computed(binary(operator, self.truth(left)?, self.truth(right)?), Kind::Bool.into()))
             }
             ("<<" | ">>", Kind::Plain(_) | Kind::Unknown(_), _) if self.is_cpp() => self.stream(operator, left, right),
+            ("==" | "!=", ..) if first.pointee().is_some() && right.is_null() => self.null_test(operator, left),
+            ("==" | "!=", ..) if second.pointee().is_some() && left.is_null() => self.null_test(operator, right),
             (_, Kind::Record(_), _) | (_, _, Kind::Record(_)) => {
                 let converted = |this: &mut Self, value: Value| match value.ty.kind {
                     Kind::Record(_) => this.cast(value, Ty::real(8)),
@@ -158,6 +160,11 @@ impl Lowerer<'_> {
                 Ok(Value::computed(scalar([read(left)?, read(right)?]), ty))
             }
         }
+    }
+
+    fn null_test(&mut self, operator: &str, pointer: Value) -> Lowered<Value> {
+        let operator = if operator == "==" { Operator::Equal } else { Operator::NotEqual };
+        Ok(Value::computed(binary(operator, self.read(pointer)?, Expr::Null), Kind::Bool.into()))
     }
 
     fn integer_operation(&self, operator: &str, left: Expr, right: Expr, ty: &Ty) -> Expr {
@@ -246,6 +253,7 @@ impl Lowerer<'_> {
                 let ty = operand.ty.pointer();
                 Ok(Value::computed(self.address(operand)?, ty))
             }
+            ("!", _) if operand.ty.pointee().is_some() => self.null_test("==", operand),
             ("!", _) => Ok(Value::computed(Expr::Not(Box::new(self.truth(operand)?)), Kind::Bool.into())),
             ("+", _) => Ok(Value::computed(self.read(operand.clone())?, operand.ty.decayed())),
             ("-", _) => self.operate("-", Value::computed(Expr::Integer(0), Ty::int()), operand),

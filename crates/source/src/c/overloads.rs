@@ -103,7 +103,7 @@ impl Lowerer<'_> {
 
     fn fit_by_value(&self, value: &Value, parameter: &Ty) -> Option<Fit> {
         let from = value.ty.decayed();
-        let is_null = matches!(value.form, Form::Computed(Expr::Null | Expr::Integer(0)));
+        let is_null = value.is_null();
         if let Form::List(entries) = &value.form {
             return Some(Fit::Doubtful)
                 .filter(|_| entries.len() <= 1 || !(parameter.is_integer() || parameter.pointee().is_some()));

@@ -21,6 +21,11 @@ fn integers_are_followed_only_while_they_fit() {
 }
 
 #[test]
+fn a_test_for_null_keeps_its_sense() {
+    assert_eq!(c("n = !u; n = 0 != u; n = u && v;"), "n = (u == null)\nn = (u != null)\nn = ((u != null) and (v != null))");
+}
+
+#[test]
 fn names_in_brackets_are_casts_only_if_they_are_types() {
     assert_eq!(c("n = 8 / (n) * (n) - (n) * (n);"), "n = (((8 / n) * n) - (n * n))");
     assert_eq!(

@@ -103,6 +103,13 @@ fn a_template_is_frozen_once_it_has_two_instances() {
 }
 
 #[test]
+fn a_function_with_structured_bindings_gets_no_directive() {
+    let program = lowered(&[("a.cpp", "void f(double *u) { auto [p, k] = std::make_pair(u, 2); p[k] = 1; }")]);
+    assert_has(&program.display_function("f"), "p => &%1.first");
+    assert!(program.functions[0].is_frozen);
+}
+
+#[test]
 fn streams_read_and_write_their_operands() {
     assert_eq!(cpp("", "std::cout << u[0] << std::endl;"), "scalar(u[0])");
     assert_eq!(cpp("", "std::cin >> u[n];"), "u[n] = scalar(u[n])");

@@ -10,6 +10,7 @@ use offlens_model::{
 use crate::{
     patch::{Patch, ProgramText, plain_path},
     rules::wording::phrases::place,
+    source::Alignment,
 };
 
 pub struct Files<'a> {
@@ -23,6 +24,10 @@ pub struct Files<'a> {
 pub struct Paths(Rc<[Name]>);
 
 impl Paths {
+    fn of(text: &ProgramText) -> Self {
+        Self(text.files.iter().map(|file| Name::from(&*file.path)).collect())
+    }
+
     pub fn location(&self, at: SourceLocation) -> Location {
         Location { file: self.0.get(at.file as usize).cloned(), line: at.line }
     }
@@ -36,8 +41,18 @@ impl Paths {
 impl<'a> Files<'a> {
     pub fn new(profile: &'a Profile) -> Self {
         let text = ProgramText::of(profile);
-        let paths = Paths(text.files.iter().map(|file| Name::from(&*file.path)).collect());
+        let paths = Paths::of(&text);
         Self { profile, text, paths }
+    }
+
+    /// Gives each paste the name that the log has for it.
+    pub fn with_logged_names(mut self, alignment: &Alignment) -> Self {
+        for file in self.text.files.iter_mut().filter(|file| self.profile.sources[file.source].name.is_none()) {
+            if let Some(name) = alignment.logged_name(file.source) {
+                file.path = name.to_owned().into();
+            }
+        }
+        Self { paths: Paths::of(&self.text), ..self }
     }
 
     /// The index among the profile's sources.

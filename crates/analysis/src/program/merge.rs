@@ -15,7 +15,7 @@ use crate::{
 /// Judged: a compiler places a kernel at its directive or at its loop, and a directive seldom has more lines than this.
 const MAX_LINES_FROM_DIRECTIVE_TO_LOOP: usize = 3;
 
-/// The finding on the log stays, because it has the price.
+/// The finding on the log stays, because it has the price. One that the source says nothing of is marked as unproved.
 pub fn merge_repeats(diagnosis: &mut Diagnosis, program: &ProgramContext, alignment: &Alignment) {
     for index in (0..diagnosis.findings.len()).rev() {
         let of_source = &diagnosis.findings[index];
@@ -39,6 +39,14 @@ pub fn merge_repeats(diagnosis: &mut Diagnosis, program: &ProgramContext, alignm
             of_log.advice = of_source.advice;
             of_log.snippet = None;
             of_log.fix = of_source.fix;
+        }
+    }
+    for finding in &mut diagnosis.findings {
+        let is_in_source =
+            finding.location.as_ref().is_some_and(|location| alignment.locate_logged(location).is_some());
+        let is_unproved = finding.from_source.is_none() && finding.condition.is_some();
+        if is_in_source && is_unproved && data::finds_needless_copies(&finding.rule) && program.facts.kernels > 0 {
+            finding.detail.push("The source does not prove that these copies can go, so check the condition.".into());
         }
     }
 }

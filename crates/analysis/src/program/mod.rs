@@ -64,8 +64,9 @@ pub fn analyze(
         return crate::build_report(profile, options, with_lanes);
     }
     let analysis = Context::new(profile, options)?;
-    let files = Files::new(profile);
-    let alignment = Alignment::new(&analysis.run).with_own_paths(files.sources_by_path());
+    let alignment = Alignment::new(&analysis.run);
+    let files = Files::new(profile).with_logged_names(&alignment);
+    let alignment = alignment.with_own_paths(files.sources_by_path());
     // A line that a paste has lost may be the one that needs a copy.
     let is_damaged = files.text.files.iter().any(|file| alignment.is_realigned(file.source));
     let no_facts = ProgramFacts::default();
@@ -84,7 +85,7 @@ pub fn analyze(
     };
     let mut report = assemble_report(&analysis, &alignment, diagnosis, conclusion, with_lanes)?;
     report.safe_patch = files.diff(&files.text.patch_of_copies(facts, Applicability::Safe));
-    report.caveats.extend(remarks::caveats(profile, facts));
+    report.caveats.extend(remarks::caveats_with_paths(facts, &files.paths));
     if is_damaged {
         let text =
             "Nothing can be proved from a paste that has lost or gained lines. Add the file itself to get a patch.";

@@ -15,14 +15,17 @@ const MAX_REMARKS: usize = 8;
 
 /// What limits the facts of the source. All missing files are in one caveat.
 pub fn caveats(profile: &Profile, facts: &ProgramFacts) -> Vec<Caveat> {
-    let paths = Files::new(profile).paths;
+    caveats_with_paths(facts, &Files::new(profile).paths)
+}
+
+pub(super) fn caveats_with_paths(facts: &ProgramFacts, paths: &Paths) -> Vec<Caveat> {
     let mut missing = Vec::new();
     let mut texts = Vec::new();
     let mut seen = FxHashSet::default();
     for remark in &facts.remarks {
         match &remark.kind {
             RemarkKind::MissingFile(name) if seen.insert(name) => missing.push(code(name)),
-            _ => texts.extend(describe(remark, &paths)),
+            _ => texts.extend(describe(remark, paths)),
         }
     }
     if texts.len() > MAX_REMARKS + 1 {

@@ -85,6 +85,10 @@ impl<'a> LoggedFiles<'a> {
         &self.files[id.0].closest_sources
     }
 
+    pub fn file_name(&self, id: LoggedFileId) -> &'a str {
+        self.files[id.0].path.file_name
+    }
+
     pub fn is_in_doubt(&self, source: usize) -> bool {
         self.sources_in_doubt.contains(&source)
     }

@@ -15,7 +15,10 @@ mod whole_file;
 use offlens_model::{Location, Name, Position, SourceFile, SourceLine, Statement, Toolchain};
 
 pub use self::logged_files::{LoggedFileId, LoggedFiles};
-use self::{anchors::anchors_by_file, fit::SourceFit};
+use self::{
+    anchors::{Anchor, anchors_by_file},
+    fit::SourceFit,
+};
 use crate::{order::largest_first, run::Run};
 
 /// Judged: where no name ties a source to the log, one loop in the right place may be chance.
@@ -85,7 +88,7 @@ impl<'a> Alignment<'a> {
                     None => fit::fit(&anchors, &source.lines),
                 };
                 if let Some(fit) = fit
-                    && (is_tied_by_name || fit.confirmed_anchors >= MIN_CONFIRMED_ANCHORS_WITHOUT_NAME)
+                    && (is_tied_by_name || is_beyond_chance(&fit, &anchors, source))
                 {
                     candidates.push(FileAndSource { file, source: index, fit });
                 }
@@ -168,6 +171,12 @@ impl<'a> Alignment<'a> {
         }
     }
 
+    /// The name of the log's file that this source is.
+    pub fn logged_name(&self, source: usize) -> Option<&'a str> {
+        let file = self.pairs.iter().filter(|pair| pair.source == source).find_map(|pair| pair.file)?;
+        Some(self.files.file_name(file))
+    }
+
     pub fn is_realigned(&self, source: usize) -> bool {
         self.fit_of(source).is_some_and(SourceFit::is_shifted)
     }
@@ -179,6 +188,17 @@ impl<'a> Alignment<'a> {
     fn fit_of(&self, source: usize) -> Option<&SourceFit> {
         self.pairs.iter().find(|pair| pair.source == source).map(|pair| &pair.fit)
     }
+}
+
+/// Directives are far rarer than loops, so one on the very line that the log names is enough.
+fn is_beyond_chance(fit: &SourceFit, anchors: &[Anchor], source: &SourceFile) -> bool {
+    let is_on_directive = |anchor: &Anchor| {
+        let line = (anchor.line as usize).checked_sub(1).and_then(|index| source.lines.get(index));
+        line.is_some_and(|line| line.kind == Statement::Directive)
+    };
+    let is_paste_in_step = source.name.is_none() && !fit.is_shifted();
+    fit.confirmed_anchors >= MIN_CONFIRMED_ANCHORS_WITHOUT_NAME
+        || (is_paste_in_step && anchors.iter().any(is_on_directive))
 }
 
 /// Takes the best fits first. A file gets one source. A source gets one named file, and may also get the lines that the

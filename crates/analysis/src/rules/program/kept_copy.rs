@@ -83,8 +83,12 @@ struct TracedCost {
 pub fn check(group: &ExaminedGroup, context: &RuleContext) -> Vec<(RuleId, Detection)> {
     let is_left_to_logs =
         |id: &ArrayId| group.program.left_to_logs.contains(id) && !group.traced.copies_of(*id).is_empty();
+    let did_not_run = |id: ArrayId| {
+        let mut copies = id.facts(group.program.facts).copies.iter();
+        !group.program.traced_groups.contains(&id.group) && copies.all(|copy| group.would_be_traced(copy.at, context))
+    };
     let (left, settled): (Vec<_>, Vec<_>) =
-        group.arrays().filter(|&id| is_worth_explaining(group, id)).partition(is_left_to_logs);
+        group.arrays().filter(|&id| is_worth_explaining(group, id) && !did_not_run(id)).partition(is_left_to_logs);
     let mut detections = Vec::new();
     if !settled.is_empty() {
         let rule = group.rule_of_trace(&settled, context).unwrap_or(ID);
@@ -223,6 +227,10 @@ fn advice_for(obstacle: &ObstacleKind) -> &'static str {
         }
         ObstacleKind::SectionsDiffer => {
             "Give the array one size, and map the same section in every step. Then run offlens again."
+        }
+        ObstacleKind::NoName => {
+            "Give the array and its size a variable before this code, as in `double *p = v.data();`, and use that in \
+             the directives. Then run offlens again."
         }
         ObstacleKind::MissingRoutine(_) => "Add the file that holds the routine, and run offlens again.",
         _ => CHECK_BY_HAND,

@@ -13,8 +13,8 @@ pub mod strided_access;
 pub mod wording;
 
 use offlens_model::{
-    Applicability, Direction, Location, ProgrammingModel, RuleId, RulePage, Severity, Statement, Subject,
-    program::{CopyGroup, Mistake, MistakeKind},
+    Applicability, Direction, Location, ProgrammingModel, RuleId, RulePage, Severity, Subject,
+    program::{CopyGroup, Mistake, MistakeKind, SourceLocation},
 };
 use rustc_hash::FxHashSet;
 
@@ -85,13 +85,12 @@ impl ExaminedGroup<'_> {
 
     fn site(&self) -> GroupSite {
         let (paths, facts) = (self.program.files.paths.clone(), self.facts());
-        let first_line = self.program.files.lines_up_to(facts.at).last();
         GroupSite {
             location: paths.location(facts.at),
             paths,
             last_line: facts.last_line,
             is_loop: facts.is_loop,
-            begins_with_loop: facts.is_loop && first_line.is_some_and(|line| line.kind == Statement::Loop),
+            loop_line: facts.loop_line,
         }
     }
 
@@ -114,6 +113,15 @@ impl ExaminedGroup<'_> {
         about.subjects.extend(names.map(|name| Subject::Array(name.into())));
         about.location = Some(self.program.files.paths.location(self.facts().at));
         about
+    }
+
+    /// Whether the trace would show a copy at this place, had the program made one.
+    fn would_be_traced(&self, at: SourceLocation, context: &RuleContext) -> bool {
+        let scope = context.process.scope;
+        let is_whole_trace = scope.runtime && scope.copies && !scope.incomplete;
+        is_whole_trace
+            && self.program.has_place_for_all_copies
+            && self.program.files.source_of(at.file).is_some_and(|source| context.source.is_in_log(source))
     }
 
     /// The rule under which the log alone reports these copies. A finding keeps that id when source is added.

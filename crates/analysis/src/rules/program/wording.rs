@@ -26,7 +26,7 @@ pub struct GroupSite {
     pub last_line: u32,
     pub is_loop: bool,
     /// A group with a loop may begin with kernels before it.
-    pub begins_with_loop: bool,
+    pub loop_line: Option<u32>,
 }
 
 /// An array, and where the CPU uses it inside its group.
@@ -38,8 +38,10 @@ pub struct UsedArray {
 impl GroupSite {
     /// "the loop at `a.c:12` copies".
     pub fn copies(&self) -> Prose {
-        let noun = if self.begins_with_loop { "loop" } else { "code" };
-        format!("the {noun} at {} copies", place(&self.location))
+        match self.loop_line {
+            Some(line) => format!("the loop at {} copies", place(&Location { line, ..self.location.clone() })),
+            None => format!("the code at {} copies", place(&self.location)),
+        }
     }
 
     pub fn between_lines(&self) -> Prose {

@@ -101,6 +101,14 @@ fn a_trace_of_another_version_prices_nothing() {
 }
 
 #[test]
+fn a_paste_takes_the_name_that_the_log_has_for_it() {
+    let profile = profile(&[("job.out", &trace(&["u"])), ("stdin", SOURCE)]);
+    let report = analyze_with_program(&profile, &Options::default(), &of_loop(vec![curable("u", vec![])])).unwrap();
+    assert_says(finding(&report, "round-trip"), &["The loop at `solver.f90:3`"]);
+    assert!(report.safe_patch.unwrap().text().starts_with("--- a/solver.f90\n"));
+}
+
+#[test]
 fn a_paste_that_has_lost_a_line_proves_nothing() {
     let log = String::from_utf8(fixture("views/short-source.txt")).unwrap();
     let facts = of_loop(vec![curable("u", vec![])]);

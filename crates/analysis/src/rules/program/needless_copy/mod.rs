@@ -4,7 +4,7 @@ mod wording;
 
 use offlens_model::{
     Applicability, RuleId,
-    program::{ArrayVerdict, Assumption, Cure, SourceLocation},
+    program::{ArrayVerdict, Assumption, Cure},
 };
 
 use super::{
@@ -170,14 +170,6 @@ fn amount_by_source(group: &ExaminedGroup, ids: &[ArrayId], context: &RuleContex
     Amount::EachStep {
         before: StepCost::of(copies(), group.facts(), &sizes, program.analysis),
         after: StepCost::of(arrays().flat_map(|array| &array.copies_after), group.facts(), &sizes, program.analysis),
-        is_absent_from_trace: copies().all(|copy| would_be_traced(group, copy.at, context)),
+        is_absent_from_trace: copies().all(|copy| group.would_be_traced(copy.at, context)),
     }
-}
-
-fn would_be_traced(group: &ExaminedGroup, at: SourceLocation, context: &RuleContext) -> bool {
-    let scope = context.process.scope;
-    let is_whole_trace = scope.runtime && scope.copies && !scope.incomplete;
-    is_whole_trace
-        && group.program.has_place_for_all_copies
-        && group.program.files.source_of(at.file).is_some_and(|source| context.source.is_in_log(source))
 }

@@ -4,16 +4,17 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { assertAccessible, assertText, figure, pageTest, path, scratch, served } from './harness.mjs';
+import { assertAccessible, assertText, button, download, figure, pageTest, path, scratch, served } from './harness.mjs';
 import { example, trace } from './logs.mjs';
 
 const embedTest = (name, body, settings) => pageTest(name, body, { url: null, ...settings });
 
-/** Opens a page with `body` and run.log beside it. The script comes from another origin. */
+/** Opens a page with `body` and run.log and wave.f90 beside it. The script comes from another origin. */
 async function host(page, t, body) {
   const library = await served(t, path('dist'), { headers: { 'access-control-allow-origin': '*' } });
   const folder = scratch(t);
   writeFileSync(join(folder, 'run.log'), trace(20));
+  cpSync(path('fixtures/examples/wave.f90'), join(folder, 'wave.f90'));
   writeFileSync(
     join(folder, 'index.html'),
     `<!doctype html><html lang="en"><title>Host</title><link rel="icon" href="data:,">
@@ -37,6 +38,16 @@ embedTest('the element shows a log from its attributes, and follows them', async
   assert.ok(await page.locator('offlens-report').evaluate(fits));
   await page.locator('offlens-report').evaluate((element) => element.setAttribute('device', 'abacus'));
   await assertText(page.getByRole('alert'), /abacus/);
+});
+
+embedTest('the element reads source, and hands over its patch', async (page, t) => {
+  await host(page, t, '<offlens-report src="wave.f90"></offlens-report>');
+  await assertText(page.locator('.patch.safe .added'), '!$acc end data');
+  const patch = await download(page, button(page, 'Download all safe fixes'));
+  await button(page, 'Copy all safe fixes').click();
+  await assertText(page.locator('.safe-patch'), 'Copied');
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), patch.text);
+  await assertAccessible(page);
 });
 
 embedTest('an editable element starts from its pre and takes other text', async (page, t) => {

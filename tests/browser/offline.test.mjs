@@ -8,6 +8,7 @@ import {
   analyse,
   assertText,
   button,
+  choose,
   download,
   figure,
   pageTest,
@@ -60,6 +61,8 @@ pageTest(
     await page.reload();
     await page.getByRole('button', { name: 'A task tree' }).click();
     await assertText(figure(page, 'Wall time'), '8.42 s');
+    await choose(page, 'new', path('fixtures/examples/wave.f90'));
+    await assertText(page.locator('.patch.safe .added'), '!$acc end data');
     await analyse(page, example('heat-cray-nsys'));
     await assertText(figure(page, 'Uploaded'), '6.44 GB');
     await page.locator('.closer [data-view=bandwidth] svg').first().waitFor();
@@ -138,6 +141,9 @@ pageTest(
     await assertText(page.locator('[data-view=kernels]'), /heat/);
     await page.locator('.box').fill(trace(2, { kernel: 'other' }));
     await assertText(page.locator('.sources'), 'pasted text');
+    await button(page, 'New').click();
+    await page.getByRole('button', { name: 'Source and its patch' }).click();
+    await assertText(page.locator('.patch.safe .added'), '!$acc end data');
     assert.equal(requests.length, 2);
   },
   { url: null },

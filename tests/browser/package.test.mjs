@@ -48,9 +48,11 @@ pageTest(
     // A real report must fit the declared type, with no key missing and none unknown.
     const { analyze } = await import(path('dist/offlens.js'));
     const report = JSON.stringify(await analyze(example('heat-cray-nsys')));
+    const withEdits = JSON.stringify(await analyze(new File([fixture('examples/wave.f90')], 'wave.f90')));
+    assert.match(withEdits, /"edits":\[{/);
     write(
       'typed.ts',
-      `import { analyze } from 'offlens'; export const it: Awaited<ReturnType<typeof analyze>> = ${report};`,
+      `import { analyze } from 'offlens'; export const it: Awaited<ReturnType<typeof analyze>>[] = [${report}, ${withEdits}];`,
     );
     run(path('node_modules/.bin/tsc'), '--strict', '--noEmit', '--module', 'nodenext', '--skipLibCheck', 'typed.ts');
 
@@ -94,7 +96,7 @@ test('wasm and native give the same report for every fixture', async () => {
   const rounded = (json) =>
     JSON.parse(json, (_, value) => (typeof value === 'number' && value % 1 ? +value.toPrecision(10) : value));
   assert.ok(FIXTURES.length > 50);
-  for (const name of [...FIXTURES, 'saved/v1.offlens']) {
+  for (const name of [...FIXTURES, 'saved/v1.offlens', 'examples/wave.f90']) {
     const native = spawnSync(path('target/debug/offlens'), ['analyze', '--format', 'json', name], {
       cwd: path('fixtures'),
     });
@@ -112,7 +114,7 @@ const HEAVY = {
 };
 
 pageTest(
-  'all that a first analysis downloads is within 1,000 kB gzipped',
+  'all that a first analysis of a log downloads is within 1,000 kB gzipped',
   async (page, t) => {
     const size = (name) => gzipSync(readFileSync(path('dist', name || 'index.html'))).length;
     const onePerFormat = new Map(FIXTURES.map((name) => [name.replace(/^(logs\/\w+).*/, '$1'), fixture(name)]));
@@ -126,6 +128,10 @@ pageTest(
       await choose(page, 'new', file('run.log', log));
       await page.locator('.verdict').waitFor();
       assert.ok([...names].some((name) => name.endsWith('.wasm')));
+      // Some of the logs come with their source, and only that may bring the module which reads it.
+      const sourceModule = [...names].find((name) => name.startsWith('offlens-source-'));
+      if (sourceModule) await page.getByLabel('Macros').waitFor();
+      names.delete(sourceModule);
       const total = [...names].reduce((sum, name) => sum + size(name), 0);
       assert.ok(total <= BUDGET, `${what} takes ${total} bytes: ${[...names]}`);
       totals.push(total);

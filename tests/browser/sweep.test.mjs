@@ -17,4 +17,5 @@ pageTest('the sweep sees a NaN, an overlap and a clipped label', async (page) =>
   assert.deepEqual(new Set(kinds), new Set(['text', 'overlap', 'clipped']));
 });
 
-sweep(logsIn(path('fixtures')).filter((file) => !/\.(link|c)$|\/sweeps\//.test(file)));
+// The many programs under patches/ all give the same views, which source.test.mjs looks at.
+sweep(logsIn(path('fixtures')).filter((file) => !/\.(link|c)$|\/(sweeps|patches)\//.test(file)));

@@ -108,7 +108,8 @@ pub fn count_of_buffer(name: &str, buffer: usize) -> Option<usize> {
     match (name.strip_prefix("mpi_")?, buffer) {
         ("send" | "ssend" | "bsend" | "rsend" | "recv" | "sendrecv_replace" | "bcast" | "gather" | "allgather", 0)
         | ("sendrecv", 0 | 5) => Some(buffer + 1),
-        ("reduce" | "allreduce" | "scan" | "exscan", 0 | 1) => Some(2),
+        // Only the root needs room for the result of `reduce`.
+        ("reduce", 0) | ("allreduce" | "scan", 0 | 1) => Some(2),
         _ => None,
     }
 }

@@ -5,7 +5,7 @@
 
 use super::{
     Lowered,
-    invocation::{CHAR, INT, Invocation, LONG, binary, element, is_arithmetic, is_pure, pointer_to, unknown},
+    invocation::{INT, Invocation, LONG, binary, element, is_arithmetic, is_pure, pointer_to, unknown},
 };
 use crate::program::{Access, Expr, Operator, Place, Type};
 
@@ -152,9 +152,7 @@ fn sort_bytes(mut call: Invocation) -> Option<Lowered> {
     call.evaluate_arguments(false);
     let bytes = binary(Operator::Multiply, call.integer(1), call.integer(2));
     call.touch(0, Some(bytes), Access::ReadAndWrite);
-    // The comparison may follow pointers in the elements.
-    let may_hold_pointers = !call.pointee(0).is_some_and(|target| is_arithmetic(target) && *target != CHAR);
-    let given = if may_hold_pointers { vec![call.value(0), call.value(3)] } else { vec![call.value(3)] };
-    call.push(call.library_call(given));
+    // Touching the elements exposes what they point to, so the comparison is taken to reach that.
+    call.push(call.library_call(vec![call.value(3)]));
     call.finish(unknown(), INT)
 }

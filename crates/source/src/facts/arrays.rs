@@ -43,7 +43,10 @@ pub fn describe(planner: &mut Planner, group: &Group, objects: &[ObjectId]) -> V
         });
         let (verdict, host_uses) = (verdict_on(planner, group, object), host_uses(planner, group, object));
         // Arrays that one pointer takes turns with may have no names but that pointer's.
-        if let Some(same) = arrays.iter_mut().find(|known| known.name == *name && known.verdict == verdict && known.host_uses == host_uses) {
+        if let Some(same) = arrays
+            .iter_mut()
+            .find(|known| known.name == *name && known.verdict == verdict && known.host_uses == host_uses)
+        {
             same.copies.extend(copies);
             same.copies_after.extend(copies_after);
         } else if !copies.is_empty() {
@@ -84,8 +87,11 @@ pub fn array_in(item: &str) -> &str {
 
 fn name_of(planner: &Planner, group: &Group, object: ObjectId) -> String {
     let machine = &planner.prover.machine;
-    let mut edits =
-        group.plans.iter().flat_map(|&plan| &planner.plans[plan].edits).filter(|edit| edit.beginnings().any(|(_, kept)| kept.may_mean(object)));
+    let mut edits = group
+        .plans
+        .iter()
+        .flat_map(|&plan| &planner.plans[plan].edits)
+        .filter(|edit| edit.beginnings().any(|(_, kept)| kept.may_mean(object)));
     let kept =
         edits.find_map(
             |edit| if let EditKind::Keep { name, .. } = &edit.edit.kind { Some(name.text.as_str()) } else { None },
@@ -125,12 +131,20 @@ fn verdict_on(planner: &Planner, group: &Group, object: ObjectId) -> ArrayVerdic
         planner.prover.is_exhausted().then(|| planner.prover.machine.trace.step(group.windows[0].start)).flatten();
     let exhausted =
         exhausted.map(|step| Obstacle { kind: ObstacleKind::TooComplex, at: step.statement.span.location() });
-    let obstacle = everywhere.or_else(|| copy_that_always_happens(planner, group, object)).or_else(|| resetting_upload(planner, group, object)).or(at_loop).or(exhausted);
+    let obstacle = everywhere
+        .or_else(|| copy_that_always_happens(planner, group, object))
+        .or_else(|| resetting_upload(planner, group, object))
+        .or(at_loop)
+        .or(exhausted);
     obstacle.map_or(ArrayVerdict::Needed, ArrayVerdict::Blocked)
 }
 
 fn copy_that_always_happens(planner: &Planner, group: &Group, object: ObjectId) -> Option<Obstacle> {
-    let (node, _) = group.windows.iter().flat_map(|&window| planner.items_in(window, object)).find(|(_, item)| item.mapping.always)?;
+    let (node, _) = group
+        .windows
+        .iter()
+        .flat_map(|&window| planner.items_in(window, object))
+        .find(|(_, item)| item.mapping.always)?;
     let at = planner.prover.machine.trace.transfer(node)?.offload.directive.span.location();
     Some(Obstacle { kind: ObstacleKind::Unsupported("always".into()), at })
 }

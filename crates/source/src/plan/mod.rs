@@ -123,7 +123,8 @@ impl<'p> Planner<'p> {
             for phase in phases {
                 objects.iter().for_each(|&object| phase(self, self.prover.outline.root, object));
             }
-            let changed: FxHashSet<ObjectId> = self.plans[known..].iter().flat_map(|plan| touched_by(&plan.edits)).collect();
+            let changed: FxHashSet<ObjectId> =
+                self.plans[known..].iter().flat_map(|plan| touched_by(&plan.edits)).collect();
             objects.retain(|object| changed.contains(object));
             self.tried.retain(|(_, _, object)| !changed.contains(object));
         }

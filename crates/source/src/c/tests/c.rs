@@ -22,7 +22,10 @@ fn integers_are_followed_only_while_they_fit() {
 
 #[test]
 fn a_test_for_null_keeps_its_sense() {
-    assert_eq!(c("n = !u; n = 0 != u; n = u && v;"), "n = (u == null)\nn = (u != null)\nn = ((u != null) and (v != null))");
+    assert_eq!(
+        c("n = !u; n = 0 != u; n = u && v;"),
+        "n = (u == null)\nn = (u != null)\nn = ((u != null) and (v != null))"
+    );
 }
 
 #[test]

@@ -35,6 +35,8 @@ pub struct CopyGroup {
     pub loop_line: Option<u32>,
     pub model: ProgrammingModel,
     pub arrays: Vec<ArrayFacts>,
+    /// Scalars that kernels only read, and that the edits take out of `map` clauses.
+    pub unmapped_scalars: Vec<String>,
     /// Cures the arrays whose verdict is `Curable` without assumptions. It may be empty.
     pub safe_edits: Vec<SourceEdit>,
     /// Cures all curable arrays, in place of `safe_edits`. Empty if no array has assumptions.
@@ -233,6 +235,10 @@ pub enum RemarkKind {
     Recursion,
     /// An `#include "..."`, an `include` or a module that is not among the files.
     MissingFile(String),
+    /// It is not known which array this item of a directive means.
+    UnknownArray(String),
+    /// A kernel is launched inside a parallel region of the CPU.
+    LaunchedByThreads,
     /// Following every call from this routine takes too long.
     TooLarge,
 }

@@ -47,6 +47,17 @@ fn describe(remark: &Remark, paths: &Paths) -> Option<Prose> {
         RemarkKind::NestedTooDeeply => format!("The code at {place} is nested too deeply to follow."),
         RemarkKind::Recursion => format!("offlens does not follow the recursion at {place}."),
         RemarkKind::TooLarge => format!("The code at {place} makes too many calls to follow."),
+        RemarkKind::UnknownArray(item) => {
+            return Some(format!(
+                "offlens cannot tell which array {} is at {place}, so it leaves these copies out.",
+                code(item)
+            ));
+        }
+        RemarkKind::LaunchedByThreads => {
+            return Some(format!(
+                "CPU threads launch the kernel at {place}, so offlens cannot say which copies it needs."
+            ));
+        }
         RemarkKind::MissingFile(_) => return None,
     };
     Some(format!("{what} No safe patch depends on it."))

@@ -9,7 +9,7 @@ pub enum ViewRequest {
     Select(Option<Subject>),
     /// Shows the log at this line.
     OpenEvidence(Position),
-    SetOptions(Options),
+    SetOptions(Box<Options>),
     /// Downloads the table as CSV.
     ExportTable(Rc<Table>),
     FetchLines(LineRequest),

@@ -46,7 +46,7 @@ pub fn OwnPoints(props: &OwnPointsProps) -> Html {
                     problem.set(String::new());
                     let mut options = Options::clone(&options);
                     options.points.push(point);
-                    on_request.emit(ViewRequest::SetOptions(options));
+                    on_request.emit(ViewRequest::SetOptions(Box::new(options)));
                 }
                 Err(sentence) => problem.set(sentence),
             }
@@ -78,7 +78,7 @@ fn added_point(index: usize, OwnPointsProps { options, on_request }: &OwnPointsP
     let onclick = on_request.reform(move |_| {
         let mut options = Options::clone(&options);
         options.points.remove(index);
-        ViewRequest::SetOptions(options)
+        ViewRequest::SetOptions(Box::new(options))
     });
     html! {
         <div class="readout">

@@ -13,7 +13,7 @@ use super::{
     type_names::standard_name,
     types::{Kind, Signature, TemplateArgument, Ty},
 };
-use crate::program::{Call, Callee, Expr, FunctionId, Hazard, Place, RecordId, StatementKind, VariableId};
+use crate::program::{Call, Callee, Expr, Hazard, Place};
 
 impl Lowerer<'_> {
     pub(super) fn call_of(&self, callee: Callee, arguments: Vec<Expr>) -> Expr {
@@ -38,6 +38,10 @@ impl Lowerer<'_> {
         if !matches!(function.kind(), "identifier" | "qualified_identifier" | "template_function" | "primitive_type") {
             let (callee, values) = (self.value(function)?, self.values(arguments)?);
             return self.call_value(callee, values);
+        }
+        // These look like calls, and may leave their operand unevaluated.
+        if matches!(function.text(), "noexcept" | "typeid") {
+            return fail(format!("`{}`", function.text()));
         }
         if function.text().contains("numeric_limits") {
             return Ok(Value::computed(unknown(), Kind::Real { bytes: None }.into()));
@@ -83,10 +87,12 @@ impl Lowerer<'_> {
         let object = if is_member && self.frame.this.is_some() { Some(self.this_object()?) } else { None };
         let given = self.template_arguments(path.last.arguments.as_deref())?;
         let mut chosen = self.choose_overloads(&routines, object.as_ref(), &given, &values)?;
-        if chosen.is_empty() && path.is_simple() && !is_member {
-            if let Some(result) = self.library_call(name, &given, &values)? {
-                return Ok(result);
-            }
+        if chosen.is_empty()
+            && path.is_simple()
+            && !is_member
+            && let Some(result) = self.library_call(name, &given, &values)?
+        {
+            return Ok(result);
         }
         if chosen.is_empty() {
             chosen = self.only_candidate(&routines, name, values.len())?;
@@ -290,7 +296,10 @@ impl Lowerer<'_> {
         let mut common: Option<Signature> = None;
         for definition in definitions {
             if self.definitions[*definition].signature.result.has_auto() {
-                self.deeper(|this| Ok(this.lower_definition(*definition)))?;
+                self.deeper(|this| {
+                    let _: () = this.lower_definition(*definition);
+                    Ok(())
+                })?;
             }
             let own = &self.definitions[*definition].signature;
             let common = common.get_or_insert_with(|| (**own).clone());

@@ -7,7 +7,7 @@ use super::{
     declarators::declared_parameters,
     fail, first_child,
     names::{Meaning, Path, Symbol, Table, tag},
-    part,
+    part, text,
     tree::Node,
     types::{Kind, Ty},
 };
@@ -46,6 +46,7 @@ impl Lowerer<'_> {
         }
         match node.kind() {
             "declaration" => self.declare_globals(node, false),
+            "type_definition" if text::words(node.text()).any(changes_size) => fail("a vector type"),
             "type_definition" => {
                 let specifiers = self.specifiers(node)?;
                 for declarator in node.fields("declarator") {
@@ -188,4 +189,9 @@ impl Lowerer<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether the word is an attribute that gives a type another size than its name says.
+fn changes_size(word: &str) -> bool {
+    matches!(word.trim_matches('_'), "vector_size" | "ext_vector_type")
 }

@@ -2,17 +2,11 @@
 
 use super::templates::is_type_parameter;
 use super::{
-    Failure, Form, Lowered, Lowerer, Site, Stored, Value,
-    declarators::{declared_name, declared_parameters, parameter_nodes},
-    fail, first_child,
-    names::{Path, Symbol, Table},
-    part,
-    routines::{Definition, Routine},
+    Form, Lowered, Lowerer, Value, fail,
     tree::Node,
-    types::{AUTO, Kind, Signature, TemplateArgument, Ty},
+    types::{AUTO, Kind, TemplateArgument, Ty},
 };
-use crate::program::{Expr, Place, ScopeId, VariableId};
-use std::rc::Rc;
+use crate::program::Expr;
 
 /// More than any template has.
 const MAX_PARAMETERS: usize = 500;

@@ -1,13 +1,13 @@
 //! Destructors, `new` and `delete`.
 
 use super::{
-    Form, Lowered, Lowerer, Value,
+    Lowered, Lowerer, Value,
     build::{self, unknown},
     fail, first_child, part,
     tree::Node,
     types::{Kind, Signature, Ty},
 };
-use crate::program::{Access, Callee, Expr, FunctionId, Place, RecordId, StatementKind, VariableId};
+use crate::program::{Callee, Expr, FunctionId, Place, RecordId, VariableId};
 use std::rc::Rc;
 
 impl Lowerer<'_> {

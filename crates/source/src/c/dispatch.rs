@@ -1,18 +1,11 @@
 //! Virtual calls. Each goes through a function that is written last, when all overriding methods are known.
 
 use super::{
-    Form, Lowered, Lowerer, Stored, Value,
+    Lowerer,
     build::{self, load, unknown},
-    fail, first_child,
-    names::{Meaning, Path, Symbol},
-    part,
-    routines::Routine,
-    tree::Node,
-    type_names::standard_name,
-    types::{Kind, Signature, TemplateArgument, Ty},
+    types::{Kind, Ty},
 };
-use crate::program::{Call, Callee, Expr, FunctionId, Hazard, Place, RecordId, StatementKind, VariableId};
-use std::rc::Rc;
+use crate::program::{Callee, Expr, FunctionId, Place, RecordId, StatementKind, VariableId};
 
 impl Lowerer<'_> {
     pub(super) fn is_virtual(&self, method: usize) -> bool {

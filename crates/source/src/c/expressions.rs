@@ -347,6 +347,14 @@ impl Lowerer<'_> {
     fn size_of(&mut self, node: &Rc<Node>) -> Lowered<Value> {
         let ty = self.type_of_operand(node.field("type").map_or_else(|| part(node, "value"), Ok)?)?;
         let is_literal = node.text().contains('"');
+        // The length of a variable-length array is evaluated.
+        if let Kind::Array { length: Some(length), .. } = &ty.kind
+            && node.field("type").is_some()
+            && Part::Expr(length).any(&mut |part| matches!(part, Part::Place(Place::Element { .. })))
+        {
+            let size = Expr::Sequence(vec![(**length).clone(), Expr::SizeOf(ty.lowered())]);
+            return Ok(Value::computed(size, Ty::size()));
+        }
         Ok(Value::computed(if is_literal { unknown() } else { Expr::SizeOf(ty.referred().lowered()) }, Ty::size()))
     }
 }

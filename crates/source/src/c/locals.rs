@@ -1,17 +1,17 @@
 //! The variables that a function declares.
 
 use super::{
-    Lowered, Lowerer, Site, Value,
+    Lowered, Lowerer, Value,
     build::{self, load},
     declarators::{Declarator, Specifiers, declared_parameters},
     fail,
     initialisers::Start,
-    names::{Path, Symbol},
+    names::Symbol,
     text,
     tree::Node,
     types::{Kind, Ty},
 };
-use crate::program::{Block, Callee, Expr, Hazard, Lifetime, Place, Span, StatementKind, Variable, VariableId};
+use crate::program::{Block, Expr, Lifetime, Place, Span, StatementKind, VariableId};
 use std::rc::Rc;
 
 impl Lowerer<'_> {

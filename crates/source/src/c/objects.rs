@@ -2,16 +2,13 @@
 //!
 //! Other pointers may point into the memory that an object owns. So a move hands over that very memory, and never a copy.
 
-use std::rc::Rc;
-
 use super::{
     Form, Lowered, Lowerer, Value,
     build::{self, unknown},
-    fail, first_child, part,
-    tree::Node,
-    types::{Kind, Signature, Ty},
+    fail,
+    types::{Kind, Ty},
 };
-use crate::program::{Access, Callee, Expr, FunctionId, Place, RecordId, StatementKind, VariableId};
+use crate::program::{Access, Expr, Place, RecordId, StatementKind};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Transfer {
@@ -156,7 +153,8 @@ impl Lowerer<'_> {
         is_zeroed: bool,
     ) -> Lowered<Expr> {
         let traits = self.traits(element);
-        if !traits.is_constructed && !(is_zeroed && traits.holds_addresses) {
+        let gets_null_pointers = is_zeroed && traits.holds_addresses;
+        if !traits.is_constructed && !gets_null_pointers {
             return Ok(if is_zeroed {
                 build::touch(first, Some(build::bytes_of(count, element)), Access::Overwrite)
             } else {

@@ -314,7 +314,8 @@ impl Lowerer<'_> {
                 self.class_mut(record).has_unread_constructor |= is_special;
                 self.skip_declaration(node, failure);
             }
-            for field in self.class(record).own_fields[known_fields..].to_vec() {
+            let new_fields = self.class(record).own_fields[known_fields..].to_vec();
+            for field in new_fields {
                 self.program[field].is_public &= is_public;
             }
             if self.frame.function.is_none() && node.kind() != "field_declaration" {
@@ -322,7 +323,8 @@ impl Lowerer<'_> {
             }
         }
         if specifier.kind() == "union_specifier" {
-            for field in self.class(record).own_fields[first_field..].to_vec() {
+            let fields = self.class(record).own_fields[first_field..].to_vec();
+            for field in fields {
                 self.members[field.0 as usize].is_overlaid = true;
             }
         }

@@ -87,6 +87,9 @@ impl Lowerer<'_> {
             _ => self.local_type(node)?,
         };
         self.frame.span = extent.0;
+        if !node.kind().ends_with("_statement") && node.kind() != "for_range_loop" {
+            self.program.local_declarations.insert((self.frame.site.scope, extent.0));
+        }
         if block.is_empty() && node.kind() != "expression_statement" {
             return Ok(block);
         }

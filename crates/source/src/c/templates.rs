@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{
-    Failure, Form, Lowered, Lowerer, Site, Stored, Value,
+    Failure, Lowered, Lowerer, Site, Stored, Value,
     declarators::{declared_name, declared_parameters, parameter_nodes},
     deduction::{Deduced, is_dependent, placeholder},
     fail, first_child,
@@ -11,7 +11,7 @@ use super::{
     part,
     routines::{Definition, Routine},
     tree::Node,
-    types::{AUTO, Kind, Signature, TemplateArgument, Ty},
+    types::{Kind, Signature, TemplateArgument, Ty},
 };
 use crate::program::{Expr, Place, ScopeId, VariableId};
 

@@ -124,11 +124,10 @@ pub fn disguise(text: &[u8], syntax: Syntax) -> Vec<u8> {
             // tree-sitter follows only a few guesses at once, so it is not left to guess whether this opens a template.
             b"<" if syntax == Syntax::Cpp
                 && !matches!(previous, b"<" | b"operator")
-                && !matches!(text.get(range.end), Some(b'<' | b'=')) =>
+                && !matches!(text.get(range.end), Some(b'<' | b'='))
+                && !may_open_template((index + 1..index + MAX_LOOKAHEAD).map(token)) =>
             {
-                if !may_open_template((index + 1..index + MAX_LOOKAHEAD).map(token)) {
-                    replace(range.clone(), b">");
-                }
+                replace(range.clone(), b">");
             }
             b"__typeof__" | b"__typeof" if syntax == Syntax::Cpp => replace(range.clone(), b"decltype"),
             // The grammar lacks the explicit instantiation of a class.

@@ -5,15 +5,14 @@ use std::rc::Rc;
 use super::{
     Lowered, Lowerer, Site, Value,
     build::{self, load},
-    declarators::{Declarator, Specifiers, declared_parameters},
+    declarators::{Declarator, Specifiers},
     fail,
     initialisers::Start,
     names::{Path, Symbol},
-    text,
     tree::Node,
     types::{Kind, Ty},
 };
-use crate::program::{Block, Callee, Expr, Hazard, Lifetime, Place, Span, StatementKind, Variable, VariableId};
+use crate::program::{Callee, Expr, Hazard, Lifetime, Place, Span, StatementKind, Variable, VariableId};
 
 #[derive(Clone, Copy)]
 pub struct Defined {
@@ -214,7 +213,8 @@ impl Lowerer<'_> {
         let is_ours = |variable: &VariableId| match (defined, self.shared.variable_definitions.get(variable)) {
             (Some(new), Some(old)) => {
                 let is_two_programs = self.units[new.unit].has_main && self.units[old.unit].has_main;
-                let is_common = !self.is_cpp() && !(new.has_initialiser && old.has_initialiser) && !is_two_programs;
+                let is_initialised_twice = new.has_initialiser && old.has_initialiser;
+                let is_common = !self.is_cpp() && !is_initialised_twice && !is_two_programs;
                 new.unit == old.unit
                     || new.span == old.span
                     || (is_common && self.is_same_type(ty, self.type_of(*variable)))

@@ -11,6 +11,7 @@ mod arrays;
 mod calls;
 mod cells;
 mod copying;
+mod directed;
 mod expressions;
 mod flattening;
 mod loops;
@@ -26,7 +27,7 @@ pub mod trace;
 pub mod values;
 
 use memory::{CallChain, CellId, Memory};
-use offlens_model::program::{Assumption, Remark};
+use offlens_model::program::{Assumption, Remark, SourceLocation};
 pub use places::plain_type;
 use routines::Routines;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -81,8 +82,11 @@ pub struct Machine<'p> {
     /// The values of cells that nothing has written, by the time since when that is so.
     unwritten: FxHashMap<(CellId, Time), Value>,
     /// The choice of a pointer that is loaded through another, by that one's choice and by the entries that are read.
-    choices_through: FxHashMap<(Symbol, Vec<(CellId, Time)>), Option<Symbol>>,
+    choices_through: FxHashMap<(Symbol, Vec<WrittenCell>), Option<Symbol>>,
 }
+
+/// A cell, and when it got the value that it has.
+type WrittenCell = (CellId, Time);
 
 struct Frame {
     function: FunctionId,
@@ -104,6 +108,7 @@ pub struct Notes<'p> {
     /// One for each routine or piece of code whose effects are not known.
     pub outside_code: Vec<Assumption>,
     pub remarks: Vec<Remark>,
+    remarked_directives: FxHashSet<SourceLocation>,
     /// Where the run gave up. The trace then proves nothing.
     pub gave_up: Option<Span>,
     /// Some expressions that each integer variable was set to, and some that gave each array its size.

@@ -1,6 +1,9 @@
-//! Runs kernels, data directives and the other directives.
+//! Runs kernels and data directives.
 
-use offlens_model::{ProgrammingModel, program::ObstacleKind};
+use offlens_model::{
+    ProgrammingModel,
+    program::{ObstacleKind, Remark, RemarkKind},
+};
 use rustc_hash::FxHashSet;
 
 use super::{
@@ -12,9 +15,9 @@ use super::{
     values::{Element, Pointer, Position, Value},
 };
 use crate::{
-    directive::{Construct, Directive, ItemRole, Mapping},
+    directive::{Construct, ItemRole, Mapping},
     program::{
-        Access, Block, Expr, Item, Offload, Place, Statement, StatementKind, Storage, Type, VariableId,
+        Block, Expr, Item, Offload, Place, Statement, StatementKind, Storage, Type, VariableId,
         visit::{Part, visit_block},
     },
 };
@@ -38,8 +41,18 @@ impl<'p> Machine<'p> {
         if offload.directive.is_asynchronous() || self.is_in_host_threads {
             self.obstruct_items(offload, mark, &ObstacleKind::Asynchronous);
         }
+        if self.is_in_host_threads && offload.construct == Construct::Kernel {
+            self.remark_on(offload, RemarkKind::LaunchedByThreads);
+        }
         if let Some(clause) = offload.directive.unsupported_clause() {
             self.obstruct_items(offload, mark, &ObstacleKind::Unsupported(clause.into()));
+        }
+    }
+
+    fn remark_on(&mut self, offload: &Offload, kind: RemarkKind) {
+        let remark = Remark { at: offload.directive.span.location(), routine: None, kind };
+        if self.notes.remarked_directives.insert(remark.at) {
+            self.notes.remarks.push(remark);
         }
     }
 
@@ -156,6 +169,9 @@ impl<'p> Machine<'p> {
                 .for_each(|object| self.obstruct_traced(object, &unsupported));
         }
         let reference = self.mapped_reference(&address, &size, offload, mapping);
+        if reference.targets.is_empty() && address.may_be_unknown && (mapping.uploads || mapping.downloads) {
+            self.remark_on(offload, RemarkKind::UnknownArray(clause.arguments[item.argument].text.trim().into()));
+        }
         let member = self.member_pointer_of(place);
         (!reference.targets.is_empty()).then_some(MappedItem {
             key: ItemKey::Written(index),
@@ -339,53 +355,8 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub(super) fn run_directed(&mut self, statement: &'p Statement, directive: &'p Directive, body: &'p Block) {
-        if directive.controls_device() {
-            let name = format!(
-                "{} {}",
-                if directive.model == ProgrammingModel::OpenAcc { "acc" } else { "omp" },
-                directive.words.join(" ")
-            );
-            self.emit_outside(Reach::Everything, Effect::MayMove, ObstacleKind::Unsupported(name));
-        }
-        // Its clauses are not lowered. An array in one has copies that the body uses in its place.
-        for clause in &directive.clauses {
-            let is_listed = directive.role_of(clause).is_some();
-            for argument in &clause.arguments {
-                let Some(variable) = self.program.variable_called(argument.base_name(), statement) else { continue };
-                let is_whole_pointer = matches!(self.program[variable].ty, Type::Pointer(_))
-                    && argument.text.trim() == argument.base_name();
-                if is_listed && !is_whole_pointer {
-                    self.obstruct_variable(variable, &ObstacleKind::Unsupported(clause.name.clone()));
-                }
-            }
-            for operand in clause.operands() {
-                self.read_variables_in(&operand.text, statement);
-            }
-        }
-        let before = self.store.clone();
-        let starts_threads = !self.is_on_device && directive.starts_host_threads();
-        let was_in_threads = self.is_in_host_threads;
-        self.is_in_host_threads |= starts_threads;
-        self.run_block(body);
-        self.is_in_host_threads = was_in_threads;
-        self.join_store(before);
-    }
-
-    fn read_variables_in(&mut self, text: &str, statement: &Statement) {
-        for word in text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_') {
-            if let Some(variable) = self.program.variable_called(word, statement) {
-                let object = self.object_of(variable);
-                self.memory
-                    .reachable_from([object])
-                    .into_iter()
-                    .for_each(|object| self.record_anywhere(object, Access::Read));
-            }
-        }
-    }
-
     /// Also what the variable leads to at this moment.
-    fn obstruct_variable(&mut self, variable: VariableId, kind: &ObstacleKind) {
+    pub(super) fn obstruct_variable(&mut self, variable: VariableId, kind: &ObstacleKind) {
         let object = self.object_of(variable);
         let mut objects = vec![object];
         match self.memory.find_cell(object, PathId::EMPTY, CellRole::Element(0)).and_then(|cell| self.store.get(cell)) {

@@ -8,7 +8,7 @@ use super::{
     memory::{Layout, PathId},
     values::{Dimension, Element, Meaning, NUMBERED_POINTERS, Pointer, Polynomial, Position, Range, Value},
 };
-use crate::program::{FieldId, Operator, Place, Program, Storage, Subscript, Syntax, Type};
+use crate::program::{FieldId, Hazard, Operator, Place, Program, Storage, Subscript, Syntax, Type};
 
 /// The type of what a place names. For a section of a Fortran array it is the type of the elements.
 pub fn plain_type<'t>(program: &'t Program, place: &'t Place) -> &'t Type {
@@ -103,6 +103,11 @@ impl<'p> Machine<'p> {
         let bytes = self.size_of(element).times(index);
         let mut moved = Pointer { shape: None, ..(*base).clone() };
         for target in &mut moved.targets {
+            // Old codes step from one member to the next, as in `(&field.x)[component]`.
+            let member = self.memory.last_field(target.path).map(|field| &self.program[field].ty);
+            if matches!(member, Some(Type::Pointer(_))) && *index != Polynomial::ZERO {
+                self.endanger(&Value::pointer(Pointer::to_start_of(target.object)), Hazard::AddressLost);
+            }
             let is_table = matches!(element, Type::Pointer(_)) && self.memory[target.object].is_traced;
             target.element = target.element.moved_by(index, if is_table { NUMBERED_POINTERS } else { 1 });
             target.position = match &target.position {

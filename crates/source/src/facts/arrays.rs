@@ -41,7 +41,10 @@ pub fn describe(planner: &mut Planner, group: &Group, objects: &[ObjectId]) -> V
             }
             copies
         });
-        let (verdict, host_uses) = (verdict_on(planner, group, object), host_uses(planner, group, object));
+        let verdict = verdict_on(planner, group, object);
+        // The trace does not tell the uses of one member of a structure from those of another.
+        let is_member = matches!(verdict, ArrayVerdict::Blocked(Obstacle { kind: ObstacleKind::PartOfStructure, .. }));
+        let host_uses = if is_member { Vec::new() } else { host_uses(planner, group, object) };
         // Arrays that one pointer takes turns with may have no names but that pointer's.
         if let Some(same) = arrays
             .iter_mut()
@@ -126,7 +129,12 @@ fn verdict_on(planner: &Planner, group: &Group, object: ObjectId) -> ArrayVerdic
     });
     let at_loop =
         at_loop.min_by_key(|(_, tried, _)| !group.windows.contains(tried)).map(|(_, _, obstacle)| obstacle.clone());
-    let everywhere = described.obstacle.clone().or_else(|| planner.originals[&object].obstacle.clone());
+    let mut everywhere = described.obstacle.clone().or_else(|| planner.originals[&object].obstacle.clone());
+    // An earlier loop has allocated several arrays with one statement, and they cannot be told apart.
+    if described.is_several && !is_allocated_in(planner, group, object) {
+        let reallocation = everywhere.as_mut().filter(|obstacle| obstacle.kind == ObstacleKind::Reallocated);
+        reallocation.into_iter().for_each(|obstacle| obstacle.kind = ObstacleKind::AmbiguousPointer);
+    }
     let exhausted =
         planner.prover.is_exhausted().then(|| planner.prover.machine.trace.step(group.windows[0].start)).flatten();
     let exhausted =
@@ -137,6 +145,11 @@ fn verdict_on(planner: &Planner, group: &Group, object: ObjectId) -> ArrayVerdic
         .or(at_loop)
         .or(exhausted);
     obstacle.map_or(ArrayVerdict::Needed, ArrayVerdict::Blocked)
+}
+
+fn is_allocated_in(planner: &Planner, group: &Group, object: ObjectId) -> bool {
+    let mut events = group.windows.iter().flat_map(|&window| planner.events_in(window, [object]));
+    events.any(|node| matches!(planner.prover.machine.trace[node].kind, NodeKind::Allocated { .. }))
 }
 
 fn copy_that_always_happens(planner: &Planner, group: &Group, object: ObjectId) -> Option<Obstacle> {

@@ -1,16 +1,16 @@
 //! Gathers plans and copies by the loop that they belong to, and writes each group's patch.
 
 use offlens_model::program::{CopyGroup, SourceEdit};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrays;
 use crate::{
     execution::{
         memory::ObjectId,
-        trace::{NodeId, NodeKind},
+        trace::{ItemKey, NodeId, NodeKind, Transfer},
     },
-    patch,
-    plan::{Planner, Window, changes_for},
+    patch::{self, Change},
+    plan::{NeedlessScalars, Planner, Window, changes_for},
     program::{Statement, StatementId},
     proof::{edit::Edit, touched_by},
 };
@@ -22,11 +22,12 @@ pub struct Group {
     /// Indexes the planner's plans.
     pub plans: Vec<usize>,
     edits: [Vec<SourceEdit>; 2],
+    unmapped_scalars: Vec<String>,
 }
 
-pub fn of(planner: &mut Planner) -> Vec<CopyGroup> {
+pub fn of(planner: &mut Planner, scalars: &NeedlessScalars) -> Vec<CopyGroup> {
     let mut groups = groups_of_plans(planner);
-    merge_clashing(planner, &mut groups);
+    merge_clashing(planner, scalars, &mut groups);
     add_loops_without_plans(planner, &mut groups);
     let mut objects_by_event: Vec<(NodeId, ObjectId)> = planner
         .originals
@@ -157,8 +158,8 @@ fn add_window(planner: &Planner, windows: &mut Vec<Window>, new: Window) {
 }
 
 /// Writes each group's edits. Groups that change one directive, or insert at one place, become one.
-fn merge_clashing(planner: &Planner, groups: &mut Vec<Group>) {
-    groups.iter_mut().for_each(|group| write_edits(planner, group));
+fn merge_clashing(planner: &Planner, scalars: &NeedlessScalars, groups: &mut Vec<Group>) {
+    groups.iter_mut().for_each(|group| write_edits(planner, scalars, group));
     loop {
         let mut edits: Vec<(&SourceEdit, usize)> = groups
             .iter()
@@ -175,12 +176,30 @@ fn merge_clashing(planner: &Planner, groups: &mut Vec<Group>) {
         let merged = groups.remove(merged);
         groups[kept].plans.extend(merged.plans);
         merged.windows.into_iter().for_each(|window| add_window(planner, &mut groups[kept].windows, window));
-        write_edits(planner, &mut groups[kept]);
+        write_edits(planner, scalars, &mut groups[kept]);
     }
 }
 
-fn write_edits(planner: &Planner, group: &mut Group) {
+/// Takes the needless scalars out of the group's directives, and notes their names.
+fn unmap_scalars<'p>(planner: &Planner<'p>, scalars: &NeedlessScalars, group: &mut Group) -> Vec<Change<'p>> {
+    let machine = &planner.prover.machine;
+    let nodes = group.windows.iter().flat_map(|window| window.first.0..=window.last.0).map(NodeId);
+    let (mut changes, mut seen) = (Vec::new(), FxHashSet::default());
+    for &Transfer { statement, offload, .. } in nodes.filter_map(|node| machine.trace.transfer(node)) {
+        for &item in scalars.of(statement).iter().filter(|&&item| seen.insert((offload.directive.span, item))) {
+            changes.push(Change::RemoveItem { statement, offload, item });
+            let name = ItemKey::Written(item).text(machine.program, offload).to_owned();
+            if !group.unmapped_scalars.contains(&name) {
+                group.unmapped_scalars.push(name);
+            }
+        }
+    }
+    changes
+}
+
+fn write_edits(planner: &Planner, scalars: &NeedlessScalars, group: &mut Group) {
     group.plans.sort_unstable();
+    let unmappings = unmap_scalars(planner, scalars, group);
     let (program, outline) = (planner.prover.machine.program, &planner.prover.outline);
     let enclosing = |statement: &Statement| {
         outline.ancestors(*outline.steps(statement.id).first()?).find_map(|node| statement_of(planner, node))
@@ -189,7 +208,10 @@ fn write_edits(planner: &Planner, group: &mut Group) {
     let write = |with_assumptions: bool| {
         let plans = plans().filter(|plan| with_assumptions || plan.assumptions.is_empty());
         let edits: Vec<&Edit> = plans.flat_map(|plan| &plan.edits).map(|resolved| &resolved.edit).collect();
-        if edits.is_empty() { Vec::new() } else { patch::write(program, &changes_for(program, &edits, enclosing)) }
+        if edits.is_empty() {
+            return Vec::new();
+        }
+        patch::write(program, &[changes_for(program, &edits, enclosing), unmappings.clone()].concat())
     };
     let has_assumptions = plans().any(|plan| !plan.assumptions.is_empty());
     group.edits = [write(false), if has_assumptions { write(true) } else { Vec::new() }];
@@ -244,6 +266,7 @@ fn describe(planner: &mut Planner, group: Group, objects_by_event: &[(NodeId, Ob
         loop_line: first_loop_line(planner, window),
         model,
         arrays,
+        unmapped_scalars: group.unmapped_scalars,
         safe_edits,
         conditional_edits,
     })

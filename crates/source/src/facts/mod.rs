@@ -11,7 +11,7 @@ use offlens_model::program::{ProgramFacts, Remark, RemarkKind};
 use crate::{
     directive::Construct,
     execution::{Machine, routines::Routines},
-    plan::{Inventions, Planner},
+    plan::{Inventions, NeedlessScalars, Planner},
     program::{
         Program, Statement, StatementKind,
         visit::{Part, visit_block},
@@ -44,7 +44,7 @@ pub fn of(program: &Program) -> ProgramFacts {
     }
     facts.mistakes = stale::find(&planner);
     assumptions::add_to_plans(&mut planner);
-    facts.groups = groups::of(&mut planner);
+    facts.groups = groups::of(&mut planner, &NeedlessScalars::find(program, &routines));
     facts
 }
 

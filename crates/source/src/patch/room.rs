@@ -5,7 +5,7 @@ use super::{
     anchor::Placed,
     text::{self, Line},
 };
-use crate::program::{Expr, File, Program, Slot, Span, Statement, StatementKind};
+use crate::program::{Expr, File, Program, ScopeId, Slot, Span, Statement, StatementKind};
 
 /// Fortran's functions that may be called once more for the `if` clause of a directive.
 #[rustfmt::skip]
@@ -36,11 +36,15 @@ pub fn can_enclose(program: &Program, statements: &[Statement]) -> bool {
     let (Some(first), Some(last)) = (statements.first(), statements.last()) else { return false };
     let file = &program[first.span.file];
     let is_action = matches!(first.slot, Slot::AfterCondition(_));
-    // Braces would end the life of a variable early.
-    let hides_variable = !file.syntax.is_fortran() && statements.iter().any(|statement| declares(file, statement));
+    // Braces would hide a name from the statements after them.
+    let mut declarations = program.local_declarations.range((first.scope, Span { end: 0, ..first.span })..);
+    let is_inside =
+        |&(scope, at): &(ScopeId, Span)| scope == first.scope && at.file == first.span.file && at.start < last.span.end;
+    let hides_name = !file.syntax.is_fortran()
+        && (declarations.next().is_some_and(is_inside) || statements.iter().any(|statement| declares(file, statement)));
     first.span.file == last.span.file
         && !is_action
-        && !hides_variable
+        && !hides_name
         && has_room(program, first, Side::Before)
         && has_room(program, last, Side::After)
         && has_whole_conditionals(file, Span { end: last.span.end, ..first.span })

@@ -76,12 +76,7 @@ impl<'p> Planner<'p> {
             let site = Site::beside(&mut self.prover.machine, self.inventions, region.window.start, Side::Before);
             let guard =
                 site.and_then(|site| site.test_of_first_pass()).filter(|_| region.stretch.statements.len() == 1);
-            let guarded = guard.map(|guard| Name {
-                text: name.text.clone(),
-                place: name.place,
-                guard: Some(guard),
-                may_be_null: true,
-            });
+            let guarded = guard.map(|guard| Name { may_be_null: true, ..name.with_guard(guard) });
             let guarded = guarded.and_then(|guarded| self.resolve_keep(region, Rc::new(guarded)).ok());
             proved = guarded.filter(|keep| {
                 is_sure(self, keep, |planner, kept, object, window| planner.is_surely_mapped(kept, object, window, 1))

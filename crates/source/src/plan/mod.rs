@@ -7,10 +7,12 @@
 
 mod changes;
 mod existing;
+mod guards;
 mod keeping;
 mod members;
 mod names;
 mod regions;
+mod scalars;
 mod search;
 mod site;
 mod spelling;
@@ -26,6 +28,7 @@ use offlens_model::{
     program::{Assumption, Cure, Obstacle},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use scalars::NeedlessScalars;
 use search::{Candidate, Edits};
 pub use site::Inventions;
 

@@ -10,7 +10,7 @@ use crate::{
         trace::Reference,
         values::{Polynomial, Position, Section},
     },
-    program::{Expr, Operator, Place, Statement, StatementKind, Storage, Subscript, Type, visit::Part},
+    program::{Expr, Place, Statement, Storage, Subscript, Type, visit::Part},
     proof::edit::{Name, means_the_same},
 };
 
@@ -24,6 +24,13 @@ pub struct Precedents<'p> {
 }
 
 impl<'p> Precedents<'p> {
+    pub fn add_hints_of(&mut self, statement: &'p Statement) {
+        statement.visit(&mut |part| {
+            if let Part::Expr(expr) = part {
+                self.hints.push(expr);
+            }
+        });
+    }
     pub fn add(&mut self, place: &'p Place, text: Option<(&'p str, &'p Statement)>) {
         /// Judged: the directives for one array repeat themselves.
         const MAX_ITEMS: usize = 12;
@@ -173,73 +180,8 @@ impl<'p> Site<'_, 'p> {
             }
             let (lower, upper) = (self.express(&lower)?, self.express(&upper)?);
             texts.push(format!("{}:{}", self.speller.integer(&lower)?, self.speller.integer(&upper)?));
-            subscripts.push(Subscript::Range { lower: Some(lower), upper: Some(upper), stride: None });
+            subscripts.push(Subscript::Range { lower: Some(lower.into()), upper: Some(upper.into()), stride: None });
         }
         Some((Place::Subscripted(Box::new(way.clone()), subscripts), format!("{text}({})", texts.join(","))))
-    }
-
-    /// The name with a test that its array is there: `p != NULL`, or `allocated(a)`.
-    pub fn with_test_of_pointer(&mut self, name: &Name<'p>) -> Option<Rc<Name<'p>>> {
-        let guard = match name.place {
-            Place::Slice { pointer, .. } => match &**pointer {
-                Expr::Load(pointer) if !self.peek(|machine| machine.pointer_in(pointer)).may_be_unset => {
-                    format!("{} != 0", self.speller.place(pointer)?)
-                }
-                _ => return None,
-            },
-            array
-                if matches!(
-                    plain_type(self.speller.program, array),
-                    Type::Shaped { storage: Storage::Allocatable, .. }
-                ) && self.speller.program.variable_called("allocated", self.speller.statement).is_none() =>
-            {
-                format!("allocated({})", name.text)
-            }
-            _ => return None,
-        };
-        Some(Rc::new(Name { text: name.text.clone(), place: name.place, guard: Some(guard), may_be_null: true }))
-    }
-
-    /// The condition under which the loop that stands here makes a first pass.
-    pub fn test_of_first_pass(&self) -> Option<String> {
-        let StatementKind::Loop(repeated) = &self.speller.statement.kind else { return None };
-        let counter = repeated.counter.as_ref().filter(|counter| counter.step == Expr::Integer(1))?;
-        let only_declares = |statement: &Statement| matches!(statement.kind, StatementKind::Declare { variable, .. } if variable == counter.variable);
-        if !repeated.start.iter().all(only_declares) {
-            return None;
-        }
-        let first = self.speller.integer(&counter.first)?;
-        match &counter.last {
-            Expr::Binary(Operator::Subtract, limit, one) if **one == Expr::Integer(1) => {
-                Some(format!("{} > {first}", self.speller.integer(limit)?))
-            }
-            last => Some(format!("{} >= {first}", self.speller.integer(last)?)),
-        }
-    }
-
-    /// A C loop from 0 to a negative limit does nothing, but a section of that length is an error.
-    pub fn guarded(&self, name: &Rc<Name<'p>>, section: &Section) -> Option<Rc<Name<'p>>> {
-        let has_fixed_length =
-            section.ranges.iter().all(|range| range.length.as_constant().is_some_and(|length| length > 0));
-        match name.place {
-            Place::Slice { length: Some(length), .. }
-                if !has_fixed_length && !matches!(**length, Expr::Integer(1..)) =>
-            {
-                // An unsigned difference is never negative, so its two sides are compared.
-                let guard = match &**length {
-                    Expr::Binary(Operator::Subtract, left, right) => {
-                        format!("{} > {}", self.speller.integer(left)?, self.speller.integer(right)?)
-                    }
-                    _ => format!("{} > 0", self.speller.integer(length)?),
-                };
-                Some(Rc::new(Name {
-                    text: name.text.clone(),
-                    place: name.place,
-                    guard: Some(guard),
-                    may_be_null: false,
-                }))
-            }
-            _ => Some(name.clone()),
-        }
     }
 }

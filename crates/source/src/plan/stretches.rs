@@ -26,7 +26,8 @@ impl<'p> Planner<'p> {
         match &trace[node].kind {
             _ if children.is_empty() || self.prover.is_exhausted() => return,
             NodeKind::Statement(step) if matches!(step.statement.kind, StatementKind::Loop(_)) => {
-                if self.try_region(std::slice::from_ref(step.statement), Window::of(trace, node), object) {
+                let (statements, window) = (std::slice::from_ref(step.statement), Window::of(trace, node));
+                if self.try_region(statements, window, object) {
                     return;
                 }
             }
@@ -34,7 +35,7 @@ impl<'p> Planner<'p> {
                 // A region that serves all arrays is easier to read than one for each.
                 let with_kernels = self.children_with(node, &self.all_arrivals);
                 for span in [&with_kernels, &children] {
-                    if let Some((statements, window)) = self.from_first_to_last(block, span)
+                    if let Some((statements, window)) = self.first_to_last(block, span)
                         && self.try_region(statements, window, object)
                     {
                         return;
@@ -106,7 +107,7 @@ impl<'p> Planner<'p> {
         around.all(|ancestor| !matches!(self.prover.machine.trace[ancestor].kind, NodeKind::Branch(_)))
     }
 
-    fn from_first_to_last(&self, block: &'p [Statement], children: &[NodeId]) -> Option<(&'p [Statement], Window)> {
+    fn first_to_last(&self, block: &'p [Statement], children: &[NodeId]) -> Option<(&'p [Statement], Window)> {
         let trace = &self.prover.machine.trace;
         let (first, last) = (*children.first()?, *children.last()?);
         let position = |node| {

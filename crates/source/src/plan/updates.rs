@@ -12,7 +12,7 @@ use crate::{
         values::Section,
     },
     patch::Side,
-    program::{Access, visit::Part},
+    program::Access,
     proof::{
         Resolved, certain_uses,
         edit::{Edit, EditKind},
@@ -77,17 +77,89 @@ impl<'p> Planner<'p> {
         }
         let mut edits = Vec::new();
         for (anchors, reference, events) in sites {
-            let found = anchors.into_iter().find_map(|anchor| {
-                let sections = (placement == Placement::TouchedSections)
-                    .then(|| self.touched_sections(anchor, &events, residency));
-                let partial = sections
-                    .flatten()
-                    .and_then(|sections| self.updates_beside(anchor, side, direction, &sections, residency, false));
-                partial.or_else(|| self.updates_of_all(anchor, side, direction, &reference, residency, false))
-            });
+            let mut found = None;
+            if placement == Placement::TouchedSections {
+                found = self.updates_of_parts(&anchors, side, direction, &events, residency);
+            }
+            let of_all = |anchor| self.updates_of_all(anchor, side, direction, &reference, residency, false);
+            let found = found.or_else(|| anchors.into_iter().find_map(of_all));
             edits.extend(found.unwrap_or_default());
         }
         edits
+    }
+
+    /// Updates only what the events touch. An update that needs no guard is better, even if it stands further in.
+    fn updates_of_parts(
+        &mut self,
+        anchors: &[NodeId],
+        side: Side,
+        direction: Direction,
+        events: &[NodeId],
+        residency: &Residency<'_, 'p>,
+    ) -> Option<Vec<Rc<Resolved<'p>>>> {
+        if let Some(anchor) = self.statement_before_test_of_loop(events[0]).filter(|_| direction == Direction::ToHost) {
+            return self.updates_of_elements(anchor, Side::After, direction, events, residency);
+        }
+        let certain = anchors.iter().find_map(|&anchor| {
+            let sections = self.touched_sections(anchor, events, residency)?;
+            self.updates_beside(anchor, side, direction, &sections, residency, false)
+        });
+        certain.or_else(|| {
+            anchors.iter().find_map(|&anchor| self.updates_of_elements(anchor, side, direction, events, residency))
+        })
+    }
+
+    /// For a read in the condition of a loop, the last statement of the body that has a kernel on the same array.
+    fn statement_before_test_of_loop(&self, event: NodeId) -> Option<NodeId> {
+        let trace = &self.prover.machine.trace;
+        let mut around = self.prover.outline.ancestors(event).take_while(|&node| trace.step(node).is_none());
+        let repeated =
+            around.find(|&node| matches!(trace[node].kind, NodeKind::Loop { .. }) && trace[node].has_directive)?;
+        let body =
+            trace[repeated].children.iter().find(|&&child| matches!(trace[child].kind, NodeKind::Statements(_)))?;
+        let objects = &trace.usage(event)?.reference;
+        let has_kernel = |&statement: &NodeId| {
+            let events = self.events_in(Window::of(trace, statement), objects.objects());
+            events.into_iter().any(|node| trace.usage(node).is_some_and(|used| used.is_on_device))
+        };
+        trace[*body].children.iter().copied().rfind(has_kernel)
+    }
+
+    /// Updates single elements that the program may or may not touch, each if it lies within what is on the GPU.
+    fn updates_of_elements(
+        &mut self,
+        anchor: NodeId,
+        side: Side,
+        direction: Direction,
+        events: &[NodeId],
+        residency: &Residency<'_, 'p>,
+    ) -> Option<Vec<Rc<Resolved<'p>>>> {
+        let trace = &self.prover.machine.trace;
+        let beside = trace.step(anchor)?.statement;
+        let mut elements: Vec<Reference> = Vec::new();
+        let mut precedents = Precedents { items: residency.precedents.items.clone(), hints: Vec::new() };
+        for &event in events {
+            let reference = &trace.usage(event)?.reference;
+            if !elements.contains(reference) {
+                elements.push(reference.clone());
+            }
+            precedents.add_hints_of(self.prover.outline.ancestors(event).find_map(|node| trace.step(node))?.statement);
+        }
+        precedents.hints.extend(&residency.precedents.hints);
+        // The guard is worded for the values of one execution.
+        if elements.len() > MAX_SECTIONS_PER_STATEMENT || self.prover.outline.steps(beside.id).len() > 1 {
+            return None;
+        }
+        let mut edits = Vec::new();
+        for element in elements {
+            let held = residency.section_of(element.objects().next()?)?;
+            let mut site = Site::beside(&mut self.prover.machine, self.inventions, anchor, side)?;
+            let names = site.names_for(&element, &precedents);
+            let name = names.iter().find_map(|name| site.with_test_of_bounds(name, &element, held))?;
+            let kind = EditKind::Update { beside, side, direction, name, borders_loop: false };
+            edits.push(self.prover.resolve(Edit { model: residency.model, kind }).ok()?);
+        }
+        Some(edits)
     }
 
     fn events_needing_update(
@@ -109,10 +181,12 @@ impl<'p> Planner<'p> {
                     events.extend(items.map(|item| (node, item.reference.clone())));
                 }
                 // What the CPU writes in part must be current there first, or the upload would bring old values back.
-                (NodeKind::Use(used), _) if !used.is_on_device && placement != Placement::AtKernels => {
-                    if direction == Direction::ToHost || used.access != Access::Read {
-                        events.push((node, used.reference.clone()));
-                    }
+                (NodeKind::Use(used), _)
+                    if !used.is_on_device
+                        && placement != Placement::AtKernels
+                        && (direction == Direction::ToHost || used.access != Access::Read) =>
+                {
+                    events.push((node, used.reference.clone()));
                 }
                 _ => {}
             }
@@ -151,7 +225,10 @@ impl<'p> Planner<'p> {
         certain_uses(&self.prover.machine.trace, anchor, &mut certain);
         let mut sections = Vec::new();
         for event in events {
-            let mut reference = certain.iter().find(|(node, _)| node == event)?.1.reference.clone();
+            let mut reference = self.prover.machine.trace.usage(*event)?.reference.clone();
+            if certain.iter().all(|(_, used)| used.reference != reference) {
+                return None;
+            }
             for (object, section) in &mut reference.targets {
                 let (held, touched) = (residency.section_of(*object)?, section.take()?);
                 let contiguous = (touched.ranges.len() == held.ranges.len()).then(|| touched.made_contiguous(held))?;
@@ -202,11 +279,7 @@ impl<'p> Planner<'p> {
             let is_partial = residency.section_of(object) != Some(section);
             let mut precedents = Precedents { items: residency.precedents.items.clone(), hints: Vec::new() };
             if is_partial {
-                beside.visit(&mut |part| {
-                    if let Part::Expr(expr) = part {
-                        precedents.hints.push(expr);
-                    }
-                });
+                precedents.add_hints_of(beside);
             }
             precedents.hints.extend(&residency.precedents.hints);
             let mut site = Site::beside(&mut self.prover.machine, self.inventions, anchor, side)?;

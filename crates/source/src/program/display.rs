@@ -217,7 +217,7 @@ impl<'p> Printer<'p> {
             Subscript::Index(index) => self.expr(index),
             Subscript::Vector(indices) => format!("indices({})", self.expr(indices)),
             Subscript::Range { lower, upper, stride } => {
-                let range = format!("{}:{}", self.optional(lower.as_ref()), self.optional(upper.as_ref()));
+                let range = format!("{}:{}", self.optional(lower.as_deref()), self.optional(upper.as_deref()));
                 stride.as_ref().map_or(range.clone(), |stride| format!("{range}:{}", self.expr(stride)))
             }
         }

@@ -30,9 +30,9 @@ pub enum Place {
 pub enum Subscript {
     Index(Expr),
     Range {
-        lower: Option<Expr>,
-        upper: Option<Expr>,
-        stride: Option<Expr>,
+        lower: Option<Box<Expr>>,
+        upper: Option<Box<Expr>>,
+        stride: Option<Box<Expr>>,
     },
     /// An array of indices.
     Vector(Expr),

@@ -68,6 +68,8 @@ pub struct Program {
     pub startup: Block,
     /// Comments and pragmas that no compiler takes for an OpenMP or OpenACC directive, and that may be meant as one.
     pub ignored_lines: Vec<IgnoredLine>,
+    /// Where a C block declares a name of any kind. Not every such declaration is a statement.
+    pub local_declarations: std::collections::BTreeSet<(ScopeId, Span)>,
     /// Whether a `requires` directive makes the CPU and the GPU share their memory.
     pub has_shared_memory: bool,
     pub remarks: Vec<Remark>,

@@ -156,7 +156,7 @@ impl Place {
                     match subscript {
                         Subscript::Index(index) | Subscript::Vector(index) => index.visit(visitor),
                         Subscript::Range { lower, upper, stride } => {
-                            visit_all([lower, upper, stride].into_iter().flatten(), visitor);
+                            visit_all([lower, upper, stride].into_iter().filter_map(Option::as_deref), visitor);
                         }
                     }
                 }

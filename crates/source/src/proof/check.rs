@@ -104,14 +104,31 @@ impl<'a, 'p> Check<'a, 'p> {
                 if is_partial && matches!(action.kind, ActionKind::Download | ActionKind::Upload) {
                     self.bracketed.push(action.node);
                 }
+                // A download after a statement serves the loop's own test.
+                if is_partial && action.kind == ActionKind::Download && action.side == Side::After {
+                    let is_loop = |&node: &NodeId| matches!(self.machine.trace[node].kind, NodeKind::Loop { .. });
+                    self.bracketed.extend(self.outline.ancestors(action.node).find(is_loop));
+                }
             }
         }
         self.actions.values_mut().for_each(|actions| actions.sort_by_key(|(_, action)| action.kind));
         relevant.extend(self.outline.unknown_code_on(self.machine, object));
+        if self.rigour == Rigour::Survey {
+            relevant.retain(|&node| !self.only_concerns_values(node));
+        }
         relevant.sort_unstable();
         relevant.dedup();
         *self.work_left = self.work_left.saturating_sub(relevant.len() as u64);
         relevant
+    }
+
+    /// Whether the event has no bearing on what is mapped and copied.
+    fn only_concerns_values(&self, node: NodeId) -> bool {
+        match &self.machine.trace[node].kind {
+            NodeKind::Use(used) => !used.is_on_device,
+            NodeKind::Outside(code) => matches!(code.effect, Effect::AssumedHarmless | Effect::Uses),
+            _ => false,
+        }
     }
 
     pub fn note_choice(&mut self, node: NodeId, reference: &Reference) {
@@ -251,7 +268,7 @@ impl<'a, 'p> Check<'a, 'p> {
             self.object_to(ObstacleKind::NotMapped, used.at.location())?;
         }
         // A kernel touches only what the original program has mapped for it.
-        if used.is_on_device && !state.original.has_element_on_device() {
+        if self.rigour == Rigour::Survey || (used.is_on_device && !state.original.has_element_on_device()) {
             out.push(state);
             return Ok(());
         }

@@ -360,7 +360,8 @@ impl<'a, 'p> Check<'a, 'p> {
             }
             (EditKind::Update { .. }, _) if !is_mapped => return Err(Failure::because(ObstacleKind::NoRoom, at)),
             (EditKind::Update { name, direction, borders_loop, .. }, _) => {
-                if !held.is_some_and(|held| self.is_valid_update(action.node, section, held)) {
+                let is_guarded = |held: &Section| name.guarded_within.as_ref() == Some(held);
+                if !held.is_some_and(|held| is_guarded(held) || self.is_valid_update(action.node, section, held)) {
                     return Err(sections_differ);
                 }
                 let counts = !borders_loop && !self.is_small(Some(section), state);

@@ -6,7 +6,7 @@ use offlens_model::{Direction, ProgrammingModel};
 
 use crate::{
     directive::Mapping,
-    execution::trace::ItemKey,
+    execution::{trace::ItemKey, values::Section},
     patch::Side,
     program::{Expr, Offload, Place, Program, Statement, visit::Part},
 };
@@ -21,11 +21,23 @@ pub struct Name<'p> {
     pub guard: Option<String>,
     /// Whether the guard makes it harmless that the pointer may be null.
     pub may_be_null: bool,
+    /// The item is one element, and the guard is false unless that lies in this section.
+    pub guarded_within: Option<Section>,
 }
 
 impl<'p> Name<'p> {
     pub fn new(text: String, place: &'p Place) -> Rc<Self> {
-        Rc::new(Self { text, place, guard: None, may_be_null: false })
+        Rc::new(Self { text, place, guard: None, may_be_null: false, guarded_within: None })
+    }
+
+    pub fn with_guard(&self, guard: String) -> Self {
+        Self {
+            text: self.text.clone(),
+            place: self.place,
+            guard: Some(guard),
+            may_be_null: false,
+            guarded_within: None,
+        }
     }
 }
 

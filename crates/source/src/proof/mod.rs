@@ -49,9 +49,11 @@ pub struct Prover<'p> {
     /// The edits that later ones must get along with.
     accepted: FxHashMap<ObjectId, Vec<Rc<Resolved<'p>>>>,
     /// What a name means beside each execution of a statement. The name is told by its address.
-    meanings: FxHashMap<(usize, StatementId, Side), Rc<[(NodeId, Reference)]>>,
+    meanings: FxHashMap<(usize, StatementId, Side), Meanings>,
     work_left: u64,
 }
+
+type Meanings = Rc<[(NodeId, Reference)]>;
 
 /// Why edits could not be proved right.
 #[derive(Clone, Debug)]

@@ -14,6 +14,8 @@ use crate::{
 /// How often a loop is taken to run, and a branch to be taken. They rank patches, and never decide what is safe.
 const LOOP_WEIGHT: f64 = 16.0;
 const BRANCH_WEIGHT: f64 = 0.5;
+/// An `if` without an `else` in a time loop is most often for output or for a checkpoint.
+const LONE_BRANCH_WEIGHT: f64 = 0.25;
 /// However many jumps pass over a statement, it is taken to run this often for each time that its list does.
 const RAREST: f64 = 1.0 / 64.0;
 
@@ -112,10 +114,12 @@ impl Outline {
     }
 
     fn weigh(&mut self, trace: &Trace) {
+        let is_empty = |&arm: &NodeId| matches!(trace[arm].kind, NodeKind::Sequence) && trace[arm].children.is_empty();
         for (index, node) in trace.nodes.iter().enumerate().rev() {
             let mut weight = self.weights[index];
             match node.kind {
                 NodeKind::Loop { .. } => weight *= LOOP_WEIGHT,
+                NodeKind::Branch(Some(_)) if node.children.iter().any(is_empty) => weight *= LONE_BRANCH_WEIGHT,
                 NodeKind::Branch(_) => weight *= BRANCH_WEIGHT,
                 _ => {}
             }

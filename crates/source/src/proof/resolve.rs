@@ -14,7 +14,7 @@ use crate::{
         trace::{ItemKey, NodeId, NodeKind, Reference, Use},
     },
     patch::{Side, has_room},
-    program::{Slot, Statement},
+    program::{Expr, Offload, Place, Slot, Statement},
 };
 
 pub struct Resolved<'p> {
@@ -60,7 +60,7 @@ impl<'p> Prover<'p> {
                 let kind = if *direction == Direction::ToDevice { ActionKind::Upload } else { ActionKind::Download };
                 (self.actions_beside(beside, *side, name, kind)?, *beside)
             }
-            EditKind::Narrow { statement, offload, item, .. } if offload.directive.is_editable => {
+            EditKind::Narrow { statement, offload, item, .. } if can_change(offload) => {
                 (self.narrowing(statement, *item)?, *statement)
             }
             EditKind::Narrow { statement, .. } => return Err(no_room(statement)),
@@ -230,6 +230,14 @@ pub fn certain_uses<'t>(trace: &'t crate::execution::trace::Trace, node: NodeId,
             }
         }
     }
+}
+
+/// A directive may go with its last item, and the side effects of its clauses would go too.
+fn can_change(offload: &Offload) -> bool {
+    let mut places = offload.items.iter().filter_map(|item| item.place.as_ref());
+    offload.directive.is_editable
+        && !offload.operands.iter().chain(&offload.condition).any(Expr::has_effects)
+        && !places.any(Place::has_effects)
 }
 
 fn no_room(statement: &Statement) -> Failure {

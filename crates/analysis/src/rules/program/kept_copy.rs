@@ -226,11 +226,19 @@ fn advice_for(obstacle: &ObstacleKind) -> &'static str {
             "Allocate the array once, before this code and at its largest size. Then run offlens again."
         }
         ObstacleKind::SectionsDiffer => {
-            "Give the array one size, and map the same section in every step. Then run offlens again."
+            "Give each array an allocation of its own, and map the same section of it everywhere. Then run offlens again."
         }
         ObstacleKind::NoName => {
-            "Give the array and its size a variable before this code, as in `double *p = v.data();`, and use that in \
-             the directives. Then run offlens again."
+            "Before this code, set one variable to the array's address and one to its size. Use them in the directives. \
+             Then run offlens again."
+        }
+        ObstacleKind::NoRoom => {
+            "If that statement shares its line, has a label or comes from a macro, write it out on a line of its own. \
+             Then run offlens again."
+        }
+        ObstacleKind::PartOfStructure => {
+            "Before this code, copy the members that the kernels use to local variables, and use those in the kernels. \
+             Then run offlens again."
         }
         ObstacleKind::MissingRoutine(_) => "Add the file that holds the routine, and run offlens again.",
         _ => CHECK_BY_HAND,

@@ -102,7 +102,7 @@ impl GroupSite {
                 format!("{name} may be unallocated or null at {at}, where a region would begin.")
             }
             ObstacleKind::SectionsDiffer => {
-                format!("The section of {name} at {at} may differ from one copy to the next.")
+                format!("The section of {name} at {at} may differ from other sections of the same memory.")
             }
             ObstacleKind::MissingRoutine(routine) => {
                 format!("{} is not among the files. Its call at {at} may use {name}.", code(routine))
@@ -112,7 +112,10 @@ impl GroupSite {
             }
             ObstacleKind::AmbiguousPointer => format!("A pointer at {at} may point to {name} or to another array."),
             ObstacleKind::NoName => {
-                format!("No variable at line {} names {name} and the size that {at} copies.", self.location.line)
+                format!(
+                    "At line {}, no variable is sure to name {name} and the size that {at} copies.",
+                    self.location.line
+                )
             }
             ObstacleKind::PartOfStructure => format!(
                 "{name} {} to a structure that holds pointers, or that the CPU changes ({at}).",
@@ -131,7 +134,9 @@ impl GroupSite {
             }
             ObstacleKind::AddressLost => format!("offlens cannot follow the address of {name} beyond {at}."),
             ObstacleKind::NotMapped => format!("The kernel at {at} uses {name} where no directive maps {it}."),
-            ObstacleKind::NoRoom => format!("The patch for {name} needs a directive at {at}, where none can stand."),
+            ObstacleKind::NoRoom => {
+                format!("The patch for {name} needs a directive at {at}, and offlens cannot put one there.")
+            }
             ObstacleKind::TooComplex => format!("The code at {at} is too complex for offlens to follow {name}."),
         }
     }

@@ -92,6 +92,7 @@ pub fn of_loop(arrays: Vec<ArrayFacts>) -> ProgramFacts {
         loop_line: Some(LOOP_LINE),
         model,
         arrays,
+        unmapped_scalars: Vec::new(),
         safe_edits,
         conditional_edits,
     };

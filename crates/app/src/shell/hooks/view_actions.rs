@@ -16,9 +16,7 @@ pub fn use_view_actions(analysis: &OpenAnalysis) -> Callback<ViewRequest> {
     use_callback(analysis.source_of_input.clone(), move |action, source_of_input| match action {
         ViewRequest::Select(selection) => app.dispatch(AppAction::Select(selection)),
         ViewRequest::OpenEvidence(position) => app.dispatch(AppAction::ShowLogAt(position)),
-        ViewRequest::SetOptions(options) => {
-            app.dispatch(AppAction::EditOptions(OptionsEdit::ReplaceAll(Box::new(options))))
-        }
+        ViewRequest::SetOptions(options) => app.dispatch(AppAction::EditOptions(OptionsEdit::ReplaceAll(options))),
         ViewRequest::ExportTable(table) => app.spawn(async move |app| {
             let file = app.host.table_as_csv(&table).await?;
             download(&format!("offlens-{}.csv", table.id), "text/csv", file.as_slice());

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use super::{Polynomial, Symbols, Time};
+use super::{Polynomial, Symbol, Symbols, Time};
 
 /// A section is small beside one that is this many times as large. Judged: a halo is far smaller than its grid.
 const SMALL_RATIO: i64 = 4;
 /// What a size that is not known is taken to be, when two sizes are compared. It never decides what is safe.
 const TYPICAL_SIZE: f64 = 1000.0;
+const TYPICAL_WIDTH: f64 = 4.0;
 
 /// Counted from 0: in bytes for C, and in elements for one dimension of a Fortran array.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -83,7 +84,7 @@ impl Section {
     }
 
     pub fn is_small_beside(&self, other: &Self) -> bool {
-        !self.is_whole && self.typical_size() * SMALL_RATIO as f64 <= other.typical_size()
+        !self.is_whole && self.typical_size_within(other) * SMALL_RATIO as f64 <= other.typical_size()
     }
 
     pub fn bytes(&self, unit_bytes: &Polynomial) -> Option<Polynomial> {
@@ -91,14 +92,23 @@ impl Section {
     }
 
     pub fn typical_size(&self) -> f64 {
-        let typical = |length: &Polynomial| {
-            let terms = length.terms().iter();
-            terms.map(|term| term.coefficient as f64 * TYPICAL_SIZE.powi(term.factors().len() as i32)).sum::<f64>()
-                + length.constant_term() as f64
+        self.typical_size_within(self)
+    }
+
+    /// An integer that the size of `outer` does not depend on is taken for a width, such as that of a halo.
+    pub fn typical_size_within(&self, outer: &Self) -> f64 {
+        let is_size = |symbol: Symbol| outer.ranges.iter().any(|range| range.length.symbols().any(|own| own == symbol));
+        let product = |factors: &[Symbol]| match factors.iter().filter(|&&factor| !is_size(factor)).count() {
+            1 => TYPICAL_WIDTH * TYPICAL_SIZE.powi(factors.len() as i32 - 1),
+            _ => TYPICAL_SIZE.powi(factors.len() as i32),
         };
-        // A length such as `upper - lower` is some size too.
-        let at_least = |length: &Polynomial| if length.as_constant().is_some() { 1.0 } else { TYPICAL_SIZE / 2.0 };
-        self.ranges.iter().map(|range| typical(&range.length).max(at_least(&range.length))).product()
+        let typical = |length: &Polynomial| {
+            let terms = || length.terms().iter().map(|term| term.coefficient as f64 * product(term.factors()));
+            // A length such as `upper - lower` is some size too.
+            let at_least = terms().map(f64::abs).reduce(f64::min).map_or(1.0, |smallest| smallest / 2.0);
+            (terms().sum::<f64>() + length.constant_term() as f64).max(at_least)
+        };
+        self.ranges.iter().map(|range| typical(&range.length)).product()
     }
 
     /// Since when it has stood for the same elements.

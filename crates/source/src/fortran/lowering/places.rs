@@ -279,8 +279,9 @@ impl Lowerer<'_> {
 
     fn subscript(&mut self, subscript: &Expression) -> Subscript {
         if let Expression::Range(range) = subscript {
-            let [lower, upper, stride] = range.each_ref().map(|bound| bound.as_ref().map(|bound| self.integer(bound)));
-            return Subscript::Range { lower, upper, stride: stride.filter(|stride| *stride != Expr::Integer(1)) };
+            let [lower, upper, stride] =
+                range.each_ref().map(|bound| bound.as_ref().map(|bound| Box::new(self.integer(bound))));
+            return Subscript::Range { lower, upper, stride: stride.filter(|stride| **stride != Expr::Integer(1)) };
         }
         let value = self.value(subscript);
         match value.rank {

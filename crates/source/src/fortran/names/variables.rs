@@ -10,7 +10,7 @@ use super::{
     drafts::{Draft, Drafts},
 };
 use crate::{
-    fortran::syntax::tree::{Argument, Declaration, Entity, Expression, Fault, Source},
+    fortran::syntax::tree::{Argument, Declaration, Entity, Expression, Fault, Source, TypeSpecifier},
     program::{self, Hazard, Lifetime, Span, Storage, Type, VariableId},
 };
 
@@ -235,6 +235,11 @@ impl Declarer<'_> {
 
     fn hazard(&self, draft: &Draft) -> Option<Hazard> {
         let has_c = || self.program.files.iter().any(|file| !file.syntax.is_fortran());
+        // Compilers do not agree on what a directive does with a polymorphic array.
+        let is_polymorphic = |ty: &&TypeSpecifier| matches!(ty, TypeSpecifier::Derived { is_polymorphic: true, .. });
+        if !draft.shapes.is_empty() && draft.specifiers.iter().any(is_polymorphic) {
+            return Some(Hazard::AddressLost);
+        }
         if draft.is_overlaid || (draft.has("bind") && has_c()) || (draft.has("value") && !draft.shapes.is_empty()) {
             return Some(Hazard::Overlaid);
         }

@@ -75,6 +75,7 @@ for (int step = 0; step < steps; step++) {
 struct NeedlessCopies {
     site: GroupSite,
     arrays: Vec<(UsedArray, Cure)>,
+    unmapped_scalars: Vec<String>,
     /// Empty for a safe patch.
     assumptions: Vec<Assumption>,
     /// The group also has a safe patch, which this conditional one includes.
@@ -144,6 +145,7 @@ fn detect(
     let found = NeedlessCopies {
         site: group.site(),
         arrays,
+        unmapped_scalars: facts.unmapped_scalars.clone(),
         assumptions: all_assumptions,
         includes_safe_patch: !is_safe && !facts.safe_edits.is_empty(),
         is_in_every_step: facts.is_loop && ids.iter().all(|&id| loses_copy_of_every_step(group, id)),

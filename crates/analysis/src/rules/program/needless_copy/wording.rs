@@ -146,7 +146,11 @@ impl Wording for NeedlessCopies {
         };
         let cures = [Cure::KeepOnDevice, Cure::FewerUpdates, Cure::NarrowerClause].map(|cure| self.describe_cure(cure));
         let proof = self.assumptions.is_empty().then(|| "The source proves that the results stay the same.".into());
-        paragraph([opening.into()].into_iter().chain(cures.into_iter().flatten()).chain(proof))
+        let scalars: Vec<&str> = self.unmapped_scalars.iter().map(String::as_str).collect();
+        let scalars = (!scalars.is_empty()).then(|| {
+            format!("It no longer maps {}, because a kernel can read a scalar without a copy.", any_of(&scalars))
+        });
+        paragraph([opening.into()].into_iter().chain(cures.into_iter().flatten()).chain(scalars).chain(proof))
     }
 
     fn assumption(&self) -> Prose {

@@ -135,6 +135,8 @@ pub enum ObstacleKind {
     UsedInBackground,
     /// Its address is turned into a number, or kept by a library.
     AddressLost,
+    /// It is a Fortran array of a `class` or of characters.
+    NotPortable,
     /// A kernel uses it where no directive maps it.
     NotMapped,
     /// No directive can be put where one is needed, for example inside a macro.

@@ -272,6 +272,7 @@ impl From<Hazard> for ObstacleKind {
             Hazard::ManagedByHand => Self::ManagedByHand,
             Hazard::UsedInBackground => Self::UsedInBackground,
             Hazard::AddressLost => Self::AddressLost,
+            Hazard::NotPortable => Self::NotPortable,
         }
     }
 }

@@ -111,8 +111,12 @@ impl<'p> Planner<'p> {
         };
         let mut objects: Vec<ObjectId> =
             objects.into_iter().filter(|&object| !planner.is_mapped_by_callers(object)).collect();
-        // The arrays that most directives copy choose the regions, and the others join them.
-        objects.sort_by_key(|object| std::cmp::Reverse(planner.originals[object].arrivals.len()));
+        // The arrays that are copied most often choose the regions, and the others join them.
+        objects.sort_by_cached_key(|object| {
+            let weights =
+                planner.originals[object].arrivals.iter().map(|(node, _)| planner.prover.outline.weight(*node));
+            std::cmp::Reverse(weights.sum::<f64>().ceil() as u64)
+        });
         planner.until_nothing_changes(&objects, &[Self::keep_on_device, Self::reduce_updates]);
         objects.iter().for_each(|&object| planner.narrow_clauses(object));
         planner

@@ -95,12 +95,18 @@ impl<'p> Planner<'p> {
                 }
                 let partners = self.partners_of(member, region.window);
                 self.extend_family(&mut family, partners, region)?;
+                // A directive that maps several members of a record fails if only some of them are on the GPU.
+                let siblings = self.siblings_of(member, region.window);
+                self.add_to_family(&mut family, siblings, region);
             }
             let proposals = self.proposals(region, &keeps);
             // An update in a routine that is called with other arrays too needs those on the GPU as well.
             self.extend_family(&mut family, proposals.iter().flat_map(|edits| touched_by(edits)).collect(), region)?;
             if next == family.len() {
-                return self.best_of(proposals);
+                if self.splits_record(&keeps, region.window) {
+                    return Err(region.blocked(ObstacleKind::PartOfStructure));
+                }
+                return self.best_of(&keeps, &proposals);
             }
         }
     }
@@ -111,6 +117,12 @@ impl<'p> Planner<'p> {
         others: Vec<ObjectId>,
         region: &Region,
     ) -> Result<(), Failure> {
+        let known = family.len();
+        self.add_to_family(family, others, region);
+        if family.len() > known.max(MAX_FAMILY) { Err(region.blocked(ObstacleKind::AmbiguousPointer)) } else { Ok(()) }
+    }
+
+    fn add_to_family(&mut self, family: &mut Vec<ObjectId>, others: Vec<ObjectId>, region: &Region) {
         for other in others {
             if !family.contains(&other)
                 && self.survey(other).arrivals.iter().any(|(node, _)| region.window.holds(*node))
@@ -118,7 +130,6 @@ impl<'p> Planner<'p> {
                 family.push(other);
             }
         }
-        if family.len() > MAX_FAMILY { Err(region.blocked(ObstacleKind::AmbiguousPointer)) } else { Ok(()) }
     }
 
     /// The arrays that a directive may mean in its place.
@@ -155,10 +166,10 @@ impl<'p> Planner<'p> {
         proposals.into()
     }
 
-    fn best_of(&mut self, proposals: Vec<Edits<'p>>) -> Result<Candidate<'p>, Failure> {
+    fn best_of(&mut self, keeps: &Edits<'p>, proposals: &[Edits<'p>]) -> Result<Candidate<'p>, Failure> {
         let (mut best, mut first_failure) = (None, None);
         for proposal in proposals {
-            match self.prune(proposal) {
+            match self.prune(proposal.clone()) {
                 Ok(candidate) => {
                     let has_updates =
                         candidate.edits.iter().any(|edit| matches!(edit.edit.kind, EditKind::Update { .. }));
@@ -170,7 +181,49 @@ impl<'p> Planner<'p> {
                 Err(failure) => first_failure = first_failure.or(Some(failure)),
             }
         }
-        best.ok_or(first_failure.unwrap_or(Failure::ChangesResult))
+        let best = best.ok_or(first_failure.unwrap_or(Failure::ChangesResult))?;
+        Ok(self.with_updates_placed_apart(best, keeps, &proposals[..proposals.len().min(2)]))
+    }
+
+    /// The best place for one array's updates, or for those of one direction, need not be the best for the others.
+    fn with_updates_placed_apart(
+        &mut self,
+        candidate: Candidate<'p>,
+        keeps: &Edits<'p>,
+        proposals: &[Edits<'p>],
+    ) -> Candidate<'p> {
+        let direction_of = |edit: &Resolved| match edit.edit.kind {
+            EditKind::Update { direction, .. } => Some(direction),
+            _ => None,
+        };
+        let updates_in = |edits: &Edits<'p>| -> Edits<'p> {
+            edits.iter().filter(|edit| direction_of(edit).is_some()).cloned().collect()
+        };
+        let mut best = candidate;
+        for object in touched_by(&updates_in(&best.edits)) {
+            for directions in
+                [&[Direction::ToHost][..], &[Direction::ToDevice], &[Direction::ToHost, Direction::ToDevice]]
+            {
+                let is_moved = |edit: &Rc<Resolved>| {
+                    edit.touched.contains(&object) && direction_of(edit).is_some_and(|own| directions.contains(&own))
+                };
+                for proposal in proposals {
+                    let (moved, others): (Edits, Edits) = updates_in(&best.edits).into_iter().partition(is_moved);
+                    // Where all of them stand at the CPU's uses already, they were chosen from these very places.
+                    if moved.iter().all(|edit| proposals[1].iter().any(|own| Rc::ptr_eq(own, edit))) {
+                        continue;
+                    }
+                    let mut edits = [keeps.clone(), others].concat();
+                    add_new(&mut edits, proposal.iter().filter(|edit| is_moved(edit)).cloned());
+                    if let Ok(other) = self.prune(edits)
+                        && other.is_better_than(&best)
+                    {
+                        best = other;
+                    }
+                }
+            }
+        }
+        best
     }
 
     /// Every execution of the stretch.

@@ -46,7 +46,11 @@ impl NeedlessScalars {
 
 fn needless_in(program: &Program, function: FunctionId) -> Vec<(StatementId, usize, VariableId)> {
     let (mut mapped, mut excluded, mut is_all_excluded) = (Vec::new(), FxHashSet::default(), false);
+    let mut lent_to_library: Option<&Expr> = None;
     visit_block(&program[function].body, &mut |part| match part {
+        // A routine such as `scanf` does not keep the address.
+        Part::Expr(Expr::Touch { address, .. }) => lent_to_library = Some(address),
+        Part::Expr(address) if lent_to_library.is_some_and(|lent| std::ptr::eq(lent, address)) => {}
         Part::Expr(Expr::Address(Place::Variable(variable))) => excluded.extend([*variable]),
         Part::Expr(Expr::Unreadable { .. }) => is_all_excluded = true,
         Part::Statement(Statement { kind: StatementKind::Directed { directive, body }, .. }) => {
@@ -102,7 +106,9 @@ fn is_local_scalar(program: &Program, variable: VariableId) -> bool {
 
 fn add_assigned(block: &[Statement], assigned: &mut FxHashSet<VariableId>) {
     visit_block(block, &mut |part| match part {
-        Part::Expr(Expr::Assign(Place::Variable(variable), _)) => assigned.extend([*variable]),
+        Part::Expr(Expr::Assign(Place::Variable(variable), _) | Expr::Address(Place::Variable(variable))) => {
+            assigned.insert(*variable);
+        }
         Part::Statement(Statement { kind: StatementKind::Loop(repeated), .. }) => {
             assigned.extend(repeated.counter.as_ref().map(|counter| counter.variable));
         }

@@ -28,6 +28,12 @@ pub struct Candidate<'p> {
     pub saving: f64,
 }
 
+impl Candidate<'_> {
+    pub fn is_better_than(&self, other: &Self) -> bool {
+        self.saving > other.saving + 1e-6 * other.saving.abs()
+    }
+}
+
 impl<'p> Planner<'p> {
     pub(super) fn cost_of(&self, object: ObjectId, copy: &MadeCopy) -> f64 {
         let unit = self.prover.machine.memory[object].unit_bytes.as_constant().map_or(8.0, |bytes| bytes as f64);
@@ -124,7 +130,7 @@ impl<'p> Planner<'p> {
 
 /// Replaces the best candidate with one that saves clearly more, so that of two equal ones the earlier stays.
 pub fn keep_better<'p>(best: &mut Option<Candidate<'p>>, candidate: Candidate<'p>) {
-    if best.as_ref().is_none_or(|best| candidate.saving > best.saving + 1e-6 * best.saving.abs()) {
+    if best.as_ref().is_none_or(|best| candidate.is_better_than(best)) {
         *best = Some(candidate);
     }
 }

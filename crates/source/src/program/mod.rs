@@ -220,6 +220,8 @@ pub enum Hazard {
     UsedInBackground,
     /// Its address is turned into a number, or is kept by a library.
     AddressLost,
+    /// A Fortran array of a `class` or of characters. flang 22 copies the wrong bytes for a section of one.
+    NotPortable,
 }
 
 #[derive(Debug)]

@@ -1,9 +1,11 @@
-//! What the analysis says of small programs: verdicts, conditions, copies and stale reads.
+//! What the analysis says of small programs: verdicts, conditions, copies, updates and stale reads.
 
 mod conditions;
 mod copies;
 mod obstacles;
+mod scalars;
 mod stale;
+mod updates;
 
 use offlens_model::program::{ArrayFacts, ProgramFacts};
 use offlens_source::{Input, examine};

@@ -13,7 +13,7 @@ use crate::{
     SourceFile,
     host_device::{Build, Execution, Language, bytes_moved},
     in_parallel,
-    patching::{check_stability, patch},
+    patching::{check_line_ends, patch, patch_once},
 };
 
 /// A folder's `case.json`. Its `about` tells the reader what the trap is.
@@ -70,7 +70,7 @@ fn check_case(folder: &Path, language: Language) -> Result<(), String> {
     let original: Vec<_> = entries(folder).iter().filter(|path| !path.ends_with("case.json")).map(read).collect();
 
     let Some(patched) = patch(&original)? else {
-        return if case.bytes.is_some() { Err("gets no patch".into()) } else { check_stability(&original, &original) };
+        return if case.bytes.is_some() { Err("gets no patch".into()) } else { check_line_ends(&original, &original) };
     };
     let before = run_all(&case, language, &original).map_err(|fault| format!("the original {fault}"))?;
     let after = run_all(&case, language, &patched).map_err(|fault| format!("the patched program {fault}"))?;
@@ -82,7 +82,10 @@ fn check_case(folder: &Path, language: Language) -> Result<(), String> {
             return Err(format!("the patch changes the results with {arguments:?}"));
         }
     }
-    check_stability(&original, &patched)?;
+    check_line_ends(&original, &patched)?;
+    if patch_once(&original)? != Some(patched) {
+        return Err("the patch needs a second round".into());
+    }
 
     let (before, after) = (bytes_moved(&before[0].trace), bytes_moved(&after[0].trace));
     match case.bytes {

@@ -6,8 +6,23 @@ use offlens_source::{Input, examine};
 
 use crate::SourceFile;
 
-/// The files with all safe edits, or `None` if there is no edit.
+/// As many as `offlens fix` makes.
+const MAX_FURTHER_ROUNDS: usize = 4;
+
+/// The files with all safe edits, and with those that these allow. `None` if there is no edit.
 pub fn patch(files: &[SourceFile]) -> Result<Option<Vec<SourceFile>>, String> {
+    let Some(mut patched) = patch_once(files)? else { return Ok(None) };
+    for _ in 0..=MAX_FURTHER_ROUNDS {
+        match patch_once(&patched)? {
+            Some(further) => patched = further,
+            None => return Ok(Some(patched)),
+        }
+    }
+    Err("the patched program is patched again and again".into())
+}
+
+/// The edits of one examination, as a finding shows them.
+pub fn patch_once(files: &[SourceFile]) -> Result<Option<Vec<SourceFile>>, String> {
     let inputs: Vec<_> = files.iter().map(|file| Input { path: &file.path, bytes: file.text.as_bytes() }).collect();
     let facts = panic::catch_unwind(|| examine(&inputs, &[])).map_err(|_| "offlens panics")?;
     let mut edits: Vec<_> = facts.groups.iter().flat_map(|group| &group.safe_edits).collect();
@@ -25,11 +40,7 @@ pub fn patch(files: &[SourceFile]) -> Result<Option<Vec<SourceFile>>, String> {
     Ok(Some(patched))
 }
 
-/// Checks what holds of every patch without running it.
-pub fn check_stability(original: &[SourceFile], patched: &[SourceFile]) -> Result<(), String> {
-    if patch(patched)?.is_some() {
-        return Err("the patched program is patched again".into());
-    }
+pub fn check_line_ends(original: &[SourceFile], patched: &[SourceFile]) -> Result<(), String> {
     let with_crlf = with_crlf_line_ends(original);
     if patch(&with_crlf)?.unwrap_or(with_crlf) != with_crlf_line_ends(patched) {
         return Err("the patch is another one with CRLF".into());

@@ -133,6 +133,11 @@ impl GroupSite {
                 format!("After {at}, {name} may be used in the background, as by non-blocking MPI.")
             }
             ObstacleKind::AddressLost => format!("offlens cannot follow the address of {name} beyond {at}."),
+            ObstacleKind::NotPortable => {
+                format!(
+                    "{name} {is} declared with `class` or `character` at {at}, and compilers differ in how they copy that."
+                )
+            }
             ObstacleKind::NotMapped => format!("The kernel at {at} uses {name} where no directive maps {it}."),
             ObstacleKind::NoRoom => {
                 format!("The patch for {name} needs a directive at {at}, and offlens cannot put one there.")

@@ -27,14 +27,18 @@ use crate::{args::FixArgs, input, output};
 
 /// Judged: correcting a sentinel can bring a serial loop to light, and correcting that a missing reduction.
 const MAX_ROUNDS_OF_CORRECTIONS: usize = 4;
+/// Judged: a second round finds something in a few programs of a hundred, and a later one hardly ever.
+const MAX_FURTHER_ROUNDS: usize = 4;
+/// A larger program is examined once, because each round takes as long as the first. Judged: about a second.
+const MAX_BYTES_FOR_FURTHER_ROUNDS: usize = 1 << 20;
 
 pub fn fix(args: &FixArgs) -> Result<()> {
     let (profile, options) = load(args)?;
     let applicability = if args.conditional { Applicability::Conditional } else { Applicability::Safe };
     let mut explanation = Explanation::new(applicability);
     let patch = plan(&profile, &options, applicability, &mut explanation)?;
-
     let text = ProgramText::of(&profile);
+    let patch = completed(&text, patch, &options, &mut explanation)?;
     let patched = text.patched_files(&patch);
     let paths = DiffPaths::new(patched.iter().map(|(file, _)| &*file.path));
     if args.write {
@@ -88,6 +92,33 @@ fn plan(
     Ok(so_far)
 }
 
+/// Adds the safe edits that only the patched program allows, such as one region around two new ones.
+fn completed(
+    original: &ProgramText,
+    mut patch: Patch,
+    options: &Options,
+    explanation: &mut Explanation,
+) -> Result<Patch> {
+    if patch.is_empty()
+        || original.files.iter().map(|file| file.bytes.len()).sum::<usize>() > MAX_BYTES_FOR_FURTHER_ROUNDS
+    {
+        return Ok(patch);
+    }
+    for round in 0..MAX_FURTHER_ROUNDS {
+        let profile = patched_program(original, &patch)?;
+        let text = ProgramText::of(&profile);
+        let further = text.patch_of_copies(&examine(&profile, options), Applicability::Safe);
+        if further.is_empty() {
+            break;
+        }
+        if round == 0 {
+            explanation.add_remark("These changes made further safe ones possible, and the patch has those too.");
+        }
+        patch = patch.followed_by(&text, &further);
+    }
+    Ok(patch)
+}
+
 /// The source after a patch. The logs are of the program before it, so they are left out.
 fn patched_program(text: &ProgramText, patch: &Patch) -> Result<Profile> {
     let patched = text.patched_files(patch);
@@ -97,7 +128,7 @@ fn patched_program(text: &ProgramText, patch: &Patch) -> Result<Profile> {
         profile = profile.merge(offlens_readers::read(&file.path, new_bytes.unwrap_or(&file.bytes))?);
     }
     if profile.sources.len() != text.files.len() {
-        bail!("The corrected source could not be read again. Run offlens fix without --conditional.");
+        bail!("The patched source could not be read again, so there is no patch.");
     }
     profile.sections.clear();
     Ok(profile)

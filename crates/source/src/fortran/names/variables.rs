@@ -235,10 +235,11 @@ impl Declarer<'_> {
 
     fn hazard(&self, draft: &Draft) -> Option<Hazard> {
         let has_c = || self.program.files.iter().any(|file| !file.syntax.is_fortran());
-        // Compilers do not agree on what a directive does with a polymorphic array.
-        let is_polymorphic = |ty: &&TypeSpecifier| matches!(ty, TypeSpecifier::Derived { is_polymorphic: true, .. });
-        if !draft.shapes.is_empty() && draft.specifiers.iter().any(is_polymorphic) {
-            return Some(Hazard::AddressLost);
+        let is_unportable = |ty: &&TypeSpecifier| {
+            matches!(ty, TypeSpecifier::Derived { is_polymorphic: true, .. } | TypeSpecifier::Character(_))
+        };
+        if !draft.shapes.is_empty() && draft.specifiers.iter().any(is_unportable) {
+            return Some(Hazard::NotPortable);
         }
         if draft.is_overlaid || (draft.has("bind") && has_c()) || (draft.has("value") && !draft.shapes.is_empty()) {
             return Some(Hazard::Overlaid);

@@ -161,7 +161,7 @@ fn judge(programs: &[Program], patcher: Patcher) -> Vec<Verdict> {
         let before = before.unwrap_or_else(|message| panic!("this program {message}\n{}", original.text));
         verdicts[index] = compare(&before, after);
         if let Verdict::SameResults(_) = verdicts[index]
-            && let Err(message) = patching::check_stability(&[original], &[patched])
+            && let Err(message) = patching::check_line_ends(&[original], &[patched])
         {
             verdicts[index] = Verdict::Fault(Fault::Unstable(message));
         }

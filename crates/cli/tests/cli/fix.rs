@@ -182,3 +182,15 @@ fn nothing_of_the_source_gets_into_a_link_or_an_anonymised_analysis() {
         assert!(saved::to_link(&read(name, PROGRAM), &options).is_err());
     }
 }
+
+#[test]
+fn a_patch_includes_the_edits_that_it_makes_possible() {
+    let kernel = "    #pragma omp target teams distribute parallel for map(tofrom: salinity[0:cells])\n";
+    let in_some_steps = PROGRAM.replace(kernel, &format!("    if (argc == 2)\n{kernel}"));
+    let (start, end) = (in_some_steps.find("  for (int step").unwrap(), in_some_steps.find("  printf").unwrap());
+    let two_loops = [&in_some_steps[..end], &in_some_steps[start..]].concat();
+    let shell = Shell::with(&[("main.c", &two_loops)]);
+    assert!(shell.run("fix main.c --write").err.contains("further safe ones"));
+    assert_eq!(text_of(&shell, "main.c").matches(REGION).count(), 3);
+    assert_eq!(shell.run("fix main.c").out, "");
+}

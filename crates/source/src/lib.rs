@@ -6,6 +6,7 @@ pub mod directive;
 mod execution;
 mod facts;
 pub mod fortran;
+mod hidden_characters;
 pub mod mistakes;
 pub mod mpi;
 pub mod patch;
@@ -49,6 +50,7 @@ pub fn lower(inputs: &[Input], defines: &[Define]) -> Program {
 pub fn examine(inputs: &[Input], defines: &[Define]) -> ProgramFacts {
     let program = lower(inputs, defines);
     let mut facts = facts::of(&program);
+    facts.remarks.splice(0..0, hidden_characters::remarks(&program));
     facts.mistakes.extend(mistakes::find(&program));
     facts.mistakes.sort_by_key(|mistake| mistake.at);
     facts

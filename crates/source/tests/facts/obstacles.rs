@@ -1,6 +1,6 @@
 //! An array that cannot be followed gets no edit, and the reason names the line.
 
-use offlens_model::program::{ArrayVerdict, ObstacleKind};
+use offlens_model::program::{ArrayVerdict, ObstacleKind, RemarkKind};
 
 use crate::{array, c_loop, facts_of, safe_lines};
 
@@ -43,4 +43,15 @@ fn an_array_of_a_kernel_that_runs_in_the_background() {
 fn an_array_that_is_always_copied() {
     let text = c_loop("", "").replace("map(tofrom:", "map(always, tofrom:");
     assert_eq!(obstacle(&text), (ObstacleKind::Unsupported("always".into()), 11));
+}
+
+#[test]
+fn a_character_that_an_editor_hides_is_named() {
+    let first_remark =
+        |text: String| facts_of("a.c", &text).remarks.first().map(|first| (first.at.line, first.kind.clone()));
+    let unreadable = |line, what: &str| Some((line, RemarkKind::Unreadable(what.into())));
+    let program = c_loop("", "// a\u{a0}comment");
+    assert_eq!(first_remark(program.clone()), None);
+    assert_eq!(first_remark(program.replace("#pragma ", "#pragma\u{a0}")), unreadable(11, "the non-breaking space"));
+    assert_eq!(first_remark(program.replace('\n', "\r")), unreadable(1, "lines that end in a carriage return alone"));
 }

@@ -36,6 +36,7 @@ use crate::{
     execution::{
         memory::{ObjectId, Origin},
         trace::{ItemKey, MappedItem, NodeId, Trace},
+        values::Section,
     },
     program::StatementId,
     proof::{Outcome, Prover, edit::Stretch, outline::between, touched_by},
@@ -79,7 +80,9 @@ pub struct Planner<'p> {
     pub obstacles: Vec<(ObjectId, Window, Obstacle)>,
     /// What the program does with each array as it stands.
     pub originals: FxHashMap<ObjectId, Rc<Outcome>>,
-    /// The same with the plans so far.
+    /// The largest section of each that it copies, against which the others are priced.
+    largest_sections: FxHashMap<ObjectId, Section>,
+    /// What it does with each array with the plans so far.
     surveys: FxHashMap<ObjectId, Rc<Outcome>>,
     /// Sorted: the directives that bring any array onto the GPU.
     all_arrivals: Vec<NodeId>,
@@ -97,7 +100,15 @@ impl<'p> Planner<'p> {
         let mut all_arrivals: Vec<NodeId> =
             originals.values().flat_map(|outcome| &outcome.arrivals).map(|(node, _)| *node).collect();
         all_arrivals.sort_unstable();
+        let largest = |outcome: &Outcome| {
+            let sections = outcome.copies.iter().filter_map(|copy| copy.section.as_ref());
+            sections.max_by(|left, right| left.typical_size().total_cmp(&right.typical_size())).cloned()
+        };
         let mut planner = Self {
+            largest_sections: originals
+                .iter()
+                .filter_map(|(&object, outcome)| Some((object, largest(outcome)?)))
+                .collect(),
             prover,
             inventions,
             plans: Vec::new(),

@@ -8,7 +8,7 @@ use super::{Planner, Window};
 use crate::{
     execution::{memory::ObjectId, values::Section},
     proof::{
-        Failure, MadeCopy, Maker, Resolved, Rigour,
+        Failure, MadeCopy, Resolved, Rigour,
         edit::{Edit, EditKind},
         touched_by,
     },
@@ -37,8 +37,7 @@ impl Candidate<'_> {
 impl<'p> Planner<'p> {
     pub(super) fn cost_of(&self, object: ObjectId, copy: &MadeCopy) -> f64 {
         let unit = self.prover.machine.memory[object].unit_bytes.as_constant().map_or(8.0, |bytes| bytes as f64);
-        let original = self.originals.get(&object).and_then(|outcome| outcome.copies.first()?.section.as_ref());
-        let outer = original.filter(|_| matches!(copy.maker, Maker::Added(_)));
+        let outer = self.largest_sections.get(&object);
         let size = |section: &Section| section.typical_size_within(outer.unwrap_or(section));
         let bytes = copy.section.as_ref().map_or(UNKNOWN_SIZE, |section| unit * size(section));
         self.prover.outline.weight(copy.node) * (bytes + COPY_OVERHEAD)

@@ -117,6 +117,8 @@ pub enum ObstacleKind {
     MissingRoutine(String),
     /// Completes "offlens cannot read ...".
     UnreadableCode(String),
+    /// One directive may name it twice, with clauses that copy different ways.
+    MappedTwice,
     /// A pointer may point to this array or to another.
     AmbiguousPointer,
     /// No variable at the loop names the array or its size.

@@ -2,19 +2,19 @@
 
 use offlens_model::program::ObstacleKind;
 
-use super::{Planner, Window, search::Edits};
+use super::{Planner, Window};
 use crate::{
     directive::Construct,
     execution::{
         memory::{CellId, ObjectId},
         store::Store,
-        trace::{MappedItem, NodeId},
+        trace::NodeId,
     },
     program::{
         Access, Place, Storage, Type,
         visit::{Part, visit_block},
     },
-    proof::edit::{EditKind, Name},
+    proof::edit::Name,
 };
 
 impl<'p> Planner<'p> {
@@ -53,34 +53,6 @@ impl<'p> Planner<'p> {
             Some(cell) if self.could_pin_other_members(window, cell, is_fortran) => Err(ObstacleKind::PartOfStructure),
             _ => Ok(()),
         }
-    }
-
-    /// The other arrays that the window's directives map as members of the same record.
-    pub(super) fn siblings_of(&self, object: ObjectId, window: Window) -> Vec<ObjectId> {
-        let machine = &self.prover.machine;
-        let record_of = |item: &MappedItem| {
-            let cell = machine.memory[item.member?];
-            machine.memory.last_field(cell.path).map(|_| cell.object)
-        };
-        let mut siblings = Vec::new();
-        for (node, item) in self.items_in(window, object) {
-            let (Some(record), Some(transfer)) = (record_of(item), machine.trace.transfer(node)) else { continue };
-            let members = transfer.items.iter().filter(|other| record_of(other) == Some(record));
-            siblings.extend(members.flat_map(|other| other.reference.objects()).filter(|&other| other != object));
-        }
-        siblings
-    }
-
-    /// Whether members that one directive maps together would go to regions with different `if` clauses.
-    pub(super) fn splits_record(&self, keeps: &Edits<'p>, window: Window) -> bool {
-        let guards = keeps.iter().filter_map(|keep| match &keep.edit.kind {
-            EditKind::Keep { name, .. } => Some((&keep.touched, &name.guard)),
-            _ => None,
-        });
-        guards.clone().any(|(objects, guard)| {
-            let siblings: Vec<ObjectId> = objects.iter().flat_map(|&object| self.siblings_of(object, window)).collect();
-            guards.clone().any(|(others, own)| own != guard && others.iter().any(|other| siblings.contains(other)))
-        })
     }
 
     /// Whether a data directive maps the record that the cell is in.

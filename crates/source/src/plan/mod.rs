@@ -11,6 +11,7 @@ mod guards;
 mod keeping;
 mod members;
 mod names;
+mod records;
 mod regions;
 mod scalars;
 mod search;

@@ -90,20 +90,20 @@ impl<'p> Planner<'p> {
                 let is_kept = |keep: &Rc<Resolved>| {
                     keep.beginnings().any(|(node, kept)| node == region.window.start && kept.may_mean(member))
                 };
-                if !keeps.iter().any(is_kept) {
-                    keeps.extend(self.keep(region, member)?);
-                }
+                let new = if keeps.iter().any(is_kept) { Edits::new() } else { self.keep(region, member)? };
                 let partners = self.partners_of(member, region.window);
                 self.extend_family(&mut family, partners, region)?;
-                // A directive that maps several members of a record fails if only some of them are on the GPU.
-                let siblings = self.siblings_of(member, region.window);
-                self.add_to_family(&mut family, siblings, region);
+                for keep in new {
+                    let siblings = self.siblings_of(&keep, region.window);
+                    self.add_to_family(&mut family, siblings, region);
+                    keeps.push(keep);
+                }
             }
             let proposals = self.proposals(region, &keeps);
             // An update in a routine that is called with other arrays too needs those on the GPU as well.
             self.extend_family(&mut family, proposals.iter().flat_map(|edits| touched_by(edits)).collect(), region)?;
             if next == family.len() {
-                if self.splits_record(&keeps, region.window) {
+                if self.splits_record(&keeps, region) {
                     return Err(region.blocked(ObstacleKind::PartOfStructure));
                 }
                 return self.best_of(&keeps, &proposals);

@@ -35,6 +35,8 @@ struct Request<'a> {
     original: Mapping,
     patched: Mapping,
     is_implicit: bool,
+    /// Whether its pointer may lead to other arrays too.
+    takes_turns: bool,
     is_structured: bool,
     at: SourceLocation,
 }
@@ -112,6 +114,7 @@ impl<'a, 'p> Check<'a, 'p> {
             original: item.mapping,
             patched: narrowed.unwrap_or(item.mapping),
             is_implicit: matches!(item.key, ItemKey::Implicit(_)),
+            takes_turns: item.reference.targets.len() > 1,
             is_structured: matches!(transfer.offload.construct, Construct::Kernel | Construct::DataRegion),
             at: transfer.offload.directive.span.location(),
         }
@@ -122,9 +125,14 @@ impl<'a, 'p> Check<'a, 'p> {
         while requests.len() > 1 {
             let other = requests.remove(1);
             let first = &mut requests[0];
-            // Runtimes differ on two clauses for one array, so a patch must not make them differ more.
-            if first.section != other.section || first.original != first.patched || other.original != other.patched {
+            if first.section != other.section {
                 self.object_to(ObstacleKind::SectionsDiffer, first.at)?;
+            }
+            // With `map(to: x) map(tofrom: y)` for one array, runtimes differ on which copies they make. The standards
+            // forbid it, so two pointers that take turns are not suspected of meeting.
+            let is_unchanged = first.original == first.patched && other.original == other.patched;
+            if (first.original != other.original && !(first.takes_turns && other.takes_turns)) || !is_unchanged {
+                self.object_to(ObstacleKind::MappedTwice, first.at)?;
             }
             for (index, is_copied) in [first.original.uploads, first.original.downloads].into_iter().enumerate() {
                 if !is_copied {

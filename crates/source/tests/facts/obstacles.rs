@@ -55,3 +55,9 @@ fn a_character_that_an_editor_hides_is_named() {
     assert_eq!(first_remark(program.replace("#pragma ", "#pragma\u{a0}")), unreadable(11, "the non-breaking space"));
     assert_eq!(first_remark(program.replace('\n', "\r")), unreadable(1, "lines that end in a carriage return alone"));
 }
+
+#[test]
+fn an_array_that_one_directive_maps_in_two_ways() {
+    let text = c_loop("", "").replace("for (int step", "double *same = u; for (int step");
+    assert_eq!(obstacle(&text.replace("u[0:n])", "u[0:n]) map(to: same[0:n])")), (ObstacleKind::MappedTwice, 11));
+}

@@ -127,3 +127,20 @@ fn copies_that_cannot_be_followed_get_a_remark() {
         [RemarkKind::UnknownArray("u[0:n]".into())]
     );
 }
+
+#[test]
+fn fortran_members_do_not_go_around_one_that_is_on_the_gpu_already() {
+    let program = |before: &str| {
+        let text = format!(
+            "program main\ntype grid\nreal, allocatable :: a(:), b(:), c(:)\nend type\ntype(grid) :: g\ninteger :: n, step\n\
+             read (*, *) n\nallocate (g%a(n), g%b(n), g%c(n), source=1.0)\n{before}\n\
+             do step = 1, n\ncall add(g%a, g%c)\nend do\nprint *, g%a\ncontains\n\
+             subroutine add(x, y)\nreal :: x(:), y(:)\n!$omp target map(tofrom: x) map(to: y)\nx(1) = x(1) + y(1)\n\
+             !$omp end target\nend subroutine\nend program\n"
+        );
+        safe_lines(&facts_of("a.f90", &text)).join("\n")
+    };
+    assert!(program("").contains("map(tofrom: g%a) map(to: g%c)"));
+    let beside_another = program("!$omp target enter data map(to: g%b)");
+    assert!(!(beside_another.contains("g%a") && beside_another.contains("g%c")), "{beside_another}");
+}

@@ -111,6 +111,10 @@ impl GroupSite {
                 format!("offlens cannot read {} at {at}, which may use {name}.", printable_prose(what))
             }
             ObstacleKind::AmbiguousPointer => format!("A pointer at {at} may point to {name} or to another array."),
+            ObstacleKind::MappedTwice => format!(
+                "The directive at {at} may map {name} under two names with different clauses. Runtimes differ on what \
+                 they then copy."
+            ),
             ObstacleKind::NoName => {
                 format!(
                     "At line {}, no variable is sure to name {name} and the size that {at} copies.",

@@ -172,10 +172,16 @@ impl<'p> Planner<'p> {
                         downloads: item.mapping.downloads,
                         ..Mapping::default()
                     };
-            let (key, mapping, window) = (item.key, item.mapping, Window::of(trace, step));
+            let (key, place, mapping, window) = (item.key, item.place, item.mapping, Window::of(trace, step));
             if is_left_alone || !self.narrowed.insert((statement.id, key)) {
                 continue;
             }
+            // What a runtime copies at the end is then not known.
+            let executions = self.prover.outline.steps(statement.id).iter().map(|&node| Window::of(trace, node));
+            if executions.collect::<Vec<_>>().into_iter().any(|window| self.changes_mapped_pointer(window, place)) {
+                continue;
+            }
+            let trace = &self.prover.machine.trace;
             // A result that nothing reads keeps its download. It is more likely wanted than not.
             let uses = self.events_in(window, [object]).into_iter().filter_map(|node| trace.usage(node));
             let is_written = uses.into_iter().any(|used| used.is_on_device && used.access != Access::Read);

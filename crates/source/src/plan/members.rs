@@ -30,18 +30,9 @@ impl<'p> Planner<'p> {
         let Some(first) = machine.trace.step(window.start) else { return Ok(()) };
         let (before, is_fortran) =
             (first.before.clone(), machine.program[first.statement.span.file].syntax.is_fortran());
-        let (pointer, member) = machine
-            .peek(&before, |machine| (machine.pointer_cell_of(name.place), machine.member_pointer_of(name.place)));
-        if let Some(cell) = pointer.filter(|_| is_fortran || member.is_some()) {
-            let written = |values: &Store| values.get(cell).map(|entry| entry.written);
-            let steps = (window.first.0..=window.last.0).filter_map(|node| machine.trace.step(NodeId(node)));
-            if steps
-                .flat_map(|step| [Some(&step.before), step.after.as_ref()])
-                .flatten()
-                .any(|values| written(values) != written(&before))
-            {
-                return Err(ObstacleKind::AmbiguousPointer);
-            }
+        let member = machine.peek(&before, |machine| machine.member_pointer_of(name.place));
+        if self.changes_mapped_pointer(window, name.place) {
+            return Err(ObstacleKind::AmbiguousPointer);
         }
         for (_, item) in self.items_in(window, object) {
             let is_other_member = item.member.is_some() && item.member != member;
@@ -53,6 +44,22 @@ impl<'p> Planner<'p> {
             Some(cell) if self.could_pin_other_members(window, cell, is_fortran) => Err(ObstacleKind::PartOfStructure),
             _ => Ok(()),
         }
+    }
+
+    /// Whether the place is found through a member pointer or a Fortran descriptor that the window changes.
+    pub(super) fn changes_mapped_pointer(&mut self, window: Window, place: &'p Place) -> bool {
+        let machine = &mut self.prover.machine;
+        let Some(first) = machine.trace.step(window.start) else { return false };
+        let (before, is_fortran) =
+            (first.before.clone(), machine.program[first.statement.span.file].syntax.is_fortran());
+        let pointer = machine.peek(&before, |machine| {
+            if is_fortran { machine.pointer_cell_of(place) } else { machine.member_pointer_of(place) }
+        });
+        let Some(cell) = pointer else { return false };
+        let written = |values: &Store| values.get(cell).map(|entry| entry.written);
+        let steps = (window.first.0..=window.last.0).filter_map(|node| machine.trace.step(NodeId(node)));
+        let mut values = steps.flat_map(|step| [Some(&step.before), step.after.as_ref()]).flatten();
+        values.any(|values| written(values) != written(&before))
     }
 
     /// Whether a data directive maps the record that the cell is in.

@@ -144,3 +144,16 @@ fn fortran_members_do_not_go_around_one_that_is_on_the_gpu_already() {
     let beside_another = program("!$omp target enter data map(to: g%b)");
     assert!(!(beside_another.contains("g%a") && beside_another.contains("g%c")), "{beside_another}");
 }
+
+#[test]
+fn a_clause_is_not_narrowed_if_its_array_moves_inside_the_construct() {
+    let program = |inside: &str| {
+        let text = format!(
+            "program main\nreal, allocatable :: a(:), b(:)\ninteger :: n\nread (*, *) n\nallocate (a(n), source=1.0)\n\
+             !$omp target data map(tofrom: a)\n{inside}\n!$omp end target data\nprint *, a\nend program\n"
+        );
+        facts_of("a.f90", &text).groups.iter().any(|group| !group.safe_edits.is_empty())
+    };
+    assert!(program("print *, n"));
+    assert!(!program("call move_alloc(a, b)\ncall move_alloc(b, a)"));
+}

@@ -50,7 +50,7 @@ export interface Finding {
   /** `safe` edits are proved to keep the program's results. `conditional` ones do so only if `condition` holds. */
   applicability: 'safe' | 'conditional' | null;
   /** The fix as a unified diff. Bytes that are not UTF-8 are replaced in it: for such a file, use `edits`. */
-  diff: string | null;
+  diff?: string;
   /** Lines of the log. `input` counts the inputs from 0, and `line` their lines from 1. */
   evidence: { input: number; line: number; text: string }[];
 }

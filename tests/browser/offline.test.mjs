@@ -61,12 +61,14 @@ pageTest(
     await page.reload();
     await page.getByRole('button', { name: 'A task tree' }).click();
     await assertText(figure(page, 'Wall time'), '8.42 s');
+    await button(page, 'New').click();
     await choose(page, 'new', path('fixtures/examples/wave.f90'));
     await assertText(page.locator('.patch.safe .added'), '!$acc end data');
+    await button(page, 'New').click();
     await analyse(page, example('heat-cray-nsys'));
     await assertText(figure(page, 'Uploaded'), '6.44 GB');
     await page.locator('.closer [data-view=bandwidth] svg').first().waitFor();
-    await button(page, 'About round-trip').click();
+    await button(page, 'About round-trip').first().click();
     await assertText(page.getByRole('dialog'), 'Why it matters');
     await button(page, 'Close').click();
     await button(page, 'Export').click();

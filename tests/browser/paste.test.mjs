@@ -11,7 +11,7 @@ const KINDS = {
   'a Cray trace with Nsight Systems tables': [
     'examples/heat-cray-nsys.txt',
     { Uploaded: '6.44 GB', 'Upload rate': '20.6 GB/s', Downloaded: '3.22 GB', Launches: '24' },
-    { 'round-trip': /heat\.f90:12/, 'transfer-bound': /99%/ },
+    { 'round-trip': /heat\.f90:11.*safe patch/s, 'transfer-bound': /99%/ },
     'arrays',
   ],
   'an LLVM OpenMP trace': [
@@ -139,7 +139,7 @@ test('pasting works in Firefox', async (t) => {
   await page.keyboard.up(modifier);
   const text = async (selector) => (await page.waitForSelector(selector)).evaluate((element) => element.textContent);
   assert.match(await text('.verdict'), /Copies take 99%.*6\.44 GB up at 20\.6 GB\/s/);
-  assert.match(await text('.finding[data-rule=round-trip] > summary'), /heat\.f90:12/);
+  assert.match(await text('.finding[data-rule=round-trip] > summary'), /heat\.f90:11.*safe patch/);
   await page.click('[data-tab=bandwidth]');
   assert.match(await text('[data-view=bandwidth] svg'), /GB\/s/);
 });

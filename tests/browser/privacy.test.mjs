@@ -158,14 +158,16 @@ pageTest('a name that looks like markup stays text in every view and export', as
 
 pageTest('a link holds names and figures but no log lines, and reopens the analysis', async (page) => {
   await analyse(page, planted(MARKER));
-  const verdict = await page.locator('.verdict').innerText();
+  // The saving that follows depends on the pasted source, which a link leaves out.
+  const figures = async (shown) => (await shown.locator('.verdict').innerText()).match(/^Copies take.*?GB\/s\./)[0];
+  const before = await figures(page);
   await button(page, 'Export').click();
   await assertText(page.getByRole('dialog'), /names of files, kernels and arrays, but no line of the log/);
   const link = await copyLink(page);
   assert.ok(unpackLink(link).includes(MARKER) && !unpackLink(link).includes('ACC: '));
   const other = await page.context().newPage();
   await visit(other, link);
-  assert.equal(await other.locator('.verdict').innerText(), verdict);
+  assert.equal(await figures(other), before);
   await other.goto(link.slice(0, -40));
   await assertText(other.getByRole('alert'), /cut short/);
 });

@@ -207,7 +207,7 @@ for (const [colorScheme, width] of [
       await page.getByText('Your own figures').click();
       await check();
       for (const name of ['Export', 'Rules', 'About round-trip', 'Help']) {
-        await button(page, name).click();
+        await button(page, name).first().click();
         await page.getByRole('dialog').waitFor();
         await check();
         await button(page, 'Close').click();

@@ -88,7 +88,7 @@ pageTest('with a log, the patch stands in the finding that the log prices', asyn
 
 pageTest('pasted source gives its copies in symbols, and sizes turn them into bytes and seconds', async (page) => {
   await analyse(page, RELAX);
-  await assertText(page.locator('.patch'), /target data.*The diff is of the pasted text/);
+  await assertText(page.locator('.patch'), /The diff is of the pasted text.*target data/s);
   const copies = page.locator('[data-view=copies]');
   await assertText(copies, /8\W+n/);
   assert.doesNotMatch(await copies.innerText(), /800.MB/);

@@ -80,7 +80,11 @@ pageTest('without the source, or with another, remarks are listed by routine and
   assert.deepEqual(await page.locator('.listing h2').allTextContents(), ['blur.f90, blur']);
   assert.deepEqual(await numbers(), ['4', '5', '6', '13', '14', '15', '16']);
 
-  await choose(page, 'add', file('blur.f90', source.replace(/^ *(do |end do).*$/gm, '  call sweep(a, b)')));
+  await choose(
+    page,
+    'add',
+    file('blur.f90', source.replace(/^ *(do |end do|!\$acc|[ab]\().*$/gm, '  call sweep(a, b)')),
+  );
   await assertText(page.locator('.listing .caption'), /does not match the log's line numbers/);
   assert.equal(await page.locator('.listing .line:has(> code) .note').count(), 0);
 });

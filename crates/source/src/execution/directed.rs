@@ -10,7 +10,7 @@ use crate::{
     directive::Directive,
     program::{
         Access, Block, Statement, StatementKind, Type,
-        visit::{Part, visit_block},
+        visit::{Part, any_part},
     },
 };
 
@@ -73,11 +73,11 @@ impl<'p> Machine<'p> {
 
 /// Whether no thread may be chosen to run the body, or the threads may be cancelled.
 fn may_skip_body(directive: &Directive, body: &Block) -> bool {
-    let mut may_be_cancelled = false;
-    visit_block(body, &mut |part| {
-        if let Part::Statement(Statement { kind: StatementKind::Directed { directive, .. }, .. }) = part {
-            may_be_cancelled |= directive.has_word("cancel");
+    let cancels = |part| match part {
+        Part::Statement(Statement { kind: StatementKind::Directed { directive, .. }, .. }) => {
+            directive.has_word("cancel")
         }
-    });
-    may_be_cancelled || directive.has_clause("filter")
+        _ => false,
+    };
+    directive.has_clause("filter") || any_part(body, cancels)
 }

@@ -7,7 +7,7 @@ use crate::{
     directive::{Applies, Construct, Directive},
     program::{
         Callee, Expr, FileId, FunctionId, Loop, Operator, Place, Program, Statement, StatementKind, Syntax, VariableId,
-        visit::{Part, visit_block},
+        visit::{Part, any_part, visit_block},
     },
 };
 
@@ -91,12 +91,6 @@ pub(super) fn blocks_of(statement: &Statement) -> Vec<&[Statement]> {
         StatementKind::Offload(offload) => vec![&offload.body],
         _ => Vec::new(),
     }
-}
-
-pub(super) fn any_part<'p>(block: &'p [Statement], mut test: impl FnMut(Part<'p>) -> bool) -> bool {
-    let mut is_found = false;
-    visit_block(block, &mut |part| is_found = is_found || test(part));
-    is_found
 }
 
 pub(super) fn mentions(expr: &Expr, variable: VariableId) -> bool {

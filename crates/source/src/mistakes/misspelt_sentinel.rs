@@ -5,7 +5,7 @@ use offlens_model::{
     program::{Mistake, MistakeKind, SourceEdit},
 };
 
-use super::{location, loops::Survey};
+use super::loops::Survey;
 use crate::{
     directive::{Applies, FIXED_FORM_COLUMNS, Misspelling, misspelling, parse_text},
     patch::text::Line,
@@ -92,7 +92,7 @@ fn mistake(survey: &Survey, slip: &Slip) -> Mistake {
         meant: format!("{sentinel} {first_word}"),
         is_in_kernel: is_in_kernel(survey, slip.span),
     };
-    Mistake { at: location(slip.span), model, kind, edits: edits(file, slip, &sentinel).unwrap_or_default() }
+    Mistake { at: slip.span.location(), model, kind, edits: edits(file, slip, &sentinel).unwrap_or_default() }
 }
 
 fn right_sentinel(syntax: Syntax, written: &[u8], model: ProgrammingModel) -> String {

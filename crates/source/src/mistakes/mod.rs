@@ -13,9 +13,9 @@ mod strided_index;
 mod tests;
 
 use loops::Survey;
-use offlens_model::program::{Mistake, SourceLocation};
+use offlens_model::program::Mistake;
 
-use crate::program::{Program, Span};
+use crate::program::Program;
 
 /// The mistakes in the order of their lines. The edits of each stand alone, and may clash with those of another.
 pub fn find(program: &Program) -> Vec<Mistake> {
@@ -35,8 +35,4 @@ pub fn find(program: &Program) -> Vec<Mistake> {
         }
     }
     distinct
-}
-
-fn location(span: Span) -> SourceLocation {
-    SourceLocation { file: span.file.0, line: span.line }
 }

@@ -13,7 +13,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     accumulation::{Accumulation, accumulation},
-    location,
     loops::{Directed, Survey, blocks_of, mentions},
 };
 use crate::{
@@ -158,10 +157,10 @@ impl<'p> Walk<'p> {
         let kind = MistakeKind::MissingReduction {
             variable: found.name.clone(),
             operator: found.operator.to_owned(),
-            update: location(update.span),
+            update: update.span.location(),
         };
         let edits = self.edits(&lacking, &around, found).unwrap_or_default();
-        self.mistakes.push(Mistake { at: location(directed.directive.span), model, kind, edits });
+        self.mistakes.push(Mistake { at: directed.directive.span.location(), model, kind, edits });
     }
 
     fn sharing(&self, directed: Directed, variable: VariableId) -> Sharing {

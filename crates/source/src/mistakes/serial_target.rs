@@ -5,13 +5,13 @@ use offlens_model::{
     program::{Mistake, MistakeKind, SourceEdit},
 };
 
-use super::{
-    location,
-    loops::{Directed, Survey, any_part, may_carry_dependence, only_statement},
-};
+use super::loops::{Directed, Survey, may_carry_dependence, only_statement};
 use crate::{
     patch,
-    program::{Loop, StatementKind, visit::Part},
+    program::{
+        Loop, StatementKind,
+        visit::{Part, any_part},
+    },
 };
 
 /// A loop of this many passes or fewer cannot fill a GPU however it is shared.
@@ -51,12 +51,12 @@ pub(super) fn find(survey: &Survey, kernel: &Directed, misspelt: &[Mistake]) -> 
     }
     let kind = MistakeKind::SerialTarget { lacks_teams: !has_teams, lacks_parallel: !has_threads };
     let edits = edits(survey, &chain, repeated).unwrap_or_default();
-    Some(Mistake { at: location(kernel.directive.span), model: ProgrammingModel::OpenMp, kind, edits })
+    Some(Mistake { at: kernel.directive.span.location(), model: ProgrammingModel::OpenMp, kind, edits })
 }
 
 fn holds_misspelt_directive(survey: &Survey, kernel: &Directed, misspelt: &[Mistake]) -> bool {
     let span = kernel.statement.span;
-    let Some(next) = misspelt.get(misspelt.partition_point(|mistake| mistake.at < location(span))) else {
+    let Some(next) = misspelt.get(misspelt.partition_point(|mistake| mistake.at < span.location())) else {
         return false;
     };
     let text = &survey.program[span.file].bytes[span.start as usize..span.end as usize];

@@ -10,11 +10,13 @@ use offlens_model::{
 };
 
 use super::{
-    location,
-    loops::{Directed, Survey, any_part, blocks_of, may_carry_dependence},
+    loops::{Directed, Survey, blocks_of, may_carry_dependence},
     stride::{Stride, Strides},
 };
-use crate::program::{Expr, Loop, Place, Statement, StatementKind, Type, VariableId, visit::Part};
+use crate::program::{
+    Expr, Loop, Place, Statement, StatementKind, Type, VariableId,
+    visit::{Part, any_part},
+};
 
 /// A loop or a stride up to this length is the components of a point, and not a dimension of a grid.
 const SHORT_DIMENSION: i64 = 32;
@@ -108,7 +110,7 @@ impl<'p> Search<'p> {
             contiguous_index: program[contiguous_index].name.clone(),
         };
         let directive = directed.directive;
-        self.mistakes.push(Mistake { at: location(directive.span), model: directive.model, kind, edits: Vec::new() });
+        self.mistakes.push(Mistake { at: directive.span.location(), model: directive.model, kind, edits: Vec::new() });
     }
 
     fn collect_votes(&mut self, statement: &'p Statement, ballot: &mut Ballot<'p>) {

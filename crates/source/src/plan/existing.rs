@@ -6,7 +6,7 @@ use super::{
     Planner, Window,
     names::Precedents,
     search::{Candidate, Edits, add_new, keep_better},
-    updates::{Placement, Residency},
+    updates::{EACH_WAY_THEN_BOTH, Placement, Residency},
 };
 use crate::{
     directive::{Construct, Mapping},
@@ -80,8 +80,7 @@ impl<'p> Planner<'p> {
         let sections =
             family.into_iter().filter_map(|member| Some((member, self.widest_update(window, member)?))).collect();
         let residency = Residency { window, sections, precedents: &precedents, model };
-        for directions in [&[Direction::ToHost][..], &[Direction::ToDevice], &[Direction::ToHost, Direction::ToDevice]]
-        {
+        for directions in EACH_WAY_THEN_BOTH {
             for placement in [Placement::AtHostUses, Placement::TouchedSections] {
                 let removed = removals.iter().filter(|(direction, _)| directions.contains(direction));
                 let mut edits: Edits = removed.map(|(_, removal)| removal.clone()).collect();

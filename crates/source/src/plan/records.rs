@@ -58,8 +58,10 @@ impl<'p> Planner<'p> {
         }
         let windows = self.windows_of(&region.stretch);
         let mut others = named.clone();
-        for keep in self.keeps_during(&windows).into_iter().filter(|_| is_fortran) {
-            others.extend(self.record_named_by(&keep).map(|record| (record, keep)));
+        if is_fortran {
+            for keep in self.keeps_during(&windows) {
+                others.extend(self.record_named_by(&keep).map(|record| (record, keep)));
+            }
         }
         named.iter().any(|(record, keep)| {
             let members = || others.iter().filter(|(own, _)| own == record);

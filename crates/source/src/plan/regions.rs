@@ -11,7 +11,7 @@ use super::{
     Planner, Window,
     names::Precedents,
     search::{Candidate, Edits, add_new, keep_better},
-    updates::{Placement, Residency},
+    updates::{EACH_WAY_THEN_BOTH, Placement, Residency},
 };
 use crate::{
     execution::{memory::ObjectId, trace::NodeId},
@@ -182,15 +182,20 @@ impl<'p> Planner<'p> {
             }
         }
         let best = best.ok_or(first_failure.unwrap_or(Failure::ChangesResult))?;
-        Ok(self.with_updates_placed_apart(best, keeps, &proposals[..proposals.len().min(2)]))
+        Ok(match proposals {
+            [whole, touched, ..] => self.with_updates_placed_apart(best, keeps, whole, touched),
+            _ => best,
+        })
     }
 
     /// The best place for one array's updates, or for those of one direction, need not be the best for the others.
+    /// `whole` and `touched` are the first two of [`PLACEMENTS`], which put every update at the CPU's uses.
     fn with_updates_placed_apart(
         &mut self,
         candidate: Candidate<'p>,
         keeps: &Edits<'p>,
-        proposals: &[Edits<'p>],
+        whole: &Edits<'p>,
+        touched: &Edits<'p>,
     ) -> Candidate<'p> {
         let direction_of = |edit: &Resolved| match edit.edit.kind {
             EditKind::Update { direction, .. } => Some(direction),
@@ -201,16 +206,14 @@ impl<'p> Planner<'p> {
         };
         let mut best = candidate;
         for object in touched_by(&updates_in(&best.edits)) {
-            for directions in
-                [&[Direction::ToHost][..], &[Direction::ToDevice], &[Direction::ToHost, Direction::ToDevice]]
-            {
+            for directions in EACH_WAY_THEN_BOTH {
                 let is_moved = |edit: &Rc<Resolved>| {
                     edit.touched.contains(&object) && direction_of(edit).is_some_and(|own| directions.contains(&own))
                 };
-                for proposal in proposals {
+                for proposal in [whole, touched] {
                     let (moved, others): (Edits, Edits) = updates_in(&best.edits).into_iter().partition(is_moved);
                     // Where all of them stand at the CPU's uses already, they were chosen from these very places.
-                    if moved.iter().all(|edit| proposals[1].iter().any(|own| Rc::ptr_eq(own, edit))) {
+                    if moved.iter().all(|edit| touched.iter().any(|own| Rc::ptr_eq(own, edit))) {
                         continue;
                     }
                     let mut edits = [keeps.clone(), others].concat();

@@ -12,7 +12,7 @@ use crate::{
     execution::routines::Routines,
     program::{
         Expr, FunctionId, Lifetime, Offload, Place, Program, Statement, StatementId, StatementKind, Type, VariableId,
-        visit::{Part, visit_block},
+        visit::{Part, any_part, visit_block},
     },
 };
 
@@ -76,11 +76,7 @@ fn needless_in(program: &Program, function: FunctionId) -> Vec<(StatementId, usi
 }
 
 fn has_offload(block: &[Statement]) -> bool {
-    let mut is_found = false;
-    visit_block(block, &mut |part| {
-        is_found |= matches!(part, Part::Statement(Statement { kind: StatementKind::Offload(_), .. }));
-    });
-    is_found
+    any_part(block, |part| matches!(part, Part::Statement(Statement { kind: StatementKind::Offload(_), .. })))
 }
 
 fn is_plain(offload: &Offload) -> bool {

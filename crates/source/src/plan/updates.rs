@@ -24,6 +24,10 @@ const MAX_SECTIONS_PER_STATEMENT: usize = 8;
 /// Judged: with more statements that use an array on the CPU, the search would be slow and the patch unreadable.
 const MAX_SITES: usize = 40;
 
+/// The sets of updates that a search tries to move.
+pub const EACH_WAY_THEN_BOTH: [&[Direction]; 3] =
+    [&[Direction::ToHost], &[Direction::ToDevice], &[Direction::ToHost, Direction::ToDevice]];
+
 /// The arrays that are on the GPU through one execution of a stretch.
 pub struct Residency<'a, 'p> {
     pub window: Window,

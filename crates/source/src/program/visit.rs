@@ -63,6 +63,12 @@ pub fn visit_block<'p>(block: &'p [Statement], visitor: &mut dyn FnMut(Part<'p>)
     block.iter().for_each(|statement| statement.visit(visitor));
 }
 
+pub fn any_part<'p>(block: &'p [Statement], mut test: impl FnMut(Part<'p>) -> bool) -> bool {
+    let mut is_found = false;
+    visit_block(block, &mut |part| is_found = is_found || test(part));
+    is_found
+}
+
 fn visit_all<'p>(exprs: impl IntoIterator<Item = &'p Expr>, visitor: &mut dyn FnMut(Part<'p>)) {
     exprs.into_iter().for_each(|expr| expr.visit(visitor));
 }

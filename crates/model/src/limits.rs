@@ -38,6 +38,9 @@ pub const PRINTED_LINE_BYTES: usize = 400;
 pub const SEQUENCE_STEPS: usize = 20_000;
 /// Timed events of one process kept one by one.
 pub const TIMED_EVENTS: usize = 20_000;
+/// Bytes in which the events of a profiler's own file are put in order, at about eight for each. Judged: with them a
+/// browser's tab stays under 300 MB, and the command line within a laptop's memory.
+pub const TIMELINE_BYTES: usize = if cfg!(target_family = "wasm") { 160 << 20 } else { 2 << 30 };
 /// Host addresses whose history is followed at one time, per process.
 pub const FOLLOWED_ADDRESSES: usize = 1 << 16;
 /// Distinct addresses and sizes that are kept for one array at one site.

@@ -11,6 +11,7 @@ mod format;
 mod formats;
 mod host;
 mod import;
+pub mod importing;
 mod line;
 mod line_cache;
 mod names;

@@ -12,6 +12,7 @@ use std::{
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use offlens_model::{Input, Note, Profile};
+use offlens_profiles::IMPORTERS;
 use offlens_readers::{Import, ImportStep, RandomAccessImport, ReadError, StreamImport};
 
 use super::{
@@ -68,8 +69,10 @@ fn read_or_skip_log(log: InputFile, progress: &ProgressBar) -> Result<Profile> {
 
 fn read_log(log: InputFile, progress: &ProgressBar) -> Result<Profile> {
     let import = match &log.bytes {
-        InputBytes::OnDisk(path) => Import::begin(&log.name, Rc::new(File::open(path)?))?,
-        InputBytes::Stream(_) | InputBytes::Unreadable(_) => Import::Forward(StreamImport::new(&log.name)),
+        InputBytes::OnDisk(path) => Import::begin_with(IMPORTERS, &log.name, Rc::new(File::open(path)?))?,
+        InputBytes::Stream(_) | InputBytes::Unreadable(_) => {
+            Import::Forward(StreamImport::with_importers(IMPORTERS, &log.name))
+        }
     };
     match import {
         Import::Forward(import) => read_forward(import, log.bytes.into_stream()?, log.size, progress),

@@ -90,7 +90,7 @@ pub struct Kernel {
 }
 
 /// Blocks (gangs, teams, workgroups) and threads in each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Shape {
     pub blocks: u64,
     pub threads: u64,

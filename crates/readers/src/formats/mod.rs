@@ -7,7 +7,7 @@ mod cray;
 mod failure;
 mod gpu_fault;
 mod maqao;
-mod ncu;
+pub mod ncu;
 mod nsys;
 mod nvhpc;
 mod nvprof;

@@ -13,8 +13,8 @@
 
 mod data_source;
 mod gzip;
-mod importer;
-mod importers;
+pub(crate) mod importer;
+pub(crate) mod importers;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -48,7 +48,11 @@ impl Import {
         Self::begin_with(IMPORTERS, name, source)
     }
 
-    fn begin_with(importers: &'static [Importer], name: &str, source: Rc<dyn DataSource>) -> Result<Self, ReadError> {
+    pub fn begin_with(
+        importers: &'static [Importer],
+        name: &str,
+        source: Rc<dyn DataSource>,
+    ) -> Result<Self, ReadError> {
         let head = source.read_up_to(0, HEAD_BYTES)?;
         if !gzip::is_gzip(&head)
             && let Access::Random(begin) = choose_importer(importers, &FileStart { name, head: &head }).access

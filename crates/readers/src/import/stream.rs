@@ -36,7 +36,7 @@ impl StreamImport {
         Self::with_importers(IMPORTERS, name)
     }
 
-    pub(super) fn with_importers(importers: &'static [Importer], name: &str) -> Self {
+    pub fn with_importers(importers: &'static [Importer], name: &str) -> Self {
         let content = UnpackedStream { importers, name: name.into(), head: Vec::new(), import: None };
         Self { packing: Packing::Unknown(Vec::new()), content }
     }

@@ -5,8 +5,8 @@
 
 mod csv;
 mod details;
-mod launches;
-mod metrics;
+pub mod launches;
+pub mod metrics;
 
 use csv::NcuCsvTable;
 use details::{LaunchHeading, NcuDetailsPage, is_first_section};

@@ -1,8 +1,8 @@
 //! The table of importers. A new kind of file is one module and one row here.
 
-mod refused_binary;
-mod source_file;
-mod text_log;
+pub mod refused_binary;
+pub mod source_file;
+pub mod text_log;
 
 use super::importer::Importer;
 

@@ -1,0 +1,123 @@
+//! Adds the events of a replay to the sums of their section.
+
+use offlens_model::{
+    Cause, Direction, Event, Evidence, Names, Resources, Timing,
+    record::{ArrayRef, Citation, CopyRecord, LaunchRecord, Occurrence},
+};
+use offlens_readers::importing::{DeviceActivity, ProfilerSection};
+
+use super::{
+    events::{Construct, CopyDetails, DeviceWork, HostRole},
+    kinds::EventKinds,
+    packed::BareEvent,
+    requests::Request,
+    seconds,
+};
+
+fn cite(evidence: &Evidence) -> Citation<'_> {
+    Citation { at: evidence.at, text: &evidence.text }
+}
+
+/// The work, with what its own record leaves open filled in from the call that asked for it.
+pub fn completed(work: DeviceWork, request: Option<&Request>) -> DeviceWork {
+    let (DeviceWork::Copy(own), Some(asked)) = (work, request.and_then(|request| request.copy)) else { return work };
+    DeviceWork::Copy(CopyDetails {
+        direction: own.direction.or(asked.direction),
+        memory: own.memory.or(asked.memory),
+        bytes: own.bytes.or(asked.bytes),
+    })
+}
+
+fn copy_record(copy: CopyDetails, construct: Construct) -> CopyRecord {
+    CopyRecord {
+        direction: copy.direction.unwrap_or(Direction::Other),
+        array: ArrayRef { name: construct.array, address: construct.address, bytes: copy.bytes, spelling: None },
+        site: construct.site,
+        cause: construct.cause,
+        memory: copy.memory,
+        ..CopyRecord::default()
+    }
+}
+
+pub struct Recording {
+    pub report: ProfilerSection,
+    /// The time that is shown as zero.
+    origin: i64,
+    /// One for each kind of the device's events.
+    evidence: Vec<Evidence>,
+}
+
+impl Recording {
+    pub fn new(report: ProfilerSection, kinds: &EventKinds, names: &Names, origin: i64) -> Self {
+        Self { report, origin, evidence: kinds.device.iter().map(|kind| kind.evidence(names, origin)).collect() }
+    }
+
+    /// Returns the row that the work was added to. Graphs and page faults have none.
+    pub fn add_work(
+        &mut self,
+        names: &Names,
+        event: &BareEvent,
+        stream: u32,
+        work: DeviceWork,
+        construct: Construct,
+    ) -> Option<Event> {
+        let cite = cite(&self.evidence[event.kind as usize]);
+        let length = seconds(event.interval.nanoseconds());
+        let time = Some(Timing::single(length));
+        let occurrence = Occurrence::At { start: seconds(event.interval.start - self.origin), stream };
+        let recorder = &mut self.report.recorder;
+        match work {
+            DeviceWork::Kernel(launch) => {
+                let (name, site, shape) = (Some(launch.name), construct.site, launch.shape);
+                let kernel = recorder.launch(
+                    names,
+                    &cite,
+                    LaunchRecord { name, site, shape, time, occurrence, reduction: false },
+                );
+                let Resources { registers, shared_bytes, scratch_bytes, .. } = &mut kernel.resources;
+                *registers = launch.registers.max(*registers);
+                *shared_bytes = launch.shared_bytes.map(u64::from).max(*shared_bytes);
+                *scratch_bytes = launch.scratch_bytes.map(u64::from).max(*scratch_bytes);
+            }
+            DeviceWork::Copy(copy) => {
+                recorder.copy(names, &cite, CopyRecord { time, occurrence, ..copy_record(copy, construct) });
+            }
+            DeviceWork::Migration { direction, bytes, .. } => {
+                let array = ArrayRef { bytes: Some(bytes), ..ArrayRef::default() };
+                let cause = Cause::Migration;
+                recorder.copy(
+                    names,
+                    &cite,
+                    CopyRecord { direction, array, cause, time, occurrence, ..CopyRecord::default() },
+                );
+            }
+            DeviceWork::Fill => recorder.fill(&cite, time, occurrence),
+            DeviceWork::GpuFault => {
+                self.report.count_faults(&cite, DeviceActivity::GpuFault, 1, Some(length));
+                return None;
+            }
+            DeviceWork::CpuFault => {
+                self.report.count_faults(&cite, DeviceActivity::CpuFault, 1, None);
+                return None;
+            }
+            DeviceWork::Graph => return None,
+        }
+        recorder.last_timed_event()
+    }
+
+    /// Counts a copy that the file shows only as a call.
+    pub fn add_untimed_copy(&mut self, names: &Names, evidence: &Evidence, copy: CopyDetails, construct: Construct) {
+        self.report.recorder.copy(names, &cite(evidence), copy_record(copy, construct));
+    }
+
+    pub fn add_host_sums(&mut self, kinds: &EventKinds, names: &mut Names) {
+        for kind in &kinds.host {
+            if let Some(time) = kind.time
+                && kind.first.role != HostRole::Profiler
+            {
+                let (evidence, name) = (kind.evidence(names, self.origin), names.get(kind.first.name));
+                self.report.add_call(names, &cite(&evidence), &name, kind.class, kind.count, time);
+            }
+        }
+    }
+}

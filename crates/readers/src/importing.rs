@@ -1,0 +1,17 @@
+//! What an importer in another crate needs of this one.
+
+pub use crate::{
+    formats::ncu::{
+        launches::{NcuLaunches, NcuProcess, OpenLaunch},
+        metrics::{LaunchMetrics, NcuMetric},
+    },
+    import::{
+        importer::{Access, FileStart, ForwardImport, Importer},
+        importers::{
+            refused_binary::IMPORTER as REFUSED_BINARY, source_file::IMPORTER as SOURCE_FILE,
+            text_log::IMPORTER as TEXT_LOG,
+        },
+    },
+    output::{ReaderOutput, add_note_once, refuse_above},
+    profiler::{CallClass, DeviceActivity, ProfilerSection, classify_activity, classify_call},
+};

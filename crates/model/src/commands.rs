@@ -27,6 +27,7 @@ pub const NSYS_GPU_TRACE: &str = nsys!("", "-r cuda_api_sum,cuda_gpu_trace ");
 pub const NSYS_GRAPH_NODES: &str = nsys!("--cuda-graph-trace=node ", "-r cuda_api_sum,cuda_gpu_trace ");
 /// The summary, for a run in which CUDA may not have been traced.
 pub const NSYS_SUMMARY_WITH_CUDA: &str = nsys!("-t cuda,nvtx,openacc ", "");
+pub const NSYS_EXPORT: &str = "nsys export -f true --type sqlite -o run.sqlite FILE";
 pub const NSYS_REPORT_TO_TEXT: &str = "nsys stats --force-export=true -r cuda_api_sum,cuda_gpu_trace FILE > nsys.txt";
 pub const NSYS_DATABASE_TO_TEXT: &str = "nsys stats -r cuda_api_sum,cuda_gpu_trace FILE > nsys.txt";
 

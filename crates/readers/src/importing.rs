@@ -14,4 +14,5 @@ pub use crate::{
     },
     output::{ReaderOutput, add_note_once, refuse_above},
     profiler::{CallClass, DeviceActivity, ProfilerSection, classify_activity, classify_call},
+    scan::without_bounds,
 };

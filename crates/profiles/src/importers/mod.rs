@@ -3,6 +3,7 @@
 mod chrome;
 mod database;
 mod ncu_report;
+mod nsight_systems;
 mod nsys_report;
 
 use offlens_readers::importing::{Importer, REFUSED_BINARY, SOURCE_FILE, TEXT_LOG};

@@ -8,6 +8,7 @@ use offlens_model::{Direction, GivenSize, HostMemory, MacroDefinition, Severity}
 const EXAMPLES: &str = "\
 Examples:
   offlens analyze job.out                    what to fix first, and what it will save
+  offlens analyze run.nsys-rep               the same from a profiler's own file
   offlens analyze logs/ src/ --device lumi   a file per rank, with the source beside it
   offlens fix src/ | git apply               remove the copies that the source proves needless
   offlens compare before.log after.log       what a change did
@@ -37,7 +38,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct AnalyzeArgs {
-    /// Logs (plain or gzip), source files, folders of them, or a saved analysis; - or nothing is standard input
+    /// Logs and profiles (plain, gzip or zstd), source files, folders of them, or a saved analysis; - or nothing is standard input
     #[arg(value_name = "FILE|DIR|-")]
     pub inputs: Vec<PathBuf>,
     /// How to write the report

@@ -4,7 +4,7 @@
 pub const LINE_BYTES: usize = 1 << 20;
 /// Bytes without a line break, past which the input is refused.
 pub const ENDLESS_LINE_BYTES: u64 = 64 << 20;
-/// Bytes that one gzip file unpacks to.
+/// Bytes that one gzip or zstd file unpacks to.
 pub const UNPACKED_BYTES: u64 = 64 << 30;
 /// Unpacked bytes per packed byte, beyond the first [`UNPACKED_FREELY`].
 pub const PACKING_RATIO: u64 = 600;
@@ -24,7 +24,8 @@ pub const TREE_DEPTH: usize = 1000;
 pub const SOURCE_LINES: usize = 100_000;
 /// Bytes of a source file, which is kept whole. Judged: a file that people edit is far smaller.
 pub const SOURCE_FILE_BYTES: usize = 16 << 20;
-/// Bytes of a pipe or of gzip that are held for an importer that needs random access. Judged: a browser's tab can spare them.
+/// Bytes of a pipe or of a packed file that are held in memory for an importer that needs random access. The command
+/// line moves more to a temporary file. Judged: a laptop can spare them for each of its cores.
 pub const GATHERED_STREAM_BYTES: usize = 128 << 20;
 /// Stretches of lines not understood that are listed for one input.
 pub const STRETCHES: usize = 200;

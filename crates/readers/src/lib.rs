@@ -28,4 +28,7 @@ mod wrapped;
 pub use error::ReadError;
 pub use format::{LogFormat, UnitsExplanation};
 pub use formats::FORMATS;
-pub use import::{DataSource, Import, ImportStep, RandomAccessImport, StreamImport, read};
+pub use import::{
+    DataSource, Import, ImportStep, RandomAccessImport, Spool, StreamImport, Unpacker, ZSTD, is_zstd, may_be_profile,
+    read,
+};

@@ -102,7 +102,7 @@ impl Logs {
 
     /// Chooses the importer of the next source, from its first bytes.
     pub fn begin(&mut self, name: String, bytes: BlobReader) -> Result<(), JsError> {
-        let import = Import::begin(&name, Rc::new(bytes)).map_err(|error| unreadable(&name, &error))?;
+        let import = Import::begin_log(&name, Rc::new(bytes)).map_err(|error| unreadable(&name, &error))?;
         self.reading = Some((import, name));
         Ok(())
     }

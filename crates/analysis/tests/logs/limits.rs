@@ -22,12 +22,9 @@ fn refusal(most: usize, line: impl Fn(usize) -> String) -> String {
 }
 
 #[test]
-fn a_binary_profile_gets_the_command_that_makes_text() {
+fn a_file_that_no_importer_opens_gets_the_command_that_makes_text() {
     for (head, command) in [
-        (&b"NVIDIA Tegra Profiler Report 2@0"[..], "nsys stats"),
-        (b"NVR\0\x02\0\0\0", "ncu --import"),
-        (b"SQLite format 3\0 CREATE TABLE StringTable", "nvprof --import-profile"),
-        (b"SQLite format 3\0 CREATE TABLE rocpd_string", "rocpd convert"),
+        (&b"SQLite format 3\0 CREATE TABLE StringTable"[..], "nvprof --import-profile"),
         (b"\xff\xfeA\0C\0C\0", "iconv"),
     ] {
         let file = [head, b"\n", LAUNCH.as_bytes()].concat();

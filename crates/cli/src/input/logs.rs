@@ -18,6 +18,7 @@ use offlens_readers::{Import, ImportStep, RandomAccessImport, ReadError, StreamI
 use super::{
     chunks,
     files::{InputBytes, InputFile},
+    spool::TemporarySpool,
 };
 use crate::output;
 
@@ -86,6 +87,7 @@ fn read_forward(
     size: Option<u64>,
     progress: &ProgressBar,
 ) -> Result<Profile> {
+    import.gather_in(Box::new(TemporarySpool::new()));
     let feed = |chunk: &[u8]| {
         import.feed(chunk)?;
         progress.inc(chunk.len() as u64);

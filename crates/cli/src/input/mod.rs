@@ -3,6 +3,7 @@
 mod chunks;
 mod files;
 mod logs;
+mod spool;
 
 use std::{
     io::Read,

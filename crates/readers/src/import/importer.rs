@@ -44,6 +44,19 @@ pub trait ForwardImport {
     }
 
     fn finish(self: Box<Self>) -> Result<Profile, ReadError>;
+
+    /// [`Self::finish`] in steps, between which the caller can cancel. An importer with much left to do overrides it.
+    fn end(self: Box<Self>) -> Result<Box<dyn RandomAccessImport>, ReadError> {
+        Ok(Box::new(FinishedImport(self.finish()?)))
+    }
+}
+
+struct FinishedImport(Profile);
+
+impl RandomAccessImport for FinishedImport {
+    fn step(&mut self) -> Result<ImportStep, ReadError> {
+        Ok(ImportStep::Finished(std::mem::take(&mut self.0)))
+    }
 }
 
 /// Reads one file through its [`DataSource`].
@@ -58,6 +71,14 @@ pub enum ImportStep {
         bytes_done: u64,
     },
     Finished(Profile),
+}
+
+pub fn run_to_end(mut import: Box<dyn RandomAccessImport>) -> Result<Profile, ReadError> {
+    loop {
+        if let ImportStep::Finished(profile) = import.step()? {
+            return Ok(profile);
+        }
+    }
 }
 
 /// The first of `importers` that recognises the file.

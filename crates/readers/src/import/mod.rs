@@ -8,16 +8,19 @@
 //! In both, the caller has control again after a bounded piece of work. That is how a browser's worker shows progress
 //! and hears a request to cancel.
 //!
-//! A file or a buffer starts with [`Import::begin`]. A pipe, which can only be read forward, starts with
-//! [`StreamImport::new`]. Every importer works on both, and on gzip: `stream.rs` makes up for what a stream cannot do.
+//! A file or a buffer starts with [`Import::begin_with`]. A pipe, which can only be read forward, starts with
+//! [`StreamImport::new`]. Every importer works on both, and on gzip and zstd: `stream.rs` makes up for what a stream
+//! cannot do.
 
 mod data_source;
-mod gzip;
 pub(crate) mod importer;
 pub(crate) mod importers;
+mod profile_signatures;
+mod spool;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod unpack;
 
 use std::rc::Rc;
 
@@ -26,11 +29,15 @@ use offlens_model::Profile;
 pub use self::{
     data_source::DataSource,
     importer::{ImportStep, RandomAccessImport},
+    profile_signatures::may_be_profile,
+    spool::Spool,
     stream::StreamImport,
+    unpack::{Unpacker, ZSTD, is_zstd},
 };
 use self::{
     importer::{Access, FileStart, HEAD_BYTES, Importer, choose_importer},
     importers::IMPORTERS,
+    unpack::{ALL_PACKINGS, GZIP, Packing},
 };
 use crate::error::ReadError;
 
@@ -44,22 +51,32 @@ pub enum Import {
 
 impl Import {
     /// Reads only the start of the file, to choose its importer. `name` is the file's path as the user gave it.
-    pub fn begin(name: &str, source: Rc<dyn DataSource>) -> Result<Self, ReadError> {
-        Self::begin_with(IMPORTERS, name, source)
-    }
-
     pub fn begin_with(
         importers: &'static [Importer],
         name: &str,
         source: Rc<dyn DataSource>,
     ) -> Result<Self, ReadError> {
+        Self::begin_with_tables(importers, ALL_PACKINGS, name, source)
+    }
+
+    /// The same for a file of which [`may_be_profile`] is false. A wasm module that calls only this holds no zstd.
+    pub fn begin_log(name: &str, source: Rc<dyn DataSource>) -> Result<Self, ReadError> {
+        Self::begin_with_tables(IMPORTERS, &[GZIP], name, source)
+    }
+
+    fn begin_with_tables(
+        importers: &'static [Importer],
+        packings: &'static [Packing],
+        name: &str,
+        source: Rc<dyn DataSource>,
+    ) -> Result<Self, ReadError> {
         let head = source.read_up_to(0, HEAD_BYTES)?;
-        if !gzip::is_gzip(&head)
+        if !packings.iter().any(|packing| (packing.recognises)(&head))
             && let Access::Random(begin) = choose_importer(importers, &FileStart { name, head: &head }).access
         {
             return Ok(Self::RandomAccess(begin(name, source)));
         }
-        Ok(Self::Forward(StreamImport::with_importers(importers, name)))
+        Ok(Self::Forward(StreamImport::with_tables(importers, packings, name)))
     }
 }
 

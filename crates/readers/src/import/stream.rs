@@ -1,33 +1,33 @@
-//! Imports bytes that can only be read forward, from a pipe or out of gzip.
+//! Imports bytes that can only be read forward, from a pipe or out of a packed file.
 //!
-//! The bytes pass two stages. [`StreamImport`] unpacks them if they begin like gzip. [`UnpackedStream`] holds them back until
-//! it has enough to choose an importer, and from then on passes them to it. If that importer needs random access, the
-//! bytes are gathered in memory first.
+//! The bytes pass two stages. [`StreamImport`] unpacks them if they begin like gzip or zstd. [`UnpackedStream`] holds them
+//! back until it has enough to choose an importer, and from then on passes them to it. If that importer needs random
+//! access, the bytes are gathered in a [`Spool`] first.
 
-use std::rc::Rc;
-
-use offlens_model::{Profile, limits};
+use offlens_model::Profile;
 
 use super::{
-    gzip::{self, Unpacker},
     importer::{
-        Access, BeginRandomAccess, FileStart, ForwardImport, HEAD_BYTES, ImportStep, Importer, choose_importer,
+        Access, FileStart, ForwardImport, HEAD_BYTES, Importer, RandomAccessImport, choose_importer, run_to_end,
     },
     importers::IMPORTERS,
+    spool::{Spool, SpooledImport},
+    unpack::{ALL_PACKINGS, Packing, SIGNATURE_BYTES, Unpacker},
 };
 use crate::error::ReadError;
 
-/// Reads one input, plain or gzipped, from chunks that may be cut anywhere.
+/// Reads one input, plain or packed, from chunks that may be cut anywhere.
 pub struct StreamImport {
-    packing: Packing,
+    packings: &'static [Packing],
+    unpacking: Unpacking,
     content: UnpackedStream,
 }
 
-enum Packing {
+enum Unpacking {
     /// The bytes so far, which are too few to tell.
-    Unknown(Vec<u8>),
-    Plain,
-    Gzip(Box<Unpacker>),
+    Undecided(Vec<u8>),
+    Needless,
+    Running(Unpacker),
 }
 
 impl StreamImport {
@@ -37,25 +37,21 @@ impl StreamImport {
     }
 
     pub fn with_importers(importers: &'static [Importer], name: &str) -> Self {
-        let content = UnpackedStream { importers, name: name.into(), head: Vec::new(), import: None };
-        Self { packing: Packing::Unknown(Vec::new()), content }
+        Self::with_tables(importers, ALL_PACKINGS, name)
+    }
+
+    pub(super) fn with_tables(importers: &'static [Importer], packings: &'static [Packing], name: &str) -> Self {
+        let content = UnpackedStream { importers, name: name.into(), head: Vec::new(), spool: None, import: None };
+        Self { packings, unpacking: Unpacking::Undecided(Vec::new()), content }
+    }
+
+    /// Without this, a file that needs random access is gathered in memory, up to a limit. Call it before feeding.
+    pub fn gather_in(&mut self, spool: Box<dyn Spool>) {
+        self.content.spool = Some(spool);
     }
 
     pub fn feed(&mut self, chunk: &[u8]) -> Result<(), ReadError> {
-        match &mut self.packing {
-            Packing::Plain => self.content.feed(chunk),
-            Packing::Gzip(unpacker) => unpacker.feed(chunk, &mut self.content),
-            Packing::Unknown(start) => {
-                let rest = fill_up(start, gzip::SIGNATURE.len(), chunk);
-                if start.len() < gzip::SIGNATURE.len() {
-                    return Ok(());
-                }
-                let start = std::mem::take(start);
-                self.packing = if gzip::is_gzip(&start) { Packing::Gzip(Box::default()) } else { Packing::Plain };
-                self.feed(&start)?;
-                self.feed(rest)
-            }
-        }
+        self.pass_on(chunk, false)
     }
 
     /// False once the rest need not be fed, as for a binary file that is refused.
@@ -63,13 +59,41 @@ impl StreamImport {
         self.content.wants_more()
     }
 
-    pub fn finish(mut self) -> Result<Profile, ReadError> {
-        match self.packing {
-            Packing::Unknown(start) => self.content.feed(&start)?,
-            Packing::Plain => {}
-            Packing::Gzip(unpacker) => unpacker.finish(&mut self.content)?,
+    /// Gives the work that is left after the last chunk. Its progress counts the bytes that were gathered, if any.
+    pub fn end(mut self) -> Result<Box<dyn RandomAccessImport>, ReadError> {
+        self.pass_on(&[], true)?;
+        self.content.end()
+    }
+
+    pub fn finish(self) -> Result<Profile, ReadError> {
+        run_to_end(self.end()?)
+    }
+
+    fn pass_on(&mut self, mut chunk: &[u8], is_last: bool) -> Result<(), ReadError> {
+        match &mut self.unpacking {
+            Unpacking::Needless => self.content.feed(chunk),
+            Unpacking::Running(unpacker) => {
+                while self.content.wants_more()
+                    && let Some(piece) = unpacker.next_piece(&mut chunk, is_last)?
+                {
+                    self.content.feed(piece)?;
+                }
+                Ok(())
+            }
+            Unpacking::Undecided(start) => {
+                let rest = fill_up(start, SIGNATURE_BYTES, chunk);
+                if start.len() < SIGNATURE_BYTES && !is_last {
+                    return Ok(());
+                }
+                let start = std::mem::take(start);
+                self.unpacking = match self.packings.iter().find(|packing| (packing.recognises)(&start)) {
+                    Some(packing) => Unpacking::Running(Unpacker::new(packing)),
+                    None => Unpacking::Needless,
+                };
+                self.pass_on(&start, false)?;
+                self.pass_on(rest, is_last)
+            }
         }
-        self.content.finish()
     }
 }
 
@@ -80,16 +104,20 @@ fn fill_up<'a>(buffer: &mut Vec<u8>, length: usize, chunk: &'a [u8]) -> &'a [u8]
     rest
 }
 
-pub(super) struct UnpackedStream {
+struct UnpackedStream {
     importers: &'static [Importer],
     name: String,
     head: Vec<u8>,
+    spool: Option<Box<dyn Spool>>,
     /// `None` until the head is complete.
     import: Option<Box<dyn ForwardImport>>,
 }
 
 impl UnpackedStream {
-    pub fn feed(&mut self, chunk: &[u8]) -> Result<(), ReadError> {
+    fn feed(&mut self, chunk: &[u8]) -> Result<(), ReadError> {
+        if chunk.is_empty() {
+            return Ok(());
+        }
         if let Some(import) = &mut self.import {
             return import.feed(chunk);
         }
@@ -101,53 +129,27 @@ impl UnpackedStream {
         self.import.insert(import).feed(rest)
     }
 
-    pub fn wants_more(&self) -> bool {
+    fn wants_more(&self) -> bool {
         self.import.as_ref().is_none_or(|import| import.wants_more())
     }
 
-    fn begin_import(&self) -> Result<Box<dyn ForwardImport>, ReadError> {
+    fn begin_import(&mut self) -> Result<Box<dyn ForwardImport>, ReadError> {
         let start = FileStart { name: &self.name, head: &self.head };
         let mut import = match choose_importer(self.importers, &start).access {
             Access::Forward(begin) => begin(&start),
-            Access::Random(begin) => Box::new(GatheredInMemory { name: self.name.clone(), bytes: Vec::new(), begin }),
+            Access::Random(begin) => {
+                let spool = self.spool.take().unwrap_or_else(|| Box::new(Vec::new()));
+                Box::new(SpooledImport { name: self.name.clone(), spool, begin })
+            }
         };
         import.feed(&self.head)?;
         Ok(import)
     }
 
-    fn finish(self) -> Result<Profile, ReadError> {
+    fn end(mut self) -> Result<Box<dyn RandomAccessImport>, ReadError> {
         match self.import {
-            Some(import) => import.finish(),
-            None => self.begin_import()?.finish(),
-        }
-    }
-}
-
-/// Lets an importer that needs random access read a stream.
-struct GatheredInMemory {
-    name: String,
-    bytes: Vec<u8>,
-    begin: BeginRandomAccess,
-}
-
-impl ForwardImport for GatheredInMemory {
-    fn feed(&mut self, chunk: &[u8]) -> Result<(), ReadError> {
-        if self.bytes.len() + chunk.len() > limits::GATHERED_STREAM_BYTES {
-            let limit = limits::GATHERED_STREAM_BYTES >> 20;
-            return Err(ReadError(format!(
-                "From a pipe or from gzip, a file of this kind is read only up to the limit of {limit} MiB. Give the unpacked file itself."
-            )));
-        }
-        self.bytes.extend_from_slice(chunk);
-        Ok(())
-    }
-
-    fn finish(self: Box<Self>) -> Result<Profile, ReadError> {
-        let mut import = (self.begin)(&self.name, Rc::new(self.bytes));
-        loop {
-            if let ImportStep::Finished(profile) = import.step()? {
-                return Ok(profile);
-            }
+            Some(import) => import.end(),
+            None => self.begin_import()?.end(),
         }
     }
 }

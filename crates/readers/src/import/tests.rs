@@ -1,4 +1,4 @@
-//! No real importer reads rows or events yet, so two small ones here put both kinds of access to the test.
+//! Two small importers put both kinds of access to the test, plain and packed.
 
 use std::{cell::Cell, io, io::Write, rc::Rc};
 
@@ -8,9 +8,11 @@ use offlens_model::{
     record::{Citation, LaunchRecord, Recorder},
 };
 
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+
 use super::{
     Access, DataSource, HEAD_BYTES, Import, ImportStep, Importer, RandomAccessImport, StreamImport,
-    importer::ForwardImport,
+    importer::ForwardImport, may_be_profile,
 };
 use crate::{error::ReadError, output::ReaderOutput};
 
@@ -145,6 +147,14 @@ fn gzipped(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+fn zstd(bytes: &[u8]) -> Vec<u8> {
+    compress_to_vec(bytes, CompressionLevel::Fastest)
+}
+
+fn skippable_frame(length: u32) -> Vec<u8> {
+    [b"\x5e\x2a\x4d\x18", &length.to_le_bytes()[..], &vec![b'x'; length as usize]].concat()
+}
+
 fn read_stream(bytes: &[u8], chunk_bytes: usize) -> Result<Profile, ReadError> {
     let mut stream = StreamImport::with_importers(TEST_IMPORTERS, "file");
     for chunk in bytes.chunks(chunk_bytes) {
@@ -183,12 +193,13 @@ fn random_access_reads_only_what_it_asks_for_and_reports_progress() {
 }
 
 #[test]
-fn an_importer_that_needs_random_access_also_reads_a_pipe_and_gzip() {
+fn an_importer_that_needs_random_access_also_reads_a_pipe_and_packed_files() {
     let database = [DATABASE_SIGNATURE, &[0; 2 * HEAD_BYTES], TABLE].concat();
     assert_eq!(describe_kernels(&read_stream(&database, 1000).unwrap()), DATABASE_KERNELS);
-    let packed = gzipped(&database);
-    assert_eq!(describe_kernels(&read_stream(&packed, 1).unwrap()), DATABASE_KERNELS);
-    assert!(matches!(Import::begin_with(TEST_IMPORTERS, "file", Rc::new(packed)), Ok(Import::Forward(_))));
+    for packed in [gzipped(&database), zstd(&database)] {
+        assert_eq!(describe_kernels(&read_stream(&packed, 1).unwrap()), DATABASE_KERNELS);
+        assert!(matches!(Import::begin_with(TEST_IMPORTERS, "file", Rc::new(packed)), Ok(Import::Forward(_))));
+    }
 }
 
 #[test]
@@ -207,6 +218,52 @@ fn json_is_streamed_in_chunks_cut_anywhere() {
     for (bytes, chunk_bytes) in [(&trace, 13), (&trace, trace.len()), (&gzipped(&trace), 100)] {
         let kernels = describe_kernels(&read_stream(bytes, chunk_bytes).unwrap());
         assert_eq!(kernels, ["kernel_0 x20000 10000 s, event 1", "kernel_1 x20000 10000 s, event 2"]);
+    }
+}
+
+#[test]
+fn zstd_may_have_several_frames_and_skippable_ones() {
+    let trace = json_trace((0..40_000).map(|index| format!("kernel_{}", index % 2)));
+    let (first, second) = trace.split_at(300_001);
+    let stored = compress_to_vec(second, CompressionLevel::Uncompressed);
+    let frames = [skippable_frame(4), zstd(first), skippable_frame(400_000), zstd(b""), stored, skippable_frame(0)];
+    let expected = read_stream(&trace, 1 << 16).unwrap();
+    for chunk_bytes in [1, 70_001, usize::MAX] {
+        assert_eq!(read_stream(&frames.concat(), chunk_bytes).unwrap(), expected);
+    }
+}
+
+#[test]
+fn zstd_that_is_cut_or_damaged_is_refused() {
+    let packed = zstd(&b"ACC: Execute kernel k from a.f90:1\n".repeat(500));
+    let mut wrong_checksum = packed.clone();
+    *wrong_checksum.last_mut().unwrap() ^= 1;
+    let mut files: Vec<Vec<u8>> = (4..packed.len()).map(|length| packed[..length].into()).collect();
+    files.extend([wrong_checksum, [&packed, &b"more"[..]].concat(), [&packed, &skippable_frame(9)[..12]].concat()]);
+    for file in files {
+        let error = super::read("log", &file).unwrap_err();
+        assert!(error.0.starts_with("The zstd data is cut short or damaged."), "{error}");
+    }
+}
+
+#[test]
+fn zstd_past_a_limit_is_refused() {
+    let error = super::read("log", &zstd(&[b'x'; 1 << 20]).repeat(60)).unwrap_err();
+    assert!(error.0.contains("600 times"), "{error}");
+    let header_with_window_of_2_gib = b"\x28\xb5\x2f\xfd\x00\xa8";
+    let error = super::read("log", header_with_window_of_2_gib).unwrap_err();
+    assert!(error.0.contains("limit of 128 MiB"), "{error}");
+}
+
+#[test]
+fn a_profile_is_told_from_a_log_also_in_gzip() {
+    let profiles = ["NVIDIA Tegra Profiler Report 1.", "NVR\0", "SQLite format 3\0", "\u{feff}\n{ \"a", "[\n {"];
+    let logs = ["", "ACC: Start", "[0] ACC: Start", "[1,0]<stderr>:", "{rank 0}", "NVRM: Xid"];
+    for (texts, expected) in [(&profiles[..], true), (&logs[..], false)] {
+        for bytes in texts.iter().map(|text| text.as_bytes()) {
+            assert_eq!([may_be_profile(bytes), may_be_profile(&gzipped(bytes))], [expected; 2], "{bytes:?}");
+            assert!(may_be_profile(&zstd(bytes)));
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Knows files that are not text by their first bytes, and says how to make text of them.
+//! Knows by their first bytes the files that are not text and that no importer opens, and says what to do with them.
 
 use memchr::memmem;
 use offlens_model::{Input, Note, Profile, commands};
@@ -23,35 +23,35 @@ const MAX_CONTROL_BYTE_PERCENT: usize = 4;
 /// What to say of a file, and the command that makes text of it, if there is one for that kind.
 type Advice = (&'static str, Option<&'static str>);
 
-const NSYS: Advice = ("This is a binary Nsight Systems report.", Some(commands::NSYS_REPORT_TO_TEXT));
-const NSYS_DATABASE: Advice = ("This is an Nsight Systems database.", Some(commands::NSYS_DATABASE_TO_TEXT));
-const NCU: Advice = ("This is a binary Nsight Compute report.", Some(commands::NCU_REPORT_TO_TEXT));
 const NVVP: Advice =
     ("This is a binary profile of nvprof, which comes with CUDA 12 and older.", Some(commands::NVPROF_PROFILE_TO_TEXT));
-const ROCPD: Advice = ("This is a rocprofv3 database.", Some(commands::ROCPD_DATABASE_TO_TEXT));
 const ROCPROF: Advice = (
-    "This is a rocprof database. Use the CSV files beside it: `results.stats.csv`, `results.copy_stats.csv` and `results.hip_stats.csv`.",
+    "This is a rocprof database. Use `results.json` beside it, or else `results.stats.csv`, `results.copy_stats.csv` and `results.hip_stats.csv`.",
     None,
 );
 const UTF16: Advice = (
     "This text is in UTF-16, as Windows PowerShell saves it. Paste it instead, or convert it with `iconv -f UTF-16 -t UTF-8 FILE > log.txt`.",
     None,
 );
+const PACKED_TWICE: Advice =
+    ("This file is packed twice. Unpack it once, with `gzip -d FILE` or `zstd -d FILE`.", None);
+const UNKNOWN_DATABASE: Advice = (
+    "This is a database, but none of those that offlens opens: Nsight Systems' `.sqlite` and rocprofv3's `.db`.",
+    None,
+);
 
 const SIGNATURES: &[(&[u8], Advice)] = &[
-    (b"NVIDIA Tegra Profiler Report", NSYS),
-    (b"NVR\0", NCU),
     (b"\xff\xfe", UTF16),
     (b"\xfe\xff", UTF16),
     (b"PK\x03\x04", ("This is a zip archive or a spreadsheet. Unpack it, or save the sheet as CSV.", None)),
-    (b"\x28\xb5\x2f\xfd", ("This file is packed with zstd. Unpack it with `zstd -d FILE`.", None)),
+    (b"\x1f\x8b", PACKED_TWICE),
+    (b"\x28\xb5\x2f\xfd", PACKED_TWICE),
     (b"\xfd7zXZ\0", ("This file is packed with xz. Unpack it with `xz -d FILE`.", None)),
     (b"BZh91AY&SY", ("This file is packed with bzip2. Unpack it with `bzip2 -d FILE`.", None)),
 ];
 
 /// A tool's database is known by a table that the others lack.
-const DATABASES: &[(&[u8], Advice)] =
-    &[(b"rocpd_", ROCPD), (b"StringIds", NSYS_DATABASE), (b"StringTable", NVVP), (b"KernelName", ROCPROF)];
+const DATABASES: &[(&[u8], Advice)] = &[(b"StringTable", NVVP), (b"KernelName", ROCPROF)];
 
 /// The file's profile is empty but for a note with the advice.
 struct RefusedFile {
@@ -86,16 +86,6 @@ fn write_advice((text, command): Advice) -> String {
     }
 }
 
-fn advice_for_unknown_database() -> String {
-    format!(
-        "This is a database. If a profiler wrote it, make text of it: `{}` for `.sqlite`, `{}` for `.nvvp`, or `{}` for \
-         `.db`.",
-        commands::NSYS_DATABASE_TO_TEXT,
-        commands::NVPROF_PROFILE_TO_TEXT,
-        commands::ROCPD_DATABASE_TO_TEXT
-    )
-}
-
 /// `None` for text.
 fn advice_for(head: &[u8]) -> Option<String> {
     if let Some((_, advice)) = SIGNATURES.iter().find(|(signature, _)| head.starts_with(signature)) {
@@ -103,7 +93,7 @@ fn advice_for(head: &[u8]) -> Option<String> {
     }
     if head.starts_with(b"SQLite format 3\0") {
         let known = DATABASES.iter().find(|(table, _)| memmem::find(head, table).is_some());
-        return Some(known.map_or_else(advice_for_unknown_database, |&(_, advice)| write_advice(advice)));
+        return Some(write_advice(known.map_or(UNKNOWN_DATABASE, |&(_, advice)| advice)));
     }
     if let Some((file_name, rest)) = head.split_at_checked(TAR_SIGNATURE_OFFSET)
         && rest.starts_with(b"ustar")

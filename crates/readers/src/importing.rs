@@ -6,7 +6,7 @@ pub use crate::{
         metrics::{LaunchMetrics, NcuMetric},
     },
     import::{
-        importer::{Access, FileStart, ForwardImport, Importer, run_to_end},
+        importer::{Access, FileStart, ForwardImport, HEAD_BYTES, Importer, run_to_end},
         importers::{
             refused_binary::IMPORTER as REFUSED_BINARY, source_file::IMPORTER as SOURCE_FILE,
             text_log::IMPORTER as TEXT_LOG,

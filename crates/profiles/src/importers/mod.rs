@@ -11,8 +11,8 @@ use offlens_readers::importing::{Importer, REFUSED_BINARY, SOURCE_FILE, TEXT_LOG
 /// The first row that recognises a file reads it. So a new importer stands above the last three.
 pub static IMPORTERS: &[Importer] = &[
     nsys_report::IMPORTER,
-    ncu_report::IMPORTER,
     database::IMPORTER,
+    ncu_report::IMPORTER,
     chrome::IMPORTER,
     REFUSED_BINARY,
     SOURCE_FILE,

@@ -177,6 +177,11 @@ impl NsysTrace {
         }
     }
 
+    /// Takes the rank that MPI reported.
+    pub fn set_rank(&mut self, process: GlobalId, rank: u32) {
+        self.ranks_by_pid.insert(process.pid(), rank);
+    }
+
     /// Takes one of the profiler's messages. Its text is not kept.
     pub fn add_diagnostic(&mut self, process: GlobalId, text: &str) {
         if let Some(diagnostic) = Diagnostic::of_message(text) {

@@ -7,7 +7,7 @@
 
 use offlens_model::{
     Allocation, Basis, CallKind, Cause, Clock, Direction, HostCall, HostMemory, Kernel, ProgrammingModel, Range,
-    Transfer,
+    TimePart, Transfer,
 };
 use offlens_roofline::Machine;
 
@@ -39,6 +39,9 @@ const MIN_UNPROFILED_SHARE: f64 = 0.8;
 const LIKELY_MAX_FREE_FACTOR: f64 = 2.0;
 const SURE_MAX_FREE_FACTOR: f64 = 5.0;
 
+/// Judged: loading a program, starting the GPU and stopping the profiler take up to this long.
+const MAX_START_AND_END_SECONDS: f64 = 2.0;
+
 pub struct Costs {
     /// For each row of the process's transfers, its time on the device's clock.
     pub copy_device: Vec<Range>,
@@ -57,6 +60,8 @@ pub struct Costs {
     pub launch: Range,
     /// The wall time, if the user or the log gives it.
     pub wall: Option<f64>,
+    /// `wall` is that of a timeline's steps and of the GPU's other work, without the start and the end of the process.
+    pub is_wall_of_steps: bool,
     /// The cost of all copies, fills, allocations and launches.
     pub outside_kernels: Range,
     /// All the time that the log accounts for. Kernels without a time count with the least that they can take.
@@ -110,6 +115,7 @@ impl Context<'_> {
         let copy_overhead = self.driver_copy_overhead() + runtime_overhead;
         let (copy_device, copy_basis) = self.copy_seconds(process);
         let overlap = Overlap::of(process);
+        let seconds_of_steps = seconds_without_start(process);
         let mut copy_wall = Vec::new();
         for (row, &on_device) in process.transfers.iter().zip(&copy_device) {
             let count = row.count as f64;
@@ -118,7 +124,7 @@ impl Context<'_> {
             } else if copy_basis == Basis::Estimated && row.time.is_none() {
                 modelled(&self.as_measured, row, None, Clock::Wall) * cold_array_factor(row) + runtime_overhead * count
             } else {
-                (on_device + copy_overhead * count) * overlap.exposed_copy_share
+                on_device * overlap.exposed_copy_share + copy_overhead * count * overlap.exposed_copy_share.at_most(1.0)
             });
         }
         Costs {
@@ -130,7 +136,8 @@ impl Context<'_> {
             kernel_exposed: overlap.exposed_kernel_share,
             allocation: process.allocations.iter().map(|row| self.allocation_cost(row)).collect(),
             launch: launch_cost(process, self.as_measured.launch() + runtime_overhead),
-            wall: self.given_wall_seconds.or(process.untraced_wall_seconds()),
+            wall: self.given_wall_seconds.or(seconds_of_steps).or(process.untraced_wall_seconds()),
+            is_wall_of_steps: self.given_wall_seconds.is_none() && seconds_of_steps.is_some(),
             outside_kernels: Range::default(),
             accounted: Range::default(),
         }
@@ -212,6 +219,16 @@ impl Context<'_> {
         let rate = roofs.memory_achievable.or(roofs.memory).unwrap_or(ASSUMED_MEMORY_RATE);
         kernel.mapped_bytes.unwrap_or(0) as f64 / rate * kernel.launches as f64
     }
+}
+
+/// The steps and the GPU's work around them, if all else in the run is no more than starting and ending it.
+///
+/// Profiled runs are kept short, so that starting takes most of their time. A real run has many more steps.
+pub fn seconds_without_start(process: &Process) -> Option<f64> {
+    let split = process.time_split?;
+    let seconds = split.seconds() + split.outside.busy();
+    let rest = process.wall_seconds.unwrap_or(0.0) - seconds - split.outside[TimePart::Profiler];
+    (rest <= MAX_START_AND_END_SECONDS).then_some(seconds)
 }
 
 /// The mean size and the number of a row's copies, for each size class. A row without classes counts as one class.

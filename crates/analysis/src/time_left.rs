@@ -30,7 +30,8 @@ impl TimeLeft {
         }
         // A kernel waits while its pages migrate, so that time goes with them.
         if migrations_gone > 0.0 {
-            kernels -= migrations_gone.max(process.paging.and_then(|paging| paging.gpu_fault_seconds).unwrap_or(0.0));
+            let waited = process.fault_burst_seconds().or(process.paging.and_then(|paging| paging.gpu_fault_seconds));
+            kernels -= migrations_gone.max(waited.unwrap_or(0.0));
         }
         // Where the work exceeds the wall time, the rest ran beside the kernels. So they keep their time if they fit.
         kernels *= share_that_fits(all_kernels, costs.whole());

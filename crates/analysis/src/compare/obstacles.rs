@@ -116,7 +116,7 @@ impl<'a> RunFacts<'a> {
             return Some(Obstacle::OtherRanks([ranks_before, ranks_after]));
         }
         // Only the wall time covers work that moved between the CPU and the GPU.
-        let is_wall_time = self.time.is_some_and(|time| time.kind == TimeKind::Wall);
+        let is_wall_time = self.time.is_some_and(|time| matches!(time.kind, TimeKind::Wall | TimeKind::Steps));
         match (before.kernel_launches, after.kernel_launches) {
             (Some(1..), Some(0)) if !is_wall_time => Some(Obstacle::NoLaunches { run: 1 }),
             (Some(0), Some(1..)) if !is_wall_time => Some(Obstacle::NoLaunches { run: 0 }),

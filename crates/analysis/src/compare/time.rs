@@ -5,13 +5,15 @@ use offlens_model::{Basis, Change, Clock, Direction, HostMemory, Prose, Unit};
 use super::visibility::Detail;
 use crate::{
     Context,
-    cost::modelled,
+    cost::{modelled, seconds_without_start},
     cpu::{LoopTable, whole_seconds},
     run::Process,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum TimeKind {
+    /// A timeline's steps, with the GPU's work around them.
+    Steps,
     Wall,
     /// Kernels, copies and fills.
     Gpu,
@@ -42,8 +44,8 @@ pub struct ComparedTime {
 }
 
 /// The times that a log can give, the most complete first.
-const LOGGED_TIMES: [TimeKind; 5] =
-    [TimeKind::Wall, TimeKind::Gpu, TimeKind::Kernels, TimeKind::Copies, TimeKind::Sampled];
+const LOGGED_TIMES: [TimeKind; 6] =
+    [TimeKind::Steps, TimeKind::Wall, TimeKind::Gpu, TimeKind::Kernels, TimeKind::Copies, TimeKind::Sampled];
 
 /// Whether the log gives a time, or something to model one from.
 pub fn has_any_time(cx: &Context) -> bool {
@@ -97,6 +99,7 @@ fn use_one_machine(contexts: &mut [Context; 2]) {
 impl TimeKind {
     pub fn label(self) -> &'static str {
         match self {
+            Self::Steps => "Time without start-up",
             Self::Wall => "Wall time",
             Self::Gpu => "GPU time",
             Self::Kernels => "Kernel time",
@@ -108,7 +111,7 @@ impl TimeKind {
 
     fn basis(self) -> Basis {
         match self {
-            Self::Wall | Self::Gpu | Self::Kernels | Self::Copies => Basis::Measured,
+            Self::Steps | Self::Wall | Self::Gpu | Self::Kernels | Self::Copies => Basis::Measured,
             Self::Sampled => Basis::Derived,
             Self::ModelledCopies | Self::ModelledOffload => Basis::Estimated,
         }
@@ -135,6 +138,13 @@ impl TimeKind {
 
     fn seconds(self, cx: &Context) -> Option<f64> {
         match self {
+            Self::Steps if cx.given_wall_seconds.is_some() => None,
+            Self::Steps => {
+                let has_steps = |process: &Process| {
+                    process.time_split.is_some_and(|split| split.has_steps) && seconds_without_start(process).is_some()
+                };
+                on_slowest_rank(cx, seconds_without_start).filter(|_| cx.run.processes.iter().all(has_steps))
+            }
             Self::Wall => cx.given_wall_seconds.or_else(|| cx.run.wall_seconds()),
             Self::Gpu => on_slowest_rank(cx, gpu_seconds),
             Self::Kernels => on_slowest_rank(cx, |process| process.kernel_seconds),

@@ -13,6 +13,7 @@ mod engine;
 pub mod kernels;
 pub mod program;
 pub mod shared;
+pub mod timeline;
 pub mod whole;
 pub mod wording;
 
@@ -24,7 +25,7 @@ use wording::Wording;
 use crate::{Context, run::Process, source::Alignment};
 
 /// Rules run in this order, and an earlier rule claims time before a later one can.
-static RULES_BY_AREA: [&[&Rule]; 4] = [data::RULES, kernels::RULES, whole::RULES, cpu::RULES];
+static RULES_BY_AREA: [&[&Rule]; 5] = [data::RULES, kernels::RULES, timeline::RULES, whole::RULES, cpu::RULES];
 
 /// The pages of one area's rules.
 struct Chapter {
@@ -32,9 +33,10 @@ struct Chapter {
     pages: &'static [&'static Page],
 }
 
-static MANUAL: [Chapter; 4] = [
+static MANUAL: [Chapter; 5] = [
     Chapter { title: "Data", pages: data::PAGES },
     Chapter { title: "Kernels", pages: kernels::PAGES },
+    Chapter { title: "Timeline", pages: timeline::PAGES },
     Chapter { title: "Run", pages: whole::PAGES },
     Chapter { title: "CPU loops", pages: cpu::PAGES },
 ];

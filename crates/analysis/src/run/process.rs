@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use offlens_model::{
     Allocation, CallKind, Cause, Direction, HostCall, Kernel, Layer, Paging, ProcessIdentity, Scope, Section, Sequence,
-    Succession, Transfer, TreeNode, Work,
+    Succession, TimePart, TimeSplit, Transfer, TreeNode, Work,
 };
 
 use super::{agreement::SectionTotals, counters::complete_kernel, flow::Flow, kernel_identity::KernelFinder};
@@ -33,6 +33,7 @@ pub struct Process<'a> {
     pub peak_device_bytes: Option<u64>,
     /// The section that has a timeline. Its events index that section's own lists.
     pub timed: Option<&'a Section>,
+    pub time_split: Option<&'a TimeSplit>,
     pub calls: Vec<&'a HostCall>,
     pub fills: Option<&'a Work>,
     pub paging: Option<&'a Paging>,
@@ -72,6 +73,7 @@ impl<'a> Process<'a> {
             allocations: ordered.or(all().next()).map_or(&[], |section| &section.gpu.allocations),
             peak_device_bytes: ordered.and_then(|section| section.gpu.peak_device_bytes),
             timed: with_timeline.max_by_key(|section| section.gpu.kernels.len()),
+            time_split: all().find_map(|section| section.time_split.as_deref()),
             calls: joined_calls(&sections),
             fills: all().find_map(|section| section.gpu.fills.as_ref()),
             paging: all().find_map(|section| section.gpu.paging.as_ref()),
@@ -161,6 +163,12 @@ impl<'a> Process<'a> {
     pub fn device_memory_seconds(&self) -> f64 {
         let copies = self.transfers.iter().filter(|row| !crosses_link(row)).filter_map(|row| row.time);
         copies.chain(self.fills.and_then(|fills| fills.time)).fold(0.0, |sum, time| sum + time.seconds)
+    }
+
+    /// The time that bursts of page faults fill, where a timeline shows any.
+    pub fn fault_burst_seconds(&self) -> Option<f64> {
+        let split = self.time_split?;
+        Some(split.parts()[TimePart::PageFaults] + split.outside[TimePart::PageFaults]).filter(|&seconds| seconds > 0.0)
     }
 
     /// The time of all timed work on the device. Work on concurrent streams is summed.

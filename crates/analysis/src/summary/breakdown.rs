@@ -2,7 +2,10 @@
 
 use offlens_model::{Activity, Basis, Breakdown, CpuLoop, Direction, Layer, NodeKind, Part, Range, Unit};
 
-use super::{has_copy_sizes, name_of_slowest};
+use super::{
+    has_copy_sizes, name_of_slowest,
+    steps::{PARTS_IN_BAR_ORDER, label_and_activity},
+};
 use crate::{
     cost::Costs,
     cpu::LoopTable,
@@ -21,7 +24,8 @@ const MAX_RATIO_OF_CHILDREN_TO_ROOT: f64 = 1.001;
 
 /// The first bar that the logs have the figures for.
 pub fn breakdown(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
-    gpu_bar(run, diagnosis)
+    steps_bar(run, diagnosis)
+        .or_else(|| gpu_bar(run, diagnosis))
         .or_else(|| loops_bar(run))
         .or_else(|| functions_bar(run))
         .or_else(|| tree_bar(diagnosis.process))
@@ -48,6 +52,26 @@ fn bar(title: &str, unit: Unit, basis: Basis, mut parts: Vec<Part>) -> Option<Br
         part.share = part.value / total;
     }
     Some(Breakdown { title: title.into(), unit, basis, total, parts })
+}
+
+fn steps_bar(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
+    let (process, costs) = (diagnosis.process, &diagnosis.costs);
+    let split = process.time_split?;
+    let (seconds, mut parts) = (split.parts(), Vec::new());
+    for time_part in PARTS_IN_BAR_ORDER {
+        let (label, activity) = label_and_activity(time_part);
+        parts.push(part(label, activity, seconds[time_part]));
+    }
+    let mut title = if split.has_steps { "Time of the steps" } else { "Time from the first to the last GPU work" };
+    if costs.is_wall_of_steps {
+        parts.push(part("GPU work outside the steps", Activity::Unknown, split.outside.busy()));
+    } else if costs.whole() > split.seconds() {
+        let label = if split.has_steps { "Before and after the steps" } else { "Before and after the GPU's work" };
+        parts.push(part(label, Activity::Unknown, costs.whole() - split.seconds()));
+        title = "Wall time";
+    }
+    let slowest = name_of_slowest(run, process).map(|slowest| format!(" on {slowest}"));
+    bar(&format!("{title}{}", slowest.unwrap_or_default()), Unit::Seconds, Basis::Measured, parts)
 }
 
 fn gpu_bar(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {

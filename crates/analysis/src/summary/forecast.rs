@@ -39,6 +39,7 @@ const LOW_END_IF_UNKNOWN: f64 = 0.25;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Baseline {
     Wall,
+    Steps,
     Sampled,
     Gpu,
     ModelledOffload,
@@ -145,7 +146,7 @@ fn baseline(analysis: &Context, diagnosis: &Diagnosis) -> (Baseline, Range) {
     let loops = LoopTable::new(analysis.run.loops);
     let loops = loops.as_ref();
     if let Some(seconds) = diagnosis.costs.wall.or(loops.and_then(|table| table.wall_seconds)) {
-        (Baseline::Wall, Range::exact(seconds))
+        (if diagnosis.costs.is_wall_of_steps { Baseline::Steps } else { Baseline::Wall }, Range::exact(seconds))
     } else if let Some(seconds) = loops.and_then(|table| table.sampled_seconds) {
         (Baseline::Sampled, Range::exact(seconds))
     } else if diagnosis.process.kernel_seconds.is_some() {
@@ -279,12 +280,13 @@ fn speedup(before: Range, after: Range) -> Range {
 
 impl Baseline {
     fn is_measured(self) -> bool {
-        matches!(self, Self::Wall | Self::Sampled)
+        matches!(self, Self::Wall | Self::Steps | Self::Sampled)
     }
 
     fn name(self) -> &'static str {
         match self {
             Self::Wall => "wall time",
+            Self::Steps => "time without start-up",
             Self::Sampled => "sampled time",
             Self::Gpu => "GPU time with the host's overhead",
             Self::ModelledOffload => "modelled offload time",
@@ -293,7 +295,7 @@ impl Baseline {
 
     fn assumption(self) -> Option<Prose> {
         let left_out = match self {
-            Self::Wall | Self::Sampled => return None,
+            Self::Wall | Self::Steps | Self::Sampled => return None,
             Self::Gpu => "the host's own work",
             Self::ModelledOffload => "the host's own work and most of the kernels' time",
         };

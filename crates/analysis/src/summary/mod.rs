@@ -5,6 +5,7 @@ pub mod figures;
 pub mod forecast;
 pub mod inputs;
 pub mod next_logs;
+pub mod steps;
 pub mod verdict;
 pub mod wall_time;
 

@@ -16,6 +16,7 @@ mod ranks;
 mod roofline;
 mod sites;
 mod subject_sums;
+mod time_split;
 mod tree;
 
 use offlens_model::{Finding, views::Views};
@@ -29,6 +30,7 @@ pub(crate) fn build(cx: &Context, findings: &[Finding], alignment: &Alignment, w
     let mut views = Views::default();
     // The order of these calls is the order of the tables, of which a text report shows the first few.
     kernels::add(&context, &mut views);
+    time_split::add(&context, &mut views);
     tree::add(&context, &mut views);
     loops::add(&context, &mut views);
     bandwidth::add(&context, &mut views);

@@ -88,6 +88,16 @@ impl<Model, Saved: SavedForm<Model>> SavedForm<Option<Model>> for Option<Saved> 
     }
 }
 
+impl<Model, Saved: SavedForm<Model>> SavedForm<Box<Model>> for Box<Saved> {
+    fn from_model(model: &Box<Model>, names: &mut NameTable) -> Self {
+        Box::new(Saved::from_model(model, names))
+    }
+
+    fn to_model(&self, names: &[Name]) -> Result<Box<Model>, Damage> {
+        Saved::to_model(self, names).map(Box::new)
+    }
+}
+
 impl<Model, Saved: SavedForm<Model>> SavedForm<Vec<Model>> for Vec<Saved> {
     fn from_model(models: &Vec<Model>, names: &mut NameTable) -> Self {
         models.iter().map(|model| Saved::from_model(model, names)).collect()

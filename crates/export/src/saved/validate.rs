@@ -39,6 +39,11 @@ fn check_section(section: &Section) -> Result<(), Damage> {
     }
     require(timeline.density.bins.is_empty() || timeline.density.bin_seconds > 0.0, "the timeline has no scale")?;
     require(timeline.extent.is_none_or(|[first, last]| first <= last), "the timeline ends before it starts")?;
+    if let Some(split) = &section.time_split {
+        require(split.seconds() > 0.0, "the steps end before they start")?;
+        let has_places = split.idle_spans.iter().all(|span| (span.place as usize) < split.places.len());
+        require(has_places, "an idle time names a range that is not there")?;
+    }
     check_tree(&host.tree, gpu)
 }
 

@@ -85,6 +85,7 @@ impl AnalysisV1 {
 impl SectionV1 {
     fn migrate(self) -> SavedSection {
         SavedSection {
+            time_split: None,
             kind: kind_of(&self.title),
             title: self.title,
             process: SavedProcessIdentity { input: self.first.input, ..self.process },

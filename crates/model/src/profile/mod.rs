@@ -16,6 +16,7 @@ mod platform;
 mod printed;
 mod program_files;
 mod section;
+mod time_split;
 mod tree;
 
 pub use activity::{
@@ -36,6 +37,7 @@ pub use printed::{PrintedLine, PrintedOutput};
 pub use program_files::ProgramFile;
 pub use section::{HostActivity, Scope, Section};
 use serde::{Deserialize, Serialize};
+pub use time_split::{CopyRounds, IdleSpan, Place, ShortGaps, TimePart, TimeParts, TimeSplit, Waits};
 pub use tree::{NodeKind, TreeNode};
 
 use crate::Name;

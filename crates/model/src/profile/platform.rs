@@ -46,6 +46,7 @@ pub enum ProgrammingModel {
     Cuda,
     Hip,
     Kokkos,
+    PyTorch,
 }
 
 /// Whose compiler and offload runtime the program uses.

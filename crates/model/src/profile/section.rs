@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     CompilerFeedback, CpuFunction, CpuLoop, EventOrder, GpuActivity, HostCall, Note, Platform, Position,
-    ProcessIdentity, RuntimeError, SectionKind, TreeNode,
+    ProcessIdentity, RuntimeError, SectionKind, TimeSplit, TreeNode,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,6 +20,7 @@ pub struct Section {
     pub wall_seconds: Option<f64>,
     pub gpu: GpuActivity,
     pub order: EventOrder,
+    pub time_split: Option<Box<TimeSplit>>,
     pub host: HostActivity,
     pub compiler: CompilerFeedback,
     pub errors: Vec<RuntimeError>,

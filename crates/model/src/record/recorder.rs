@@ -91,7 +91,6 @@ pub struct Recorder {
     mapped: Vec<ArrayRef>,
     mapped_at: Option<Site>,
     last_copy: Option<LastCopy>,
-    last_timed_event: Option<Event>,
 }
 
 impl Recorder {
@@ -340,16 +339,10 @@ impl Recorder {
         self.record_order(Event::Fill, occurrence, time);
     }
 
-    /// The row of the latest copy, launch or fill that had a start and a time.
-    pub fn last_timed_event(&self) -> Option<Event> {
-        self.last_timed_event
-    }
-
     fn record_order(&mut self, event: Event, occurrence: Occurrence, time: Option<Timing>) {
         if let (Occurrence::At { start, stream }, Some(time)) = (occurrence, time) {
             let span = Span { event, start, seconds: time.seconds, stream };
             self.section.order.timeline.push(span, &self.section.gpu.transfers);
-            self.last_timed_event = Some(event);
         }
         if !matches!(occurrence, Occurrence::Summed(_)) {
             self.sequence.push(event);

@@ -93,6 +93,8 @@ impl Severity {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Saving {
     pub seconds: Range,
+    /// If no other fix is made. These savings may share seconds, so they do not add up.
+    pub seconds_alone: Range,
     pub basis: Basis,
     /// The estimate as a fraction of the time that the report accounts for.
     pub share: Option<f64>,

@@ -14,6 +14,12 @@ impl Interval {
         self.end - self.start
     }
 
+    /// What it shares with `bounds`, which may take no time.
+    pub fn within(self, bounds: Self) -> Self {
+        let start = self.start.max(bounds.start);
+        Self { start, end: self.end.min(bounds.end).max(start) }
+    }
+
     /// From the earlier start to the later end.
     pub fn joined(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }

@@ -32,7 +32,33 @@ impl HostRole {
     }
 }
 
+/// All events of one kind.
+#[derive(Clone, Copy)]
+pub struct Repeats {
+    pub count: u64,
+    pub nanoseconds: i64,
+    /// From the first start to the last end.
+    pub extent: Interval,
+}
+
+impl Repeats {
+    fn none_yet(first: Interval) -> Self {
+        Self { count: 0, nanoseconds: 0, extent: first }
+    }
+
+    fn once(event: Interval) -> Self {
+        Self { count: 1, nanoseconds: event.nanoseconds(), extent: event }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.count += other.count;
+        self.nanoseconds = self.nanoseconds.saturating_add(other.nanoseconds);
+        self.extent = self.extent.joined(other.extent);
+    }
+}
+
 pub struct DeviceKind {
+    pub repeats: Repeats,
     /// The file's first event of this kind.
     pub first: DeviceEvent,
     /// The work as it is counted, with the first event's amount. `None` for a runtime's marker.
@@ -47,6 +73,10 @@ impl DeviceKind {
             *amount = event.amount ^ self.first_amount;
         }
         Some(work)
+    }
+
+    pub fn is_kernel(&self) -> bool {
+        matches!(self.work, Some(DeviceWork::Kernel(_)))
     }
 
     pub fn is_copy(&self) -> bool {
@@ -98,10 +128,9 @@ pub struct HostKind {
     /// Threads are numbered from zero.
     pub thread: usize,
     pub class: CallClass,
-    pub count: u64,
+    pub launches_graph: bool,
+    pub repeats: Repeats,
     pub time: Option<Timing>,
-    /// From the first start to the last end.
-    pub extent: Interval,
 }
 
 impl HostKind {
@@ -118,6 +147,12 @@ impl HostKind {
         use CallKind::{AsyncCopy, Copy, Fill, Launch, Prefetch};
         matches!(self.first.role, HostRole::Call { .. })
             && matches!(self.class.kind, Launch | Copy(_) | AsyncCopy(_) | Fill | Prefetch)
+    }
+
+    /// Whether it is a call that can block until the GPU is done.
+    pub fn may_wait(&self) -> bool {
+        matches!(self.first.role, HostRole::Call { .. })
+            && matches!(self.class.kind, CallKind::Wait | CallKind::Copy(_))
     }
 
     pub fn evidence(&self, names: &Names, origin: i64) -> Evidence {
@@ -159,14 +194,15 @@ impl EventKinds {
         let amount = shared.amount().map_or(0, std::mem::take);
         let kind = *self.device_indices.entry((shared, event.device, event.stream)).or_insert_with(|| {
             names.count_row();
-            self.device.push(DeviceKind { first: event, work: as_counted(event.work, names), first_amount: amount });
+            let (repeats, work) = (Repeats::none_yet(event.interval), as_counted(event.work, names));
+            self.device.push(DeviceKind { repeats, first: event, work, first_amount: amount });
             self.device.len() as u32 - 1
         });
+        self.device[kind as usize].repeats.add(Repeats::once(event.interval));
         let amount = amount ^ self.device[kind as usize].first_amount;
         BareEvent { interval: event.interval, kind, correlation: event.correlation.unwrap_or(0), amount }
     }
 
-    /// Also adds the event to the sums of its kind.
     pub fn add_host_event(&mut self, event: HostEvent, names: &Names) -> BareEvent {
         let HostEvent { interval, name, thread, role: mut shared, .. } = event;
         let amount = shared.amount().map_or(0, std::mem::take);
@@ -182,16 +218,16 @@ impl EventKinds {
                 first_amount: amount,
                 thread: *self.threads.entry(thread).or_insert(next_thread),
                 class: class_of(&event, names),
-                count: 0,
+                launches_graph: names.get(name).contains("GraphLaunch"),
+                repeats: Repeats::none_yet(interval),
                 time: None,
-                extent: interval,
             });
             self.host.len() as u32 - 1
         });
         let kind = &mut self.host[index as usize];
-        kind.count += 1;
+        kind.repeats.add(Repeats::once(interval));
         Timing::accumulate(&mut kind.time, Some(Timing::single(seconds(interval.nanoseconds()))));
-        kind.extent = kind.extent.joined(interval);
+
         BareEvent { interval, kind: index, correlation, amount: amount ^ kind.first_amount }
     }
 }

@@ -11,6 +11,7 @@ mod range_names;
 mod recording;
 mod replay;
 mod requests;
+mod split;
 mod threads;
 
 use offlens_model::{Input, NameId, Position, SectionKind, Vendor, limits, record::Citation};

@@ -26,8 +26,7 @@ pub struct ProcessTrace {
     pub(super) host_events: PackedEvents,
     /// The page faults and the migrations that they caused, once more, so that their bursts can be found ahead.
     pub(super) faults: PackedEvents,
-    /// From the first start to the last end, of the device's events.
-    pub(super) device_extent: Option<Interval>,
+
     /// The host's events from this time on are only summed, for lack of room.
     pub(super) horizon: i64,
 }
@@ -40,7 +39,7 @@ impl ProcessTrace {
             device_events: PackedEvents::default(),
             host_events: PackedEvents::default(),
             faults: PackedEvents::default(),
-            device_extent: None,
+
             horizon: i64::MAX,
         }
     }
@@ -50,7 +49,7 @@ impl ProcessTrace {
             self.report.mark_incomplete(DAMAGED_EVENT, None);
             return;
         }
-        self.device_extent = Some(self.device_extent.map_or(event.interval, |extent| extent.joined(event.interval)));
+
         self.device_events.push(self.kinds.add_device_event(event, names));
         if let DeviceWork::GpuFault | DeviceWork::CpuFault | DeviceWork::Migration { is_prefetch: false, .. } =
             event.work
@@ -86,7 +85,7 @@ impl ProcessTrace {
     }
 
     pub(super) fn first_start(&self) -> Option<i64> {
-        let of_host = self.kinds.host.iter().map(|kind| kind.extent.start);
-        of_host.chain(self.device_extent.map(|extent| extent.start)).min()
+        let of_host = self.kinds.host.iter().map(|kind| kind.repeats);
+        of_host.chain(self.kinds.device.iter().map(|kind| kind.repeats)).map(|repeats| repeats.extent.start).min()
     }
 }

@@ -1,7 +1,7 @@
 //! Adds the events of a replay to the sums of their section.
 
 use offlens_model::{
-    Cause, Direction, Event, Evidence, Names, Resources, Timing,
+    Cause, Direction, Evidence, Names, ProgrammingModel, Resources, Timing,
     record::{ArrayRef, Citation, CopyRecord, LaunchRecord, Occurrence},
 };
 use offlens_readers::importing::{DeviceActivity, ProfilerSection};
@@ -52,15 +52,7 @@ impl Recording {
         Self { report, origin, evidence: kinds.device.iter().map(|kind| kind.evidence(names, origin)).collect() }
     }
 
-    /// Returns the row that the work was added to. Graphs and page faults have none.
-    pub fn add_work(
-        &mut self,
-        names: &Names,
-        event: &BareEvent,
-        stream: u32,
-        work: DeviceWork,
-        construct: Construct,
-    ) -> Option<Event> {
+    pub fn add_work(&mut self, names: &Names, event: &BareEvent, stream: u32, work: DeviceWork, construct: Construct) {
         let cite = cite(&self.evidence[event.kind as usize]);
         let length = seconds(event.interval.nanoseconds());
         let time = Some(Timing::single(length));
@@ -92,17 +84,10 @@ impl Recording {
                 );
             }
             DeviceWork::Fill => recorder.fill(&cite, time, occurrence),
-            DeviceWork::GpuFault => {
-                self.report.count_faults(&cite, DeviceActivity::GpuFault, 1, Some(length));
-                return None;
-            }
-            DeviceWork::CpuFault => {
-                self.report.count_faults(&cite, DeviceActivity::CpuFault, 1, None);
-                return None;
-            }
-            DeviceWork::Graph => return None,
+            DeviceWork::GpuFault => self.report.count_faults(&cite, DeviceActivity::GpuFault, 1, Some(length)),
+            DeviceWork::CpuFault => self.report.count_faults(&cite, DeviceActivity::CpuFault, 1, None),
+            DeviceWork::Graph => {}
         }
-        recorder.last_timed_event()
     }
 
     /// Counts a copy that the file shows only as a call.
@@ -116,7 +101,10 @@ impl Recording {
                 && kind.first.role != HostRole::Profiler
             {
                 let (evidence, name) = (kind.evidence(names, self.origin), names.get(kind.first.name));
-                self.report.add_call(names, &cite(&evidence), &name, kind.class, kind.count, time);
+                self.report.add_call(names, &cite(&evidence), &name, kind.class, kind.repeats.count, time);
+                if name.starts_with("aten::") {
+                    self.report.section().platform.programming_model = Some(ProgrammingModel::PyTorch);
+                }
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::{iter::Peekable, vec};
 
 use offlens_model::{CallKind, Input, Names, Profile};
-use offlens_readers::importing::ReaderOutput;
+use offlens_readers::importing::{ReaderOutput, add_note_once};
 
 use super::{
     events::HostRole,
@@ -12,11 +12,17 @@ use super::{
     process::ProcessTrace,
     recording::{Recording, completed},
     requests::{Request, Requests},
+    split::{FaultBursts, Splitter},
     threads::Thread,
 };
 
 /// Judged: a browser replays so many events in a tenth of a second.
 const EVENTS_PER_STEP: usize = 200_000;
+
+const ONLY_START_IS_SPLIT: &str = "The file has more calls than there is room to put in order. The totals are exact, but \
+    idle time is explained and priced only for the first part of the run. The command line has room for more than the page.";
+const SEVERAL_DEVICES: &str =
+    "The process uses several GPUs. Their work is summed, and they count as idle only while all of them are.";
 
 /// A trace on its way to a profile.
 pub struct Replay {
@@ -72,6 +78,9 @@ struct ProcessReplay {
     kinds: EventKinds,
     device_events: Peekable<OrderedEvents>,
     host_events: Peekable<OrderedEvents>,
+    fault_bursts: Peekable<FaultBursts>,
+    splitter: Option<Splitter>,
+    has_all_host_events: bool,
     threads: Vec<Thread>,
     requests: Requests,
     recording: Recording,
@@ -81,9 +90,11 @@ struct ProcessReplay {
 
 impl ProcessReplay {
     fn new(process: ProcessTrace, names: &Names, origin: i64) -> Self {
-        let ProcessTrace { report, kinds, device_events, host_events, faults, .. } = process;
-        drop(faults);
+        let ProcessTrace { report, kinds, device_events, host_events, faults, horizon } = process;
         Self {
+            fault_bursts: FaultBursts::new(faults.into_ordered()).peekable(),
+            splitter: Splitter::new(&kinds, origin, horizon),
+            has_all_host_events: horizon == i64::MAX,
             device_events: device_events.into_ordered().peekable(),
             host_events: host_events.into_ordered().peekable(),
             threads: std::iter::repeat_with(Thread::default).take(kinds.thread_count()).collect(),
@@ -98,8 +109,13 @@ impl ProcessReplay {
     /// False when there is none left.
     fn replay_next_event(&mut self, names: &Names) -> bool {
         let device_start = self.device_events.peek().map_or(i64::MAX, |event| event.interval.start);
-        if let Some(event) = self.host_events.next_if(|event| event.interval.start <= device_start) {
+        let burst_start = self.fault_bursts.peek().map_or(i64::MAX, |burst| burst.start);
+        if let Some(event) = self.host_events.next_if(|event| event.interval.start <= device_start.min(burst_start)) {
             self.replay_host_event(&event, names);
+        } else if let Some(burst) = self.fault_bursts.next_if(|burst| burst.start <= device_start) {
+            if let Some(splitter) = &mut self.splitter {
+                splitter.add_fault_burst(burst, &mut self.threads, &self.kinds);
+            }
         } else if let Some(event) = self.device_events.next() {
             self.replay_device_event(&event, names);
         } else {
@@ -110,8 +126,11 @@ impl ProcessReplay {
 
     fn replay_host_event(&mut self, event: &BareEvent, names: &Names) {
         let kind = &self.kinds.host[event.kind as usize];
+        let start = event.interval.start;
+        let splitter = self.splitter.as_mut();
+        let idle_since = splitter.map_or(i64::MAX, |splitter| splitter.reach(start, &mut self.threads, &self.kinds));
         let thread = &mut self.threads[kind.thread];
-        thread.advance(event.interval.start, i64::MAX);
+        thread.advance(start, idle_since);
         thread.begin(event, kind);
         let HostRole::Call { copy, .. } = kind.role_of(event) else { return };
         if kind.class.kind == CallKind::Wait {
@@ -121,7 +140,8 @@ impl ProcessReplay {
             return;
         }
         let (activity, construct) = (thread.activity(), thread.construct());
-        let request = Request { start: event.interval.start, thread: kind.thread, activity, construct, copy };
+        let request =
+            Request { start, thread: kind.thread, activity, construct, copy, launches_graph: kind.launches_graph };
         self.requests.add(event.correlation, request, matches!(kind.class.kind, CallKind::Copy(_)));
         if let Some(copy) = copy.filter(|_| self.copies_are_only_calls) {
             let evidence = kind.evidence(names, self.origin);
@@ -136,10 +156,23 @@ impl ProcessReplay {
         let work = completed(work, request.as_ref());
         let construct = request.and_then(|request| request.construct).unwrap_or_default();
         self.recording.add_work(names, event, kind.first.stream, work, construct);
+        if let Some(splitter) = &mut self.splitter {
+            splitter.add_work(event, work, request.as_ref(), &mut self.threads, &self.kinds);
+        }
     }
 
     fn finish(mut self, out: &mut ReaderOutput) {
         self.recording.add_host_sums(&self.kinds, &mut out.names);
-        self.recording.report.finish(out);
+        let mut report = self.recording.report;
+        let split = self.splitter.map(|splitter| splitter.finish(&mut self.threads, &self.kinds, &out.names));
+        report.section().time_split = split.map(Box::new);
+        let mut devices = self.kinds.device.iter().filter(|kind| kind.is_kernel()).map(|kind| kind.first.device);
+        if devices.next().is_some_and(|first| devices.any(|other| other != first)) {
+            report.note(SEVERAL_DEVICES, None);
+        }
+        if !self.has_all_host_events {
+            add_note_once(&mut out.notes, ONLY_START_IS_SPLIT, None);
+        }
+        report.finish(out);
     }
 }

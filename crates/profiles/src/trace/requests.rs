@@ -20,6 +20,7 @@ pub struct Request {
     pub activity: Activity,
     pub construct: Option<Construct>,
     pub copy: Option<CopyDetails>,
+    pub launches_graph: bool,
 }
 
 /// A request stays after its work was seen, because a graph's kernels all share one.

@@ -280,6 +280,9 @@ impl SlowLink {
 
     fn how_to_pin(&self) -> &'static str {
         match self.dialect.model {
+            Some(ProgrammingModel::PyTorch) => {
+                "give the `DataLoader` `pin_memory=True`, or create a reused tensor with `pin_memory=True`"
+            }
             Some(ProgrammingModel::Kokkos) => "put the host copy in `Kokkos::SharedHostPinnedSpace`",
             _ if self.dialect.is_amd => {
                 "allocate the host arrays with `hipHostMalloc`, or call `hipHostRegister` on them once"

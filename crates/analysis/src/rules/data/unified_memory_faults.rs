@@ -8,7 +8,10 @@ use offlens_model::{
 
 use crate::rules::{
     About, Detection, Gain, LooksAt, Page, Rule, RuleContext, Wording,
-    shared::lists::{indices_where, saturating_sum},
+    shared::{
+        lists::{indices_where, saturating_sum},
+        profiler_cost::unprofiled_faults,
+    },
     warning_if,
     wording::{
         directives::Dialect,
@@ -75,6 +78,8 @@ struct PageFaults {
     pieces: u64,
     size: Option<MigratedSize>,
     migration_seconds: f64,
+    /// From a timeline: the migrations with the driver's time between them.
+    burst_seconds: Option<f64>,
     are_migrations_timed: bool,
     paging: Paging,
     is_thrashing: bool,
@@ -107,9 +112,14 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
 
     let claimed: Vec<Gain> = rows.iter().map(|&row| context.claim_copies(row, 1.0)).collect();
     let migration_seconds: f64 = claimed.iter().map(|gain| gain.seconds.estimate).sum();
-    let lost_seconds = migration_seconds.max(paging.gpu_fault_seconds.unwrap_or(0.0));
+    let burst_seconds = process.fault_burst_seconds().filter(|_| !rows.is_empty());
+    let lost_seconds = burst_seconds.unwrap_or(migration_seconds.max(paging.gpu_fault_seconds.unwrap_or(0.0)));
     let migrated_bytes: Option<f64> = migrations.iter().map(|row| row.bytes.map(|bytes| bytes as f64)).sum();
     let saved_seconds = match migrated_bytes {
+        Some(_) if burst_seconds.is_some() => {
+            let bulk_seconds = seconds_in_bulk(context, &migrations).estimate;
+            unprofiled_faults(pieces, lost_seconds).map(|lost| (lost - bulk_seconds).max(0.0)) * GAIN_WITH_SIZES
+        }
         Some(_) => seconds_in_bulk(context, &migrations).taken_from(lost_seconds) * GAIN_WITH_SIZES,
         None => GAIN_WITHOUT_SIZES * lost_seconds,
     };
@@ -125,6 +135,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
         pieces,
         size,
         migration_seconds,
+        burst_seconds,
         are_migrations_timed: migrations.iter().all(|row| row.time.is_some()),
         paging,
         is_thrashing,
@@ -211,7 +222,9 @@ impl Wording for PageFaults {
         let mut sentences = Vec::new();
         sentences.extend(self.describe_migrations());
         sentences.extend(self.describe_events());
-        if let Some(waited) = self.paging.gpu_fault_seconds {
+        if let Some(stalled) = self.burst_seconds {
+            sentences.push(format!("With the driver's work between them, kernels and CPU wait {}.", seconds(stalled)));
+        } else if let Some(waited) = self.paging.gpu_fault_seconds {
             sentences.push(format!("Kernels wait {} for pages, which is part of their time.", seconds(waited)));
         }
         if self.is_thrashing {
@@ -275,6 +288,10 @@ impl Wording for PageFaults {
     }
 
     fn assumption(&self) -> Prose {
+        if self.burst_seconds.is_some() {
+            return "The measured waits for pages, less the profiler's own cost and one bulk copy of the same bytes."
+                .into();
+        }
         "The time of the faults or of the migrations, whichever is longer, less one bulk copy of the same bytes.".into()
     }
 }

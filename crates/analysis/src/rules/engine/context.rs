@@ -5,7 +5,7 @@ use std::{cell::OnceCell, rc::Rc};
 use offlens_model::{Basis, Kernel, Location, Name, Range, Severity, Subject, Transfer};
 
 use super::{
-    Claim, Gain, Resource, Rule, SourceRules,
+    Claim, Detection, Gain, Resource, Rule, SourceRules,
     budget::TimeBudget,
     draft::{Draft, Role},
 };
@@ -37,6 +37,8 @@ pub struct RuleContext<'a> {
     /// feedback, is examined only with this one.
     pub is_slowest: bool,
     budget: TimeBudget,
+    /// The rule is being priced as if no other had found a saving.
+    is_priced_alone: bool,
     region_plan: OnceCell<Rc<RegionPlan>>,
     pub(super) drafts: Vec<Draft>,
 }
@@ -74,6 +76,7 @@ impl<'a> RuleContext<'a> {
             costs,
             is_slowest,
             budget,
+            is_priced_alone: false,
             region_plan: OnceCell::new(),
             drafts,
         }
@@ -120,6 +123,15 @@ impl RuleContext<'_> {
         self.budget.unclaimed_share(resource)
     }
 
+    /// Runs a rule's check with all time unclaimed, and forgets what it claims.
+    pub(super) fn without_earlier_savings(&mut self, check: fn(&mut RuleContext) -> Vec<Detection>) -> Vec<Detection> {
+        let budget = std::mem::take(&mut self.budget);
+        self.is_priced_alone = true;
+        let detections = check(self);
+        (self.budget, self.is_priced_alone) = (budget, false);
+        detections
+    }
+
     /// Takes this share of the resource, or what earlier rules have left of it.
     pub fn claim(&mut self, resource: Resource, share: f64) -> Claim {
         self.budget.claim(resource, share)
@@ -164,6 +176,9 @@ impl RuleContext<'_> {
     }
 
     pub fn seconds_saved_so_far(&self) -> f64 {
+        if self.is_priced_alone {
+            return 0.0;
+        }
         self.drafts.iter().filter_map(Draft::saved_seconds).map(|seconds| seconds.estimate).sum()
     }
 

@@ -46,6 +46,8 @@ pub enum Role {
 
 pub struct DraftSaving {
     pub seconds: Range,
+    /// If no other fix is made.
+    pub seconds_alone: Range,
     pub basis: Basis,
     pub share: Option<f64>,
     pub notes: Vec<SavingNote>,
@@ -74,8 +76,9 @@ impl fmt::Display for FindingId {
     }
 }
 
-/// Adds a detection to the drafts of its process. `is_replayed` says that a profiler replayed the launches.
-pub fn add(drafts: &mut Vec<Draft>, rule: &RuleId, detection: Detection, is_replayed: bool) {
+/// Adds a detection to the drafts of its process, with the seconds that its fix would gain `alone`.
+/// `is_replayed` says that a profiler replayed the launches.
+pub fn add(drafts: &mut Vec<Draft>, rule: &RuleId, detection: Detection, alone: Range, is_replayed: bool) {
     let Detection { facts, kind, severity, about, host_calls, gain, stake, fix, is_from_missing_region, addenda } =
         detection;
     let mut draft = Draft {
@@ -85,7 +88,7 @@ pub fn add(drafts: &mut Vec<Draft>, rule: &RuleId, detection: Detection, is_repl
         host_calls,
         severity,
         about: about.tidied(),
-        saving: gain.saves_time().then(|| DraftSaving::new(gain.seconds, is_replayed)),
+        saving: gain.saves_time().then(|| DraftSaving::new(gain.seconds, alone, is_replayed)),
         claims: gain.claims,
         stake,
         seconds_concerned: None,
@@ -126,14 +129,15 @@ impl Draft {
 }
 
 impl DraftSaving {
-    fn new(seconds: Range, is_replayed: bool) -> Self {
+    fn new(seconds: Range, seconds_alone: Range, is_replayed: bool) -> Self {
         let basis = if seconds.low == seconds.high { Basis::Derived } else { Basis::Estimated };
         let notes = if is_replayed { vec![SavingNote::OnlyProfiledLaunches] } else { Vec::new() };
-        Self { seconds, basis, share: None, notes }
+        Self { seconds, seconds_alone, basis, share: None, notes }
     }
 
     fn include(&mut self, part: &Self) {
         self.seconds = self.seconds + part.seconds;
+        self.seconds_alone = self.seconds_alone + part.seconds;
         self.basis = self.basis.max(part.basis);
         if !self.notes.contains(&SavingNote::IncludesParts) {
             self.notes.push(SavingNote::IncludesParts);

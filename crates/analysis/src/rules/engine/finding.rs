@@ -18,6 +18,9 @@ use crate::{
     source::Alignment,
 };
 
+/// Judged: a smaller difference is within the error of the saving.
+const MIN_RATIO_OF_NOTABLE_SAVING_ALONE: f64 = 1.5;
+
 pub fn put_into_words(draft: Draft, dialect: Dialect, source: &Alignment) -> Finding {
     let facts = draft.facts.as_ref();
     let title = match draft.role {
@@ -62,7 +65,17 @@ fn describe_saving(saving: DraftSaving, facts: &dyn Wording) -> Saving {
             SavingNote::CutToRunTime => " It is cut to the time that the run took.",
         };
     }
-    Saving { seconds: saving.seconds, basis: saving.basis, share: saving.share, assumption }
+    if saving.seconds_alone.estimate > MIN_RATIO_OF_NOTABLE_SAVING_ALONE * saving.seconds.estimate {
+        assumption +=
+            &format!(" Without the other fixes it would save about {}.", seconds(saving.seconds_alone.estimate));
+    }
+    Saving {
+        seconds: saving.seconds,
+        seconds_alone: saving.seconds_alone,
+        basis: saving.basis,
+        share: saving.share,
+        assumption,
+    }
 }
 
 fn describe_addendum(addendum: &Addendum) -> Prose {

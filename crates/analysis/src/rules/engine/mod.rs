@@ -7,6 +7,7 @@
 //! not have. Last, the drafts are sorted and put into words. No sentence exists before that last step, so no decision
 //! can depend on one.
 
+mod alone;
 mod budget;
 mod context;
 mod detection;
@@ -91,14 +92,17 @@ pub fn run_rules<'a>(
 /// Runs the rules on one process, and grades what they detect.
 fn examine(rules: &[&Rule], mut context: RuleContext) -> Vec<Draft> {
     for (rule, detection) in context.program.check(&mut context) {
-        draft::add(&mut context.drafts, &rule, detection, context.process.scope.replayed);
+        let alone = detection.gain.seconds;
+        draft::add(&mut context.drafts, &rule, detection, alone, context.process.scope.replayed);
     }
     for rule in rules {
         if rule.looks_at == LooksAt::TheRun && !context.is_slowest {
             continue;
         }
+        let mut gains_alone = alone::gains_alone(rule, &mut context);
         for detection in (rule.check)(&mut context) {
-            draft::add(&mut context.drafts, &rule.id, detection, context.process.scope.replayed);
+            let alone = alone::take_gain_of(&detection, &mut gains_alone);
+            draft::add(&mut context.drafts, &rule.id, detection, alone, context.process.scope.replayed);
         }
     }
     let mut drafts = std::mem::take(&mut context.drafts);

@@ -38,7 +38,8 @@ pub fn bound_and_grade(drafts: &mut Vec<Draft>, context: &RuleContext) {
     }
 
     let run_seconds = measured_seconds.or(context.known_run_seconds()).filter(|&seconds| seconds > 0.0);
-    drafts.retain(|draft| is_worth_reporting(draft, run_seconds));
+    let are_arrays_followed = !context.process.successions.is_empty();
+    drafts.retain(|draft| is_worth_reporting(draft, run_seconds, are_arrays_followed));
     for draft in drafts.iter_mut() {
         grade(draft, run_seconds, context.process.scope.replayed);
         draft.seconds_concerned = seconds_concerned(draft, context);
@@ -70,17 +71,21 @@ fn cut_savings_to(drafts: &mut [Draft], available: Range) {
         let Range { low, estimate, high } = saving.seconds * scale;
         let estimate = estimate.min(high);
         saving.seconds = Range::new(low.min(estimate), estimate, high);
+        let alone = saving.seconds_alone.at_most(available.high);
+        let estimate_alone = alone.estimate.min(available.estimate);
+        saving.seconds_alone = Range::new(alone.low.min(estimate_alone), estimate_alone, alone.high);
         if scale.estimate < 1.0 && !saving.notes.contains(&SavingNote::CutToRunTime) {
             saving.notes.push(SavingNote::CutToRunTime);
         }
     }
 }
 
-fn is_worth_reporting(draft: &Draft, run_seconds: Option<f64>) -> bool {
-    match (draft.saved_seconds(), run_seconds) {
-        (Some(saved), Some(run_seconds)) if draft.fix.is_none() => saved.high >= MIN_REPORTED_SHARE * run_seconds,
-        _ => true,
-    }
+/// Where the log does not follow the arrays, earlier findings may claim copies that cannot go. So a fix is kept for
+/// what it would save alone.
+fn is_worth_reporting(draft: &Draft, run_seconds: Option<f64>, are_arrays_followed: bool) -> bool {
+    let (Some(saving), Some(run_seconds), None) = (&draft.saving, run_seconds, &draft.fix) else { return true };
+    let saved = if are_arrays_followed { saving.seconds } else { saving.seconds_alone };
+    saved.high >= MIN_REPORTED_SHARE * run_seconds
 }
 
 /// Gives a saving its share of the run, and makes the draft a note if the saving is small.

@@ -1,10 +1,11 @@
 //! What the logs show of where the time went: the first half of a verdict.
 
-use offlens_model::{CallKind, Direction, Layer, Name, NodeKind, Totals};
+use offlens_model::{CallKind, Direction, Layer, Name, NodeKind, TimePart, TimeSplit, Totals};
 
 use super::health::{MIN_DOMINANT_SHARE, MIN_LEADING_SHARE};
 use crate::{
     cpu::LoopTable,
+    order::largest_first,
     rules::{
         Diagnosis,
         shared::{
@@ -20,6 +21,9 @@ use crate::{
 
 /// A one-off leads the verdict from this long on. Judged: every program spends less on starting the GPU.
 const MIN_LEADING_ONE_OFF_SECONDS: f64 = 1.0;
+
+/// Judged: the time bar shows the smaller parts of the steps, and a sentence with all of them is not read.
+const MIN_MENTIONED_SHARE: f64 = 0.1;
 
 /// Where the time went, by the best evidence that the logs have.
 pub enum Overview {
@@ -66,14 +70,41 @@ pub enum Overview {
 
 /// What stands out in the measured time of the slowest process. Shares are of the GPU's time, unless they say so.
 pub enum DeviceTime {
-    OnlyCopies { seconds: f64, copies: Vec<CopyTotal> },
+    OnlyCopies {
+        seconds: f64,
+        copies: Vec<CopyTotal>,
+    },
     ReplayedKernels(KernelWork),
-    KernelsInRun { work: KernelWork, wall_seconds: f64, kernel_share_of_run: f64, idle_share_of_run: f64 },
-    CopiesInIdleRun { wall_seconds: f64, idle_share_of_run: f64, copy_seconds: f64, kernel_seconds: f64 },
-    MostlyCopies { share: f64, copies: Vec<CopyTotal> },
-    MostlyDeviceMemory { share: f64 },
+    /// The shares are of `seconds`, and the largest comes first.
+    Steps {
+        seconds: f64,
+        shares: Vec<(TimePart, f64)>,
+        work: KernelWork,
+    },
+    KernelsInRun {
+        work: KernelWork,
+        wall_seconds: f64,
+        kernel_share_of_run: f64,
+        idle_share_of_run: f64,
+    },
+    CopiesInIdleRun {
+        wall_seconds: f64,
+        idle_share_of_run: f64,
+        copy_seconds: f64,
+        kernel_seconds: f64,
+    },
+    MostlyCopies {
+        share: f64,
+        copies: Vec<CopyTotal>,
+    },
+    MostlyDeviceMemory {
+        share: f64,
+    },
     OnlyKernels(KernelWork),
-    MostlyKernels { work: KernelWork, share: f64 },
+    MostlyKernels {
+        work: KernelWork,
+        share: f64,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -175,6 +206,9 @@ fn device_time(diagnosis: &Diagnosis) -> Option<DeviceTime> {
     let device_memory_seconds = process.device_memory_seconds();
     let time = if process.scope.replayed {
         DeviceTime::ReplayedKernels(work)
+    } else if let Some(split) = process.time_split.filter(|_| diagnosis.costs.is_wall_of_steps) {
+        let seconds = diagnosis.costs.whole();
+        DeviceTime::Steps { seconds, shares: largest_shares(split, seconds), work }
     } else if let Some(wall_seconds) = diagnosis.costs.wall
         && wall_seconds >= busy_seconds
         && copy_seconds < kernel_seconds
@@ -197,6 +231,17 @@ fn device_time(diagnosis: &Diagnosis) -> Option<DeviceTime> {
         DeviceTime::MostlyKernels { work, share: kernel_seconds / busy_seconds }
     };
     Some(time)
+}
+
+/// Uploads stand for all copies over the link.
+fn largest_shares(split: &TimeSplit, seconds: f64) -> Vec<(TimePart, f64)> {
+    let mut parts = split.parts();
+    TimePart::BUSY.into_iter().for_each(|part| parts[part] += split.outside[part]);
+    parts[TimePart::Uploads] += std::mem::take(&mut parts[TimePart::Downloads]);
+    let mut shares = TimePart::ALL.map(|part| (part, parts[part] / seconds)).to_vec();
+    shares.retain(|&(part, share)| share >= MIN_MENTIONED_SHARE || part == TimePart::Kernels);
+    largest_first(&mut shares, |(_, share)| *share);
+    shares
 }
 
 fn trace_overview(run: &Run, diagnosis: &Diagnosis, totals: &Totals) -> Option<Overview> {

@@ -18,6 +18,7 @@ use crate::{
     views::{
         builders::{ChartBuilder, axes, join_known, lanes_drawing},
         context::{PricedProcess, ViewContext},
+        time_split::waiting_lane,
     },
 };
 
@@ -58,7 +59,10 @@ fn lane_of_activity(activity: Activity) -> usize {
 
 fn real_time_chart(context: &ViewContext, section: &Section) -> Chart {
     let timeline = &section.order.timeline;
-    let [origin, end] = timeline.extent.unwrap_or_default();
+    let [mut origin, mut end] = timeline.extent.unwrap_or_default();
+    if let Some(split) = &section.time_split {
+        (origin, end) = (origin.min(split.extent[0]), end.max(split.extent[1]));
+    }
     let mut chart = ChartBuilder::new(View::Timeline, "timeline", "Timeline");
     let mut lanes = lanes_of_spans(context, section, origin, &mut chart);
     let mut caption = String::from("Measured on the device's clock, from the first event.");
@@ -72,6 +76,10 @@ fn real_time_chart(context: &ViewContext, section: &Section) -> Chart {
         );
     }
     chart.add_activity_keys();
+    if let Some(split) = &section.time_split {
+        lanes.push(waiting_lane(split, origin, &mut chart));
+        caption += " The last lane explains each gap in the steps. The order of causes within one gap is not kept.";
+    }
     lanes.retain(|lane| !lane.blocks.is_empty());
     let x = axes::linear("Time", Some(Unit::Seconds), end - origin);
     let chart = chart.finish(&caption, Drawing::Lanes(Lanes { x, lanes, clock: true }));

@@ -3,14 +3,15 @@
 //! Text from a log is a `NameIndex`, and a `String` is always our own wording. A field that is no `Option` is required,
 //! so each row takes memory in proportion to its text, and the limit on the text bounds both.
 //!
-//! A released format keeps opening. A new field needs `#[serde(default)]` unless it is an `Option`. Any other change,
-//! a new variant too, needs the next version number and a migration like [`super::version_1`].
+//! A released format keeps opening. A new field needs `#[serde(default)]` unless it is an `Option`. Once a version is
+//! released, any other change, a new variant too, needs the next number and a migration like [`super::version_1`].
 
 pub mod gpu;
 pub mod input;
 pub mod options;
 pub mod program;
 pub mod section;
+pub mod time_split;
 
 use offlens_model::{Name, Options, Profile};
 use serde::{Deserialize, Serialize};

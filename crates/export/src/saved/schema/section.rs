@@ -7,6 +7,7 @@ use super::{
     gpu::{SavedEventOrder, SavedGpuActivity, SavedHostCall},
     input::{SavedEvidence, SavedLocation, SavedNote, SavedPosition},
     program::{SavedCompilerFeedback, SavedCpuFunction, SavedCpuLoop, SavedTreeNode},
+    time_split::SavedTimeSplit,
 };
 use crate::saved::convert::{Amount, Damage, NameIndex, NameTable, SavedForm, saved_enum, saved_struct};
 
@@ -22,6 +23,7 @@ saved_struct! {
         wall_seconds: Option<Amount>,
         gpu: SavedGpuActivity,
         order: SavedEventOrder,
+        time_split: Option<Box<SavedTimeSplit>>,
         host: SavedHostActivity,
         compiler: SavedCompilerFeedback,
         errors: Vec<SavedRuntimeError>,
@@ -130,6 +132,7 @@ saved_enum! {
         Cuda,
         Hip,
         Kokkos,
+        PyTorch,
     }
 
     SavedToolchain for Toolchain {

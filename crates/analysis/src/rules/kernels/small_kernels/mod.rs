@@ -1,9 +1,11 @@
 //! Launches that cost the host about as much as their kernels cost the GPU.
 //!
-//! There are three ways to see that, each in its own file: timers around each dispatch, a loop that waits for a value
-//! from the GPU in every step, and many short kernels in a flat profile. A process gets the first that applies.
+//! There are four ways to see that, each in its own file: timers around each dispatch, a loop that waits for a value
+//! from the GPU in every step, the gaps of a timeline, and many short kernels in a flat profile. A process gets the
+//! first that applies.
 
 mod dispatches;
+mod gaps;
 mod launches;
 mod readback;
 mod readback_wording;
@@ -61,7 +63,10 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     let detection = if has_dispatches {
         dispatches::check(context)
     } else {
-        readback::check(context).or_else(|| launches::check(context))
+        readback::check(context).or_else(|| match context.process.time_split {
+            Some(split) => gaps::check(context, split),
+            None => launches::check(context),
+        })
     };
     detection.map(|detection| detection.with_kernel_schedule(context.run)).into_iter().collect()
 }
@@ -74,6 +79,12 @@ const CONDITION: &str =
     "If the CPU does not use the kernels' data between the launches, and the overhead remains without the profiler.";
 
 fn advice_for(model: Option<ProgrammingModel>) -> Prose {
+    if model == Some(ProgrammingModel::PyTorch) {
+        return "Give each operator more to do with a larger batch, or let `torch.compile` fuse them. Its mode \
+                `reduce-overhead` also replays them as a graph. Then check that the results agree: fusing can change \
+                the last digits."
+            .into();
+    }
     let for_the_rest = match model {
         Some(ProgrammingModel::OpenAcc) => "Put `async` on those that remain, with one `wait` at the end.",
         Some(ProgrammingModel::OpenMp) => {

@@ -10,7 +10,7 @@ use offlens_model::{
     CallKind, Cause, Direction, Kernel, Location, Name, ProgrammingModel, Range, Severity, Subject, Tally, Transfer,
 };
 
-use super::launches::LAUNCH_SHARE_OF_HOST_TIME;
+use super::{gaps, launches::LAUNCH_SHARE_OF_HOST_TIME};
 use crate::{
     order::largest_first,
     rules::{
@@ -60,7 +60,11 @@ const GAIN_OF_LAUNCHES_IN_ONE_BLOCK: Range = Range::new(0.3, 0.8, 1.0);
 /// The same for wider kernels. Judged: their launches remain, but may queue up once the CPU no longer waits.
 const GAIN_OF_WIDE_LAUNCHES: Range = Range::new(0.0, 0.25, 0.9);
 
+/// The share of a timeline's gaps that goes if the CPU seldom waits. Judged: the launches still take their time.
+const GAIN_OF_MEASURED_GAPS: Range = Range::new(0.3, 0.6, 0.95);
+
 pub struct ReadbackLoop {
+    pub are_gaps_measured: bool,
     pub values: Vec<Name>,
     pub sites: Vec<Location>,
     pub readbacks: u64,
@@ -121,11 +125,16 @@ pub fn check(context: &mut RuleContext) -> Option<Detection> {
         return None;
     }
 
-    let fits_one_block = kernels.iter().all(|kernel| fits_one_block(kernel, resident_bytes, costs.launch));
+    let fits_one_block = context.run.programming_model != Some(ProgrammingModel::PyTorch)
+        && kernels.iter().all(|kernel| fits_one_block(kernel, resident_bytes, costs.launch));
     let gain_of_launches = if fits_one_block { GAIN_OF_LAUNCHES_IN_ONE_BLOCK } else { GAIN_OF_WIDE_LAUNCHES };
+    let measured_gaps = process.time_split.map(|split| gaps::unclaimed_seconds(context, split));
     let mut gain = Gain::without_claims(launch_seconds * gain_of_launches + mapping_seconds * GAIN_OF_COPIES);
     for &row in &members.small_rows {
         gain += context.claim_copies(row, small_share_of_cost(context, row)) * GAIN_OF_COPIES;
+    }
+    if let Some(gaps) = measured_gaps {
+        gain.seconds = gaps * if fits_one_block { GAIN_OF_LAUNCHES_IN_ONE_BLOCK } else { GAIN_OF_MEASURED_GAPS };
     }
     for &index in members.kernels.iter().filter(|&&index| process.kernels[index].timed_on_host) {
         gain.claims.push(context.claim(Resource::Kernel(index), LAUNCH_SHARE_OF_HOST_TIME.high));
@@ -137,7 +146,9 @@ pub fn check(context: &mut RuleContext) -> Option<Detection> {
         let threads = kernels.iter().filter_map(|kernel| width(kernel)).max();
         LoopWork::Untimed { threads, bytes: resident_bytes.filter(|&bytes| bytes <= MAX_TINY_BYTES) }
     };
+    let latency_seconds = measured_gaps.map_or(latency_seconds, |gaps| gaps.estimate);
     let facts = ReadbackLoop {
+        are_gaps_measured: measured_gaps.is_some(),
         values: arrays_of(process, &members.readback_rows),
         sites: sites_of(process, &members.readback_rows),
         readbacks: members.readbacks as u64,

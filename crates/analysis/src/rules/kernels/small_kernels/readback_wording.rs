@@ -79,6 +79,9 @@ impl Wording for ReadbackLoop {
             LoopWork::Timed { .. } => "",
             LoopWork::Untimed { .. } => "each kernel takes only some microseconds, and ",
         };
+        if self.model == Some(ProgrammingModel::PyTorch) {
+            return Some("If the next step does not depend on what the CPU does with the value.".into());
+        }
         Some(format!(
             "If {are_short}the CPU uses the value only to end the loop, and does no other work in it, such as MPI \
              calls or output."
@@ -86,6 +89,13 @@ impl Wording for ReadbackLoop {
     }
 
     fn advice(&self) -> Prose {
+        if self.model == Some(ProgrammingModel::PyTorch) {
+            return "Find what reads a tensor in every step, such as `.item()`, `float()`, `print` or an `if`. Keep \
+                    sums and logs in tensors on the GPU, and read them once after the loop. If the value ends the \
+                    loop, test it only every few steps, provided that further steps do no harm. Then check that the \
+                    results agree."
+                .into();
+        }
         let keep = format!(
             "Do not remove the copy of {}, and do not leave it to a data region: the CPU would then read an old value.",
             names_or(&self.values, "the value")
@@ -101,6 +111,10 @@ impl Wording for ReadbackLoop {
     }
 
     fn assumption(&self) -> Prose {
+        if self.are_gaps_measured {
+            return "The measured gaps between launches and copies, less the profiler's own cost, if most of them go."
+                .into();
+        }
         let launches = if self.fits_one_block {
             "most of the launches, as with the loop on the GPU"
         } else {

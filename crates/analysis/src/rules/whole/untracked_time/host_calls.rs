@@ -84,7 +84,8 @@ pub(super) fn check_waits(process: &Process) -> Option<Detection> {
 
 /// The longest call, if it dwarfs the GPU's work even without a start-up that the log can tell apart.
 pub fn dominant_call(process: &Process, costs: &Costs) -> Option<DominantCall> {
-    if process.scope.replayed || process.kernel_seconds.unwrap_or(0.0) <= 0.0 {
+    // A timeline shows which calls keep the GPU waiting, so there is nothing to infer.
+    if process.scope.replayed || process.time_split.is_some() || process.kernel_seconds.unwrap_or(0.0) <= 0.0 {
         return None;
     }
     let call = process

@@ -3,7 +3,7 @@
 pub mod host_calls;
 
 use offlens_model::{
-    NodeKind, ProgrammingModel, Prose, RuleId, Severity, Subject,
+    NodeKind, ProgrammingModel, Prose, RuleId, Severity, Subject, TimeSplit,
     units::{factor, percent, seconds},
 };
 
@@ -58,6 +58,14 @@ struct UntrackedInTree {
     marker: RangeMarker,
 }
 
+/// A timeline shows the GPU idle before and after its steps.
+struct AroundSteps {
+    seconds: f64,
+    run_seconds: f64,
+    share: f64,
+    marker: RangeMarker,
+}
+
 struct IdleGpu {
     busy_seconds: f64,
     idle_seconds: f64,
@@ -82,6 +90,9 @@ enum RangeMarker {
 fn check(context: &mut RuleContext) -> Vec<Detection> {
     if has_nested_timers(context.process) {
         return check_tree(context).into_iter().collect();
+    }
+    if let Some(split) = context.process.time_split {
+        return check_around_steps(context, split).into_iter().collect();
     }
     let detections =
         [check_idle_gpu(context), host_calls::check_waits(context.process), host_calls::check_dominant_call(context)];
@@ -113,6 +124,17 @@ fn check_tree(context: &RuleContext) -> Option<Detection> {
     let facts = UntrackedInTree { seconds, run_seconds, share: seconds / run_seconds, marker: range_marker(context) };
     let about = About { subjects: vec![Subject::Node(root as u32)], ..About::evidence([&tree[root].evidence]) };
     Some(Detection { stake: seconds, ..Detection::new(Severity::Note, about, facts) })
+}
+
+/// Other rules explain the idle time within the steps.
+fn check_around_steps(context: &RuleContext, split: &TimeSplit) -> Option<Detection> {
+    let run_seconds = context.costs.wall.filter(|_| !context.costs.is_wall_of_steps)?;
+    let seconds = run_seconds - split.seconds() - split.outside.busy();
+    if seconds < MIN_IDLE_SHARE * run_seconds {
+        return None;
+    }
+    let facts = AroundSteps { seconds, run_seconds, share: seconds / run_seconds, marker: range_marker(context) };
+    Some(Detection { stake: seconds, ..Detection::new(Severity::Note, About::default(), facts) })
 }
 
 fn check_idle_gpu(context: &RuleContext) -> Option<Detection> {
@@ -170,6 +192,24 @@ impl Wording for UntrackedInTree {
     fn detail(&self) -> Vec<Prose> {
         vec![format!(
             "{} of {} lie under no timer. That is host time, likely set-up, but a tree has no timeline to prove it.",
+            seconds(self.seconds),
+            seconds(self.run_seconds)
+        )]
+    }
+
+    fn advice(&self) -> Prose {
+        advice_to_mark_phases(&self.marker)
+    }
+}
+
+impl Wording for AroundSteps {
+    fn title(&self) -> Prose {
+        format!("{} of the run passes before and after the GPU's work", percent(self.share))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        vec![format!(
+            "That is {} of {}. It is likely set-up and output, which fade in a run with more steps.",
             seconds(self.seconds),
             seconds(self.run_seconds)
         )]

@@ -1,7 +1,7 @@
 //! Says where the time went.
 
 use offlens_model::{
-    Direction, Prose, code,
+    Direction, Prose, TimePart, code,
     units::{bytes, count, counted, factor, percent, rate, seconds},
 };
 
@@ -81,6 +81,12 @@ impl DeviceTime {
             Self::ReplayedKernels(work) => {
                 format!("under the profiler, {}.{}", work.describe(), work.describe_leading())
             }
+            Self::Steps { seconds: time, shares, work } => format!(
+                "without its start and end, the run takes {}: {}.{}",
+                seconds(*time),
+                list(shares.iter().map(|&(part, share)| format!("{} {}", percent(share), spent_on(part)))),
+                work.describe_leading()
+            ),
             Self::KernelsInRun { work, wall_seconds, kernel_share_of_run, idle_share_of_run } => format!(
                 "the run takes {}: {} ({}), and the GPU is idle for {} of the time.{}",
                 seconds(*wall_seconds),
@@ -112,6 +118,18 @@ impl DeviceTime {
                 )
             }
         }
+    }
+}
+
+fn spent_on(part: TimePart) -> &'static str {
+    match part {
+        TimePart::Kernels => "in kernels",
+        TimePart::Uploads | TimePart::Downloads => "in copies",
+        TimePart::DeviceMemory => "in fills and copies within the GPU",
+        TimePart::PageFaults => "in page faults",
+        TimePart::Profiler => "in the profiler",
+        TimePart::Overhead => "in launching and synchronising",
+        TimePart::Cpu => "with the GPU waiting for the CPU",
     }
 }
 

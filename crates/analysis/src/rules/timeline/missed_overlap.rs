@@ -1,0 +1,208 @@
+//! Large copies and kernels that take turns, although the GPU can do both at once.
+
+use offlens_model::{
+    Cause, Direction, HostMemory, ProgrammingModel, Prose, Range, RuleId, Severity,
+    units::{count, seconds},
+};
+
+use crate::{
+    order::largest_first,
+    rules::{
+        About, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording,
+        shared::{kernels::total_seconds, lists::indices_where},
+        wording::{directives::Dialect, phrases::list},
+    },
+};
+
+pub static RULE: Rule = Rule { id: RuleId::new("missed-overlap"), looks_at: LooksAt::EachProcess, check };
+
+pub static PAGE: Page = Page {
+    rule: RULE.id.as_str(),
+    what: "Every step copies, computes and copies in turn, so the link and the kernels wait for each other.",
+    why: "A GPU can upload, compute and download at the same time. In pieces on several streams, a step takes little \
+          more than its longest stage.",
+    ignore_when: "A kernel needs all of its input before it can start, and the next step's input does not exist yet. \
+                  Also when the data could stay on the GPU, which gains more.",
+    fortran: [
+        "\
+!$acc update device(u)
+!$acc parallel loop present(u)
+do i = 1, n
+  u(i) = f(u(i))
+end do
+!$acc update self(u)",
+        "\
+do p = 1, pieces   ! u is pinned
+  !$acc update device(u(lo(p):hi(p))) async(p)
+  !$acc parallel loop present(u) async(p)
+  do i = lo(p), hi(p)
+    u(i) = f(u(i))
+  end do
+  !$acc update self(u(lo(p):hi(p))) async(p)
+end do
+!$acc wait",
+    ],
+    c: [
+        "\
+cudaMemcpy(d_u, u, n * sizeof *u, cudaMemcpyHostToDevice);
+apply<<<blocks(n), 256>>>(d_u, n);
+cudaMemcpy(u, d_u, n * sizeof *u, cudaMemcpyDeviceToHost);",
+        "\
+for (size_t p = 0, at = 0; at < n; p++, at += piece) {   // u is pinned
+  size_t m = n - at < piece ? n - at : piece;
+  cudaStream_t s = streams[p % 4];
+  cudaMemcpyAsync(d_u + at, u + at, m * sizeof *u, cudaMemcpyHostToDevice, s);
+  apply<<<blocks(m), 256, 0, s>>>(d_u + at, m);
+  cudaMemcpyAsync(u + at, d_u + at, m * sizeof *u, cudaMemcpyDeviceToHost, s);
+}
+cudaDeviceSynchronize();",
+    ],
+};
+
+/// It takes this many rounds. Judged: fewer are a program's first upload and last download.
+const MIN_ROUNDS: u64 = 3;
+/// Overlap must gain this share of the rounds' time. Judged: streams make a program harder to follow.
+const MIN_GAINED_SHARE: f64 = 0.1;
+/// When copies run both ways at once, this share of the shorter direction's time is added to the longer one's.
+/// Measured: see "Idle time" in `docs/model.md`.
+const TWO_WAY_SLOWDOWN: Range = Range::new(0.05, 0.3, 0.6);
+/// The share of the other stages that stays exposed, as the first piece enters and the last leaves. It is one over the
+/// number of pieces. Judged: few programs gain from more than sixteen.
+const EXPOSED_SHARE: Range = Range::new(1.0 / 32.0, 1.0 / 12.0, 1.0 / 4.0);
+
+struct MissedOverlap {
+    rounds: u64,
+    stages: Stages,
+    busy_seconds: f64,
+    has_pageable_memory: bool,
+    dialect: Dialect,
+}
+
+/// The seconds of all rounds.
+#[derive(Clone, Copy)]
+struct Stages {
+    uploads: f64,
+    kernels: f64,
+    downloads: f64,
+}
+
+impl Stages {
+    fn in_turn(self) -> f64 {
+        self.uploads + self.kernels + self.downloads
+    }
+
+    fn overlapped(self) -> Range {
+        let (longer, shorter) = (self.uploads.max(self.downloads), self.uploads.min(self.downloads));
+        let longest_stage = TWO_WAY_SLOWDOWN.map(|slowdown| self.kernels.max(longer + slowdown * shorter));
+        longest_stage + EXPOSED_SHARE * (self.in_turn() - longest_stage.estimate)
+    }
+}
+
+fn check(context: &mut RuleContext) -> Vec<Detection> {
+    let process = context.process;
+    let Some(rounds) = process.time_split.map(|split| split.rounds) else { return Vec::new() };
+    let stages =
+        Stages { uploads: rounds.upload_seconds, kernels: rounds.kernel_seconds, downloads: rounds.download_seconds };
+    let gain_alone = stages.overlapped().taken_from(rounds.busy_seconds);
+    if rounds.count < MIN_ROUNDS || gain_alone.estimate <= MIN_GAINED_SHARE * rounds.busy_seconds {
+        return Vec::new();
+    }
+
+    let mut rows =
+        indices_where(&process.transfers, |row| row.direction != Direction::Other && row.cause != Cause::Migration);
+    largest_first(&mut rows, |&row| context.costs.copy_device[row].estimate);
+    let copies_left = |direction| {
+        let going = rows.iter().filter(|&&row| process.transfers[row].direction == direction);
+        share_left(context, going.map(|&row| (Resource::Copy(row), context.costs.copy_device[row].estimate)))
+    };
+    let kernels =
+        process.kernels.iter().enumerate().map(|(index, kernel)| (Resource::Kernel(index), total_seconds(kernel)));
+    let left = Stages {
+        uploads: stages.uploads * copies_left(Direction::ToDevice),
+        kernels: stages.kernels * share_left(context, kernels),
+        downloads: stages.downloads * copies_left(Direction::ToHost),
+    };
+    let saved = left.overlapped().taken_from(left.in_turn() * rounds.busy_seconds / stages.in_turn());
+
+    // The copies count as the time that goes, whichever stage is the longest.
+    let hidden_share = (saved.high / (left.uploads + left.downloads).max(f64::MIN_POSITIVE)).min(1.0);
+    let claim_hidden = |&row: &usize| {
+        let copy = Resource::Copy(row);
+        context.claim(copy, hidden_share * context.unclaimed_share(copy))
+    };
+    let gain = Gain { seconds: saved, claims: rows.iter().map(claim_hidden).collect() };
+    let facts = MissedOverlap {
+        rounds: rounds.count,
+        stages,
+        busy_seconds: rounds.busy_seconds,
+        has_pageable_memory: rows.first().is_some_and(|&row| process.transfers[row].memory != Some(HostMemory::Pinned)),
+        dialect: context.dialect(),
+    };
+    let severity = if gain.saves_time() { Severity::Warning } else { Severity::Note };
+    vec![Detection { gain, ..Detection::new(severity, About::copies(process, &rows), facts) }]
+}
+
+/// The share of these resources' seconds that earlier findings leave.
+fn share_left(context: &RuleContext, resources: impl Iterator<Item = (Resource, f64)>) -> f64 {
+    let (mut left, mut all) = (0.0, 0.0);
+    for (resource, seconds) in resources {
+        left += seconds * context.unclaimed_share(resource);
+        all += seconds;
+    }
+    if all > 0.0 { left / all } else { 1.0 }
+}
+
+impl Wording for MissedOverlap {
+    fn title(&self) -> Prose {
+        format!("copies and kernels take turns, {} times", count(self.rounds))
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let Stages { uploads, kernels, downloads } = self.stages;
+        let stages = [(uploads, "uploads"), (kernels, "kernels"), (downloads, "downloads")];
+        let times =
+            stages.iter().filter(|(time, _)| *time > 0.0).map(|(time, name)| format!("{} of {name}", seconds(*time)));
+        vec![format!(
+            "{} take {} together. The GPU could run them side by side.",
+            list(times),
+            seconds(self.busy_seconds)
+        )]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        let condition = "If the data splits into pieces that the kernels can work on without the others, or one step's \
+                         copies do not touch what another step's kernels use.";
+        Some(condition.into())
+    }
+
+    fn advice(&self) -> Prose {
+        let how = match self.dialect.model {
+            Some(ProgrammingModel::OpenAcc) => {
+                "Put the updates and the loop of each piece on an `async` queue of its own".into()
+            }
+            Some(ProgrammingModel::OpenMp) => {
+                "Chain the updates and the loop of each piece with `nowait` and `depend`".into()
+            }
+            Some(ProgrammingModel::PyTorch) => {
+                "Copy the next batch with `non_blocking=True` on a second `torch.cuda.Stream` while this one computes"
+                    .into()
+            }
+            _ => format!(
+                "Split each step into 8 to 16 pieces, and put each piece's `{}MemcpyAsync` calls and kernels on one of \
+                 several streams",
+                self.dialect.api_prefix()
+            ),
+        };
+        let pinning = if self.has_pageable_memory { " Copies overlap only from pinned memory." } else { "" };
+        format!(
+            "{how}.{pinning} Wait for a piece before its data is used or its buffer is written again. Then check that \
+             the results are the same as before."
+        )
+    }
+
+    fn assumption(&self) -> Prose {
+        "A step in a dozen pieces takes as long as its longest stage, plus one piece of the others. Copies that run both \
+         ways at once slow each other."
+            .into()
+    }
+}

@@ -143,7 +143,6 @@ fields! {
         tid: "tid",
         device: "dev-id" | "gpu-id",
         queue: "queue-id",
-        stream: "stream-id",
         name: "Name" | "KernelName",
         /// The arguments of a call, as text.
         call: "args",

@@ -2,8 +2,9 @@
 //!
 //! A file holds one process. The `pid` of a GPU's event is the number of the device.
 
-use offlens_model::{Content, Position, SectionKind, Shape, Vendor};
+use offlens_model::{Content, Position, ProgrammingModel, SectionKind, Shape, Vendor};
 use offlens_readers::{ReadError, importing::add_note_once};
+use rustc_hash::FxHashSet;
 
 use super::{
     Dialect, UNTIMED_EVENT,
@@ -24,6 +25,13 @@ const PYTHON_CALLS: &str = "The profiler recorded every call of Python, which sl
 const SEVERAL_PROCESSES: &str = "The traces of several processes were merged into this file, so only its totals hold. Give \
                                  the file of each process instead.";
 
+const COPIES_BY_KERNELS: &str = "ROCm made some copies with kernels of its own, which do not show their direction. So the totals of \
+                                 copies may be too low.";
+
+/// ROCm's tracer gives the grid of this call in threads, where all others have blocks. So its grid is left out.
+const LAUNCH_BY_THREADS: &str = "hipExtModuleLaunchKernel";
+/// Judged: so many take 20 MB, and make a file of 2 GB. After them no grid is read.
+const MOST_LAUNCHES_BY_THREADS: usize = 1 << 20;
 /// The other events of this category, such as the loading of a module, happen without a profiler too.
 const PROFILERS_OWN_OVERHEAD: [&str; 4] = ["Activity Buffer Request", "Buffer Flush", "Instrumentation", "Resource"];
 
@@ -75,6 +83,9 @@ pub struct Kineto {
     /// That of the GPU's first event.
     device: Option<u32>,
     has_python_calls: bool,
+    has_copy_kernels: bool,
+    /// The correlations of the calls of [`LAUNCH_BY_THREADS`] so far.
+    launches_by_threads: FxHashSet<u64>,
     /// Overhead is written without its thread. It stands before the calls of the thread that it delayed.
     overhead_without_thread: Option<HostEvent>,
     recording: Option<Interval>,
@@ -91,6 +102,8 @@ impl Default for Kineto {
             has_several_pids: false,
             device: None,
             has_python_calls: false,
+            has_copy_kernels: false,
+            launches_by_threads: FxHashSet::default(),
             overhead_without_thread: None,
             recording: None,
             device_extent: None,
@@ -119,7 +132,7 @@ impl Dialect for Kineto {
         event.phase.text() == "i" && event.name.text() == "Record Window End"
     }
 
-    fn finish(mut self: Box<Self>, metadata: &Metadata, is_cut: bool) -> Trace {
+    fn finish(mut self: Box<Self>, metadata: &Metadata, is_cut: bool) -> Result<Trace, ReadError> {
         let device = metadata.device_hint(self.device, self.vendor, &mut self.trace.out.names);
         // The totals cover the same time as the recording, unless some are missing.
         let whole = self.recording.zip(self.device_extent).filter(|_| !is_cut && !metadata.stopped_early);
@@ -129,6 +142,10 @@ impl Dialect for Kineto {
             report.host.add(metadata.host.as_deref().unwrap_or_default());
             if metadata.stopped_early {
                 report.mark_incomplete(STOPPED_EARLY, None);
+            }
+            if self.has_copy_kernels {
+                report.section().scope.copies = false;
+                report.note(COPIES_BY_KERNELS, None);
             }
             if self.has_python_calls {
                 report.note(PYTHON_CALLS, None);
@@ -141,12 +158,13 @@ impl Dialect for Kineto {
             section.process.pid = self.pid;
             section.process.rank = metadata.rank();
             section.platform.device = device.clone();
+            section.platform.programming_model = Some(ProgrammingModel::PyTorch);
             section.wall_seconds = wall_seconds;
         }
         if self.device.is_none() && !is_cut {
             add_note_once(&mut self.trace.out.notes, NO_GPU_WORK, None);
         }
-        self.trace
+        Ok(self.trace)
     }
 }
 
@@ -164,13 +182,13 @@ impl Kineto {
             return Ok(());
         };
         let (name, arguments) = (event.name.text(), event.arguments::<KinetoArguments>());
+        let correlation = arguments.correlation.number();
+        self.has_copy_kernels |= name.starts_with("__amd_rocclr_copy");
         let work = match category {
             Category::Fill => DeviceWork::Fill,
             Category::Kernel if !is_rocm_copy(&name) => DeviceWork::Kernel(KernelLaunch {
                 name: self.trace.name(&name),
-                shape: volume(arguments.grid)
-                    .zip(volume(arguments.block))
-                    .map(|(blocks, threads)| Shape { blocks, threads }),
+                shape: self.shape_of(&arguments, correlation),
                 registers: arguments.registers.number(),
                 shared_bytes: arguments.shared_bytes.number(),
                 scratch_bytes: None,
@@ -182,8 +200,15 @@ impl Kineto {
         let stream = arguments.stream.id().or(event.tid.id()).unwrap_or(0) as u32;
         self.device.get_or_insert(device);
         extend(&mut self.device_extent, interval);
-        let correlation = arguments.correlation.number();
         self.trace.add_device_event(process, DeviceEvent { at, interval, device, stream, correlation, work })
+    }
+
+    fn shape_of(&self, arguments: &KinetoArguments, correlation: Option<u64>) -> Option<Shape> {
+        let launches = &self.launches_by_threads;
+        if launches.len() == MOST_LAUNCHES_BY_THREADS || correlation.is_some_and(|id| launches.contains(&id)) {
+            return None;
+        }
+        Some(Shape { blocks: volume(arguments.grid)?, threads: volume(arguments.block)? })
     }
 
     fn read_call(
@@ -202,7 +227,11 @@ impl Kineto {
             self.add_host_event(HostEvent { thread, ..overhead })?;
         }
         let copy = copy_of_call(&name, arguments.kind.number(), arguments.bytes.number());
-        let role = HostRole::Call { correlation: arguments.correlation.number(), copy };
+        let correlation = arguments.correlation.number();
+        if name == LAUNCH_BY_THREADS && self.launches_by_threads.len() < MOST_LAUNCHES_BY_THREADS {
+            self.launches_by_threads.extend(correlation);
+        }
+        let role = HostRole::Call { correlation, copy };
         let name = self.trace.name(&name);
         self.add_host_event(HostEvent { at, interval, thread, name, role })
     }

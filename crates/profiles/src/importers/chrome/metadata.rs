@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::event::Field;
 use crate::RankInEnvironment;
 
-/// Keys of the outer object that no other tool writes.
+/// Keys of the outer object that no other writer of traces has.
 pub const KINETO_KEYS: [&str; 4] = ["deviceProperties", "computeProperties", "distributedInfo", "baseTimeNanoseconds"];
 /// What Kineto logs when its buffers are full and it stops recording the GPU.
 const KINETO_STOPPED_EARLY: [&str; 2] = ["Exceeded max GPU buffer count", "GPU stopped early? = 1"];
@@ -104,7 +104,9 @@ fn vendor_in_name(name: &str) -> Option<Vendor> {
 fn gpus_of_rocminfo(entries: &BTreeMap<String, &RawValue>) -> Vec<Gpu> {
     let mut gpus = Vec::new();
     for agent in 1.. {
-        let entry = |key: &str| entries.get(&format!("Agent{agent}.{key}")).map(|value| Field::from(*value));
+        let value = |key: &str| entries.get(&format!("Agent{agent}.{key}")).map(|value| Field::from(*value));
+        // An empty name is taken for the heading of all that follows it.
+        let entry = |key: &str| value(key).or_else(|| value(&format!("MarketingName.{key}")));
         let Some(device_type) = entry("DeviceType") else { break };
         if device_type.text() == "GPU" {
             gpus.push(Gpu {

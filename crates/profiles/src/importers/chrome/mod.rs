@@ -9,15 +9,17 @@ mod kineto;
 mod metadata;
 mod other_writers;
 mod pairs;
+mod python_calls;
 mod recognise;
 mod rocprof;
+mod rocprof_copies;
 mod scanner;
 mod work;
 
-use offlens_model::{Input, Position, PositionKind, Profile};
+use offlens_model::{Input, Position, PositionKind, Profile, SectionKind};
 use offlens_readers::{
-    ReadError,
-    importing::{Access, ForwardImport, Importer, ReaderOutput, add_note_once},
+    ImportStep, RandomAccessImport, ReadError,
+    importing::{Access, ForwardImport, Importer, add_note_once, run_to_end},
 };
 
 use self::{
@@ -26,15 +28,14 @@ use self::{
     metadata::Metadata,
     other_writers::OtherWriter,
     pairs::OpenSpans,
+    recognise::SignsOfTrace,
     rocprof::Rocprof,
     scanner::{Ending, Item, Scanner},
 };
-use crate::trace::{Interval, Trace};
+use crate::trace::{Interval, Replay, Trace};
 
-pub const IMPORTER: Importer = Importer {
-    recognises: |start| recognise::is_trace(start.head),
-    access: Access::Forward(|start| Box::new(ChromeImport::new(start.name))),
-};
+pub const IMPORTER: Importer =
+    Importer { recognises: recognise::recognises, access: Access::Forward(recognise::begin) };
 
 const CUT: &str = "The trace is cut short, so the totals are too low. Copy the whole file again, or let the profiler \
                    finish writing it.";
@@ -51,9 +52,10 @@ trait Dialect {
     /// Whether the writer puts this event after all that tell of the run.
     fn is_closing(&self, event: &Event) -> bool;
 
-    fn finish(self: Box<Self>, metadata: &Metadata, is_cut: bool) -> Trace;
+    fn finish(self: Box<Self>, metadata: &Metadata, is_cut: bool) -> Result<Trace, ReadError>;
 }
 
+#[derive(Default)]
 struct ChromeImport {
     input: Input,
     scanner: Scanner,
@@ -63,6 +65,7 @@ struct ChromeImport {
 /// What the file has said so far.
 #[derive(Default)]
 struct Content {
+    signs: SignsOfTrace,
     metadata: Metadata,
     dialect: Option<Box<dyn Dialect>>,
     other_writer: Option<&'static OtherWriter>,
@@ -73,8 +76,31 @@ struct Content {
 
 impl ChromeImport {
     fn new(name: &str) -> Self {
-        let input = Input { name: name.into(), ..Input::default() };
-        Self { input, scanner: Scanner::default(), content: Content::default() }
+        Self { input: Input { name: name.into(), ..Input::default() }, ..Self::default() }
+    }
+
+    fn is_trace(&self) -> bool {
+        self.content.signs.is_trace
+    }
+
+    fn read_rest(&mut self) -> Result<Ending, ReadError> {
+        self.scanner.finish(&mut |item| self.content.read(item))
+    }
+
+    fn into_steps(self, ending: Ending) -> Result<Box<dyn RandomAccessImport>, ReadError> {
+        let bytes = self.input.bytes;
+        Ok(Box::new(ReplaySteps { replay: self.content.into_trace(ending)?.into_replay(self.input), bytes }))
+    }
+}
+
+struct ReplaySteps {
+    replay: Replay,
+    bytes: u64,
+}
+
+impl RandomAccessImport for ReplaySteps {
+    fn step(&mut self) -> Result<ImportStep, ReadError> {
+        Ok(self.replay.step().map_or(ImportStep::Unfinished { bytes_done: self.bytes }, ImportStep::Finished))
     }
 }
 
@@ -85,14 +111,18 @@ impl ForwardImport for ChromeImport {
     }
 
     fn finish(self: Box<Self>) -> Result<Profile, ReadError> {
-        let Self { input, scanner, mut content } = *self;
-        let ending = scanner.finish(&mut |item| content.read(item))?;
-        content.into_profile(input, ending)
+        run_to_end(self.end()?)
+    }
+
+    fn end(mut self: Box<Self>) -> Result<Box<dyn RandomAccessImport>, ReadError> {
+        let ending = self.read_rest()?;
+        self.into_steps(ending)
     }
 }
 
 impl Content {
     fn read(&mut self, item: Item) -> Result<(), ReadError> {
+        self.signs.consider(&item);
         match item {
             Item::Key(_) => {}
             Item::Member(key, value) => self.metadata.read(key, value),
@@ -133,10 +163,10 @@ impl Content {
         }
     }
 
-    fn into_profile(self, input: Input, ending: Ending) -> Result<Profile, ReadError> {
+    fn into_trace(self, ending: Ending) -> Result<Trace, ReadError> {
         let is_cut = ending == Ending::BeforeEndOfEvents && !self.last_event_is_closing;
         let Some(mut dialect) = self.dialect else {
-            let mut out = ReaderOutput::default();
+            let mut empty = Trace::new(SectionKind::default(), "", None);
             let is_cut_too_early =
                 is_cut && self.other_writer.is_none() && (self.events == 0 || self.metadata.is_of_kineto);
             let note = if is_cut_too_early {
@@ -146,13 +176,13 @@ impl Content {
             } else {
                 other_writers::note_on(self.other_writer)
             };
-            add_note_once(&mut out.notes, &note, None);
-            return Ok(out.into_profile(input));
+            add_note_once(&mut empty.out.notes, &note, None);
+            return Ok(empty);
         };
         for span in self.open_spans.into_unfinished() {
             span.give_to(dialect.as_mut(), None)?;
         }
-        let mut trace = dialect.finish(&self.metadata, is_cut);
+        let mut trace = dialect.finish(&self.metadata, is_cut)?;
         if is_cut {
             trace.reports().for_each(|report| report.section().scope.incomplete = true);
             add_note_once(&mut trace.out.notes, CUT, None);
@@ -160,6 +190,6 @@ impl Content {
         if ending == Ending::FollowedByText {
             add_note_once(&mut trace.out.notes, TEXT_AFTER_TRACE, None);
         }
-        Ok(trace.into_replay(input).finish())
+        Ok(trace)
     }
 }

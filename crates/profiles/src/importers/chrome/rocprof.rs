@@ -1,7 +1,8 @@
 //! The events of rocprof v1, with `--hip-trace`, `--hsa-trace`, `--sys-trace` or `--roctx-trace`.
 //!
 //! The `pid` of an event is its lane in a viewer. Its arguments hold the real process, and the times in nanoseconds. No
-//! id links a call to its work. So a kernel is matched to its launch by name and order here, and a copy by the [`Trace`].
+//! id links a call to its work. So a kernel is matched to its launch by name and order here, and a copy in
+//! `rocprof_copies`. The start of a call then serves as its correlation.
 
 use std::collections::VecDeque;
 
@@ -14,6 +15,7 @@ use super::{
     event::{Event, RocprofArguments},
     hip_arguments::CallText,
     metadata::Metadata,
+    rocprof_copies::{Copies, CopyCall, GpuCopy},
     work::{copy_or_fill, is_rocm_copy},
 };
 use crate::trace::{DeviceEvent, DeviceWork, HostEvent, HostRole, Interval, KernelLaunch, Trace};
@@ -32,6 +34,9 @@ const REMEMBERED_LAUNCHES: usize = 1 << 20;
 const COPIES_OF_HSA: &str = "With `--hsa-trace` or `--sys-trace`, rocprof does not list each of the program's copies with \
                              its direction, so their totals may be too low. Record again with `--hip-trace` alone.";
 
+const UNPAIRED_COPIES: &str = "The trace does not list one copy for each call that asks for one, so some copies have no size or \
+                               are missing.";
+
 pub fn wrote(event: &Event) -> bool {
     let arguments: RocprofArguments = event.arguments();
     arguments.start.is_present() && arguments.end.is_present()
@@ -49,10 +54,12 @@ pub struct Rocprof {
     launch_count: usize,
     /// That of the first event of each process that names one.
     devices: FxHashMap<Option<u64>, u32>,
+    copies: Copies,
+    /// Versions before ROCm 5 repeat the lane in the arguments, and do not name a call's process. `None` before the first
+    /// event.
+    names_processes: Option<bool>,
     has_work: bool,
     has_hsa_calls: bool,
-    copy_calls: u64,
-    copies: u64,
 }
 
 impl Default for Rocprof {
@@ -64,8 +71,8 @@ impl Default for Rocprof {
             devices: FxHashMap::default(),
             has_work: false,
             has_hsa_calls: false,
-            copy_calls: 0,
-            copies: 0,
+            copies: Copies::default(),
+            names_processes: None,
         }
     }
 }
@@ -73,9 +80,12 @@ impl Default for Rocprof {
 impl Dialect for Rocprof {
     fn read_span(&mut self, event: &Event, _: Option<Interval>, at: Position) -> Result<(), ReadError> {
         let arguments: RocprofArguments = event.arguments();
-        match event.pid.id() {
-            Some(lane @ (RANGE_LANE | HIP_LANE | HSA_LANE)) => self.read_host_event(&arguments, lane, at),
-            Some(lane @ (COPY_LANE | FIRST_GPU_LANE..FIRST_BARRIER_LANE)) => self.read_work(&arguments, lane, at),
+        let Some(lane) = event.pid.id() else { return Ok(()) };
+        let pid = arguments.pid.number();
+        let pid = if *self.names_processes.get_or_insert(pid != Some(lane)) { pid } else { None };
+        match lane {
+            RANGE_LANE | HIP_LANE | HSA_LANE => self.read_host_event(&arguments, lane, pid, at),
+            COPY_LANE | FIRST_GPU_LANE..FIRST_BARRIER_LANE => self.read_work(event, &arguments, pid, at),
             _ => Ok(()),
         }
     }
@@ -85,9 +95,20 @@ impl Dialect for Rocprof {
         event.category.text() == "DataFlow"
     }
 
-    fn finish(mut self: Box<Self>, metadata: &Metadata, is_cut: bool) -> Trace {
-        // HSA sees neither the copies that a kernel makes, nor that several of its own are the pieces of one.
-        let shows_all_copies = !self.has_hsa_calls || (self.copies == self.copy_calls && self.copies > 0);
+    fn finish(mut self: Box<Self>, metadata: &Metadata, is_cut: bool) -> Result<Trace, ReadError> {
+        let mut shows_all_copies = true;
+        let mut has_copies = false;
+        for ((pid, _), mut queued) in std::mem::take(&mut self.copies).into_queues() {
+            let (events, are_paired) = queued.paired();
+            shows_all_copies &= are_paired;
+            for event in events {
+                has_copies = true;
+                let process = self.trace.process(pid, event.at)?;
+                self.trace.add_device_event(process, event)?;
+            }
+        }
+        // HSA does not see the copies that a kernel makes.
+        shows_all_copies &= has_copies || !self.has_hsa_calls;
         let mut names = std::mem::take(&mut self.trace.out.names);
         for report in self.trace.reports() {
             let section = report.section();
@@ -96,7 +117,7 @@ impl Dialect for Rocprof {
             section.scope.launches = self.has_work;
             section.scope.copies = self.has_work && shows_all_copies;
             if self.has_work && !shows_all_copies && !is_cut {
-                report.note(COPIES_OF_HSA, None);
+                report.note(if self.has_hsa_calls { COPIES_OF_HSA } else { UNPAIRED_COPIES }, None);
             }
         }
         self.trace.out.names = names;
@@ -107,14 +128,20 @@ impl Dialect for Rocprof {
             );
             add_note_once(&mut self.trace.out.notes, &note, None);
         }
-        self.trace
+        Ok(self.trace)
     }
 }
 
 impl Rocprof {
-    fn read_host_event(&mut self, arguments: &RocprofArguments, lane: u64, at: Position) -> Result<(), ReadError> {
+    fn read_host_event(
+        &mut self,
+        arguments: &RocprofArguments,
+        lane: u64,
+        pid: Option<u64>,
+        at: Position,
+    ) -> Result<(), ReadError> {
         let Some(interval) = interval_of(arguments) else { return Ok(()) };
-        let (pid, name) = (arguments.pid.number(), arguments.name.text());
+        let (thread, name) = (arguments.tid.id().unwrap_or(0), arguments.name.text());
         // A mark is written as a range of one nanosecond, and a dispatch as a call that takes no time.
         if (lane == RANGE_LANE && interval.end <= interval.start.saturating_add(1)) || name == "hsa_dispatch" {
             return Ok(());
@@ -125,51 +152,77 @@ impl Rocprof {
             HSA_LANE => (self.trace.name(&name), HostRole::Call { correlation: None, copy: None }),
             _ => {
                 let text = arguments.call.text();
-                let copy = CallText(&text).copy(&name);
-                self.copy_calls += u64::from(copy.is_some());
-                let correlation = self.remember_launch(pid, CallText(&text), interval.start);
+                let (call, copy) = (CallText(&text), CallText(&text).copy(&name));
+                if let Some(details) = copy {
+                    let stream = if self.has_hsa_calls { None } else { Some(call.stream()) };
+                    let blocks = !name.contains("Async");
+                    self.copies.add_call((pid, stream), CopyCall { interval, thread, details, blocks });
+                }
+                self.remember_launch(pid, call, interval.start);
+                let correlation = Some(interval.start.cast_unsigned());
                 (self.trace.name(&name), HostRole::Call { correlation, copy })
             }
         };
-        let (process, thread) = (self.trace.process(pid, at)?, arguments.tid.id().unwrap_or(0));
+        let process = self.trace.process(pid, at)?;
         self.trace.add_host_event(process, HostEvent { at, interval, thread, name, role })
     }
 
-    /// Returns the launch's correlation, for which its start serves.
-    fn remember_launch(&mut self, pid: Option<u64>, call: CallText, start: i64) -> Option<u64> {
-        let kernel = call.kernel().filter(|_| self.launch_count < REMEMBERED_LAUNCHES)?;
+    fn remember_launch(&mut self, pid: Option<u64>, call: CallText, start: i64) {
+        let Some(kernel) = call.kernel().filter(|_| self.launch_count < REMEMBERED_LAUNCHES) else { return };
         let key = (pid, call.stream(), self.trace.name(without_descriptor_suffix(kernel)));
         self.launches.entry(key).or_default().push_back(LaunchCall { start, shape: call.shape() });
         self.launch_count += 1;
-        Some(start.cast_unsigned())
     }
 
-    fn read_work(&mut self, arguments: &RocprofArguments, lane: u64, at: Position) -> Result<(), ReadError> {
-        let (pid, name) = (arguments.pid.number(), arguments.name.text());
+    fn read_work(
+        &mut self,
+        event: &Event,
+        arguments: &RocprofArguments,
+        pid: Option<u64>,
+        at: Position,
+    ) -> Result<(), ReadError> {
         let process = self.trace.process(pid, at)?;
         let Some(interval) = interval_of(arguments) else {
             self.trace.report(process).mark_incomplete(UNTIMED_EVENT, None);
             return Ok(());
         };
-        let stream = arguments.stream.number().or(arguments.queue.number()).unwrap_or(0);
-        let (work, correlation) = if lane == COPY_LANE || is_rocm_copy(&name) {
-            (copy_or_fill(&name, None), None)
-        } else {
-            let name = self.trace.name(without_descriptor_suffix(&name));
-            let calls = self.launches.get_mut(&(pid, stream, name));
-            let call = calls.filter(|calls| calls.front().is_some_and(|call| call.start <= interval.start));
-            let call = call.and_then(VecDeque::pop_front);
-            let launch = launch_of(arguments, name, call.as_ref());
-            (DeviceWork::Kernel(launch), call.map(|call| call.start.cast_unsigned()))
-        };
+        let name = arguments.name.text();
         self.has_work = true;
-        self.copies += u64::from(matches!(work, DeviceWork::Copy(_)));
-        // HSA's copies do not name their device.
-        let device = arguments.device.number().inspect(|&device| {
+        // HSA's copies name neither their device nor their stream, and its kernels have a queue in place of a stream.
+        let own_device = arguments.device.number();
+        if let Some(device) = own_device {
             self.devices.entry(pid).or_insert(device);
-        });
-        let device = device.or_else(|| self.devices.get(&pid).copied()).unwrap_or(0);
-        self.trace.add_device_event(process, DeviceEvent { at, interval, device, stream, correlation, work })
+        }
+        let device = own_device.or_else(|| self.devices.get(&pid).copied()).unwrap_or(0);
+        let is_of_hsa = own_device.is_none() || arguments.work_items.is_present();
+        let stream = if is_of_hsa { arguments.queue.number() } else { event.tid.number() }.unwrap_or(0);
+
+        let is_kernel = event.pid.id() != Some(COPY_LANE) && !is_rocm_copy(&name);
+        let (work, correlation) =
+            if is_kernel { self.kernel(arguments, &name, pid, stream) } else { (copy_or_fill(&name, None), None) };
+        let DeviceWork::Copy(details) = work else {
+            return self
+                .trace
+                .add_device_event(process, DeviceEvent { at, interval, device, stream, correlation, work });
+        };
+        let copy = GpuCopy { at, interval, device, stream, direction: details.direction };
+        if self.copies.keep((pid, if is_of_hsa { None } else { Some(stream) }), copy) {
+            return Ok(());
+        }
+        self.trace.add_device_event(process, copy.into_event(None))
+    }
+
+    /// Also returns its correlation.
+    fn kernel(
+        &mut self,
+        arguments: &RocprofArguments,
+        name: &str,
+        pid: Option<u64>,
+        stream: u32,
+    ) -> (DeviceWork, Option<u64>) {
+        let name = self.trace.name(without_descriptor_suffix(name));
+        let call = self.launches.get_mut(&(pid, stream, name)).and_then(VecDeque::pop_front);
+        (DeviceWork::Kernel(launch_of(arguments, name, call.as_ref())), call.map(|call| call.start.cast_unsigned()))
     }
 }
 

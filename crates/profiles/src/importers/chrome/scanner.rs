@@ -9,7 +9,10 @@ use offlens_readers::ReadError;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::event::Event;
+use super::{
+    event::Event,
+    python_calls::{self, BrokenEvent},
+};
 
 pub const EVENTS_KEY: &str = "traceEvents";
 /// The limit on one event or other member. Judged: the largest in real traces, a list of a job's process groups, is a
@@ -88,7 +91,7 @@ impl Scanner {
         Ok(())
     }
 
-    pub fn finish(mut self, listener: &mut Listener) -> Result<Ending, ReadError> {
+    pub fn finish(&mut self, listener: &mut Listener) -> Result<Ending, ReadError> {
         self.scan(listener)?;
         Ok(if self.structure.has_text_after_end {
             Ending::FollowedByText
@@ -142,11 +145,7 @@ impl Structure {
         let mut length = first.len_utf8();
         match (&mut self.expected, first) {
             (Expected::Opening, '\u{feff}') | (Expected::Key | Expected::Event | Expected::BareEvent, ',') => {}
-            (Expected::Event | Expected::BareEvent, '{') => {
-                let event;
-                (event, length) = parse::<Event>(text)?;
-                listener(Item::Event(&event, &text[..length])).map_err(Stop::Refused)?;
-            }
+            (Expected::Event | Expected::BareEvent, '{') => length = read_event(text, listener)?,
             (Expected::Opening, '{') => self.expected = Expected::Key,
             (Expected::Opening, '[') => self.expected = Expected::BareEvent,
             (Expected::Key, '"') => {
@@ -171,6 +170,18 @@ impl Structure {
             _ => return Err(Stop::Damaged(0)),
         }
         Ok(length)
+    }
+}
+
+fn read_event(text: &str, listener: &mut Listener) -> Result<usize, Stop> {
+    match parse::<Event>(text) {
+        Ok((event, length)) => listener(Item::Event(&event, &text[..length])).map(|()| length).map_err(Stop::Refused),
+        Err(Stop::Damaged(distance)) => match python_calls::examine(text, distance) {
+            BrokenEvent::PythonCall { length } => Ok(length),
+            BrokenEvent::UnfinishedPythonCall => Err(Stop::NeedsMore),
+            BrokenEvent::Other => Err(Stop::Damaged(distance)),
+        },
+        Err(stop) => Err(stop),
     }
 }
 

@@ -16,12 +16,12 @@ pub fn copy_or_fill(name: &str, bytes: Option<u64>) -> DeviceWork {
         "DtoH" | "AtoH" | "D2H" | "D2M" => Some(Direction::ToHost),
         _ if way.contains("HostToDevice") => Some(Direction::ToDevice),
         _ if way.contains("DeviceToHost") => Some(Direction::ToHost),
-        // These do not say which way they go, so the call decides.
-        "async-copy" | "<unknown>" => None,
+        // ROCm gives these names to copies from and to pinned memory too, so the call decides.
+        "DtoD" | "CopyDeviceToDevice" | "async-copy" | "<unknown>" => None,
         _ => Some(Direction::Other),
     };
     let memory = match way {
-        _ if direction == Some(Direction::Other) => None,
+        _ if direction.is_none_or(|direction| direction == Direction::Other) => None,
         _ if name.contains("Pageable") => Some(HostMemory::Pageable),
         _ if name.contains("Pinned") => Some(HostMemory::Pinned),
         "M2D" | "D2M" => Some(HostMemory::Pageable),

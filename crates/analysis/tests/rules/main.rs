@@ -25,5 +25,6 @@ mod ranks;
 mod readback;
 mod savings;
 mod support;
+mod timeline;
 mod what_if;
 mod whole;

@@ -143,3 +143,6 @@ impl Trace {
         Replay::new(self.processes, self.out, input)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -27,8 +27,7 @@ impl Overlap {
         if process.fault_burst_seconds().is_some() {
             return None;
         }
-        let mut parts = split.parts();
-        parts.add(&split.outside);
+        let parts = split.parts_with_outside_work();
         let share_of = |exposed: f64, all: Option<f64>| all.filter(|&all| all > 0.0).map(|all| exposed / all);
         let exposed_copy_share = share_of(parts.copies(), process.copy_seconds());
         Some(Self {

@@ -167,8 +167,12 @@ impl<'a> Process<'a> {
 
     /// The time that bursts of page faults fill, where a timeline shows any.
     pub fn fault_burst_seconds(&self) -> Option<f64> {
-        let split = self.time_split?;
-        Some(split.parts()[TimePart::PageFaults] + split.outside[TimePart::PageFaults]).filter(|&seconds| seconds > 0.0)
+        Some(self.time_split?.parts_with_outside_work()[TimePart::PageFaults]).filter(|&seconds| seconds > 0.0)
+    }
+
+    /// Whether a timeline shows large copies between the kernels of its steps.
+    pub fn copies_in_every_step(&self) -> bool {
+        self.time_split.is_some_and(|split| split.rounds.do_repeat())
     }
 
     /// The time of all timed work on the device. Work on concurrent streams is summed.

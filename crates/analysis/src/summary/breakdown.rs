@@ -57,17 +57,15 @@ fn bar(title: &str, unit: Unit, basis: Basis, mut parts: Vec<Part>) -> Option<Br
 fn steps_bar(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
     let (process, costs) = (diagnosis.process, &diagnosis.costs);
     let split = process.time_split?;
-    let (seconds, mut parts) = (split.parts(), Vec::new());
+    let (seconds, mut parts) = (split.parts_with_outside_work(), Vec::new());
     for time_part in PARTS_IN_BAR_ORDER {
         let (label, activity) = label_and_activity(time_part);
         parts.push(part(label, activity, seconds[time_part]));
     }
-    let mut title = if split.has_steps { "Time of the steps" } else { "Time from the first to the last GPU work" };
-    if costs.is_wall_of_steps {
-        parts.push(part("GPU work outside the steps", Activity::Unknown, split.outside.busy()));
-    } else if costs.whole() > split.seconds() {
-        let label = if split.has_steps { "Before and after the steps" } else { "Before and after the GPU's work" };
-        parts.push(part(label, Activity::Unknown, costs.whole() - split.seconds()));
+    let mut title = "Time without start-up";
+    if !costs.is_wall_of_steps && costs.whole() > seconds.total() {
+        let label = if split.has_steps { "Idle before and after the steps" } else { "Idle at the start and end" };
+        parts.push(part(label, Activity::Unknown, costs.whole() - seconds.total()));
         title = "Wall time";
     }
     let slowest = name_of_slowest(run, process).map(|slowest| format!(" on {slowest}"));

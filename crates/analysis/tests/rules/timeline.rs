@@ -161,7 +161,7 @@ fn a_run_that_is_mostly_set_up_is_judged_by_its_wall_time() {
     let report = taking_turns("diagnostics", HostRole::Range, 5000).report_of_run(30.0);
     assert!(warnings(&report).is_empty());
     assert_says(finding(&report, "untracked-time"), &["99% of the run passes before and after"]);
-    assert_eq!(report.breakdown.unwrap().total, 30.0);
+    assert!((report.breakdown.unwrap().total - 30.0).abs() < 1e-9);
 }
 
 #[test]

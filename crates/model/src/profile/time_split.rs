@@ -38,6 +38,13 @@ impl TimeSplit {
         self.places.iter().for_each(|place| sum.add(&place.parts));
         sum
     }
+
+    /// The steps, and the GPU's work before and after them.
+    pub fn parts_with_outside_work(&self) -> TimeParts {
+        let mut parts = self.parts();
+        TimePart::BUSY.into_iter().for_each(|part| parts[part] += self.outside[part]);
+        parts
+    }
 }
 
 /// A moment belongs to the first of these that applies.
@@ -169,6 +176,13 @@ pub struct CopyRounds {
     pub download_seconds: f64,
     /// The time in which any of the three ran.
     pub busy_seconds: f64,
+}
+
+impl CopyRounds {
+    /// Judged: fewer than three rounds are a program's first upload and last download.
+    pub fn do_repeat(&self) -> bool {
+        self.count >= 3
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

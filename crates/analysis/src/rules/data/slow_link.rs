@@ -126,8 +126,9 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     let uploads = sum_direction(context, &slow, Direction::ToDevice);
     let downloads = sum_direction(context, &slow, Direction::ToHost);
     let cause = likely_cause(context, &slow, uploads, downloads);
-    let is_pinning_doubtful =
-        cause.is_cured_by_pinning() && slow.iter().all(|copies| copies.count < MIN_COPIES_OF_REUSED_BUFFER);
+    let is_pinning_doubtful = cause.is_cured_by_pinning()
+        && !process.copies_in_every_step()
+        && slow.iter().all(|copies| copies.count < MIN_COPIES_OF_REUSED_BUFFER);
 
     let mut gain = Gain::default();
     let mut is_serious = false;

@@ -1,7 +1,7 @@
 //! Runs in which copies take more of the GPU's time than kernels do.
 
 use offlens_model::{
-    Cause, Direction, Prose, Range, RuleId, Timing,
+    Cause, Direction, ProgrammingModel, Prose, Range, RuleId, Timing,
     units::{count, counted, percent, seconds},
 };
 
@@ -85,6 +85,7 @@ struct TransferBound {
     break_even_launches: Option<u64>,
     is_explained_by_other_findings: bool,
     has_gain: bool,
+    is_pytorch: bool,
     pricing: CopyPricing,
 }
 
@@ -104,14 +105,18 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
 
     let is_explained = claimed_seconds(context, &rows) >= MIN_EXPLAINED_SHARE * copy_seconds;
     // Where the log follows each array, the earlier rules have already claimed all that can go.
-    let gain = if process.successions.is_empty() && !is_explained {
+    // What PyTorch copies in each step is mostly a new batch.
+    let is_pytorch = context.run.programming_model == Some(ProgrammingModel::PyTorch);
+    let gain = if process.successions.is_empty() && !is_explained && !is_pytorch {
         claim_copies_in_loop(context, &rows)
     } else {
         Gain::default()
     };
     let launches = process.launches.unwrap_or(0);
     let copies = saturating_sum(rows.iter().map(|&row| process.transfers[row].count));
-    let is_in_loop = gain.saves_time() || (copies >= MIN_COPIES_IN_LOOP && keeps_pace(copies, launches));
+    let is_in_loop = gain.saves_time()
+        || process.copies_in_every_step()
+        || (copies >= MIN_COPIES_IN_LOOP && keeps_pace(copies, launches));
     let break_even_launches = (copy_seconds / kernel_seconds * launches as f64).round() as u64;
     let facts = TransferBound {
         copy_seconds,
@@ -123,6 +128,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
         break_even_launches: if is_in_loop { None } else { Some(break_even_launches) },
         is_explained_by_other_findings: is_explained,
         has_gain: gain.saves_time(),
+        is_pytorch,
         pricing: context.copy_pricing(),
     };
     let severity = warning_if(gain.saves_time() || (is_explained && copy_seconds >= MIN_WARNING_SECONDS));
@@ -208,6 +214,11 @@ impl Wording for TransferBound {
     fn advice(&self) -> Prose {
         if self.is_explained_by_other_findings {
             return "Start with the other findings about copies, and leave the kernels for later.".into();
+        }
+        if self.is_pytorch {
+            return "Move what does not change, such as weights or a small data set, to the GPU once before the loop. \
+                    Send the rest in its smallest type, and convert it on the GPU."
+                .into();
         }
         "Keep the arrays on the device across kernels: copy them once before the loop, and back only what the host \
          needs. What must travel can overlap with kernels, from pinned memory."

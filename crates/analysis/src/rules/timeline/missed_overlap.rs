@@ -59,8 +59,6 @@ cudaDeviceSynchronize();",
     ],
 };
 
-/// It takes this many rounds. Judged: fewer are a program's first upload and last download.
-const MIN_ROUNDS: u64 = 3;
 /// Overlap must gain this share of the rounds' time. Judged: streams make a program harder to follow.
 const MIN_GAINED_SHARE: f64 = 0.1;
 /// When copies run both ways at once, this share of the shorter direction's time is added to the longer one's.
@@ -104,7 +102,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     let stages =
         Stages { uploads: rounds.upload_seconds, kernels: rounds.kernel_seconds, downloads: rounds.download_seconds };
     let gain_alone = stages.overlapped().taken_from(rounds.busy_seconds);
-    if rounds.count < MIN_ROUNDS || gain_alone.estimate <= MIN_GAINED_SHARE * rounds.busy_seconds {
+    if !rounds.do_repeat() || gain_alone.estimate <= MIN_GAINED_SHARE * rounds.busy_seconds {
         return Vec::new();
     }
 

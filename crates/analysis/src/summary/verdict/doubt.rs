@@ -56,6 +56,11 @@ pub enum Doubt<'a> {
         seconds: f64,
         is_long: bool,
     },
+    /// A timeline explains the idle time, but no rule can price it.
+    IdleInSteps,
+    IdleAroundSteps {
+        seconds: f64,
+    },
     CopiesMayBeNeeded {
         seconds: f64,
         are_few: bool,
@@ -139,7 +144,10 @@ impl<'a> Doubt<'a> {
             | Self::LacksVectorColumns
             | Self::TimeOutsideLoops { .. } => NextStep::AllLoopColumns,
             Self::Trace(TraceGap::NoCopySizes) => NextStep::GpuTrace,
-            Self::TooShort | Self::IdleGpu { is_long: false, .. } => NextStep::ProfileOfLongerRun,
+            Self::TooShort
+            | Self::IdleGpu { is_long: false, .. }
+            | Self::IdleInSteps
+            | Self::IdleAroundSteps { .. } => NextStep::ProfileOfLongerRun,
             Self::IdleGpu { is_long: true, .. } => NextStep::CpuSamples,
             Self::SlowHostCall(_) | Self::FillsMayBeNeeded if process.timed.is_some() => NextStep::WallTime,
             Self::SlowHostCall(_) | Self::FillsMayBeNeeded | Self::OnlySums => NextStep::GpuTrace,

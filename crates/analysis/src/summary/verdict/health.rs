@@ -215,6 +215,10 @@ fn idle_time(diagnosis: &Diagnosis) -> Option<(f64, f64)> {
     let (process, costs) = (diagnosis.process, &diagnosis.costs);
     let extent = process.timed.and_then(|section| section.order.timeline.extent);
     let total_seconds = costs.wall.or(extent.map(|[start, end]| end - start)).filter(|&seconds| seconds > 0.0)?;
+    if let Some(split) = process.time_split {
+        let idle_seconds = (total_seconds - split.parts_with_outside_work().busy()).max(0.0);
+        return Some((idle_seconds / total_seconds, idle_seconds));
+    }
     let kernel_overlap = process.kernel_seconds.unwrap_or(0.0) * (1.0 - costs.kernel_exposed);
     let hidden_copies = process.copy_seconds().unwrap_or(0.0) * costs.hidden_copy_share.unwrap_or(0.0);
     let busy_seconds = process.device_seconds() - kernel_overlap - hidden_copies;
@@ -228,7 +232,11 @@ fn check_time_outside_kernels(diagnosis: &Diagnosis, max_share: f64) -> Result<(
     if let Some((share, seconds)) = idle_time(diagnosis)
         && share >= max_share
     {
-        return Err(Doubt::IdleGpu { share, seconds, is_long: seconds >= MIN_LONG_IDLE_SECONDS });
+        return Err(match process.time_split {
+            Some(split) if split.seconds() - split.parts().busy() >= MIN_LEADING_SHARE * seconds => Doubt::IdleInSteps,
+            Some(_) => Doubt::IdleAroundSteps { seconds },
+            None => Doubt::IdleGpu { share, seconds, is_long: seconds >= MIN_LONG_IDLE_SECONDS },
+        });
     }
     let max_seconds = max_share * process.device_seconds();
     let exposed_share = 1.0 - costs.hidden_copy_share.unwrap_or(0.0);

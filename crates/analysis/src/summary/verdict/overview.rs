@@ -208,7 +208,8 @@ fn device_time(diagnosis: &Diagnosis) -> Option<DeviceTime> {
         DeviceTime::ReplayedKernels(work)
     } else if let Some(split) = process.time_split.filter(|_| diagnosis.costs.is_wall_of_steps) {
         let seconds = diagnosis.costs.whole();
-        DeviceTime::Steps { seconds, shares: largest_shares(split, seconds), work }
+        let leading = work.leading.filter(|_| kernel_seconds >= MIN_MENTIONED_SHARE * seconds);
+        DeviceTime::Steps { seconds, shares: largest_shares(split, seconds), work: KernelWork { leading, ..work } }
     } else if let Some(wall_seconds) = diagnosis.costs.wall
         && wall_seconds >= busy_seconds
         && copy_seconds < kernel_seconds
@@ -235,8 +236,7 @@ fn device_time(diagnosis: &Diagnosis) -> Option<DeviceTime> {
 
 /// Uploads stand for all copies over the link.
 fn largest_shares(split: &TimeSplit, seconds: f64) -> Vec<(TimePart, f64)> {
-    let mut parts = split.parts();
-    TimePart::BUSY.into_iter().for_each(|part| parts[part] += split.outside[part]);
+    let mut parts = split.parts_with_outside_work();
     parts[TimePart::Uploads] += std::mem::take(&mut parts[TimePart::Downloads]);
     let mut shares = TimePart::ALL.map(|part| (part, parts[part] / seconds)).to_vec();
     shares.retain(|&(part, share)| share >= MIN_MENTIONED_SHARE || part == TimePart::Kernels);

@@ -14,6 +14,9 @@ use crate::trace::{
 /// gets from one launch to the next in less.
 const LONG_NANOSECONDS: i64 = 100_000;
 
+/// Judged: a launch or a wake-up that takes this long loads code, or waits for something else than this GPU.
+const STALL_NANOSECONDS: i64 = 1_000_000;
+
 /// Time in which the GPU has nothing to do.
 pub struct Gap<'a> {
     pub time: Interval,
@@ -54,7 +57,7 @@ impl Gap<'_> {
         }
         let first_call = self.stretches.first().and_then(|stretch| stretch.activity.call);
         let is_after_wait = first_call.is_some_and(|call| kinds[call as usize].may_wait());
-        (overhead.max(cpu) < LONG_NANOSECONDS).then(|| ShortGaps {
+        (cpu < LONG_NANOSECONDS && overhead < STALL_NANOSECONDS).then(|| ShortGaps {
             count: 1,
             after_waits: is_after_wait.into(),
             overhead_seconds: seconds(overhead),

@@ -57,7 +57,8 @@ pub fn unclaimed_seconds(context: &RuleContext, split: &TimeSplit) -> Range {
 
 pub fn check(context: &RuleContext, split: &TimeSplit) -> Option<Detection> {
     let (process, gaps) = (context.process, all_gaps(split));
-    if split.gaps_before_kernels.count < MIN_LAUNCHES || gaps.seconds() < MIN_OVERHEAD_SHARE * split.seconds() {
+    // The first launch has no gap before it.
+    if split.gaps_before_kernels.count < MIN_LAUNCHES - 1 || gaps.seconds() < MIN_OVERHEAD_SHARE * split.seconds() {
         return None;
     }
     let min_launches = MIN_SHARE_OF_LAUNCHES * process.launches? as f64;

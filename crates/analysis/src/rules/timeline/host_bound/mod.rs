@@ -155,7 +155,7 @@ fn detect(context: &RuleContext, waits_of: fn(&Place) -> Waits, min_seconds: f64
     if waits.seconds < min_seconds {
         return None;
     }
-    let mut culprits = culprits_at(&places, waits_of);
+    let mut culprits = culprits_at(&places, waits_of, split.step_range.as_ref());
     culprits.retain(|culprit| culprit.seconds >= MIN_LISTED_SHARE * waits.seconds);
     culprits.truncate(MAX_NAMED);
     let facts = HostBound {
@@ -173,14 +173,15 @@ fn detect(context: &RuleContext, waits_of: fn(&Place) -> Waits, min_seconds: f64
     Some((facts, About::evidence(listed.map(|place| &place.evidence)), waits))
 }
 
-/// Threads and operators can split one range and call into several places.
-fn culprits_at(places: &[&Place], waits_of: fn(&Place) -> Waits) -> Vec<Culprit> {
+/// Threads and operators can split one range and call into several places. The range of a whole step tells nothing.
+fn culprits_at(places: &[&Place], waits_of: fn(&Place) -> Waits, step_range: Option<&Name>) -> Vec<Culprit> {
     let mut culprits: Vec<Culprit> = Vec::new();
     for place in places {
         let (inner, seconds) = (place.call.clone().or(place.operator.clone()), waits_of(place).seconds);
-        match culprits.iter_mut().find(|known| known.range == place.range && known.inner == inner) {
+        let range = place.range.clone().filter(|range| Some(range) != step_range);
+        match culprits.iter_mut().find(|known| known.range == range && known.inner == inner) {
             Some(known) => known.seconds += seconds,
-            None => culprits.push(Culprit { range: place.range.clone(), inner, seconds }),
+            None => culprits.push(Culprit { range, inner, seconds }),
         }
     }
     largest_first(&mut culprits, |culprit| culprit.seconds);

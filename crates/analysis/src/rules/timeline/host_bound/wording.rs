@@ -86,6 +86,16 @@ impl Wording for HostBound {
         };
         let spent = match self.culprits.as_slice() {
             [] => "The CPU's time is spread over many places.".into(),
+            all @ [Culprit { range: Some(range), .. }, _, ..]
+                if all.iter().all(|one| one.range.as_ref() == Some(range)) =>
+            {
+                let describe = |one: &Culprit| {
+                    let place =
+                        one.inner.as_deref().map_or("in its own code".into(), |inner| format!("in {}", code(inner)));
+                    format!("{} {place}", seconds(one.seconds))
+                };
+                format!("Within {}, the CPU spends {}.", code(range), list(all.iter().map(describe)))
+            }
             culprits => format!("The CPU spends {}.", list(culprits.iter().map(Culprit::describe))),
         };
         vec![format!("{how_often} {} of the steps' time. {spent}", percent(self.share_of_steps))]

@@ -82,6 +82,7 @@ struct IdleGpu {
 /// How this program can mark its phases for a profiler.
 enum RangeMarker {
     KokkosRegion,
+    RecordFunction,
     Timer,
     Roctx,
     Nvtx,
@@ -102,6 +103,8 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
 fn range_marker(context: &RuleContext) -> RangeMarker {
     if context.run.programming_model == Some(ProgrammingModel::Kokkos) {
         RangeMarker::KokkosRegion
+    } else if context.run.programming_model == Some(ProgrammingModel::PyTorch) {
+        RangeMarker::RecordFunction
     } else if !context.process.tree.is_empty() {
         RangeMarker::Timer
     } else if context.dialect().is_amd {
@@ -174,6 +177,7 @@ fn check_idle_gpu(context: &RuleContext) -> Option<Detection> {
 fn advice_to_mark_phases(marker: &RangeMarker) -> Prose {
     let marker = match marker {
         RangeMarker::KokkosRegion => "`Kokkos::Profiling::pushRegion`",
+        RangeMarker::RecordFunction => "`torch.profiler.record_function`",
         RangeMarker::Timer => "timers",
         RangeMarker::Roctx => "ROCTx ranges",
         RangeMarker::Nvtx => "NVTX ranges",

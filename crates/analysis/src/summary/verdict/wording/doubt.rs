@@ -75,6 +75,12 @@ impl Doubt<'_> {
                 };
                 format!("For {} ({}), the GPU waits for the CPU. {cause}", seconds(*idle), percent(*share))
             }
+            Self::IdleInSteps => {
+                "No one cause of the idle time recurs enough to be worth a fix in a run of this length.".into()
+            }
+            Self::IdleAroundSteps { seconds: idle } => {
+                format!("It idles for {} before and after its work, which may be set-up and output.", seconds(*idle))
+            }
             Self::CopiesMayBeNeeded { seconds: time, are_few, is_link_at_usual_rate } => {
                 let link = if *is_link_at_usual_rate { ", at a plausible rate" } else { "" };
                 let doubt = if *are_few {

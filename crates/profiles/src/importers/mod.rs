@@ -5,6 +5,7 @@ mod database;
 mod ncu_report;
 mod nsight_systems;
 mod nsys_report;
+mod protobuf;
 
 use offlens_readers::importing::{Importer, REFUSED_BINARY, SOURCE_FILE, TEXT_LOG};
 

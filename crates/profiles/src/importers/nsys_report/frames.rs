@@ -15,8 +15,6 @@ const LARGEST_PLAIN_FRAME_BYTES: usize = 16 << 20;
 /// LZ4 cannot pack more tightly.
 const LARGEST_PACKING_RATIO: usize = 255;
 const LONGEST_VARINT_BYTES: usize = 10;
-/// The wire type of protobuf for a field with a length.
-const DELIMITED: usize = 2;
 
 const BAD_LENGTH: Problem = Problem::Unexpected("a block of it has an impossible length");
 pub const TOO_LARGE: Problem = Problem::Unsupported("a block of it is too large to hold in memory");
@@ -87,30 +85,4 @@ impl Frames {
         self.unread.start = end.ok_or(BAD_LENGTH)?;
         Ok(())
     }
-}
-
-/// The field number and the place of each entry of a message that consists of lists. Taking them one at a time keeps the
-/// memory from growing with their number. Stop at the first error.
-pub fn entries(message: &[u8]) -> impl Iterator<Item = Result<(u64, Range<usize>), Problem>> {
-    let mut rest = message;
-    std::iter::from_fn(move || {
-        if rest.is_empty() {
-            return None;
-        }
-        Some(take_entry(&mut rest).map(|(field, length)| {
-            let end = message.len() - rest.len();
-            (field, end - length..end)
-        }))
-    })
-}
-
-/// Returns the entry's field number and its length.
-fn take_entry(rest: &mut &[u8]) -> Result<(u64, usize), Problem> {
-    let key = prost::decode_length_delimiter(&mut *rest)?;
-    if key & 7 != DELIMITED {
-        return Err(Problem::Unexpected("a list in it holds something else than records"));
-    }
-    let length = prost::decode_length_delimiter(&mut *rest)?;
-    *rest = rest.get(length..).ok_or(BAD_LENGTH)?;
-    Ok((key as u64 >> 3, length))
 }

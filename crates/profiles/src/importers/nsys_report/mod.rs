@@ -22,15 +22,8 @@ use offlens_readers::{
     importing::{Access, Importer},
 };
 
-use self::{
-    events::EventReader,
-    frames::{Frames, entries},
-    layout::Layout,
-    messages::Header,
-    problem::Problem,
-    strings::Strings,
-};
-use super::nsight_systems::NsysTrace;
+use self::{events::EventReader, frames::Frames, layout::Layout, messages::Header, problem::Problem, strings::Strings};
+use super::{nsight_systems::NsysTrace, protobuf::entries};
 use crate::trace::Replay;
 
 pub const IMPORTER: Importer = Importer {
@@ -41,7 +34,7 @@ pub const IMPORTER: Importer = Importer {
 /// Judged: a browser reads so many unpacked bytes of events in a tenth of a second.
 const BYTES_PER_STEP: usize = 4 << 20;
 /// The field of a frame that holds its events. The other holds counters of the system, which are not read.
-const EVENT_FIELD: u64 = 1;
+const EVENT_FIELD: usize = 1;
 
 struct ReportImport {
     name: String,
@@ -103,11 +96,8 @@ impl OpenReport {
         let mut bytes_read = 0;
         while bytes_read < BYTES_PER_STEP && !self.frames.is_at_end() {
             let frame = self.frames.next_packed()?;
-            for entry in entries(&frame) {
-                let (field, range) = entry?;
-                if field == EVENT_FIELD {
-                    self.events.read(&frame[range])?;
-                }
+            for event in entries(&frame, EVENT_FIELD) {
+                self.events.read(event?)?;
             }
             bytes_read += frame.len();
         }

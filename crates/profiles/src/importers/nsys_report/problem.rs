@@ -5,6 +5,8 @@ use std::io;
 use offlens_model::commands;
 use offlens_readers::ReadError;
 
+use crate::importers::protobuf::Malformed;
+
 /// Each text is a clause of our own about the report.
 #[derive(Debug)]
 pub enum Problem {
@@ -46,8 +48,14 @@ impl From<io::Error> for Problem {
     }
 }
 
+impl From<Malformed> for Problem {
+    fn from(_: Malformed) -> Self {
+        Self::Unexpected("one of its records cannot be decoded")
+    }
+}
+
 impl From<prost::DecodeError> for Problem {
     fn from(_: prost::DecodeError) -> Self {
-        Self::Unexpected("one of its records cannot be decoded")
+        Malformed.into()
     }
 }

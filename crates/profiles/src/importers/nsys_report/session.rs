@@ -1,11 +1,16 @@
 //! Reads what a report says of the whole run: its length, its host, its rank and its GPUs.
 
 use super::{
-    frames::{Frames, entries},
+    frames::Frames,
     messages::{Header, Machines, SessionState, decode},
     problem::Problem,
 };
-use crate::importers::nsight_systems::{CudaDevice, Gpu, Gpus, Session};
+use crate::importers::{
+    nsight_systems::{CudaDevice, Gpu, Gpus, Session},
+    protobuf::entries,
+};
+
+const THREAD_NAME_FIELD: usize = 1;
 
 pub fn read(frame: &[u8]) -> Result<Session, Problem> {
     let state: SessionState = decode(frame)?;
@@ -32,7 +37,10 @@ pub fn read_gpus(frames: &mut Frames, header: &Header) -> Result<Gpus, Problem> 
     }
     let mut thread_names = 0;
     while thread_names < header.thread_names {
-        thread_names += entries(&frames.next_plain()?).try_fold(0, |count, entry| entry.map(|_| count + 1))?;
+        for name in entries(&frames.next_plain()?, THREAD_NAME_FIELD) {
+            name?;
+            thread_names += 1;
+        }
     }
     let machines: Machines = decode(&frames.next_plain()?)?;
     for hardware in machines.machines.into_iter().filter_map(|machine| machine.hardware) {

@@ -3,11 +3,12 @@
 use std::{borrow::Cow, ops::Range};
 
 use super::{
-    frames::{Frames, TOO_LARGE, entries},
+    frames::{Frames, TOO_LARGE},
     problem::Problem,
 };
+use crate::importers::protobuf::entries;
 
-const STRING_FIELD: u64 = 1;
+const STRING_FIELD: usize = 1;
 /// Judged: a browser's tab can spare this beside the events. The table also holds all that the program printed.
 const LARGEST_TABLE_BYTES: usize = 64 << 20;
 
@@ -21,7 +22,7 @@ impl Strings {
     pub fn read(frames: &mut Frames, stated_count: u64) -> Result<Self, Problem> {
         let mut strings = Self::default();
         while (strings.ranges.len() as u64) < stated_count {
-            strings.append(frames.next_packed()?)?;
+            strings.append(&frames.next_packed()?)?;
         }
         if strings.ranges.len() as u64 != stated_count {
             return Err(Problem::Unexpected("it does not hold as many names as it says"));
@@ -29,14 +30,14 @@ impl Strings {
         Ok(strings)
     }
 
-    fn append(&mut self, frame: Vec<u8>) -> Result<(), Problem> {
-        for entry in entries(&frame) {
-            let (STRING_FIELD, range) = entry? else { continue };
+    fn append(&mut self, frame: &[u8]) -> Result<(), Problem> {
+        for string in entries(frame, STRING_FIELD) {
+            let string = string?;
             let start = self.bytes.len();
-            if start + range.len() + size_of_val(&self.ranges[..]) > LARGEST_TABLE_BYTES {
+            if start + string.len() + size_of_val(&self.ranges[..]) > LARGEST_TABLE_BYTES {
                 return Err(TOO_LARGE);
             }
-            self.bytes.extend_from_slice(&frame[range]);
+            self.bytes.extend_from_slice(string);
             self.ranges.push(start as u32..self.bytes.len() as u32);
         }
         Ok(())

@@ -34,6 +34,21 @@ export interface Edit {
   text: string;
 }
 
+/** What backs a finding: a line of a log, a row of a database, or an event of a trace or a profiler's report. */
+export interface Evidence {
+  /** Counts the inputs from 0. */
+  input: number;
+  /** Counts the lines from 1. It is `null` for a row or an event. */
+  line: number | null;
+  /** Only a row has these: the name of its table, and its id there. */
+  table?: string;
+  row?: number;
+  /** Only an event has this. It counts the events of its file from 1. */
+  event?: number;
+  /** The line itself, or a description of the row or the event. */
+  text: string;
+}
+
 /** Its texts are plain sentences in which backticks enclose code. They quote the log: never insert them as HTML. */
 export interface Finding {
   rule: string;
@@ -51,8 +66,7 @@ export interface Finding {
   applicability: 'safe' | 'conditional' | null;
   /** The fix as a unified diff. Bytes that are not UTF-8 are replaced in it: for such a file, use `edits`. */
   diff?: string;
-  /** Lines of the log. `input` counts the inputs from 0, and `line` their lines from 1. */
-  evidence: { input: number; line: number; text: string }[];
+  evidence: Evidence[];
 }
 
 /** The same as the JSON of `offlens analyze --format json`. Later versions may add keys. */
@@ -86,8 +100,9 @@ export interface Options {
 }
 
 /**
- * Analyses the logs of one run, its source, or both, in a worker where there is one. A Blob may be gzipped, or a saved
- * analysis. Give each source file as a File whose name is its path: only then does a finding have `edits`.
+ * Analyses the logs of one run, its source, or both, in a worker where there is one. A Blob may be a profiler's own file
+ * (`.nsys-rep`, `.sqlite`, `.ncu-rep`, rocprofv3's `.db`, a Chrome trace), packed with gzip or zstd, or a saved analysis.
+ * Give each source file as a File whose name is its path: only then does a finding have `edits`.
  * Rejects with an Error that says why, when the input holds no known log and no source, or an option is wrong.
  * Where source that comes with a log cannot be read, the report is that of the log, and its first caveat says so.
  */

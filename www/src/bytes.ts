@@ -3,7 +3,6 @@
 import type { Source } from './source.ts';
 
 const PIECE_BYTES = 4 << 20;
-const PAUSE_EVERY_MS = 200;
 
 const gone = (source: Source) =>
   new Error(`Cannot read ${source.name}: it has changed or moved since it was chosen. Choose it again.`);
@@ -19,16 +18,9 @@ export async function slice(source: Source, from: number, to: number) {
 /** Each piece is valid until the next, since in Chromium a fresh buffer costs more than filling it. */
 async function* stream(range: Blob) {
   const reader = range.stream().getReader({ mode: 'byob' });
-  let paused = performance.now();
   try {
     let next = await reader.read(new Uint8Array(PIECE_BYTES));
-    for (; !next.done; next = await reader.read(new Uint8Array(next.value.buffer))) {
-      yield next.value;
-      // A stream that always has data would let no other message in, such as the one to cancel.
-      if (performance.now() - paused < PAUSE_EVERY_MS) continue;
-      await new Promise((resume) => setTimeout(resume));
-      paused = performance.now();
-    }
+    for (; !next.done; next = await reader.read(new Uint8Array(next.value.buffer))) yield next.value;
   } finally {
     reader.cancel().catch(() => {});
   }

@@ -1,7 +1,7 @@
 // The page's end of the worker. A worker that dies or falls silent is reported, and another takes the next job.
 
-import type { Control } from './engine.ts';
 import type { FromWorker, ToWorker, Work } from './messages.ts';
+import type { Control } from './progress.ts';
 import { messageOf } from './source.ts';
 import type { GetModule, ModuleName } from './wasm.ts';
 

@@ -3,21 +3,25 @@
 import {
   CallOptions,
   Logs,
+  begin_import,
   is_saved,
   is_sweep,
   largest_whole_file,
+  may_be_profile,
   samples_of_logs,
   samples_of_sweep,
   write_document,
 } from '#bindings/offlens';
 import startSavedFormats, * as savedFormats from '#bindings/offlens-saved';
 import type { Options } from '../offlens.d.ts';
-import { BlobReader } from './blob-reader.ts';
-import { chunks, slice } from './bytes.ts';
+import { slice } from './bytes.ts';
+import { FEED_BYTES, SourceImport } from './importing.ts';
 import { once } from './once.ts';
+import { ProfilesModule } from './profiles-module.ts';
+import { type Control, Progress } from './progress.ts';
 import { type ExpectSilence, SourceModule } from './source-module.ts';
 import type { Source } from './source.ts';
-import type { GetModule } from './wasm.ts';
+import { type GetModule, isCrash } from './wasm.ts';
 
 /** `logs` names a profile that is kept between jobs; only the sources that it lacks are read. */
 export interface Reading {
@@ -32,47 +36,6 @@ export type Job =
   | { kind: 'calibrate'; main: Reading }
   | { kind: 'forget'; main: Reading };
 
-export interface Control {
-  signal?: AbortSignal;
-  progress?: (done: number, total: number) => void;
-}
-
-/** Fed at a time, so that a chunk of gzip that expands a thousandfold still shows progress. */
-const FEED_BYTES = 256 << 10;
-
-/** Judged: an import in steps lets other messages in this often, so that Cancel feels immediate. */
-const PAUSE_EVERY_MS = 200;
-
-/** Counts more bytes as read. It throws if the job has been cancelled. */
-type Advance = (bytes: number) => void;
-
-async function readForward(logs: Logs, source: Source, start: Uint8Array, advance: Advance) {
-  for await (const chunk of chunks(source, start)) {
-    for (let from = 0; from < chunk.length; from += FEED_BYTES) {
-      const piece = chunk.subarray(from, from + FEED_BYTES);
-      logs.feed(piece);
-      advance(piece.length);
-    }
-    if (!logs.wants_more()) break;
-  }
-  logs.end();
-}
-
-async function readInSteps(logs: Logs, reader: BlobReader, advance: Advance) {
-  await reader.prepareRandomAccess();
-  let counted = 0;
-  let lastPause = performance.now();
-  for (let done = logs.step(); done !== undefined; done = logs.step()) {
-    if (performance.now() - lastPause >= PAUSE_EVERY_MS) {
-      await new Promise((resume) => setTimeout(resume));
-      lastPause = performance.now();
-    }
-    advance(done - counted);
-    counted = done;
-  }
-  advance(reader.size - counted);
-}
-
 function callOptions({ device, link, wallSeconds, defines = {}, sizes = {} }: Options) {
   const options = new CallOptions(device, link, wallSeconds);
   for (const [name, value] of Object.entries(defines)) options.define(name, String(value));
@@ -81,6 +44,7 @@ function callOptions({ device, link, wallSeconds, defines = {}, sizes = {} }: Op
 }
 
 export class Engine {
+  readonly profilesModule: ProfilesModule;
   #held = new Map<string, { logs: Logs; ids: string[] }>();
   #queues = new Map<string, Promise<unknown>>();
   /** Stands in for a run that a document does not need. */
@@ -89,6 +53,7 @@ export class Engine {
   #sourceModule: SourceModule;
 
   constructor(getModule: GetModule, expectSilence?: ExpectSilence) {
+    this.profilesModule = new ProfilesModule(getModule);
     this.#sourceModule = new SourceModule(getModule, expectSilence);
     this.#loadSavedFormats = once(async () => startSavedFormats({ module_or_path: await getModule('offlens-saved') }));
   }
@@ -143,10 +108,10 @@ export class Engine {
     return samples_of_logs(await this.#read(reading, control));
   }
 
-  async #read({ logs: key, sources }: Reading, { signal, progress }: Control) {
+  async #read({ logs: key, sources }: Reading, control: Control) {
     const held = this.#held.get(key) ?? { logs: new Logs(), ids: [] };
     this.#held.set(key, held);
-    signal?.throwIfAborted();
+    control.signal?.throwIfAborted();
     let kept = 0;
     while (kept < held.ids.length && held.ids[kept] === sources[kept]?.id) kept++;
     held.ids.length = kept;
@@ -154,26 +119,30 @@ export class Engine {
 
     const unread = sources.slice(kept);
     const total = unread.reduce((sum, { blob }) => sum + blob.size, 0);
-    let done = 0;
+    const progress = new Progress(control, total);
     for (const source of unread) {
-      await this.#readSource(held.logs, source, (bytes) => {
-        signal?.throwIfAborted();
-        progress?.((done += bytes), total);
-      });
+      await this.#readSource(held.logs, source, progress);
       held.ids.push(source.id);
     }
     return held.logs;
   }
 
-  async #readSource(logs: Logs, source: Source, advance: Advance) {
+  async #readSource(logs: Logs, source: Source, progress: Progress) {
     const start = await slice(source, 0, FEED_BYTES);
     if (source.link || is_saved(start)) {
       await this.#loadSavedFormats();
       return logs.add_saved(savedFormats.open(await slice(source, 0, largest_whole_file() + 1), source.link ?? false));
     }
-    const reader = new BlobReader(source, start);
-    logs.begin(source.name, reader);
-    if (logs.needs_random_access()) await readInSteps(logs, reader, advance);
-    else await readForward(logs, source, start, advance);
+    const sourceImport = new SourceImport(source, start, progress);
+    if (may_be_profile(start)) return logs.add_packed(await this.profilesModule.read(sourceImport));
+    const file = begin_import(source.name, sourceImport.reader);
+    try {
+      await sourceImport.run(file);
+    } catch (error) {
+      // After a crash the whole instance goes, and freeing would only hide the cause.
+      if (!isCrash(error)) file.free();
+      throw error;
+    }
+    logs.add_imported(file);
   }
 }

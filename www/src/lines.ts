@@ -1,5 +1,7 @@
 // Reads a few lines from anywhere in a Blob, for the log view.
 
+import { is_zstd } from '#bindings/offlens';
+import type { ProfilesModule } from './profiles-module.ts';
 import { isGzip } from './source.ts';
 
 export interface LineRange {
@@ -11,25 +13,34 @@ export interface LineRange {
 }
 
 const SHOWN_BYTES = 2000;
+const SIGNATURE_BYTES = 4;
 const NEWLINE = 10;
 
-async function* chunksFrom(blob: Blob, offset: number) {
-  const gzipped = isGzip(new Uint8Array(await blob.slice(0, 2).arrayBuffer()));
-  const stream = gzipped ? blob.stream().pipeThrough(new DecompressionStream('gzip')) : blob.slice(offset).stream();
+async function* piecesOf(stream: ReadableStream<Uint8Array>) {
   const reader = stream.getReader();
   try {
-    for (let before = gzipped ? offset : 0; ;) {
-      const { value } = await reader.read();
-      if (!value) return;
-      yield value.subarray(before);
-      before = Math.max(0, before - value.length);
-    }
+    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
   } finally {
     reader.cancel().catch(() => {});
   }
 }
 
-export async function readLines(blob: Blob, { offset, skip, count }: LineRange): Promise<string[]> {
+/** A packed file can only be read from its start. */
+async function* withoutFirst(bytes: number, pieces: AsyncIterable<Uint8Array>) {
+  for await (const piece of pieces) {
+    yield piece.subarray(bytes);
+    bytes = Math.max(0, bytes - piece.length);
+  }
+}
+
+async function chunksFrom(blob: Blob, offset: number, profilesModule: ProfilesModule) {
+  const start = new Uint8Array(await blob.slice(0, SIGNATURE_BYTES).arrayBuffer());
+  if (isGzip(start)) return withoutFirst(offset, piecesOf(blob.stream().pipeThrough(new DecompressionStream('gzip'))));
+  if (is_zstd(start)) return withoutFirst(offset, profilesModule.unpackZstd(blob));
+  return piecesOf(blob.slice(offset).stream());
+}
+
+export async function readLines(blob: Blob, { offset, skip, count }: LineRange, profilesModule: ProfilesModule) {
   const lines: string[] = [];
   const line = new Uint8Array(SHOWN_BYTES);
   const decoder = new TextDecoder();
@@ -38,7 +49,7 @@ export async function readLines(blob: Blob, { offset, skip, count }: LineRange):
     if (skip-- <= 0) lines.push(decoder.decode(line.subarray(0, length)).trimEnd());
     length = 0;
   };
-  for await (const chunk of chunksFrom(blob, offset)) {
+  for await (const chunk of await chunksFrom(blob, offset, profilesModule)) {
     for (let from = 0; from < chunk.length;) {
       const end = chunk.indexOf(NEWLINE, from);
       const piece = chunk.subarray(from, end < 0 ? chunk.length : end).subarray(0, SHOWN_BYTES - length);

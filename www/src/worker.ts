@@ -5,7 +5,7 @@ import { Engine } from './engine.ts';
 import { readLines } from './lines.ts';
 import type { FromWorker, ToWorker, Work } from './messages.ts';
 import { messageOf } from './source.ts';
-import type { ModuleName } from './wasm.ts';
+import { type ModuleName, isCrash } from './wasm.ts';
 
 const PROGRESS_MS = 100;
 const send = (message: FromWorker) => postMessage(message);
@@ -32,12 +32,12 @@ async function perform(ticket: number, work: Work) {
   try {
     await instance;
     const result =
-      work.kind === 'lines' ? readLines(work.blob, work.range) : engine.run(work, { signal: cancel.signal, progress });
+      work.kind === 'lines'
+        ? readLines(work.blob, work.range, engine.profilesModule)
+        : engine.run(work, { signal: cancel.signal, progress });
     send({ kind: 'done', ticket, value: await result });
   } catch (error) {
-    // After a trap or a stack overflow, the module's memory is not to be trusted.
-    const crashed = error instanceof WebAssembly.RuntimeError || error instanceof RangeError;
-    send({ kind: crashed ? 'crashed' : 'failed', ticket, error: messageOf(error) });
+    send({ kind: isCrash(error) ? 'crashed' : 'failed', ticket, error: messageOf(error) });
   } finally {
     clearInterval(heartbeat);
     running.delete(ticket);

@@ -2,7 +2,6 @@
 //!
 //! `www/src/engine.ts` calls the functions that are marked `#[wasm_bindgen]`.
 
-mod blob;
 mod calibration;
 mod documents;
 mod logs;

@@ -4,15 +4,14 @@ use std::rc::Rc;
 
 use offlens_analysis::AnalysisError;
 use offlens_export::{json::PublicReport, saved};
-use offlens_model::{GivenSize, HardwareChoice, MacroDefinition, Options, Profile, code, limits};
-use offlens_readers::{Import, ImportStep, ReadError};
+use offlens_model::{GivenSize, HardwareChoice, MacroDefinition, Options, Profile, limits};
+use offlens_readers::Import;
+use offlens_wasm_import::{BlobReader, FileImport};
 use serde::Serialize;
 use wasm_bindgen::{JsError, JsValue, prelude::wasm_bindgen};
 
 use crate::{
-    AnalysisAnswer, AnalysisRequest,
-    blob::BlobReader,
-    pack,
+    AnalysisAnswer, AnalysisRequest, pack,
     report::{MadeReport, ReportUse, Reporter, SourceModule},
     unpack,
 };
@@ -24,8 +23,6 @@ pub struct Logs {
     starts: Vec<SourceStart>,
     /// The options of the first source, where that is a saved analysis.
     saved: Option<Options>,
-    /// The source being read, and its name.
-    reading: Option<(Import, String)>,
     /// Is replaced whenever the source files of the profile change.
     reporter: Reporter,
 }
@@ -66,14 +63,27 @@ pub fn is_saved(start: &[u8]) -> bool {
     saved::is_saved(start)
 }
 
+#[wasm_bindgen]
+pub fn is_zstd(start: &[u8]) -> bool {
+    offlens_readers::is_zstd(start)
+}
+
 /// The most bytes that a file which is read whole may have: a saved analysis, or a sweep.
 #[wasm_bindgen]
 pub fn largest_whole_file() -> usize {
     limits::SAVED_BYTES
 }
 
-fn unreadable(name: &str, error: &ReadError) -> JsError {
-    JsError::new(&format!("{}: {error}", code(name)))
+/// Whether a file that starts with these bytes is for `offlens-profiles-wasm` to read.
+#[wasm_bindgen]
+pub fn may_be_profile(start: &[u8]) -> bool {
+    offlens_readers::may_be_profile(start)
+}
+
+/// Chooses the importer of any other file, from its first bytes.
+#[wasm_bindgen]
+pub fn begin_import(name: &str, bytes: BlobReader) -> Result<FileImport, JsError> {
+    FileImport::new(name, Import::begin_log(name, Rc::new(bytes)))
 }
 
 #[wasm_bindgen]
@@ -97,47 +107,15 @@ impl Logs {
         if count == 0 {
             self.saved = None;
         }
-        self.reading = None;
     }
 
-    /// Chooses the importer of the next source, from its first bytes.
-    pub fn begin(&mut self, name: String, bytes: BlobReader) -> Result<(), JsError> {
-        let import = Import::begin_log(&name, Rc::new(bytes)).map_err(|error| unreadable(&name, &error))?;
-        self.reading = Some((import, name));
-        Ok(())
+    pub fn add_imported(&mut self, mut finished: FileImport) {
+        self.append(finished.take_profile());
     }
 
-    /// Whether the source is read by [`Self::step`], and not by [`Self::feed`] and [`Self::end`].
-    pub fn needs_random_access(&self) -> bool {
-        matches!(self.reading, Some((Import::RandomAccess(_), _)))
-    }
-
-    /// Returns how many of the source's bytes are done, or nothing once it has been added to the profile.
-    pub fn step(&mut self) -> Result<Option<f64>, JsError> {
-        let Some((Import::RandomAccess(import), name)) = &mut self.reading else { return Ok(None) };
-        match import.step().map_err(|error| unreadable(name, &error))? {
-            ImportStep::Unfinished { bytes_done } => Ok(Some(bytes_done as f64)),
-            ImportStep::Finished(profile) => {
-                self.reading = None;
-                self.append(profile);
-                Ok(None)
-            }
-        }
-    }
-
-    pub fn feed(&mut self, chunk: &[u8]) -> Result<(), JsError> {
-        let Some((Import::Forward(import), name)) = &mut self.reading else { return Ok(()) };
-        import.feed(chunk).map_err(|error| unreadable(name, &error))
-    }
-
-    /// False once the rest of the source need not be fed.
-    pub fn wants_more(&self) -> bool {
-        matches!(&self.reading, Some((Import::Forward(import), _)) if import.wants_more())
-    }
-
-    pub fn end(&mut self) -> Result<(), JsError> {
-        let Some((Import::Forward(import), name)) = self.reading.take() else { return Ok(()) };
-        self.append(import.finish().map_err(|error| unreadable(&name, &error))?);
+    /// Adds a profile that `offlens-profiles-wasm` has read.
+    pub fn add_packed(&mut self, profile: &[u8]) -> Result<(), JsError> {
+        self.append(unpack(profile)?);
         Ok(())
     }
 
@@ -165,7 +143,10 @@ impl Logs {
         // A saved analysis holds no text of its logs.
         let first_with_text = if self.saved.is_some() { 1 } else { 0 };
         for (source, start) in self.starts.iter().enumerate().skip(first_with_text) {
-            texts[start.inputs] = Some(source as u32);
+            // Only text has an index of lines.
+            if !self.profile.inputs[start.inputs].index.is_empty() {
+                texts[start.inputs] = Some(source as u32);
+            }
         }
         let MadeReport { report, source_failure } = self.report(&options, ReportUse::Screen, source_module)?;
         Ok(pack(&AnalysisAnswer { report, options, texts, has_program: self.has_program(), source_failure }))

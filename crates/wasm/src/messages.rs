@@ -18,7 +18,7 @@ pub struct AnalysisAnswer {
     pub report: Report,
     /// The options that the report was made with.
     pub options: Options,
-    /// For each input of the report, the source that holds its text. A saved analysis holds none.
+    /// For each input of the report, the source that holds its text. A saved analysis and a binary file hold none.
     pub texts: Vec<Option<u32>>,
     /// Whether the inputs hold the source of a program.
     pub has_program: bool,

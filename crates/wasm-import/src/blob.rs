@@ -1,8 +1,8 @@
-//! A browser's Blob as a data source. `www/src/blob-reader.ts` is the other half.
+//! A browser's Blob as a data source and as a spool. `www/src/blob-reader.ts` and `blob-spool.ts` are the other half.
 
 use std::io;
 
-use offlens_readers::DataSource;
+use offlens_readers::{DataSource, Spool};
 use wasm_bindgen::{JsValue, prelude::wasm_bindgen};
 
 // Offsets cross as doubles, which hold any size of file exactly and spare JavaScript its BigInt.
@@ -16,6 +16,12 @@ extern "C" {
 
     #[wasm_bindgen(method, catch, js_name = readAt)]
     fn read_blob_at(this: &BlobReader, offset: f64, buffer: &mut [u8]) -> Result<(), JsValue>;
+
+    #[wasm_bindgen(extends = BlobReader, typescript_type = "{ size: number; append(bytes: Uint8Array): void }")]
+    pub type BlobSpool;
+
+    #[wasm_bindgen(method, js_name = append)]
+    fn append_to_blob(this: &BlobSpool, bytes: &[u8]);
 }
 
 impl DataSource for BlobReader {
@@ -29,5 +35,22 @@ impl DataSource for BlobReader {
         }
         let is_gone = |_| io::Error::other("The file has changed or moved since it was chosen. Choose it again.");
         self.read_blob_at(offset as f64, buffer).map_err(is_gone)
+    }
+}
+
+impl DataSource for BlobSpool {
+    fn size(&self) -> io::Result<u64> {
+        BlobReader::size(self)
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        BlobReader::read_at(self, offset, buffer)
+    }
+}
+
+impl Spool for BlobSpool {
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.append_to_blob(bytes);
+        Ok(())
     }
 }

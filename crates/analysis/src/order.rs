@@ -3,16 +3,15 @@
 use std::cmp::{Ordering, Reverse};
 
 use indexmap::IndexMap;
+use offlens_model::SharedSort;
 use rustc_hash::FxBuildHasher;
 
 /// A map whose entries stay in the order in which their keys were first inserted.
 pub type FirstSeenMap<K, V> = IndexMap<K, V, FxBuildHasher>;
 
 /// Sorts by falling weight. Items of equal weight keep their order, and each weight is computed once.
-///
-/// All callers share one copy of the sorting code, where each `sort_by_key` adds about 1 kB to the page's download.
 pub fn largest_first<T>(items: &mut [T], weight: impl Fn(&T) -> f64) {
-    items.sort_by_cached_key(|item| Reverse(SortableFigure(weight(item))));
+    items.shared_sort_by_key(|item| Reverse(SortableFigure(weight(item))));
 }
 
 /// The same for a rising figure.

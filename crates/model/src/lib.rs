@@ -10,6 +10,7 @@ mod profile;
 pub mod program;
 pub mod record;
 mod report;
+mod sorting;
 pub mod units;
 pub mod views;
 
@@ -33,4 +34,5 @@ pub use report::{
     HardwareUsed, NextLog, Outcome, Part, Prose, Recognised, Report, Row, RuleExample, RuleId, RulePage, Saving,
     Severity, SizeSymbol, SourceFinding, Subject, Table, Totals, code, pieces,
 };
+pub use sorting::SharedSort;
 pub use units::{Range, Unit};

@@ -1,6 +1,8 @@
 //! Where the readers of one input put their results, and how those become a profile.
 
-use offlens_model::{Input, Names, Note, Position, Profile, Section, SourceFile, limits, record::Citation, units};
+use offlens_model::{
+    Input, Names, Note, Position, Profile, Section, SharedSort, SourceFile, limits, record::Citation, units,
+};
 
 use crate::{
     error::ReadError, file_rank::assign_rank_of_file, line::Line, names::label_kernels, reader::DeclinedLines,
@@ -46,7 +48,7 @@ impl ReaderOutput {
     /// Puts the sections in order and labels their kernels. The notes become those of `input`.
     pub fn into_profile(self, input: Input) -> Profile {
         let Self { mut sections, sources, notes, .. } = self;
-        sections.sort_by_key(|section| section.first);
+        sections.shared_sort_by_key(|section| section.first);
         label_kernels(&mut sections);
         assign_rank_of_file(&input.name, &mut sections);
         Profile { inputs: vec![Input { notes, ..input }], sections, sources }

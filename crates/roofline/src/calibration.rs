@@ -5,7 +5,7 @@
 //! far those points can be trusted at this size. Full trust gives the narrow range of a measurement. With no trust, the
 //! range is the model's own, stretched to hold the new estimate.
 
-use offlens_model::Range;
+use offlens_model::{Range, SharedSort};
 
 /// Judged: how many times more or less another copy of a measured size may take. `docs/model.md` shows that this
 /// range holds about 95% of the sizes that were left out of a calibration.
@@ -74,7 +74,7 @@ pub(crate) struct Correction {
 impl Correction {
     /// Of several points of one size the median is kept, so that a slow first copy has no effect.
     pub fn new(mut points: Vec<MeasuredPoint>) -> Self {
-        points.sort_unstable_by(|one, other| {
+        points.shared_sort_by(|one, other| {
             one.size_class().cmp(&other.size_class()).then(one.ratio.total_cmp(&other.ratio))
         });
         let by_size = points.chunk_by(|point, next| point.size_class() == next.size_class());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use offlens_model::program::SourceEdit;
+use offlens_model::{SharedSort, program::SourceEdit};
 
 pub fn span(edit: &SourceEdit) -> Range<usize> {
     edit.bytes.start as usize..edit.bytes.end as usize
@@ -44,7 +44,7 @@ pub fn join_rounds(first: &[SourceEdit], between: &[u8], second: &[SourceEdit]) 
         growth_so_far += growth;
     }
     stretches.extend(second.iter().map(|edit| Stretch { range: span(edit), growth: 0, is_of_second_round: true }));
-    stretches.sort_by_key(|stretch| stretch.range.start);
+    stretches.shared_sort_by_key(|stretch| stretch.range.start);
 
     let mut joined = Vec::new();
     let mut stretches = stretches.into_iter().peekable();

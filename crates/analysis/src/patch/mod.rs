@@ -9,7 +9,7 @@ use std::{
 };
 
 use offlens_model::{
-    Applicability, Diff, Profile, ProgramFile,
+    Applicability, Diff, Profile, ProgramFile, SharedSort,
     program::{CopyGroup, ProgramFacts, SourceEdit, SourceLocation},
 };
 
@@ -39,7 +39,7 @@ impl<'a> ProgramText<'a> {
     pub fn patch_of_copies(&self, facts: &ProgramFacts, applicability: Applicability) -> Patch {
         let mut groups: Vec<&CopyGroup> = facts.groups.iter().collect();
         // One group may end at the very byte where the next begins.
-        groups.sort_by_key(|group| group.at);
+        groups.shared_sort_by_key(|group| group.at);
         self.patch_of(groups.into_iter().map(|group| {
             let is_conditional = applicability == Applicability::Conditional && !group.conditional_edits.is_empty();
             (group.at, if is_conditional { &group.conditional_edits[..] } else { &group.safe_edits[..] })

@@ -1,7 +1,7 @@
 //! Decides which processes add up to the job, and tells the user what was left out or may not belong together.
 
 use offlens_model::{
-    Caveat, Section, SectionKind,
+    Caveat, Section, SectionKind, SharedSort,
     units::{count, counted},
 };
 use rustc_hash::FxHashSet;
@@ -25,7 +25,7 @@ pub fn group(sections: &[Section]) -> GroupedProcesses<'_> {
     let mut grouped = GroupedProcesses { processes, set_aside: Vec::new(), caveats: Vec::new() };
     grouped.use_counters();
     grouped.set_duplicate_work_aside();
-    grouped.processes.sort_by_cached_key(|process| process.identity.rank);
+    grouped.processes.shared_sort_by_key(|process| process.identity.rank);
     grouped.explain_sums();
     grouped
 }

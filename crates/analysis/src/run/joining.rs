@@ -141,7 +141,7 @@ impl<'a> Joiner<'a> {
                 shortlist.extend(with_clue.shortlist(totals.contribution(), &self.groups));
             }
         }
-        shortlist.sort_unstable();
+        shortlist.shared_sort();
         shortlist.dedup();
         shortlist
     }
@@ -191,7 +191,7 @@ fn shows_a_process(section: &Section) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use offlens_model::{Content, Kernel, SectionKind, Timing};
+    use offlens_model::{Content, Kernel, SectionKind, SharedSort, Timing};
 
     use super::*;
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use offlens_model::{
     Allocation, CallKind, Cause, Direction, HostCall, Kernel, Layer, Paging, ProcessIdentity, Scope, Section, Sequence,
-    Succession, TimePart, TimeSplit, Transfer, TreeNode, Work,
+    SharedSort, Succession, TimePart, TimeSplit, Transfer, TreeNode, Work,
 };
 
 use super::{agreement::SectionTotals, counters::complete_kernel, flow::Flow, kernel_identity::KernelFinder};
@@ -44,7 +44,7 @@ pub struct Process<'a> {
 impl<'a> Process<'a> {
     /// Joins sections that are known to describe one process.
     pub(super) fn new(mut members: Vec<SectionTotals<'a>>) -> Self {
-        members.sort_by_cached_key(|SectionTotals { section, .. }| {
+        members.shared_sort_by_key(|SectionTotals { section, .. }| {
             Reverse((!section.scope.replayed, section.scope.runtime, has_sequence(section)))
         });
         let sections: Vec<&Section> = members.iter().map(|member| member.section).collect();

@@ -1,6 +1,8 @@
 //! An anchor is a line number of the log, with the kind of statement that must stand there in the source.
 
-use offlens_model::{Language, Location, Obstacle, ProgrammingModel, Remark, RemarkKind, SourceLine, Statement};
+use offlens_model::{
+    Language, Location, Obstacle, ProgrammingModel, Remark, RemarkKind, SharedSort, SourceLine, Statement,
+};
 
 use super::logged_files::{LoggedFileId, LoggedFiles};
 use crate::{order::FirstSeenMap, run::Run};
@@ -68,7 +70,7 @@ pub fn anchors_by_file(run: &Run, files: &LoggedFiles) -> FirstSeenMap<Option<Lo
         by_file.entry(files.id_of(location)).or_default().push(anchor);
     }
     for anchors in by_file.values_mut() {
-        anchors.sort_by_cached_key(|anchor| (anchor.line, anchor.expected));
+        anchors.shared_sort_by_key(|anchor| (anchor.line, anchor.expected));
         anchors.dedup_by_key(|anchor| anchor.line);
     }
     by_file

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use offlens_model::{SourceLine, Statement};
+use offlens_model::{SharedSort, SourceLine, Statement};
 use rustc_hash::FxHashMap;
 
 use super::anchors::{Anchor, AnchorMatch};
@@ -78,7 +78,7 @@ fn shifts_to_try(anchors: &[Anchor], lines: &[SourceLine]) -> Vec<i64> {
         }
     }
     let mut far_shifts: Vec<(i64, u32)> = votes.into_iter().filter(|(shift, _)| !near_shifts.contains(shift)).collect();
-    far_shifts.sort_by_cached_key(|&(shift, votes)| (Reverse(votes), shift.abs(), Reverse(shift)));
+    far_shifts.shared_sort_by_key(|&(shift, votes)| (Reverse(votes), shift.abs(), Reverse(shift)));
     near_shifts.chain(far_shifts.into_iter().take(MAX_FAR_SHIFTS).map(|(shift, _)| shift)).collect()
 }
 

@@ -1,6 +1,6 @@
 //! The log lines that an analysis kept, which stand in for a log that is not at hand.
 
-use offlens_model::{Evidence, Finding, Profile, Section};
+use offlens_model::{Evidence, Finding, Profile, Section, SharedSort};
 
 /// Judged: this bounds the report that the worker sends to the page. The findings' lines are taken first.
 const MAX_EXCERPTS: usize = 20_000;
@@ -12,7 +12,7 @@ pub fn collect(profile: &Profile, findings: &[Finding]) -> Vec<Evidence> {
     let all = of_findings.chain(not_understood).chain(profile.sections.iter().flat_map(evidence_of_section));
     let mut kept: Vec<&Evidence> = all.filter(|evidence| !evidence.text.is_empty()).take(MAX_EXCERPTS).collect();
     let place = |evidence: &Evidence| (evidence.at.input, evidence.at.kind, evidence.at.number);
-    kept.sort_by_cached_key(|evidence| place(evidence));
+    kept.shared_sort_by_key(|evidence| place(evidence));
     kept.dedup_by_key(|evidence| place(evidence));
     kept.into_iter().cloned().collect()
 }

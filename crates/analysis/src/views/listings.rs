@@ -2,7 +2,7 @@
 //! The others are listed by file and routine.
 
 use offlens_model::{
-    Name, SourceFile,
+    Name, SharedSort, SourceFile,
     views::{ListedLine, Listing},
 };
 use rustc_hash::FxHashMap;
@@ -28,7 +28,7 @@ pub fn build(context: &ViewContext, alignment: &Alignment) -> Vec<Listing> {
         }
     }
     // The sources that have notes come first.
-    listings.sort_by_cached_key(|listing| listing.lines.iter().all(|line| line.notes.is_empty()));
+    listings.shared_sort_by_key(|listing| listing.lines.iter().all(|line| line.notes.is_empty()));
     listings.extend(listings_without_source(unplaced, alignment.logged_files()));
     listings
 }

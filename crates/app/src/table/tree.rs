@@ -4,7 +4,7 @@
 
 use std::cmp::Ordering;
 
-use offlens_model::{Cell, Row};
+use offlens_model::{Cell, Row, SharedSort};
 
 use crate::ui::contains_ignoring_case;
 
@@ -71,7 +71,7 @@ impl RowTree {
     pub fn sort(&mut self, rows: &[Row], order: SortOrder) {
         let cell = |row: usize| rows[row].cells.get(order.column);
         for siblings in self.children.iter_mut().chain([&mut self.roots]) {
-            siblings.sort_by(|&one, &other| compare_cells(cell(one), cell(other), order));
+            siblings.shared_sort_by(|&one, &other| compare_cells(cell(one), cell(other), order));
         }
     }
 

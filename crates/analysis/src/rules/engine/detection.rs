@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use offlens_model::{CpuLoop, Evidence, Fix, Location, Name, Severity, Subject};
+use offlens_model::{CpuLoop, Evidence, Fix, Location, Name, Severity, SharedSort, Subject};
 
 use super::{
     Gain, RuleContext,
@@ -170,7 +170,7 @@ impl About {
     pub(super) fn tidied(self) -> Self {
         let cited = self.evidence.into_iter().filter(|evidence| evidence.at.number > 0);
         let mut evidence = first_distinct(cited, MAX_EVIDENCE);
-        evidence.sort_by_cached_key(|evidence| (evidence.at.input, evidence.at.number));
+        evidence.shared_sort_by_key(|evidence| (evidence.at.input, evidence.at.number));
         let location = self.location.filter(|location| location.line > 0);
         let site = location.clone().map(Subject::Site);
         let subjects = first_distinct(self.subjects.into_iter().chain(site), MAX_SUBJECTS);

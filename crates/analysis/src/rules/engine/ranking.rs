@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use offlens_model::{Range, RuleId, Severity, Subject};
+use offlens_model::{Range, RuleId, Severity, SharedSort, Subject};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -162,7 +162,7 @@ fn align_parts_with_leads(drafts: &mut Vec<Draft>) {
 /// Within a severity, the findings of the slowest process come first. Warnings go by saving, and those without one
 /// follow by stake. Notes go by either, since a small saving must not hide where the time goes.
 pub fn sort(drafts: &mut [Draft]) {
-    drafts.sort_by_cached_key(|draft| {
+    drafts.shared_sort_by_key(|draft| {
         let saved = draft.saved_seconds().map(|seconds| seconds.estimate);
         let is_unpriced_warning = saved.is_none() && draft.severity > Severity::Note;
         let size = SortableFigure(saved.unwrap_or(draft.stake));
@@ -170,7 +170,7 @@ pub fn sort(drafts: &mut [Draft]) {
     });
     let places: FxHashMap<FindingId, usize> =
         drafts.iter().enumerate().map(|(place, draft)| (draft.id.clone(), place)).collect();
-    drafts.sort_by_cached_key(|draft| {
+    drafts.shared_sort_by_key(|draft| {
         let lead = draft.part_of.as_ref().unwrap_or(&draft.id);
         (places.get(lead).copied(), draft.part_of.is_some())
     });

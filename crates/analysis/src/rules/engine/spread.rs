@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use offlens_model::{Prose, units::count};
+use offlens_model::{Prose, SharedSort, units::count};
 
 use crate::{rules::wording::phrases::list, run::Process};
 
@@ -101,7 +101,7 @@ impl ProcessGroup {
     pub fn of(indices: &[usize], processes: &[Process]) -> Self {
         // The run's processes are in order of rank.
         let mut indices = indices.to_vec();
-        indices.sort_unstable();
+        indices.shared_sort();
         indices.dedup();
         let members = match rank_ranges(&indices, processes) {
             Some(ranges) => Members::Ranks(ranges),

@@ -1,7 +1,8 @@
 //! Loops that the compiler kept sequential because one iteration may depend on another.
 
 use offlens_model::{
-    CompiledKernel, Location, Name, Obstacle, Prose, Remark, RemarkKind, RuleId, ScheduledLoop, Severity, Subject,
+    CompiledKernel, Location, Name, Obstacle, Prose, Remark, RemarkKind, RuleId, ScheduledLoop, Severity, SharedSort,
+    Subject,
 };
 use rustc_hash::FxHashSet;
 
@@ -202,7 +203,7 @@ fn detect_scalars_read_after_loop(group: ObstacleGroup) -> Detection {
     let later_use = |remark: &&Remark| {
         let mut read_at: Vec<Location> =
             distinct(remark.other_lines.iter().map(|&line| Location { line, ..remark.location.clone() }));
-        read_at.sort();
+        read_at.shared_sort();
         LaterUse { loop_location: remark.location.clone(), scalars: remark.variables.clone(), read_at }
     };
     let uses = first_distinct(group.remarks.iter().map(later_use), MAX_NAMED);

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use offlens_model::{
-    Kernel, Location, Name, Prose, Resources, RuleId, Severity, code,
+    Kernel, Location, Name, Prose, Resources, RuleId, Severity, SharedSort, code,
     units::{bytes, counted, percent},
 };
 
@@ -92,7 +92,7 @@ fn check_launched(process: &Process) -> Option<Detection> {
         (spills(kernel) || kernel.resources.scratch_bytes >= Some(MIN_SCRATCH_BYTES))
             && share_of_kernel_time(kernel).is_none_or(|share| share >= MIN_SHARE_OF_KERNEL_TIME)
     });
-    indices.sort_by_cached_key(|&index| Reverse(spills(&process.kernels[index])));
+    indices.shared_sort_by_key(|&index| Reverse(spills(&process.kernels[index])));
     let has_spills = spills(&process.kernels[*indices.first()?]);
 
     let mut kernels = Vec::new();

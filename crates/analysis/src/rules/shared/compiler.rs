@@ -1,6 +1,8 @@
 //! Joins the compiler's remarks to the kernels that it generated.
 
-use offlens_model::{CompiledKernel, Evidence, Location, Name, Obstacle, Remark, RemarkKind, ScheduledLoop};
+use offlens_model::{
+    CompiledKernel, Evidence, Location, Name, Obstacle, Remark, RemarkKind, ScheduledLoop, SharedSort,
+};
 
 use super::lists::distinct;
 use crate::run::{Run, lines_between};
@@ -57,7 +59,7 @@ pub fn variables_of(remarks: &[&Remark]) -> Vec<Name> {
 /// `None` where no remark names an obstacle.
 pub fn all_obstacles(remarks: &[&Remark]) -> Option<Obstacles> {
     let mut kinds: Vec<Obstacle> = remarks.iter().filter_map(|remark| obstacle_of(remark)).collect();
-    kinds.sort_unstable();
+    kinds.shared_sort();
     kinds.dedup();
     // After either of these, the compiler adds that it has given up on the region.
     if kinds.contains(&Obstacle::Call) || kinds.contains(&Obstacle::UnknownSize) {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use offlens_model::{Kernel, Name};
+use offlens_model::{Kernel, Name, SharedSort};
 use rustc_hash::FxHashMap;
 
 use super::lists::indices_where;
@@ -33,7 +33,7 @@ pub fn labels_of(process: &Process, indices: &[usize]) -> Vec<Name> {
 /// The indices of the process's kernels that pass, sorted by time and then by launches, the largest first.
 pub fn longest_kernels_where(process: &Process, passes: impl Fn(&Kernel) -> bool) -> Vec<usize> {
     let mut indices = indices_where(&process.kernels, passes);
-    indices.sort_by_cached_key(|&index| {
+    indices.shared_sort_by_key(|&index| {
         let kernel = &process.kernels[index];
         (Reverse(SortableFigure(total_seconds(kernel))), Reverse(kernel.launches))
     });

@@ -1,8 +1,6 @@
 //! A lane for each array, which shows when it was on the device and when it was copied. The kernels that ran in between
 //! are above those lanes, and the device memory in use is below them.
 
-use std::cmp::Reverse;
-
 use offlens_model::{
     Activity, Allocation, Direction, Event, Name, units,
     views::{Block, Chart, Lane, Mark, Style, View},
@@ -14,7 +12,7 @@ use super::{
     marks::{EventLists, describe_allocation_size, how_often, mean_allocation_bytes},
 };
 use crate::{
-    order::{FirstSeenMap, SortableFigure},
+    order::{FirstSeenMap, largest_first},
     views::{
         builders::{ChartBuilder, array_and_site, axes, copy_activity, direction_label, join_known, lanes_drawing},
         context::{PricedProcess, ViewContext},
@@ -83,8 +81,9 @@ fn arrays_by_traffic<'a>(lists: &EventLists<'a>) -> Vec<&'a Name> {
             *weights.entry(array).or_default() += row.all.bytes as f64 * WEIGHT_OF_ALLOCATED_BYTE;
         }
     }
-    weights.sort_by_cached_key(|_, &weight| Reverse(SortableFigure(weight)));
-    weights.into_keys().collect()
+    let mut arrays = Vec::from_iter(weights);
+    largest_first(&mut arrays, |&(_, weight)| weight);
+    arrays.into_iter().map(|(array, _)| array).collect()
 }
 
 struct ChartedArrays<'a> {

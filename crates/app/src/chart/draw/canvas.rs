@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use offlens_model::{
-    Activity,
+    Activity, SharedSort,
     views::{Chart, Mark},
 };
 
@@ -195,7 +195,7 @@ impl<'a> Canvas<'a> {
     }
 
     pub fn into_picture(mut self, height: f64) -> Picture {
-        self.paths.sort_by_key(|path| path.layer);
+        self.paths.shared_sort_by_key(|path| path.layer);
         let finish =
             |path: GrowingPath| PicturePath { class: path.look.classes().into(), outline: path.outline.into() };
         Picture {

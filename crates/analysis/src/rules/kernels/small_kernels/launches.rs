@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use offlens_model::{
-    CallKind, Name, ProgrammingModel, Prose, Range,
+    CallKind, Name, ProgrammingModel, Prose, Range, SharedSort,
     units::{count, percent, seconds},
 };
 
@@ -59,7 +59,7 @@ pub fn check(context: &mut RuleContext) -> Option<Detection> {
     let process = context.process;
     let kernels = &process.kernels;
     let mut small = indices_where(kernels, |kernel| mean_seconds(kernel).is_some_and(|mean| mean <= MAX_SMALL_SECONDS));
-    small.sort_by_cached_key(|&index| {
+    small.shared_sort_by_key(|&index| {
         (Reverse(kernels[index].launches), Reverse(SortableFigure(total_seconds(&kernels[index]))))
     });
     let launches = saturating_sum(small.iter().map(|&index| kernels[index].launches));

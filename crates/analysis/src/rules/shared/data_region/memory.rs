@@ -1,6 +1,6 @@
 //! Groups the rows of copies and allocations that may touch the same memory.
 
-use offlens_model::{Cause, Direction, Footprint, Location, MIN_ARRAY_BYTES, Name};
+use offlens_model::{Cause, Direction, Footprint, Location, MIN_ARRAY_BYTES, Name, SharedSort};
 use rustc_hash::FxHashMap;
 
 use crate::{rules::shared::repeats::copy_pairs, run::Process};
@@ -123,7 +123,7 @@ pub fn blocks_of(uses: &[MemoryUse]) -> Vec<Block> {
 
 /// Merges ranges that overlap, and visits each merged block with the numbers that came with its ranges.
 fn for_each_block(mut ranges: Vec<(Block, usize)>, mut visit: impl FnMut(Block, &[usize])) {
-    ranges.sort_unstable();
+    ranges.shared_sort();
     let mut ranges = ranges.into_iter().peekable();
     while let Some(([start, mut end], number)) = ranges.next() {
         let mut numbers = vec![number];

@@ -1,6 +1,6 @@
 //! Decides which arrays belong in a data region, and in which clause.
 
-use offlens_model::Name;
+use offlens_model::{Name, SharedSort};
 
 use super::{
     RegionArray, Unnameable,
@@ -180,7 +180,7 @@ impl UnplacedSizes {
         let sizes_of = |kind| {
             let unplaced = uses.iter().filter(|one| one.kind == kind && one.is_remapped && !one.has_all_addresses());
             let mut sizes: Vec<u64> = unplaced.map(|one| one.mean_bytes).collect();
-            sizes.sort_unstable();
+            sizes.shared_sort();
             sizes
         };
         Self { uploaded: sizes_of(UseKind::Upload), downloaded: sizes_of(UseKind::Download) }
@@ -194,7 +194,7 @@ fn is_far_smaller(smaller: u64, larger: u64) -> bool {
 fn has_nearly_equal_sizes(uses: &[MemoryUse]) -> bool {
     let unplaced = uses.iter().filter(|one| one.is_remapped && one.is_array() && !one.has_all_addresses());
     let mut sizes: Vec<u64> = unplaced.map(|one| one.mean_bytes).collect();
-    sizes.sort_unstable();
+    sizes.shared_sort();
     sizes.dedup();
     sizes.windows(2).any(|pair| !is_far_smaller(pair[0], pair[1]))
 }

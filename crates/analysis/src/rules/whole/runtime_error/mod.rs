@@ -11,7 +11,7 @@ use std::cmp::Ordering;
 
 use offlens_model::{
     Allocation, Counters, ErrorKind, Location, Name, ProcessEnd, ProfilerFailure, RuleId, RuntimeError, Section,
-    Severity, Subject,
+    Severity, SharedSort, Subject,
 };
 
 use crate::rules::{
@@ -218,7 +218,7 @@ fn failed_ranks(reports: &[ErrorInSection], consequences: &[ErrorInSection]) -> 
     if ranks.is_empty() && insight_of(reports[0].error.kind) > Insight::JobEnded {
         ranks.extend(consequences.iter().flat_map(|report| &report.error.ranks));
     }
-    ranks.sort_unstable();
+    ranks.shared_sort();
     ranks.dedup();
     ranks
 }

@@ -5,34 +5,29 @@
 
 use crate::{Kernel, Language, ProgrammingModel, Toolchain};
 
-/// Without `-f true` a second run writes its report elsewhere, and without `--force-export=true` `nsys stats` may read
-/// the first run's database.
+/// Without `-f true` a second run writes its report elsewhere.
 macro_rules! nsys {
-    ($options:literal, $reports:literal) => {
-        concat!(
-            "nsys profile -f true ",
-            $options,
-            "-o run ./app && nsys stats --force-export=true ",
-            $reports,
-            "run.nsys-rep > nsys.txt"
-        )
+    ($options:literal) => {
+        concat!("nsys profile -f true ", $options, "-o run ./app   # writes run.nsys-rep")
     };
 }
 
-/// Times by kernel, direction of copy and API call.
-pub const NSYS_SUMMARY: &str = nsys!("", "");
-/// Each launch with its grid, and each copy with its size and kind of host memory.
-pub const NSYS_GPU_TRACE: &str = nsys!("", "-r cuda_api_sum,cuda_gpu_trace ");
+/// Each launch with its grid, each copy with its size and kind of host memory, and each API call.
+pub const NSYS_GPU_TRACE: &str = nsys!("");
 /// The same, with the kernels inside CUDA graphs.
-pub const NSYS_GRAPH_NODES: &str = nsys!("--cuda-graph-trace=node ", "-r cuda_api_sum,cuda_gpu_trace ");
-/// The summary, for a run in which CUDA may not have been traced.
-pub const NSYS_SUMMARY_WITH_CUDA: &str = nsys!("-t cuda,nvtx,openacc ", "");
+pub const NSYS_GRAPH_NODES: &str = nsys!("--cuda-graph-trace=node ");
+/// The same, for a run in which CUDA may not have been traced.
+pub const NSYS_TRACE_WITH_CUDA: &str = nsys!("-t cuda,nvtx,openacc ");
+/// Times by kernel, direction of copy and API call, as text that can be pasted.
+pub const NSYS_SUMMARY_AS_TEXT: &str = "nsys profile -f true --stats=true -o run ./app > nsys.txt";
+/// This and the next are for a file that offlens cannot vouch for.
 pub const NSYS_EXPORT: &str = "nsys export -f true --type sqlite -o run.sqlite FILE";
 pub const NSYS_REPORT_TO_TEXT: &str = "nsys stats --force-export=true -r cuda_api_sum,cuda_gpu_trace FILE > nsys.txt";
 pub const NSYS_DATABASE_TO_TEXT: &str = "nsys stats -r cuda_api_sum,cuda_gpu_trace FILE > nsys.txt";
 
 /// Hardware counters of the first launches. See [`kernel_counters`] for those of one kernel.
 pub const NCU_COUNTERS: &str = "ncu --set detailed --launch-count 20 --page raw --csv ./app > ncu.csv";
+pub const NCU_REPORT: &str = "ncu --set detailed --launch-count 20 -f -o run ./app";
 pub const NCU_REPORT_TO_TEXT: &str = "ncu --import FILE --page raw --csv > ncu.csv";
 
 pub const NVPROF_TRACE: &str = "nvprof --print-gpu-trace --print-summary ./app 2> nvprof.txt";
@@ -42,7 +37,12 @@ pub const NVPROF_PROFILE_TO_TEXT: &str = "nvprof --import-profile FILE --print-g
 /// a run without copies writes no file of copies, and would leave that of the last run in place.
 pub const ROCPROF_TRACE: &str =
     "rm -rf offlens-trace; rocprofv3 --runtime-trace --stats --output-format csv -d offlens-trace -o run -- ./app";
+/// The same as one database, which is the default from ROCm 7 on.
+pub const ROCPROF_DATABASE: &str = "rm -rf offlens-trace; rocprofv3 --runtime-trace -d offlens-trace -o run -- ./app";
 pub const ROCPD_DATABASE_TO_TEXT: &str = "rocpd convert -i FILE --output-format csv";
+
+/// Two lines of Python, in which `step` stands for the user's work.
+pub const PYTORCH_TRACE: &str = "with torch.profiler.profile() as p: step()\np.export_chrome_trace('trace.json')";
 
 pub const CRAY_TRACE: &str = "CRAY_ACC_DEBUG=2 srun --label ./app 2> trace.txt";
 pub const NVHPC_TRACE: &str = "NV_ACC_NOTIFY=3 ./app 2> trace.txt";
@@ -63,12 +63,7 @@ pub const APEX_TASK_TREE: &str =
 pub const MAQAO_LOOPS: &str = "maqao oneview -R1 -- ./app   # on the Loops page, tick all columns, select all and copy";
 pub const WALL_TIME: &str = "time ./app";
 
-/// Measured times of kernels and copies, summed over the run.
-pub fn profile_summary(is_amd: bool) -> &'static str {
-    if is_amd { ROCPROF_TRACE } else { NSYS_SUMMARY }
-}
-
-/// The time and the grid of each launch.
+/// The time and the grid of each launch, and the time of each copy.
 pub fn gpu_trace(is_amd: bool) -> &'static str {
     if is_amd { ROCPROF_TRACE } else { NSYS_GPU_TRACE }
 }

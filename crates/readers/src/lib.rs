@@ -16,6 +16,7 @@ mod line;
 mod line_cache;
 mod names;
 mod output;
+mod profile_formats;
 mod profiler;
 mod reader;
 mod runtime;
@@ -32,3 +33,4 @@ pub use import::{
     DataSource, Import, ImportStep, RandomAccessImport, Spool, StreamImport, Unpacker, ZSTD, is_zstd, may_be_profile,
     read,
 };
+pub use profile_formats::{PROFILE_FORMATS, ProfileFormat};

@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use offlens_readers::{FORMATS, LogFormat};
+use offlens_readers::{FORMATS, LogFormat, PROFILE_FORMATS, ProfileFormat};
 
 const HEAD: &str = "\
 <!-- Written from crates/readers/src/formats by: UPDATE_DOCS=1 cargo test -p offlens-readers --test docs -->
@@ -11,7 +11,18 @@ const HEAD: &str = "\
 
 offlens knows a log by its content, whatever its file name. One paste or folder may hold several of these amid
 the program's own output, and the accounts of one run are joined: a runtime's trace knows arrays and source lines,
-and a profiler knows times.
+and a profiler knows times. Any file may be packed with gzip or zstd.
+
+## The profilers' own files
+
+These open as they are, in the page and on the command line.
+
+| Profiler | Files | How to get one | What it tells |
+|---|---|---|---|
+";
+
+const LOGS_HEAD: &str = "
+## Logs and tables
 
 | Format | How to get it | Versions and shapes | What it tells | What it cannot tell |
 |---|---|---|---|---|
@@ -73,10 +84,20 @@ takes its label from APEX's tree, or else the name of its functor or of the func
 `__amd_rocclr_*` and `__pgi_uacc_cuda_fill*` are the runtime's own copies and fills, and do not count as kernels.
 ";
 
-fn row(format: &LogFormat) -> String {
-    let commands: Vec<String> = format.command.lines().map(|command| format!("`{command}`")).collect();
-    let cells = [format.name, &commands.join("<br>"), format.versions, format.tells, format.cannot_tell];
+fn table_row<const CELLS: usize>(cells: [&str; CELLS]) -> String {
     format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
+}
+
+fn command_cell(command: &str) -> String {
+    command.lines().map(|line| format!("`{line}`")).collect::<Vec<_>>().join("<br>")
+}
+
+fn profile_row(format: &ProfileFormat) -> String {
+    table_row([format.name, format.endings, &command_cell(format.command), format.tells])
+}
+
+fn row(format: &LogFormat) -> String {
+    table_row([format.name, &command_cell(format.command), format.versions, format.tells, format.cannot_tell])
 }
 
 fn units_row(format: &LogFormat) -> Option<String> {
@@ -87,9 +108,10 @@ fn units_row(format: &LogFormat) -> Option<String> {
 #[test]
 fn the_page_on_formats_is_current() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/formats.md");
+    let profiles: String = PROFILE_FORMATS.iter().map(profile_row).collect();
     let formats: String = FORMATS.iter().map(row).collect();
     let units: String = FORMATS.iter().filter_map(units_row).collect();
-    let page = [HEAD, &formats, UNITS_HEAD, &units, TAIL].concat();
+    let page = [HEAD, &profiles, LOGS_HEAD, &formats, UNITS_HEAD, &units, TAIL].concat();
     if env::var_os("UPDATE_DOCS").is_some() {
         fs::write(path, &page).unwrap();
     }

@@ -79,7 +79,7 @@ impl KnownSoFar<'_> {
         if self.has_times || self.has_failed || !(uses_gpu(self.run) || has_calls) {
             return None;
         }
-        let command = commands::profile_summary(self.is_amd);
+        let command = commands::gpu_trace(self.is_amd);
         suggest("Measured times for kernels and copies, over the whole run.", command)
     }
 

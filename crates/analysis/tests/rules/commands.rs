@@ -16,11 +16,11 @@ fn measured_kernel(label: &str) -> Kernel {
 #[test]
 fn a_second_profile_replaces_the_first() {
     let of_formats = offlens_readers::FORMATS.iter().map(|format| format.command);
-    let others = [commands::NSYS_SUMMARY, commands::NSYS_SUMMARY_WITH_CUDA, commands::NSYS_GRAPH_NODES];
+    let others = [commands::NSYS_GPU_TRACE, commands::NSYS_TRACE_WITH_CUDA, commands::NSYS_GRAPH_NODES];
     let profiles: Vec<&str> = of_formats.chain(others).filter(|command| command.contains("nsys profile")).collect();
     assert_eq!(profiles.len(), 4);
     for command in profiles {
-        assert!(command.contains("profile -f true ") && command.contains("stats --force-export=true "), "{command}");
+        assert!(command.contains("profile -f true "), "{command}");
     }
     assert!(commands::NSYS_REPORT_TO_TEXT.contains("--force-export=true"));
 }

@@ -1,6 +1,6 @@
 //! What the page shows before any input.
 
-use offlens_readers::FORMATS;
+use offlens_readers::{FORMATS, PROFILE_FORMATS};
 use yew::{Callback, Html, component, html};
 
 use super::{context::use_app, widgets::CommandLine};
@@ -12,9 +12,9 @@ pub fn Pitch() -> Html {
         <div class="pitch">
             <h2>{"Where did the GPU time go?"}</h2>
             <p>
-                {"Paste the log of an OpenACC, OpenMP, CUDA or HIP run, and learn what to fix first, on which line, \
-                  and how many seconds the fix will buy. Give OpenACC or OpenMP source in C, C++ or Fortran, with a \
-                  log or alone, and get a patch that removes the needless copies."}
+                {"Paste the log or drop the profile of an OpenACC, OpenMP, CUDA, HIP or PyTorch run, and learn what to \
+                  fix first, on which line, and how many seconds the fix will buy. Give OpenACC or OpenMP source in C, \
+                  C++ or Fortran, with a log or alone, and get a patch that removes the needless copies."}
             </p>
         </div>
     }
@@ -51,6 +51,13 @@ pub fn HowToGetALog() -> Html {
         <section>
             <h2>{"How do I get a log?"}</h2>
             <dl class="formats">
+                for format in PROFILE_FORMATS {
+                    <div>
+                        <dt>{format.name}{": "}{inline_prose(format.endings)}</dt>
+                        <dd><CommandLine command={format.command} /></dd>
+                        <dd class="muted">{format.tells}</dd>
+                    </div>
+                }
                 for format in FORMATS {
                     <div>
                         <dt>{format.name}</dt>

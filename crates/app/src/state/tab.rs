@@ -17,6 +17,10 @@ impl Tab {
     pub fn offered(report: &Report, mode: Mode) -> Vec<Self> {
         let mut tabs = vec![Self::Findings];
         tabs.extend(report.views.offered().into_iter().map(Self::Detail));
+        // A profiler's own file has no lines for the log view to show.
+        if !report.inputs.is_empty() && report.inputs.iter().all(|input| input.lines() == 0) {
+            tabs.retain(|tab| *tab != Self::Detail(View::Log));
+        }
         if mode == Mode::Page {
             tabs.push(Self::Compare);
         }

@@ -11,7 +11,7 @@ const OTHER_TOOLS: &[UnsupportedOutput] = &[
     UnsupportedOutput { tool: "VTune", line_starts: &["vtune: ", "Top Hotspots"] },
     UnsupportedOutput { tool: "Score-P", line_starts: &["Estimated aggregate size of event trace"] },
     UnsupportedOutput { tool: "TAU", line_starts: &["%Time    Exclusive    Inclusive"] },
-    UnsupportedOutput { tool: "the PyTorch profiler", line_starts: &["Self CPU time total:"] },
+    UnsupportedOutput { tool: "the PyTorch profiler in the form of a table", line_starts: &["Self CPU time total:"] },
     UnsupportedOutput { tool: "cProfile", line_starts: &["ncalls  tottime"] },
     UnsupportedOutput { tool: "unitrace", line_starts: &["=== API Timing Results", "=== Device Timing Results"] },
     UnsupportedOutput { tool: "Intel's OpenMP plugin profile", line_starts: &["LIBOMPTARGET_PLUGIN_PROFILE("] },
@@ -22,11 +22,16 @@ const OTHER_TOOLS: &[UnsupportedOutput] = &[
     UnsupportedOutput { tool: "cuda-memcheck", line_starts: &["========= CUDA-MEMCHECK"] },
     UnsupportedOutput { tool: "Intel's optimisation report", line_starts: &["LOOP BEGIN at "] },
     UnsupportedOutput { tool: "mpiP", line_starts: &["@ mpiP"] },
-    UnsupportedOutput { tool: "a Chrome or Perfetto trace", line_starts: &["{\"traceEvents\"", "\"traceEvents\""] },
 ];
+
+const CHROME_TRACE_STARTS: &[&str] = &["{\"traceEvents\"", "\"traceEvents\""];
+const CHROME_TRACE_IN_TEXT: &str = "A Chrome trace stands amid other text. Give it whole, as a file of its own.";
 
 /// A sentence on the tool that wrote this line, if it is one that offlens does not read.
 pub fn note_on_unsupported_output(line: &str) -> Option<String> {
+    if starts_with_any(line, CHROME_TRACE_STARTS) {
+        return Some(CHROME_TRACE_IN_TEXT.into());
+    }
     let of_known_tools = FORMATS.iter().flat_map(|format| format.line_hints.unsupported);
     let output = OTHER_TOOLS.iter().chain(of_known_tools).find(|output| starts_with_any(line, output.line_starts))?;
     if FORMATS.iter().any(|format| format.name == output.tool) {

@@ -258,7 +258,7 @@ fn compiler_feedback_alone_and_host_calls_alone_are_inconclusive() {
     assert_eq!(next_command(&compiled), commands::NVHPC_TRACE);
     let calls = report(nvprof(7, &[], &[even("cudaMemcpy", 9, 0.2)]));
     assert_verdict(&calls, Outcome::Inconclusive, &["`cudaMemcpy`"]);
-    assert_eq!(next_command(&calls), commands::NSYS_SUMMARY);
+    assert_eq!(next_command(&calls), commands::NSYS_GPU_TRACE);
 }
 
 #[test]

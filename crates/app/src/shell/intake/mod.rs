@@ -33,7 +33,7 @@ pub fn Intake(IntakeProps { sources, has_report, box_resets }: &IntakeProps) -> 
         "Paste more of this run: a profiler table, compiler feedback, source"
     } else {
         "Paste a trace, a profiler table, compiler feedback, a whole job output or source here. \
-         Or drop files or a folder."
+         Or drop files or a folder: .nsys-rep, .ncu-rep, .sqlite, .db and PyTorch traces open as they are."
     };
     let source_in_box = sources.iter().find(|source| source.is_in_box).cloned();
     html! {

@@ -108,6 +108,9 @@ fn recognised_part(part: &Recognised, inputs: &[Input]) -> Html {
 /// Accounts for every line of the inputs.
 fn line_counts(inputs: &[Input]) -> Html {
     let total = |lines_of: fn(&Input) -> u64| inputs.iter().map(lines_of).fold(0, u64::saturating_add);
+    if total(Input::lines) == 0 {
+        return Html::default();
+    }
     let understood = format!(
         "{}: {} read, {} blank or decoration, ",
         units::counted(total(Input::lines), "line", "lines"),

@@ -121,13 +121,9 @@ impl Reducible for LogState {
     }
 }
 
-/// The indexes of the inputs that are text.
+/// The indexes of the inputs that are text. A profiler's own file has no lines.
 pub fn text_inputs(report: &Report) -> Vec<u32> {
-    let mut inputs: Vec<u32> = (0..report.inputs.len() as u32).collect();
-    for section in report.recognised.iter().filter(|section| section.first.kind != PositionKind::Line) {
-        inputs.retain(|input| *input != section.first.input);
-    }
-    inputs
+    (0..).zip(&report.inputs).filter(|(_, input)| input.lines() > 0).map(|(index, _)| index).collect()
 }
 
 impl LogState {

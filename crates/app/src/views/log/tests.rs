@@ -121,8 +121,8 @@ fn inputs_of_rows_or_events_are_left_out() {
         let section = Recognised { kind: None, title: String::new(), first: row, last: row, processes: 1 };
         opened(Report { recognised: vec![section], ..report_with_lines(line_counts) }, Some(row))
     };
-    let state = with_database_first(&[10, 10][..]);
+    let state = with_database_first(&[0, 10][..]);
     assert_eq!((state.input_index, state.marked_line), (1, None));
-    let state = with_database_first(&[10]);
+    let state = with_database_first(&[0]);
     assert!(state.input().is_none() && state.fetch.is_none());
 }

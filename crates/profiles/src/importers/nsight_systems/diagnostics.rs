@@ -36,7 +36,7 @@ impl Diagnostic {
             Self::NoCuda => format!(
                 "Nsight Systems recorded no CUDA activity: either the program never used the GPU, or CUDA was not traced. \
                  To trace it, run `{}`.",
-                commands::NSYS_SUMMARY_WITH_CUDA
+                commands::NSYS_TRACE_WITH_CUDA
             ),
             Self::EventsDropped => {
                 "Nsight Systems dropped some of the GPU's events, so the totals are too low. Profile \

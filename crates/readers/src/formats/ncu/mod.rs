@@ -42,7 +42,7 @@ pub const FORMAT: LogFormat = LogFormat {
     },
 };
 
-const REPORT_IN_FILE: &str = "Nsight Compute wrote its report to a file.";
+const REPORT_IN_FILE: &str = "Nsight Compute wrote its report to a file. Give offlens that file.";
 
 fn is_message(text: &str) -> bool {
     starts_with_any(text, &["==PROF==", "==WARNING==", "==ERROR=="])
@@ -72,7 +72,7 @@ impl NcuReader {
         if let Some(rest) = text.strip_prefix("==PROF== Profiling \"") {
             self.latest_kernel = Some(before(rest, "\"").into());
         } else if text.starts_with("==PROF== Report: ") {
-            out.note(&format!("{REPORT_IN_FILE} Make text of it with `{}`.", commands::NCU_REPORT_TO_TEXT), line);
+            out.note(REPORT_IN_FILE, line);
         }
         // An error can follow the figures of progress on their line.
         let Some(error) = parse_complaint(line, contains(text, "==ERROR==")) else { return LineOutcome::Noise };

@@ -22,7 +22,7 @@ use crate::{
 
 pub const FORMAT: LogFormat = LogFormat {
     name: "Nsight Systems",
-    command: commands::NSYS_GPU_TRACE,
+    command: commands::NSYS_SUMMARY_AS_TEXT,
     versions: "2019 to 2025: the CUDA, OpenACC, OpenMP, NVTX, MPI, OS and Unified Memory summaries, the GPU and API traces; text, table or CSV; any locale",
     tells: "time per kernel and API call; bytes and time per copy direction. The trace adds each copy and launch in time, pinned or pageable memory, grids and the GPU",
     cannot_tell: "wall time, which array was copied, or why a kernel is slow",
@@ -170,7 +170,7 @@ impl NsysReader {
         } else if text.contains("not contain GPU memory data") {
             self.reports.summary(line).report.section().scope.copies = true;
         } else if text.contains("not contain CUDA trace data") {
-            out.note(&format!("{NO_CUDA} Profile it with `{}`.", commands::NSYS_SUMMARY_WITH_CUDA), line);
+            out.note(&format!("{NO_CUDA} Profile it with `{}`.", commands::NSYS_TRACE_WITH_CUDA), line);
         }
         self.next_title = NsysTitle::parse(text);
     }

@@ -45,8 +45,9 @@ impl NextStep<'_> {
         let (run, is_amd) = (&analysis.run, analysis.is_amd());
         let runtime_trace = commands::runtime_trace(run.toolchain, run.programming_model);
         match *self {
-            Self::Profile | Self::ProfileOfLongerRun | Self::WholeProfile => commands::profile_summary(is_amd).into(),
-            Self::GpuTrace | Self::Grid => commands::gpu_trace(is_amd).into(),
+            Self::Profile | Self::ProfileOfLongerRun | Self::WholeProfile | Self::GpuTrace | Self::Grid => {
+                commands::gpu_trace(is_amd).into()
+            }
             Self::GraphNodes => commands::NSYS_GRAPH_NODES.into(),
             Self::Counters(kernel) => commands::kernel_counters(is_amd, kernel),
             Self::LabelledTrace if run.toolchain != Some(Toolchain::Cray) => {

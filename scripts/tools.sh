@@ -131,7 +131,7 @@ find_wasm_clang() {
   return 1
 }
 
-# The parsers of C and C++ are written in C. wasm has no C library, so tree-sitter-language brings their headers.
+# SQLite and the parsers of C and C++ are written in C. wasm has no C library, so tree-sitter-language brings their headers.
 need_wasm_clang() {
   # conda-forge's clang has a folder of its own, so that its linker stays out of PATH.
   find_wasm_clang || { from_apt clang llvm && find_wasm_clang; } ||
@@ -144,6 +144,9 @@ need_wasm_clang() {
   # tree-sitter-cpp uses wchar_t and static_assert, which those headers lack.
   export CFLAGS_wasm32_unknown_unknown="-isystem \"$crate/wasm/include\" -include stddef.h -Dstatic_assert=_Static_assert"
   export CC_SHELL_ESCAPED_FLAGS=1
+  # SQLite then meets their stdint.h, which lacks intmax_t. It needs none of the extensions that are on by default.
+  local unused=(DBSTAT_VTAB FTS5 MATH_FUNCTIONS PREUPDATE_HOOK RTREE SESSION)
+  export SQLITE_WASM_RS_FLAGS="-Dintmax_t=__INTMAX_TYPE__ ${unused[*]/#/-USQLITE_ENABLE_}"
 }
 
 need_site_tools() {

@@ -56,6 +56,8 @@ export interface Finding {
   location: { file: string | null; line: number } | null;
   /** Wall time on the slowest rank, if the condition holds. */
   saving_seconds: Range | null;
+  /** The saving if only this fix is made. `saving_seconds` is its share of all fixes together. */
+  saving_alone_seconds: Range | null;
   title: string;
   detail: string;
   condition: string | null;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use offlens_model::{
-    Name, ProgrammingModel, Prose, Range, Severity, ShortGaps, TimeSplit,
+    Name, ProgrammingModel, Prose, Range, Severity, SharedSort, ShortGaps, TimeSplit,
     units::{count, percent, seconds},
 };
 
@@ -66,7 +66,7 @@ pub fn check(context: &RuleContext, split: &TimeSplit) -> Option<Detection> {
     if frequent.is_empty() {
         frequent.extend(0..process.kernels.len());
     }
-    frequent.sort_by_key(|&index| Reverse(process.kernels[index].launches));
+    frequent.shared_sort_by_key(|&index| Reverse(process.kernels[index].launches));
     let launches = saturating_sum(frequent.iter().map(|&index| process.kernels[index].launches));
     let facts = LaunchGaps {
         labels: labels_of(process, &frequent),

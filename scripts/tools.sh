@@ -141,12 +141,14 @@ need_wasm_clang() {
   crate=$(cargo metadata --format-version 1 --locked --filter-platform "$WASM_TARGET" |
     grep -o '"manifest_path":"[^"]*/tree-sitter-language[^"/]*' | cut -d '"' -f 4) ||
     fail "Cargo could not fetch the crate tree-sitter-language."
+  # These flags reach SQLite too, whose own headers and clang's whole stdint.h must come first.
+  local headers="-ffreestanding -fbuiltin -idirafter \"$crate/wasm/include\""
   # tree-sitter-cpp uses wchar_t and static_assert, which those headers lack.
-  export CFLAGS_wasm32_unknown_unknown="-isystem \"$crate/wasm/include\" -include stddef.h -Dstatic_assert=_Static_assert"
+  export CFLAGS_wasm32_unknown_unknown="$headers -include stddef.h -Dstatic_assert=_Static_assert"
   export CC_SHELL_ESCAPED_FLAGS=1
-  # SQLite then meets their stdint.h, which lacks intmax_t. It needs none of the extensions that are on by default.
+  # offlens needs none of the extensions that SQLite gets by default.
   local unused=(DBSTAT_VTAB FTS5 MATH_FUNCTIONS PREUPDATE_HOOK RTREE SESSION)
-  export SQLITE_WASM_RS_FLAGS="-Dintmax_t=__INTMAX_TYPE__ ${unused[*]/#/-USQLITE_ENABLE_}"
+  export SQLITE_WASM_RS_FLAGS="${unused[*]/#/-USQLITE_ENABLE_}"
 }
 
 need_site_tools() {

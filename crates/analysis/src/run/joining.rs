@@ -14,7 +14,7 @@
 
 use std::collections::VecDeque;
 
-use offlens_model::Section;
+use offlens_model::{Section, SharedSort};
 use rustc_hash::FxHashMap;
 
 use super::agreement::{Agreement, Contribution, SectionTotals};
@@ -191,7 +191,7 @@ fn shows_a_process(section: &Section) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use offlens_model::{Content, Kernel, SectionKind, SharedSort, Timing};
+    use offlens_model::{Content, Kernel, SectionKind, Timing};
 
     use super::*;
 

@@ -1,6 +1,7 @@
 // Logs that the tests write for themselves, with totals that are known by construction.
 
-import { readdirSync } from 'node:fs';
+import { readFileSync, readdirSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { fixture, path } from './harness.mjs';
 
 export const example = (name) => fixture(`examples/${name}.txt`);
@@ -11,6 +12,29 @@ export const FIXTURES = ['examples', 'logs'].flatMap((folder) =>
     .filter((name) => /\.(txt|csv|md|log)$/.test(name))
     .map((name) => `${folder}/${name}`),
 );
+
+/** One of each kind of a profiler's own file. */
+export const PROFILES = ['planted.nsys-rep', 'planted.sqlite.gz', 'planted.ncu-rep.gz', 'planted.json.gz'];
+
+/** As its profiler wrote it. */
+export function profile(name) {
+  const stored = readFileSync(path('fixtures/profiles/planted', name));
+  return name.endsWith('.gz') ? gunzipSync(stored) : stored;
+}
+
+/** A frame of zstd whose blocks are stored as they are, since Node 20 has no packer. Its window is 128 KiB. */
+export function zstd(content) {
+  const BLOCK_BYTES = 128 << 10;
+  const bytes = Buffer.from(content);
+  const parts = [Buffer.from('28b52ffd0038', 'hex')];
+  for (let from = 0; from < bytes.length; from += BLOCK_BYTES) {
+    const [header, block] = [Buffer.alloc(3), bytes.subarray(from, from + BLOCK_BYTES)];
+    const isLast = from + BLOCK_BYTES >= bytes.length;
+    header.writeUIntLE((block.length << 3) | (isLast ? 1 : 0), 0, 3);
+    parts.push(header, block);
+  }
+  return Buffer.concat(parts);
+}
 
 /** A time step of a Cray trace: one launch, and with `copies` one array of 100 MB up and down. */
 export function step({ array = 'field', kernel = 'sweep', file = 'solver.f90', copies = true } = {}) {

@@ -65,6 +65,9 @@ pageTest(
     await choose(page, 'new', path('fixtures/examples/wave.f90'));
     await assertText(page.locator('.patch.safe .added'), '!$acc end data');
     await button(page, 'New').click();
+    await choose(page, 'new', path('fixtures/profiles/planted/planted.sqlite.gz'));
+    await assertText(page.locator('.recognised'), 'Nsight Systems');
+    await button(page, 'New').click();
     await analyse(page, example('heat-cray-nsys'));
     await assertText(figure(page, 'Uploaded'), '6.44 GB');
     await page.locator('.closer [data-view=bandwidth] svg').first().waitFor();
@@ -146,6 +149,9 @@ pageTest(
     await button(page, 'New').click();
     await page.getByRole('button', { name: 'Source and its patch' }).click();
     await assertText(page.locator('.patch.safe .added'), '!$acc end data');
+    await button(page, 'New').click();
+    await choose(page, 'new', path('fixtures/profiles/planted/planted.sqlite.gz'));
+    await assertText(page.locator('.recognised'), 'Nsight Systems');
     assert.equal(requests.length, 2);
   },
   { url: null },

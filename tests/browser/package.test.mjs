@@ -19,7 +19,7 @@ import {
   site,
   visit,
 } from './harness.mjs';
-import { FIXTURES, example, file, trace } from './logs.mjs';
+import { FIXTURES, PROFILES, example, file, profile, trace } from './logs.mjs';
 
 const BUDGET = 1_000_000;
 const packaged = (pattern) =>
@@ -50,9 +50,12 @@ pageTest(
     const report = JSON.stringify(await analyze(example('heat-cray-nsys')));
     const withEdits = JSON.stringify(await analyze(new File([fixture('examples/wave.f90')], 'wave.f90')));
     assert.match(withEdits, /"edits":\[{/);
+    const ofProfiles = await Promise.all(PROFILES.map((name) => analyze(new Blob([profile(name)]))));
+    const withRowsAndEvents = JSON.stringify(ofProfiles);
+    assert.match(withRowsAndEvents, /"event":\d.*"row":\d/);
     write(
       'typed.ts',
-      `import { analyze } from 'offlens'; export const it: Awaited<ReturnType<typeof analyze>>[] = [${report}, ${withEdits}];`,
+      `import { analyze } from 'offlens'; export const it: Awaited<ReturnType<typeof analyze>>[] = [${report}, ${withEdits}, ${withRowsAndEvents.slice(1, -1)}];`,
     );
     run(path('node_modules/.bin/tsc'), '--strict', '--noEmit', '--module', 'nodenext', '--skipLibCheck', 'typed.ts');
 
@@ -96,7 +99,8 @@ test('wasm and native give the same report for every fixture', async () => {
   const rounded = (json) =>
     JSON.parse(json, (_, value) => (typeof value === 'number' && value % 1 ? +value.toPrecision(10) : value));
   assert.ok(FIXTURES.length > 50);
-  for (const name of [...FIXTURES, 'saved/v1.offlens', 'examples/wave.f90']) {
+  const profiles = PROFILES.map((name) => `profiles/planted/${name}`);
+  for (const name of [...FIXTURES, ...profiles, 'saved/v1.offlens', 'examples/wave.f90']) {
     const native = spawnSync(path('target/debug/offlens'), ['analyze', '--format', 'json', name], {
       cwd: path('fixtures'),
     });

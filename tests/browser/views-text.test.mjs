@@ -13,6 +13,7 @@ import {
   path,
   settled,
 } from './harness.mjs';
+import { zstd } from './logs.mjs';
 import { chart, columns, labels, marked, open, press, rows, selection, table, turnTo } from './views.mjs';
 
 const STENCIL = 'measured/stencil-before.log';
@@ -143,6 +144,7 @@ pageTest('the log marks what was read and what was not', async (page) => {
 for (const [name, pack] of [
   ['long.log', (text) => text],
   ['long.log.gz', gzipSync],
+  ['long.log.zst', zstd],
 ]) {
   pageTest(`the log view reaches and finds any line of ${name}`, async (page) => {
     const text = many(

@@ -7,5 +7,6 @@ mod exports;
 mod fix;
 mod folders;
 mod hardware;
+mod profiles;
 mod saved;
 mod support;

@@ -10,6 +10,7 @@ use std::{
 use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
 use offlens_export::{csv, document, json, markdown, sarif, tables, text};
 use offlens_model::{Options, Profile, Report};
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::Value;
 
 pub const ARRAY_BYTES: u64 = 64 << 20;
@@ -123,6 +124,10 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
+}
+
+pub fn zstd(bytes: &[u8]) -> Vec<u8> {
+    compress_to_vec(bytes, CompressionLevel::Fastest)
 }
 
 pub fn gunzip(bytes: &[u8]) -> String {

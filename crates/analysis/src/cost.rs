@@ -43,7 +43,7 @@ const SURE_MAX_FREE_FACTOR: f64 = 5.0;
 const MAX_START_AND_END_SECONDS: f64 = 2.0;
 
 pub struct Costs {
-    /// For each row of the process's transfers, its time on the device's clock.
+    /// For each row of the process's transfers, its time on the device's clock, with the staging that a timeline shows.
     pub copy_device: Vec<Range>,
     /// For each row of the process's transfers, the wall time that it adds to the run.
     pub copy_wall: Vec<Range>,
@@ -113,7 +113,8 @@ impl Context<'_> {
     fn price_operations(&self, process: &Process) -> Costs {
         let runtime_overhead = self.runtime_overhead(process);
         let copy_overhead = self.driver_copy_overhead() + runtime_overhead;
-        let (copy_device, copy_basis) = self.copy_seconds(process);
+        let (mut copy_device, copy_basis) = self.copy_seconds(process);
+        add_staging(process, &mut copy_device);
         let overlap = Overlap::of(process);
         let seconds_of_steps = seconds_without_start(process);
         let mut copy_wall = Vec::new();
@@ -124,7 +125,7 @@ impl Context<'_> {
             } else if copy_basis == Basis::Estimated && row.time.is_none() {
                 modelled(&self.as_measured, row, None, Clock::Wall) * cold_array_factor(row) + runtime_overhead * count
             } else {
-                on_device * overlap.exposed_copy_share + copy_overhead * count * overlap.exposed_copy_share.at_most(1.0)
+                (on_device + copy_overhead * count) * overlap.exposed_copy_share
             });
         }
         Costs {
@@ -218,6 +219,22 @@ impl Context<'_> {
         let roofs = self.machine.roofs();
         let rate = roofs.memory_achievable.or(roofs.memory).unwrap_or(ASSUMED_MEMORY_RATE);
         kernel.mapped_bytes.unwrap_or(0) as f64 / rate * kernel.launches as f64
+    }
+}
+
+/// Shares the time of staging out among the rows of each direction, in proportion to their bytes.
+fn add_staging(process: &Process, seconds_by_row: &mut [Range]) {
+    for direction in Direction::BOTH {
+        let (staging_seconds, Some(all_bytes @ 1..)) =
+            (process.staging_seconds(direction), process.flow(direction).bytes)
+        else {
+            continue;
+        };
+        for (row, seconds) in process.transfers.iter().zip(&mut *seconds_by_row) {
+            if row.direction == direction && staging_seconds > 0.0 {
+                *seconds = *seconds + Range::exact(staging_seconds * row.bytes.unwrap_or(0) as f64 / all_bytes as f64);
+            }
+        }
     }
 }
 

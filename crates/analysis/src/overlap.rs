@@ -1,6 +1,6 @@
 //! Work that runs on the device at the same time, and so costs less wall time than its sum.
 
-use offlens_model::{CallKind, Event, Range, Span, TimePart, TimeSplit};
+use offlens_model::{CallKind, Direction, Event, Range, Span, TimePart, TimeSplit};
 
 use crate::{order::smallest_first, run::Process};
 
@@ -22,18 +22,21 @@ impl Overlap {
         process.time_split.and_then(|split| Self::of_split(process, split)).unwrap_or_else(|| Self::of_spans(process))
     }
 
-    /// A split covers every event. Its copies include their staging on the host, so their share can exceed one.
+    /// Unlike the spans, a split covers every event.
     fn of_split(process: &Process, split: &TimeSplit) -> Option<Self> {
         if process.fault_burst_seconds().is_some() {
             return None;
         }
         let parts = split.parts_with_outside_work();
-        let share_of = |exposed: f64, all: Option<f64>| all.filter(|&all| all > 0.0).map(|all| exposed / all);
-        let exposed_copy_share = share_of(parts.copies(), process.copy_seconds());
+        let share_of =
+            |exposed: f64, all: Option<f64>| all.filter(|&all| all > 0.0).map(|all| (exposed / all).min(1.0));
+        let staging_seconds: f64 = Direction::BOTH.map(|direction| process.staging_seconds(direction)).iter().sum();
+        let exposed_copy_share =
+            share_of(parts.copies(), process.copy_seconds().map(|seconds| seconds + staging_seconds));
         Some(Self {
-            hidden_copy_share: exposed_copy_share.map(|exposed| (1.0 - exposed).max(0.0)),
+            hidden_copy_share: exposed_copy_share.map(|exposed| 1.0 - exposed),
             exposed_copy_share: Range::exact(exposed_copy_share.unwrap_or(1.0)),
-            exposed_kernel_share: share_of(parts[TimePart::Kernels], process.kernel_seconds).unwrap_or(1.0).min(1.0),
+            exposed_kernel_share: share_of(parts[TimePart::Kernels], process.kernel_seconds).unwrap_or(1.0),
         })
     }
 

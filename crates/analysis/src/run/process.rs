@@ -170,6 +170,17 @@ impl<'a> Process<'a> {
         Some(self.time_split?.parts_with_outside_work()[TimePart::PageFaults]).filter(|&seconds| seconds > 0.0)
     }
 
+    /// The CPU's time to stage the copies of one direction, where a timeline shows that they cost more than their own.
+    pub fn staging_seconds(&self, direction: Direction) -> f64 {
+        let part = match direction {
+            Direction::ToDevice => TimePart::Uploads,
+            Direction::ToHost => TimePart::Downloads,
+            Direction::Other => return 0.0,
+        };
+        let exposed = self.time_split.map(|split| split.parts_with_outside_work()[part]);
+        exposed.zip(self.flow(direction).seconds).map_or(0.0, |(exposed, on_device)| (exposed - on_device).max(0.0))
+    }
+
     /// Whether a timeline shows large copies between the kernels of its steps.
     pub fn copies_in_every_step(&self) -> bool {
         self.time_split.is_some_and(|split| split.rounds.do_repeat())

@@ -53,7 +53,7 @@ pub enum TimePart {
     /// Managed memory moves on demand, whether a kernel or the CPU waits for it.
     PageFaults,
     Kernels,
-    /// With the CPU's long work inside a call that copies, as when the driver stages pageable memory.
+    /// With the CPU's time to move a large copy through a pinned buffer, as it does with pageable memory.
     Uploads,
     Downloads,
     /// Fills, and copies within or between devices.
@@ -131,9 +131,9 @@ pub struct Place {
     /// The call in which the CPU keeps the GPU waiting.
     pub call: Option<Name>,
     pub parts: TimeParts,
-    /// Long waits for the CPU that happen again and again at a similar length.
+    /// Waits for the CPU that happen again and again at a similar length. A wait is long, or allocates memory.
     pub repeated_waits: Waits,
-    /// The other long waits.
+    /// The other waits.
     pub single_waits: Waits,
     pub evidence: Evidence,
 }

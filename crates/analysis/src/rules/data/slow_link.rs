@@ -96,13 +96,14 @@ enum SlowLinkCause {
     SlowDespitePinning,
     TooSlowForPageable,
     UntouchedDestination,
+    StagedByRuntime,
     KnownPageable,
     LikelyPageable,
 }
 
 impl SlowLinkCause {
     fn is_cured_by_pinning(self) -> bool {
-        matches!(self, Self::UntouchedDestination | Self::KnownPageable | Self::LikelyPageable)
+        matches!(self, Self::UntouchedDestination | Self::StagedByRuntime | Self::KnownPageable | Self::LikelyPageable)
     }
 }
 
@@ -125,6 +126,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     }
     let uploads = sum_direction(context, &slow, Direction::ToDevice);
     let downloads = sum_direction(context, &slow, Direction::ToHost);
+
     let cause = likely_cause(context, &slow, uploads, downloads);
     let is_pinning_doubtful = cause.is_cured_by_pinning()
         && !process.copies_in_every_step()
@@ -172,10 +174,10 @@ fn large_copies_in(context: &RuleContext, index: usize) -> Option<LargeCopies> {
     }
     let large_bins = row.sizes.iter().filter(|bin| bin.bytes as f64 >= MIN_LARGE_BYTES * bin.count as f64);
     large.seconds = large_bins.map(|bin| bin.seconds).sum();
-    if large.seconds <= 0.0 {
-        // The copies were not timed one by one, so they get the row's time in proportion to their bytes.
-        large.seconds = context.costs.copy_device[index].estimate * large.bytes / row.bytes?.max(1) as f64;
-    }
+    // What was not timed copy by copy, such as staging, is shared out in proportion to the bytes.
+    let timed_seconds: f64 = row.sizes.iter().map(|bin| bin.seconds).sum();
+    let other_seconds = (context.costs.copy_device[index].estimate - timed_seconds).max(0.0);
+    large.seconds += other_seconds * large.bytes / row.bytes?.max(1) as f64;
     Some(large)
 }
 
@@ -211,6 +213,8 @@ fn likely_cause(
     let all_use = |memory| slow.iter().all(|copies| context.process.transfers[copies.row].memory == Some(memory));
     if context.analysis.machine.is_unheard_of() {
         SlowLinkCause::UnknownDevice
+    } else if all_use(HostMemory::Pinned) && slow.iter().any(|copies| is_slow_by_staging(context, copies)) {
+        SlowLinkCause::StagedByRuntime
     } else if all_use(HostMemory::Pinned) {
         SlowLinkCause::SlowDespitePinning
     } else if uploads.is_some_and(|uploads| uploads.achieved_rate < MIN_PAGEABLE_RATE) {
@@ -222,6 +226,12 @@ fn likely_cause(
     } else {
         SlowLinkCause::LikelyPageable
     }
+}
+
+/// An offload runtime copies pageable arrays through pinned buffers of its own, so the profiler calls them pinned.
+fn is_slow_by_staging(context: &RuleContext, copies: &LargeCopies) -> bool {
+    let on_device = context.process.transfers[copies.row].time.map(|time| time.seconds);
+    on_device.is_some_and(|on_device| context.costs.copy_device[copies.row].estimate > MIN_SLOWDOWN * on_device)
 }
 
 fn looks_like_first_touch(downloads: SlowDirection, uploads: Option<SlowDirection>) -> bool {
@@ -271,6 +281,9 @@ impl SlowLink {
             SlowLinkCause::UntouchedDestination => {
                 "The likely cause is pageable host memory. Downloads this slow also point to a destination that was \
                  never touched, whose page faults fall into the copy."
+            }
+            SlowLinkCause::StagedByRuntime => {
+                "Much of that time passes on the CPU, which moves the data through a pinned buffer of the runtime."
             }
             SlowLinkCause::KnownPageable => {
                 "The log shows that the host memory is pageable, so the driver copies it twice."

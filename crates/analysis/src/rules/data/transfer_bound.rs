@@ -12,6 +12,7 @@ use crate::{
         shared::lists::{indices_where, saturating_sum},
         warning_if,
     },
+    run::Process,
 };
 
 pub static RULE: Rule = Rule { id: RuleId::new("transfer-bound"), looks_at: LooksAt::EachProcess, check };
@@ -121,8 +122,8 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     let facts = TransferBound {
         copy_seconds,
         kernel_seconds,
-        copy_share: copy_seconds / process.device_seconds(),
-        kernel_share: kernel_seconds / process.device_seconds(),
+        copy_share: copy_seconds / busy_seconds(process),
+        kernel_share: kernel_seconds / busy_seconds(process),
         copies,
         launches,
         break_even_launches: if is_in_loop { None } else { Some(break_even_launches) },
@@ -135,9 +136,13 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     vec![Detection { gain, stake: copy_seconds, ..Detection::new(severity, About::copies(process, &rows), facts) }]
 }
 
+fn busy_seconds(process: &Process) -> f64 {
+    process.device_seconds() + process.staging_seconds(Direction::ToDevice) + process.staging_seconds(Direction::ToHost)
+}
+
 fn do_copies_dominate(context: &RuleContext, copy_seconds: f64, kernel_seconds: f64) -> bool {
     let exposed_seconds = copy_seconds * (1.0 - context.costs.hidden_copy_share.unwrap_or(0.0));
-    copy_seconds / context.process.device_seconds() >= MIN_SHARE_OF_DEVICE_TIME
+    copy_seconds / busy_seconds(context.process) >= MIN_SHARE_OF_DEVICE_TIME
         && exposed_seconds >= MIN_EXPOSED_RATIO_TO_KERNELS * kernel_seconds
         && context.costs.wall.is_none_or(|wall| copy_seconds >= MIN_SHARE_OF_WALL_TIME * wall)
 }

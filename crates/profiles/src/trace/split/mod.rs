@@ -13,7 +13,7 @@ use offlens_model::{Direction, Names, ShortGaps, TimePart, TimeSplit};
 
 pub use self::bursts::FaultBursts;
 use self::{
-    gap::{Gap, Piece},
+    gap::{Gap, LinkCopy, Piece},
     ledger::Ledger,
     rounds::{RoundFinder, Stage},
     steps::{Steps, find_steps},
@@ -46,6 +46,8 @@ pub struct Splitter {
     running: [RunningWork; 5],
     /// The end of the latest work or gap, or the start of the steps.
     idle_since: i64,
+    /// The work that ended then, if it is a copy over the link.
+    last_copy: Option<LinkCopy>,
     /// The thread that asked for the latest work.
     thread: usize,
     gaps_before_kernels: ShortGaps,
@@ -92,6 +94,7 @@ impl Splitter {
             now: i64::MIN,
             running: [RunningWork { end: i64::MIN, activity: Activity::default() }; 5],
             idle_since: steps.extent.start,
+            last_copy: None,
             thread: busiest_caller.thread,
             gaps_before_kernels: ShortGaps::default(),
             gaps_before_copies: ShortGaps::default(),
@@ -123,7 +126,10 @@ impl Splitter {
         let time = event.interval;
         self.reach(time.start, threads, kinds);
         self.thread = request.map_or(self.thread, |request| request.thread);
-        let short_gap = self.end_gap(time.start, threads, kinds, Some((event.kind, part)), request);
+        let short_gap = self.end_gap(time.start, threads, kinds, Some((event.kind, work)), request);
+        if time.end >= self.idle_since {
+            self.last_copy = LinkCopy::of(work);
+        }
         let is_in_graph = work == DeviceWork::Graph || request.is_some_and(|request| request.launches_graph);
         if let Some(gap) = short_gap.filter(|_| !is_in_graph) {
             let sum =
@@ -144,13 +150,13 @@ impl Splitter {
         self.start_work(TimePart::PageFaults, burst, activity);
     }
 
-    /// Enters the gap that ends at `end`, if there is one. `next_work` has the kind and the part of what ends it.
+    /// Enters the gap that ends at `end`, if there is one. `next_work` is what ends it, with its kind.
     fn end_gap(
         &mut self,
         end: i64,
         threads: &mut [Thread],
         kinds: &EventKinds,
-        next_work: Option<(u32, TimePart)>,
+        next_work: Option<(u32, DeviceWork)>,
         request: Option<&Request>,
     ) -> Option<ShortGaps> {
         if end <= self.idle_since {
@@ -158,15 +164,14 @@ impl Splitter {
         }
         let thread = &mut threads[self.thread];
         thread.advance(end, self.idle_since);
-        let is_download_next = next_work.is_some_and(|(_, part)| part == TimePart::Downloads);
-        let was_download_last = self.running[TimePart::Downloads as usize].end == self.idle_since
-            && next_work.is_none_or(|(_, part)| part != TimePart::Uploads);
+
         let gap = Gap {
             time: Interval { start: self.idle_since, end },
             stretches: thread.stretches(),
             asked_at: request.map(|request| request.start),
             waiting_work: next_work.map(|(kind, _)| kind),
-            copy_part: if is_download_next || was_download_last { TimePart::Downloads } else { TimePart::Uploads },
+            copy_before: self.last_copy,
+            copy_after: next_work.and_then(|(_, work)| LinkCopy::of(work)),
         };
         gap.enter(&mut self.ledger, &kinds.host, &mut self.pieces)
     }

@@ -3,7 +3,8 @@
 mod wording;
 
 use offlens_model::{
-    Allocation, CallKind, Cause, Direction, Location, Name, Range, RuleId, Severity, Subject, Tally, Transfer,
+    Allocation, CallKind, Cause, Direction, Location, Name, Range, RuleId, Severity, Subject, Tally, TimeSplit,
+    Transfer,
 };
 use rustc_hash::FxHashSet;
 
@@ -72,6 +73,9 @@ const MAX_ALLOCATIONS_PER_FREE: u64 = 2;
 /// Profiled allocations must cost this share of the run to warn.
 /// Judged: a profile cannot tell set-up from the time loop, so it takes more than for other findings.
 const MIN_WARNING_SHARE_IN_PROFILE: f64 = 0.03;
+/// The share of a timeline's waits for allocations that goes. Judged: the profiler slows each call, and the first use
+/// of new memory is slower too.
+const GAIN_OF_WAITS: Range = Range::new(0.7, 1.0, 1.3);
 /// A site must allocate new memory this often to hold a temporary. Judged: a routine can be called for a few arrays.
 const MIN_RENEWALS_OF_TEMPORARY: u64 = 10;
 
@@ -103,6 +107,8 @@ struct ProfiledAllocations {
     frees: CallTotal,
     steps: Option<u64>,
     allocations_per_step: Option<u64>,
+    /// A timeline shows how long the GPU waits for them.
+    are_waits_measured: bool,
     dialect: Dialect,
 }
 
@@ -233,21 +239,42 @@ fn detect_in_trace(context: &RuleContext, mut indices: Vec<usize>, cause: Alloca
     Detection { gain: Gain::without_claims(saved_seconds), ..Detection::new(Severity::Warning, about, facts) }
 }
 
+/// How long the GPU waits for allocations and frees that repeat.
+fn seconds_waited_in_steps(process: &Process, split: &TimeSplit) -> f64 {
+    let calls = process.api_calls(CallKind::Allocate).chain(process.api_calls(CallKind::Free));
+    let names: Vec<&Name> = calls.map(|call| &call.name).collect();
+    let places = split.places.iter().filter(|place| place.call.as_ref().is_some_and(|call| names.contains(&call)));
+    places.map(|place| place.repeated_waits.seconds).sum()
+}
+
 fn check_profile(context: &RuleContext) -> Option<Detection> {
     let process = context.process;
     let allocations = call_total(process, CallKind::Allocate);
     let frees = call_total(process, CallKind::Free);
     let steps = likely_step_count(process);
-    if allocations.calls < MIN_PROFILED_ALLOCATIONS
+    let waited_seconds = process.time_split.map(|split| seconds_waited_in_steps(process, split));
+    if waited_seconds.map_or(allocations.calls < MIN_PROFILED_ALLOCATIONS, |waited| waited <= 0.0)
         || frees.calls < allocations.calls / MAX_ALLOCATIONS_PER_FREE
-        || steps.is_some_and(|steps| allocations.calls < steps)
+        || (waited_seconds.is_none() && steps.is_some_and(|steps| allocations.calls < steps))
     {
         return None;
     }
-    let gain = Gain::without_claims(with_frees(allocations.seconds, frees.seconds));
+    let gain = Gain::without_claims(match waited_seconds {
+        Some(waited) => GAIN_OF_WAITS * waited,
+        None => with_frees(allocations.seconds, frees.seconds),
+    });
     let severity = warning_if(gain.seconds.estimate >= MIN_WARNING_SHARE_IN_PROFILE * context.costs.whole());
     let calls = process.api_calls(CallKind::Allocate).chain(process.api_calls(CallKind::Free));
-    let allocations_per_step = steps.map(|steps| (allocations.calls as f64 / steps as f64).round() as u64);
-    let facts = ProfiledAllocations { allocations, frees, steps, allocations_per_step, dialect: context.dialect() };
+    let allocations_per_step =
+        steps.map(|steps| (allocations.calls as f64 / steps as f64).round() as u64).filter(|&each| each > 0);
+    let are_waits_measured = waited_seconds.is_some();
+    let facts = ProfiledAllocations {
+        allocations,
+        frees,
+        steps,
+        allocations_per_step,
+        are_waits_measured,
+        dialect: context.dialect(),
+    };
     Some(Detection { gain, ..Detection::new(severity, About::evidence(calls.map(|call| &call.evidence)), facts) })
 }

@@ -113,6 +113,9 @@ impl Wording for ProfiledAllocations {
     }
 
     fn condition(&self) -> Option<Prose> {
+        if self.are_waits_measured {
+            return Some("If the buffers have the same sizes in every step, or a largest size.".into());
+        }
         Some("If these calls are made inside the loop, and not while setting up.".into())
     }
 
@@ -127,6 +130,9 @@ impl Wording for ProfiledAllocations {
     }
 
     fn assumption(&self) -> Prose {
+        if self.are_waits_measured {
+            return "The time that the GPU waits for these calls in the steps.".into();
+        }
         "The measured allocations and frees. A free also waits for kernels, so only part of its time counts.".into()
     }
 }

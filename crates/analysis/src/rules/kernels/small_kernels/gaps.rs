@@ -7,7 +7,7 @@ use offlens_model::{
     units::{count, percent, seconds},
 };
 
-use super::{CONDITION, MIN_LAUNCHES, MIN_OVERHEAD_SHARE, advice_for};
+use super::{CONDITION, MIN_LAUNCHES, advice_for};
 use crate::rules::{
     About, Detection, Gain, Resource, RuleContext, Wording,
     shared::{
@@ -18,6 +18,8 @@ use crate::rules::{
     wording::phrases::names,
 };
 
+/// The fix must save this share of the steps. Judged: less is the normal price of launching.
+const MIN_SAVED_SHARE: f64 = 0.07;
 /// A kernel is named if it has this share of the launches. Judged: rarer ones add little to the gaps.
 const MIN_SHARE_OF_LAUNCHES: f64 = 0.01;
 /// The share of the gaps that a graph or fusing removes. Measured: a graph's kernels follow each other without a gap.
@@ -57,8 +59,10 @@ pub fn unclaimed_seconds(context: &RuleContext, split: &TimeSplit) -> Range {
 
 pub fn check(context: &RuleContext, split: &TimeSplit) -> Option<Detection> {
     let (process, gaps) = (context.process, all_gaps(split));
+    let saved_seconds = unclaimed_seconds(context, split) * REMOVED_SHARE;
     // The first launch has no gap before it.
-    if split.gaps_before_kernels.count < MIN_LAUNCHES - 1 || gaps.seconds() < MIN_OVERHEAD_SHARE * split.seconds() {
+    if split.gaps_before_kernels.count < MIN_LAUNCHES - 1 || saved_seconds.estimate < MIN_SAVED_SHARE * split.seconds()
+    {
         return None;
     }
     let min_launches = MIN_SHARE_OF_LAUNCHES * process.launches? as f64;
@@ -77,7 +81,7 @@ pub fn check(context: &RuleContext, split: &TimeSplit) -> Option<Detection> {
         is_mostly_after_waits: gaps.after_waits as f64 >= MIN_SHARE_AFTER_WAITS * gaps.count as f64,
         model: context.run.programming_model,
     };
-    let gain = Gain::without_claims(unclaimed_seconds(context, split) * REMOVED_SHARE);
+    let gain = Gain::without_claims(saved_seconds);
     Some(Detection { gain, ..Detection::new(Severity::Warning, About::kernels(process, &frequent), facts) })
 }
 

@@ -60,8 +60,9 @@ const GAIN_OF_LAUNCHES_IN_ONE_BLOCK: Range = Range::new(0.3, 0.8, 1.0);
 /// The same for wider kernels. Judged: their launches remain, but may queue up once the CPU no longer waits.
 const GAIN_OF_WIDE_LAUNCHES: Range = Range::new(0.0, 0.25, 0.9);
 
-/// The share of a timeline's gaps that goes if the CPU seldom waits. Judged: the launches still take their time.
-const GAIN_OF_MEASURED_GAPS: Range = Range::new(0.3, 0.6, 0.95);
+/// The share of a timeline's gaps and small copies that goes with nine in ten waits. The low end is judged, for kernels
+/// that are shorter than their launches.
+const GAIN_OF_MEASURED_GAPS: Range = Range::new(0.4, 0.9, 1.0);
 
 pub struct ReadbackLoop {
     pub are_gaps_measured: bool,
@@ -134,7 +135,11 @@ pub fn check(context: &mut RuleContext) -> Option<Detection> {
         gain += context.claim_copies(row, small_share_of_cost(context, row)) * GAIN_OF_COPIES;
     }
     if let Some(gaps) = measured_gaps {
-        gain.seconds = gaps * if fits_one_block { GAIN_OF_LAUNCHES_IN_ONE_BLOCK } else { GAIN_OF_MEASURED_GAPS };
+        let claimed_copies = gain.claims.iter().map(|claim| match claim.resource {
+            Resource::Copy(row) => costs.copy_device[row] * claim.share,
+            _ => Range::default(),
+        });
+        gain.seconds = (gaps + claimed_copies.sum()) * GAIN_OF_MEASURED_GAPS;
     }
     for &index in members.kernels.iter().filter(|&&index| process.kernels[index].timed_on_host) {
         gain.claims.push(context.claim(Resource::Kernel(index), LAUNCH_SHARE_OF_HOST_TIME.high));

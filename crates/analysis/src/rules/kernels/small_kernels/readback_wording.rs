@@ -112,7 +112,7 @@ impl Wording for ReadbackLoop {
 
     fn assumption(&self) -> Prose {
         if self.are_gaps_measured {
-            return "The measured gaps between launches and copies, less the profiler's own cost, if most of them go."
+            return "The measured gaps between launches and copies, less the profiler's own cost, if nine in ten go."
                 .into();
         }
         let launches = if self.fits_one_block {

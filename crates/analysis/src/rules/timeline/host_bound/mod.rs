@@ -62,7 +62,9 @@ const MIN_LISTED_SHARE: f64 = 0.05;
 /// Of the waits that the GPU's work can cover, this share is hidden. Judged: some of the CPU's work may have to stay.
 const HIDDEN_SHARE: Range = Range::new(0.5, 1.0, 1.0);
 /// The share that goes if the CPU's work is made faster instead. Judged: a profile cannot show what is possible.
-const SHORTENED_SHARE: Range = Range::new(0.0, 0.5, 1.0);
+const SHORTENED_SHARE: Range = Range::new(0.0, 0.25, 1.0);
+/// The same for PyTorch. Judged: its cures are settings, such as more workers, that take the work off this thread.
+const SHORTENED_SHARE_IN_PYTORCH: Range = Range::new(0.0, 0.5, 1.0);
 
 struct HostBound {
     seconds: f64,
@@ -96,6 +98,12 @@ enum CpuWork {
     OwnCode,
 }
 
+impl CpuWork {
+    fn is_pytorch(self) -> bool {
+        matches!(self, Self::PyTorchOperators | Self::Python)
+    }
+}
+
 fn check(context: &mut RuleContext) -> Vec<Detection> {
     let Some(split) = context.process.time_split else { return Vec::new() };
     let repeated = detect(context, |place| place.repeated_waits, MIN_SHARE_OF_REPEATED * split.seconds());
@@ -105,7 +113,8 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     if let Some((mut facts, about, waits)) = repeated {
         let unprofiled = unprofiled_gaps(context.process, waits.count, waits.seconds);
         let busy_seconds = split.parts().busy();
-        let (hidden, shortened) = (unprofiled.at_most(busy_seconds) * HIDDEN_SHARE, unprofiled * SHORTENED_SHARE);
+        let hidden = unprofiled.at_most(busy_seconds) * HIDDEN_SHARE;
+        let shortened = unprofiled * if facts.work.is_pytorch() { SHORTENED_SHARE_IN_PYTORCH } else { SHORTENED_SHARE };
         let saved = if facts.work == CpuWork::Allocation {
             unprofiled * HIDDEN_SHARE
         } else {
@@ -142,10 +151,11 @@ fn work_at(context: &RuleContext, place: &Place) -> CpuWork {
 /// The count is that of the place with the most waits, since one wait can pass through several places.
 fn detect(context: &RuleContext, waits_of: fn(&Place) -> Waits, min_seconds: f64) -> Option<(HostBound, About, Waits)> {
     let split = context.process.time_split?;
-    let are_allocations_priced = context.has_finding_of(&repeated_allocation::RULE);
-    let is_counted = |place: &&Place| {
-        waits_of(place).count > 0 && !(are_allocations_priced && work_at(context, place) == CpuWork::Allocation)
+    let is_priced_as_allocation = |place: &Place| {
+        let kind = call_named(context.process, place.call.as_ref()).map(|call| call.kind);
+        matches!(kind, Some(CallKind::Allocate | CallKind::Free)) && context.has_finding_of(&repeated_allocation::RULE)
     };
+    let is_counted = |place: &&Place| waits_of(place).count > 0 && !is_priced_as_allocation(place);
     let mut places: Vec<&Place> = split.places.iter().filter(is_counted).collect();
     largest_first(&mut places, |place| waits_of(place).seconds);
     let waits = Waits {

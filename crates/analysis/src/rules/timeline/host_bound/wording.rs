@@ -122,8 +122,10 @@ impl Wording for HostBound {
             "all of them go"
         } else if self.can_hide_all {
             "the GPU's work hides all of them"
-        } else {
+        } else if self.work.is_pytorch() {
             "half of them go, or as much as the GPU's work can hide if that is more"
+        } else {
+            "the GPU's work hides as much as it can, and at least a quarter goes"
         };
         format!("The measured waits that repeat, less the profiler's own cost, if {share}.")
     }

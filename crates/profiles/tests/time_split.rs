@@ -183,6 +183,28 @@ fn a_copy_takes_its_array_and_line_from_the_construct_around_its_call() {
 }
 
 #[test]
+fn the_cpus_time_after_a_pageable_download_belongs_to_the_copy_unless_it_is_a_stall() {
+    let downloads_with = |call_time: i64| {
+        let mut script = Script::new();
+        let copy = CopyDetails { direction: Some(Direction::ToHost), memory: None, bytes: Some(200_000) };
+        script.call("cudaMemcpy", [0, call_time]);
+        script.work(DeviceWork::Copy(copy), [0, 5]);
+        script.kernel([call_time, call_time + 1], [call_time, call_time + 10]);
+        microseconds(script.split().parts()[TimePart::Downloads])
+    };
+    assert_eq!([40, 50_000].map(downloads_with), [40, 5]);
+}
+
+#[test]
+fn an_operator_that_calls_itself_takes_its_time_once() {
+    let mut script = Script::new();
+    script.host("aten::sum", HostRole::Operator, [0, 30]);
+    script.host("aten::sum", HostRole::Operator, [5, 25]);
+    script.kernel([10, 20], [20, 40]);
+    assert_eq!(microseconds(script.section().host.calls[0].time.seconds), 30);
+}
+
+#[test]
 fn a_trace_without_calls_has_no_split() {
     let mut script = Script::new();
     script.work(DeviceWork::Fill, [0, 10]);

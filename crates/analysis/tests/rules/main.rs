@@ -26,5 +26,6 @@ mod readback;
 mod savings;
 mod support;
 mod timeline;
+mod timeline_savings;
 mod what_if;
 mod whole;

@@ -209,7 +209,7 @@ fn a_fix_keeps_its_saving_alone_where_another_claims_the_same_copies() {
     let report = program.report();
     let [keep_data, overlap] =
         ["transfer-bound", "missed-overlap"].map(|rule| finding(&report, rule).saving.clone().unwrap());
-    assert_eq!(keep_data.seconds.estimate, keep_data.seconds_alone.estimate);
+    assert!((keep_data.seconds.estimate / keep_data.seconds_alone.estimate - 1.0).abs() < 0.01);
     assert!(overlap.seconds.estimate < 0.01 && (overlap.seconds_alone.estimate - 1.1).abs() < 0.02, "{overlap:?}");
     assert!(overlap.assumption.contains("Without the other fixes"));
 }

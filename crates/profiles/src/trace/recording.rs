@@ -45,11 +45,14 @@ pub struct Recording {
     origin: i64,
     /// One for each kind of the device's events.
     evidence: Vec<Evidence>,
+    /// For each kind of the host's events, the nanoseconds that lie inside another of that kind.
+    nested: Vec<i64>,
 }
 
 impl Recording {
     pub fn new(report: ProfilerSection, kinds: &EventKinds, names: &Names, origin: i64) -> Self {
-        Self { report, origin, evidence: kinds.device.iter().map(|kind| kind.evidence(names, origin)).collect() }
+        let evidence = kinds.device.iter().map(|kind| kind.evidence(names, origin)).collect();
+        Self { report, origin, evidence, nested: vec![0; kinds.host.len()] }
     }
 
     pub fn add_work(&mut self, names: &Names, event: &BareEvent, stream: u32, work: DeviceWork, construct: Construct) {
@@ -95,12 +98,19 @@ impl Recording {
         self.report.recorder.copy(names, &cite(evidence), copy_record(copy, construct));
     }
 
+    /// An operator can call itself, and its time then counts once.
+    pub fn leave_out_of_sums(&mut self, event: &BareEvent) {
+        let nested = &mut self.nested[event.kind as usize];
+        *nested = nested.saturating_add(event.interval.nanoseconds());
+    }
+
     pub fn add_host_sums(&mut self, kinds: &EventKinds, names: &mut Names) {
-        for kind in &kinds.host {
+        for (kind, &nested) in kinds.host.iter().zip(&self.nested) {
             if let Some(time) = kind.time
                 && kind.first.role != HostRole::Profiler
             {
                 let (evidence, name) = (kind.evidence(names, self.origin), names.get(kind.first.name));
+                let time = Timing { seconds: (time.seconds - seconds(nested)).max(0.0), ..time };
                 self.report.add_call(names, &cite(&evidence), &name, kind.class, kind.repeats.count, time);
                 if name.starts_with("aten::") {
                     self.report.section().platform.programming_model = Some(ProgrammingModel::PyTorch);

@@ -131,6 +131,9 @@ impl ProcessReplay {
         let idle_since = splitter.map_or(i64::MAX, |splitter| splitter.reach(start, &mut self.threads, &self.kinds));
         let thread = &mut self.threads[kind.thread];
         thread.advance(start, idle_since);
+        if matches!(kind.first.role, HostRole::Range | HostRole::Operator) && thread.is_in(event.kind) {
+            self.recording.leave_out_of_sums(event);
+        }
         thread.begin(event, kind);
         let HostRole::Call { copy, .. } = kind.role_of(event) else { return };
         if kind.class.kind == CallKind::Wait {

@@ -62,6 +62,10 @@ impl Thread {
         }
     }
 
+    pub fn is_in(&self, kind: u32) -> bool {
+        self.open.iter().any(|event| event.kind == kind)
+    }
+
     /// Moves on to `time`, and notes what the thread did after `idle_since`.
     pub fn advance(&mut self, time: i64, idle_since: i64) {
         if idle_since != self.idle_since {

@@ -1,21 +1,22 @@
 //! Short gaps between launches, which a timeline measures one by one.
 
-use std::cmp::Reverse;
-
 use offlens_model::{
-    Name, ProgrammingModel, Prose, Range, Severity, SharedSort, ShortGaps, TimeSplit,
+    Name, ProgrammingModel, Prose, Range, Severity, ShortGaps, TimeSplit,
     units::{count, percent, seconds},
 };
 
 use super::{CONDITION, MIN_LAUNCHES, advice_for};
-use crate::rules::{
-    About, Detection, Gain, Resource, RuleContext, Wording,
-    shared::{
-        kernels::{labels_of, seconds_of},
-        lists::{indices_where, saturating_sum},
-        profiler_cost::unprofiled_gaps,
+use crate::{
+    order::largest_first,
+    rules::{
+        About, Detection, Gain, Resource, RuleContext, Wording,
+        shared::{
+            kernels::{labels_of, seconds_of},
+            lists::{indices_where, saturating_sum},
+            profiler_cost::unprofiled_gaps,
+        },
+        wording::phrases::names,
     },
-    wording::phrases::names,
 };
 
 /// The fix must save this share of the steps. Judged: less is the normal price of launching.
@@ -70,7 +71,7 @@ pub fn check(context: &RuleContext, split: &TimeSplit) -> Option<Detection> {
     if frequent.is_empty() {
         frequent.extend(0..process.kernels.len());
     }
-    frequent.shared_sort_by_key(|&index| Reverse(process.kernels[index].launches));
+    largest_first(&mut frequent, |&index| process.kernels[index].launches as f64);
     let launches = saturating_sum(frequent.iter().map(|&index| process.kernels[index].launches));
     let facts = LaunchGaps {
         labels: labels_of(process, &frequent),

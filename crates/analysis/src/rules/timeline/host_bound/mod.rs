@@ -55,6 +55,8 @@ const MIN_SHARE_OF_REPEATED: f64 = 0.02;
 const MIN_SHARE_OF_SINGLE: f64 = 0.2;
 /// And this long. Judged: the operating system alone can pause a thread for some milliseconds.
 const MIN_SINGLE_SECONDS: f64 = 0.01;
+/// Judged: in a shorter wait, Python only gets from one operator to the next.
+const MIN_SECONDS_OF_PYTHON_WORK: f64 = 1e-3;
 /// A place with this share of the waits is named in the title. Judged: it then outweighs all others.
 const MIN_LEADING_SHARE: f64 = 0.5;
 /// A place with less of the waits is not listed. Judged: it would distract from the others.
@@ -136,12 +138,17 @@ fn call_named<'a>(process: &Process<'a>, name: Option<&Name>) -> Option<&'a Host
     process.calls.iter().copied().find(|call| call.name == *name)
 }
 
+fn are_waits_brief(place: &Place) -> bool {
+    let waits = place.repeated_waits;
+    waits.seconds < MIN_SECONDS_OF_PYTHON_WORK * waits.count as f64
+}
+
 fn work_at(context: &RuleContext, place: &Place) -> CpuWork {
     let is_pytorch = context.run.programming_model == Some(ProgrammingModel::PyTorch);
     match call_named(context.process, place.call.as_ref()) {
         Some(call) if matches!(call.kind, CallKind::Allocate | CallKind::Free | CallKind::Pin) => CpuWork::Allocation,
         Some(call) if call.name.starts_with("MPI_") => CpuWork::Mpi,
-        _ if is_pytorch && place.operator.is_some() => CpuWork::PyTorchOperators,
+        _ if is_pytorch && (place.operator.is_some() || are_waits_brief(place)) => CpuWork::PyTorchOperators,
         _ if is_pytorch => CpuWork::Python,
         Some(call) if call.layer == Layer::System => CpuWork::System,
         _ => CpuWork::OwnCode,

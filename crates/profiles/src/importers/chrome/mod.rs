@@ -39,6 +39,8 @@ pub const IMPORTER: Importer =
 
 const CUT: &str = "The trace is cut short, so the totals are too low. Copy the whole file again, or let the profiler \
                    finish writing it.";
+const CUT_EARLY: &str = "The trace is cut short, and has no event of the PyTorch profiler or of rocprof v1 up to there. \
+                         Copy the whole file again, or let the profiler finish writing it.";
 const TEXT_AFTER_TRACE: &str = "More text follows the end of the trace, and is not read. Give each trace or log as a file \
                                 of its own.";
 const UNTIMED_EVENT: &str = "An event of the GPU lacks its start or its length, so it is left out and the totals are too \
@@ -134,7 +136,7 @@ impl Content {
     fn read_event(&mut self, event: &Event, json: &str) -> Result<(), ReadError> {
         self.events += 1;
         let at = Position { kind: PositionKind::Event, number: self.events, ..Position::default() };
-        if self.dialect.is_none() && self.other_writer.is_none() {
+        if self.dialect.is_none() {
             self.look_for_writer(event);
         }
         let Some(dialect) = &mut self.dialect else { return Ok(()) };
@@ -158,7 +160,7 @@ impl Content {
             self.dialect = Some(Box::new(Kineto::default()));
         } else if rocprof::wrote(event) {
             self.dialect = Some(Box::new(Rocprof::default()));
-        } else {
+        } else if self.other_writer.is_none() {
             self.other_writer = other_writers::writer_of(event);
         }
     }
@@ -167,10 +169,8 @@ impl Content {
         let is_cut = ending == Ending::BeforeEndOfEvents && !self.last_event_is_closing;
         let Some(mut dialect) = self.dialect else {
             let mut empty = Trace::new(SectionKind::default(), "", None);
-            let is_cut_too_early =
-                is_cut && self.other_writer.is_none() && (self.events == 0 || self.metadata.is_of_kineto);
-            let note = if is_cut_too_early {
-                CUT.into()
+            let note = if is_cut && self.other_writer.is_none() {
+                CUT_EARLY.into()
             } else if self.metadata.is_of_kineto {
                 kineto::NO_GPU_WORK.into()
             } else {

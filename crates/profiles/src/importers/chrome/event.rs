@@ -32,36 +32,43 @@ impl<'a> Field<'a> {
         serde_json::from_str(self.0).ok()
     }
 
-    fn without_quotes(self) -> &'a str {
+    /// The value without its quotes. This serves to compare it with words that need no escapes.
+    pub fn word(self) -> &'a str {
         self.0.strip_prefix('"').and_then(|text| text.strip_suffix('"')).unwrap_or(self.0)
     }
 
     /// A string's content, or any other value as it is written.
     pub fn text(self) -> Cow<'a, str> {
-        let text = self.without_quotes();
+        let text = self.word();
         if text.contains('\\') { self.parse().map_or(text.into(), Cow::Owned) } else { text.into() }
     }
 
     pub fn number<T: FromStr>(self) -> Option<T> {
-        self.without_quotes().parse().ok()
+        self.word().parse().ok()
     }
 
     /// The number in `7`, `-7`, `"7"` or `"stream 7"`.
     pub fn id(self) -> Option<u64> {
-        self.without_quotes().trim_start_matches(|letter: char| !letter.is_ascii_digit()).parse().ok()
+        self.word().trim_start_matches(|letter: char| !letter.is_ascii_digit()).parse().ok()
     }
 
-    /// The two parts are read apart, because a double lacks the digits for nanoseconds since 1970.
+    /// Digits are read exactly, because a double lacks the precision for nanoseconds since 1970.
     pub fn microseconds_as_nanoseconds(self) -> Option<i64> {
-        let text = self.without_quotes();
-        let (whole, fraction) = text.split_at(text.bytes().position(|byte| byte == b'.').unwrap_or(text.len()));
-        let (whole, fraction): (i64, f64) = if text.bytes().any(|byte| matches!(byte, b'e' | b'E' | b'-')) {
-            let number = text.parse().ok().filter(|number: &f64| number.is_finite())?;
-            (number as i64, number.fract())
-        } else {
-            (whole.parse().ok()?, if fraction.is_empty() { 0.0 } else { fraction.parse().ok()? })
+        let text = self.word();
+        let (whole, fraction) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+        let (whole, nanoseconds): (i64, i64) = match fraction.as_bytes() {
+            [] => (whole.parse().ok()?, 0),
+            // This is how Kineto writes them.
+            [b'.', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'] => (whole.parse().ok()?, fraction[1..].parse().ok()?),
+            [b'.', digits @ ..] if digits.iter().all(u8::is_ascii_digit) => {
+                (whole.parse().ok()?, (fraction.parse::<f64>().ok()? * 1000.0).round() as i64)
+            }
+            _ => {
+                let number = text.parse().ok().filter(|number: &f64| number.is_finite())?;
+                (number as i64, (number.fract() * 1000.0).round() as i64)
+            }
         };
-        whole.checked_mul(1000)?.checked_add((fraction * 1000.0).round() as i64)
+        whole.checked_mul(1000)?.checked_add(nanoseconds)
     }
 }
 
@@ -190,6 +197,7 @@ mod tests {
             ("0.9999", Some(1000)),
             ("-1.5", Some(-1500)),
             ("1.695835542514261e+15", Some(1_695_835_542_514_261_000)),
+            ("1.5e3", Some(1_500_000)),
             ("1e-03", Some(1)),
             ("1e300", None),
             ("18446744073709551615", None),

@@ -53,7 +53,7 @@ enum Category {
 /// The names with capitals are those of versions up to 2022. The GPU's copies of annotations and of waits repeat what the
 /// CPU's events say, and are left out.
 fn category_of(event: &Event) -> Option<Category> {
-    Some(match &*event.category.text() {
+    Some(match event.category.word() {
         "kernel" | "Kernel" => Category::Kernel,
         "gpu_memcpy" | "Memcpy" => Category::Copy,
         "gpu_memset" | "Memset" => Category::Fill,
@@ -129,7 +129,7 @@ impl Dialect for Kineto {
     }
 
     fn is_closing(&self, event: &Event) -> bool {
-        event.phase.text() == "i" && event.name.text() == "Record Window End"
+        event.phase.word() == "i" && event.name.text() == "Record Window End"
     }
 
     fn finish(mut self: Box<Self>, metadata: &Metadata, is_cut: bool) -> Result<Trace, ReadError> {

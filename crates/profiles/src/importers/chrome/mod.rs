@@ -141,7 +141,7 @@ impl Content {
         }
         let Some(dialect) = &mut self.dialect else { return Ok(()) };
         self.last_event_is_closing = false;
-        match &*event.phase.text() {
+        match event.phase.word() {
             "X" => dialect.read_span(event, event.interval(), at),
             "B" => self.open_spans.begin(event, json, at),
             "E" => match self.open_spans.end(event) {

@@ -79,10 +79,10 @@ static OTHER_WRITERS: &[OtherWriter] = &[
 pub fn writer_of(event: &Event) -> Option<&'static OtherWriter> {
     let arguments: TellingArguments = event.arguments();
     let signs = Signs {
-        category: &event.category.text(),
+        category: event.category.word(),
         name: &event.name.text(),
         pid: &event.pid.text(),
-        lane: &if event.phase.text() == "M" { arguments.name.text() } else { "".into() },
+        lane: &if event.phase.word() == "M" { arguments.name.text() } else { "".into() },
         has_apex_task: arguments.apex_task.is_present(),
     };
     OTHER_WRITERS.iter().find(|writer| (writer.wrote)(&signs))

@@ -76,7 +76,7 @@ impl SignsOfTrace {
                 self.is_trace |= *key == EVENTS_KEY || (self.has_schema_version && KINETO_KEYS.contains(key));
             }
             Item::Event(event, _) if !self.is_trace => {
-                self.is_trace = event.phase.text().len() == 1 && (event.pid.is_present() || event.start.is_present());
+                self.is_trace = event.phase.word().len() == 1 && (event.pid.is_present() || event.start.is_present());
             }
             Item::Event(..) | Item::Member(..) => {}
         }

@@ -92,7 +92,7 @@ impl Dialect for Rocprof {
 
     /// The arrows from calls to their work come last.
     fn is_closing(&self, event: &Event) -> bool {
-        event.category.text() == "DataFlow"
+        event.category.word() == "DataFlow"
     }
 
     fn finish(mut self: Box<Self>, metadata: &Metadata, is_cut: bool) -> Result<Trace, ReadError> {

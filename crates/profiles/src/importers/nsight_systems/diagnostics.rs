@@ -8,7 +8,7 @@ use offlens_readers::importing::ProfilerSection;
 pub enum Diagnostic {
     NoCuda,
     EventsDropped,
-    KernelsMissing,
+    WorkMissing,
     UnknownWork,
     StoppedEarly,
     TracingFailed,
@@ -50,9 +50,8 @@ impl Diagnostic {
             Self::DriverTooNew => {
                 "The CUDA driver is newer than this Nsight Systems supports. Use a newer Nsight Systems.".into()
             }
-            Self::KernelsMissing => {
-                "The program launches kernels, but Nsight Systems recorded none of them, so their time is not known."
-                    .into()
+            Self::WorkMissing => {
+                "The program gives the GPU work that Nsight Systems did not record, so its time is not known.".into()
             }
             Self::UnknownWork => format!(
                 "The GPU did work of a kind that offlens does not know, which is left out. To see it, run `{}`.",
@@ -64,9 +63,7 @@ impl Diagnostic {
     /// A possible reason for missing events is given only where some are missing.
     pub fn add_to(self, report: &mut ProfilerSection) {
         match self {
-            Self::EventsDropped | Self::KernelsMissing | Self::UnknownWork => {
-                report.mark_incomplete(&self.note(), None)
-            }
+            Self::EventsDropped | Self::WorkMissing | Self::UnknownWork => report.mark_incomplete(&self.note(), None),
             Self::DriverTooNew if !report.section().scope.incomplete => {}
             _ => report.note(&self.note(), None),
         }

@@ -72,6 +72,7 @@ struct Process {
     key: ProcessKey,
     calls_cuda: bool,
     asks_for_kernels: bool,
+    asks_for_copies_or_fills: bool,
     runs_kernels: bool,
     first_device: Option<u32>,
 }
@@ -79,6 +80,11 @@ struct Process {
 impl Process {
     fn uses_cuda(&self) -> bool {
         self.calls_cuda || self.first_device.is_some()
+    }
+
+    /// The profiler can record the calls and still fail to record the GPU.
+    fn lacks_its_work(&self) -> bool {
+        (self.asks_for_kernels && !self.runs_kernels) || (self.asks_for_copies_or_fills && self.first_device.is_none())
     }
 }
 
@@ -108,13 +114,20 @@ impl Default for NsysTrace {
 #[derive(Clone, Copy, Debug)]
 pub struct CallName {
     id: NameId,
-    launches: bool,
+    kind: CallKind,
 }
 
 impl NsysTrace {
     fn process(&mut self, id: GlobalId, at: Position) -> Result<&mut Process, ReadError> {
         let key = self.trace.process(Some(id.pid()), at)?;
-        let new = Process { key, calls_cuda: false, asks_for_kernels: false, runs_kernels: false, first_device: None };
+        let new = Process {
+            key,
+            calls_cuda: false,
+            asks_for_kernels: false,
+            asks_for_copies_or_fills: false,
+            runs_kernels: false,
+            first_device: None,
+        };
         Ok(self.processes.entry(id.pid()).or_insert(new))
     }
 
@@ -142,14 +155,16 @@ impl NsysTrace {
     pub fn call_name(&mut self, name: &str) -> CallName {
         let is_version = |digits: &str| digits.len() >= 4 && digits.bytes().all(|byte| byte.is_ascii_digit());
         let name = name.rsplit_once("_v").filter(|(_, digits)| is_version(digits)).map_or(name, |(name, _)| name);
-        let launches = classify_call(name).is_some_and(|class| class.kind == CallKind::Launch);
-        CallName { id: self.trace.name(name), launches }
+        let kind = classify_call(name).map_or(CallKind::Other, |class| class.kind);
+        CallName { id: self.trace.name(name), kind }
     }
 
     pub fn add_call(&mut self, span: ThreadSpan, name: CallName, correlation: Option<u64>) -> Result<(), ReadError> {
         let process = self.process(span.thread, span.at)?;
         process.calls_cuda = true;
-        process.asks_for_kernels |= name.launches;
+        process.asks_for_kernels |= name.kind == CallKind::Launch;
+        process.asks_for_copies_or_fills |=
+            matches!(name.kind, CallKind::Copy(_) | CallKind::AsyncCopy(_) | CallKind::Fill);
         self.add_host_event(span, name.id, HostRole::Call { correlation, copy: None })
     }
 
@@ -170,10 +185,10 @@ impl NsysTrace {
         self.add_host_event(span, name, HostRole::Construct(construct))
     }
 
-    /// Takes the rank from one process's own variables.
+    /// Takes the rank from one process's own variables, unless MPI reports it.
     pub fn set_environment(&mut self, process: GlobalId, environment: RankInEnvironment) {
         if let Some(rank) = environment.rank() {
-            self.ranks_by_pid.insert(process.pid(), rank);
+            self.ranks_by_pid.entry(process.pid()).or_insert(rank);
         }
     }
 
@@ -208,8 +223,8 @@ impl NsysTrace {
             if let Some(gpu) = gpu {
                 section.platform.device = gpu;
             }
-            if process.asks_for_kernels && !process.runs_kernels {
-                Diagnostic::KernelsMissing.add_to(report);
+            if process.lacks_its_work() {
+                Diagnostic::WorkMissing.add_to(report);
             }
             for (_, diagnostic) in diagnostics.iter().filter(|(about, _)| about == pid || *about == 0) {
                 diagnostic.add_to(report);

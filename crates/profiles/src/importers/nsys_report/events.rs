@@ -26,6 +26,9 @@ const PROFILER_OVERHEAD: u32 = 3;
 const OS_RUNTIME: u32 = 27;
 const OPENACC: u32 = 48;
 
+/// The type of the NVTX event that names a thread.
+const THREAD_NAME: u32 = 39;
+
 fn required<T>(field: Option<T>) -> Result<T, Problem> {
     field.ok_or(Problem::Unexpected("an event lacks its time, its name, its size or its process"))
 }
@@ -64,6 +67,7 @@ impl EventReader {
         match body {
             Body::Device(event) => self.read_device_event(&event),
             Body::Host(event) => self.read_host_event(&event),
+            Body::Nvtx(event) if event.kind == THREAD_NAME => self.read_thread_name(&event),
             Body::Nvtx(event) => self.read_nvtx_event(&event),
             Body::ProcessStart(event) => self.read_environment(&event),
             Body::CpuFault(fault) => {
@@ -207,6 +211,15 @@ impl EventReader {
             return Ok(());
         };
         Ok(self.trace.add_nvtx_range(span, &text)?)
+    }
+
+    /// When it traces MPI, the profiler names the main thread of each process after its rank.
+    fn read_thread_name(&mut self, event: &Nvtx) -> Result<(), Problem> {
+        let name = String::from_utf8_lossy(event.text.as_deref().unwrap_or_default());
+        if let Some(rank) = name.strip_prefix("MPI Rank ").and_then(|digits| digits.parse().ok()) {
+            self.trace.set_rank(GlobalId(required(event.thread)?), rank);
+        }
+        Ok(())
     }
 
     fn read_environment(&mut self, event: &ProcessStart) -> Result<(), Problem> {

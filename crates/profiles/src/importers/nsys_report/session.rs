@@ -11,6 +11,8 @@ use crate::importers::{
 };
 
 const THREAD_NAME_FIELD: usize = 1;
+/// Judged: each process lists the GPUs that it sees, and this is enough for 256 processes with 16 each.
+const MOST_GPUS: usize = 4096;
 
 pub fn read(frame: &[u8]) -> Result<Session, Problem> {
     let state: SessionState = decode(frame)?;
@@ -51,16 +53,22 @@ pub fn read_gpus(frames: &mut Frames, header: &Header) -> Result<Gpus, Problem> 
             multiprocessors: gpu.multiprocessors,
             memory_bytes: gpu.memory_bytes,
         }));
-        gpus.all.extend(hardware.old_gpus.into_iter().map(|gpu| Gpu {
-            id: gpu.id,
-            name: gpu.name,
-            compute_capability: gpu.major.zip(gpu.minor),
-            multiprocessors: gpu.multiprocessors,
-            memory_bytes: gpu.memory_bytes,
-        }));
+        for gpu in hardware.old_gpus {
+            gpus.visible.extend(gpu.pid.map(|pid| CudaDevice { pid: pid.into(), cuda_id: gpu.id, gpu_id: gpu.id }));
+            gpus.all.push(Gpu {
+                id: gpu.id,
+                name: gpu.name,
+                compute_capability: gpu.major.zip(gpu.minor),
+                multiprocessors: gpu.multiprocessors,
+                memory_bytes: None,
+            });
+        }
         gpus.visible.extend(hardware.cuda_devices.into_iter().filter_map(|device| {
             Some(CudaDevice { pid: device.pid.into(), cuda_id: device.cuda_id, gpu_id: device.gpu_id? })
         }));
+    }
+    if gpus.all.len().max(gpus.visible.len()) > MOST_GPUS {
+        return Err(Problem::Unexpected("it lists more GPUs than a machine has"));
     }
     Ok(gpus)
 }

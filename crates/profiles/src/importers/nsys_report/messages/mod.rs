@@ -127,13 +127,11 @@ pub struct Gpu {
     pub minor: Option<u32>,
 }
 
-/// A GPU as early versions describe it.
+/// A GPU as early versions describe it, once for each process. The unit of its memory differs between them.
 #[derive(Message)]
 pub struct OldGpu {
     #[prost(string, tag = "1")]
     pub name: String,
-    #[prost(uint64, optional, tag = "3")]
-    pub memory_bytes: Option<u64>,
     #[prost(uint32, optional, tag = "9")]
     pub multiprocessors: Option<u32>,
     #[prost(uint32, optional, tag = "22")]
@@ -142,6 +140,8 @@ pub struct OldGpu {
     pub minor: Option<u32>,
     #[prost(uint32, tag = "24")]
     pub id: u32,
+    #[prost(uint32, optional, tag = "25")]
+    pub pid: Option<u32>,
 }
 
 #[derive(Message)]

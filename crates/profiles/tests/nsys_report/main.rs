@@ -1,0 +1,7 @@
+//! Nsight Systems' reports.
+
+mod measured;
+#[path = "../nsight/mod.rs"]
+mod nsight;
+mod writer;
+mod written;

@@ -146,6 +146,10 @@ impl NsysTrace {
     /// For a call of the system, and for the profiler's own work.
     pub fn add_host_event(&mut self, span: ThreadSpan, name: NameId, role: HostRole) -> Result<(), ReadError> {
         let ThreadSpan { at, interval, thread } = span;
+        // An export lists marks such as "OS runtime libraries profiling started" among the calls. They take no time.
+        if role == HostRole::SystemCall && interval.start == interval.end {
+            return Ok(());
+        }
         let key = self.process(thread, at)?.key;
         self.trace.add_host_event(key, HostEvent { at, interval, thread: thread.thread(), name, role })
     }

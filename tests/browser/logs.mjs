@@ -14,11 +14,16 @@ export const FIXTURES = ['examples', 'logs'].flatMap((folder) =>
 );
 
 /** One of each kind of a profiler's own file. */
-export const PROFILES = ['planted.nsys-rep', 'planted.sqlite.gz', 'planted.ncu-rep.gz', 'planted.json.gz'];
+export const PROFILES = [
+  'nsys/planted.nsys-rep',
+  'nsys/planted.sqlite.gz',
+  'ncu/planted.ncu-rep.gz',
+  'chrome/pageable.json.gz',
+];
 
 /** As its profiler wrote it. */
 export function profile(name) {
-  const stored = readFileSync(path('fixtures/profiles/planted', name));
+  const stored = readFileSync(path('fixtures/profiles', name));
   return name.endsWith('.gz') ? gunzipSync(stored) : stored;
 }
 

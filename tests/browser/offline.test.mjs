@@ -65,7 +65,7 @@ pageTest(
     await choose(page, 'new', path('fixtures/examples/wave.f90'));
     await assertText(page.locator('.patch.safe .added'), '!$acc end data');
     await button(page, 'New').click();
-    await choose(page, 'new', path('fixtures/profiles/planted/planted.sqlite.gz'));
+    await choose(page, 'new', path('fixtures/profiles/nsys/planted.sqlite.gz'));
     await assertText(page.locator('.recognised'), 'Nsight Systems');
     await button(page, 'New').click();
     await analyse(page, example('heat-cray-nsys'));
@@ -150,7 +150,7 @@ pageTest(
     await page.getByRole('button', { name: 'Source and its patch' }).click();
     await assertText(page.locator('.patch.safe .added'), '!$acc end data');
     await button(page, 'New').click();
-    await choose(page, 'new', path('fixtures/profiles/planted/planted.sqlite.gz'));
+    await choose(page, 'new', path('fixtures/profiles/nsys/planted.sqlite.gz'));
     await assertText(page.locator('.recognised'), 'Nsight Systems');
     assert.equal(requests.length, 2);
   },

@@ -99,7 +99,7 @@ test('wasm and native give the same report for every fixture', async () => {
   const rounded = (json) =>
     JSON.parse(json, (_, value) => (typeof value === 'number' && value % 1 ? +value.toPrecision(10) : value));
   assert.ok(FIXTURES.length > 50);
-  const profiles = PROFILES.map((name) => `profiles/planted/${name}`);
+  const profiles = PROFILES.map((name) => `profiles/${name}`);
   for (const name of [...FIXTURES, ...profiles, 'saved/v1.offlens', 'examples/wave.f90']) {
     const native = spawnSync(path('target/debug/offlens'), ['analyze', '--format', 'json', name], {
       cwd: path('fixtures'),

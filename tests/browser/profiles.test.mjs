@@ -23,7 +23,7 @@ import { RELAX } from './programs.mjs';
 
 const MODULE = /offlens-profiles-\w+\.wasm$/;
 const { analyze } = await import(path('dist/offlens.js'));
-const REPORT = file('run.nsys-rep', profile('planted.nsys-rep'));
+const REPORT = file('run.nsys-rep', profile('nsys/planted.nsys-rep'));
 
 /** As the page writes them. */
 async function launchesIn(bytes) {
@@ -64,7 +64,7 @@ pageTest('the module is fetched for a profile, once, and not for a log', async (
   await page.locator('.verdict').waitFor();
   assert.equal(requests.length, 0);
   await choose(page, 'add', REPORT);
-  await choose(page, 'add', file('trace.json', profile('planted.json.gz')));
+  await choose(page, 'add', file('trace.json', profile('chrome/pageable.json.gz')));
   await assertText(page.locator('.recognised'), /Nsight Systems.*PyTorch/s);
   assert.equal(requests.length, 1);
 });
@@ -81,7 +81,7 @@ pageTest('beside a profile, a log and source are read, and the log view shows on
 pageTest('a profile is compared, saved and shared without its environment', async (page) => {
   await choose(page, 'new', REPORT);
   await show(page, 'compare');
-  await choose(page, 'compare', file('run.sqlite', profile('planted.sqlite.gz')));
+  await choose(page, 'compare', file('run.sqlite', profile('nsys/planted.sqlite.gz')));
   await page.locator('.compared').waitFor();
   await button(page, 'Export').click();
   const json = await download(page, button(page, 'JSON'));
@@ -115,7 +115,7 @@ pageTest('a long trace shows its progress, and cancelling keeps the open analysi
 
 pageTest('a cut file gets a message, and the open analysis stays', async (page) => {
   await analyse(page, trace(3));
-  for (const bytes of [REPORT.buffer, profile('planted.sqlite.gz'), zstd(REPORT.buffer)]) {
+  for (const bytes of [REPORT.buffer, profile('nsys/planted.sqlite.gz'), zstd(REPORT.buffer)]) {
     await choose(page, 'add', file('cut', bytes.subarray(0, Math.floor(bytes.length / 2))));
     await assertText(page.getByRole('alert'), /cut short/);
     await button(page, 'Dismiss').click();

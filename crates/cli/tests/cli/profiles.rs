@@ -10,12 +10,13 @@ use serde_json::Value;
 use crate::support::{Shell, every_export, fixture_path, gunzip, gzip, report, wasteful, zstd};
 
 /// Each was recorded with `SLURM_PROCID=3` and `API_TOKEN=planted-secret-7f3a` in its environment.
-const WITH_ENVIRONMENT: [&str; 2] = ["planted.nsys-rep", "planted.sqlite.gz"];
-const EACH_KIND: [&str; 4] = ["planted.nsys-rep", "planted.sqlite.gz", "planted.ncu-rep.gz", "planted.json.gz"];
+const WITH_ENVIRONMENT: [&str; 2] = ["nsys/planted.nsys-rep", "nsys/planted.sqlite.gz"];
+const EACH_KIND: [&str; 4] =
+    ["nsys/planted.nsys-rep", "nsys/planted.sqlite.gz", "ncu/planted.ncu-rep.gz", "chrome/pageable.json.gz"];
 
 /// The file as its profiler wrote it.
-fn planted(name: &str) -> Vec<u8> {
-    let stored = fs::read(fixture_path("profiles/planted").join(name)).unwrap();
+fn profile_file(name: &str) -> Vec<u8> {
+    let stored = fs::read(fixture_path("profiles").join(name)).unwrap();
     if !name.ends_with(".gz") {
         return stored;
     }
@@ -26,7 +27,7 @@ fn planted(name: &str) -> Vec<u8> {
 
 #[test]
 fn each_kind_gives_one_report_plain_packed_piped_and_in_a_folder() {
-    let files = EACH_KIND.map(|name| (name, planted(name)));
+    let files = EACH_KIND.map(|name| (name, profile_file(name)));
     for (kind, bytes) in files.into_iter().chain([("a log", wasteful().into_bytes())]) {
         let shell = Shell::with(&[]);
         shell.write("folder/file", &bytes);
@@ -45,7 +46,7 @@ fn each_kind_gives_one_report_plain_packed_piped_and_in_a_folder() {
 fn a_cut_file_is_refused_or_flagged() {
     let shell = Shell::with(&[]);
     for kind in EACH_KIND {
-        let bytes = planted(kind);
+        let bytes = profile_file(kind);
         for form in [gzip(&bytes), zstd(&bytes), bytes] {
             shell.write("file", &form[..form.len() * 2 / 3]);
             let ran = shell.run("analyze file");
@@ -57,7 +58,7 @@ fn a_cut_file_is_refused_or_flagged() {
 
 #[test]
 fn a_database_too_large_for_memory_goes_through_a_temporary_file() {
-    let mut database = planted("planted.sqlite.gz");
+    let mut database = profile_file("nsys/planted.sqlite.gz");
     let shell = Shell::with(&[]);
     shell.write("file", &database);
     let expected = shell.json("analyze file");
@@ -76,10 +77,10 @@ fn a_database_too_large_for_memory_goes_through_a_temporary_file() {
 #[test]
 fn of_the_environment_only_the_rank_is_kept() {
     let holds_secret = |text: &str| text.contains("planted-secret") || text.contains("API_TOKEN");
-    assert!(holds_secret(&String::from_utf8_lossy(&planted("planted.sqlite.gz"))));
+    assert!(holds_secret(&String::from_utf8_lossy(&profile_file("nsys/planted.sqlite.gz"))));
     for kind in EACH_KIND {
         let shell = Shell::with(&[]);
-        shell.write("file", &planted(kind));
+        shell.write("file", &profile_file(kind));
         let mut outputs = Vec::from(
             ["text", "json", "markdown", "sarif", "csv"]
                 .map(|format| shell.out(&format!("analyze file --format {format} --save file.offlens"))),

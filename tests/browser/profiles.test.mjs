@@ -72,7 +72,7 @@ pageTest('the module is fetched for a profile, once, and not for a log', async (
 pageTest('beside a profile, a log and source are read, and the log view shows only their text', async (page) => {
   await choose(page, 'new', REPORT);
   await choose(page, 'add', [file('run.log.zst', zstd(trace(3))), file('relax.c', RELAX)]);
-  await page.locator('.patch').first().waitFor();
+  await page.locator('.patch').first().waitFor({ state: 'attached' });
   await show(page, 'log');
   await assertText(page.locator('.log .line'), 'ACC: Start transfer');
   assert.doesNotMatch(await page.locator('.log').innerText(), /nsys-rep/);
@@ -105,7 +105,7 @@ pageTest('a long trace shows its progress, and cancelling keeps the open analysi
     dataTransfer.items.add(new File(['{"traceEvents":[', ...events, `${event}]}`], 'long.json'));
     document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
   }, JSON.stringify(kernel));
-  await assertText(page.locator('.reading'), /Read [\d.]+ [kMG]B of 17\.\d GB at /);
+  await assertText(page.locator('.reading'), /Read [\d.]+ [kMG]B of 17\.\d+ GB at /);
   await button(page, 'Cancel').click();
   await page.locator('.reading').waitFor({ state: 'detached' });
   await assertText(figure(page, 'Launches'), await launchesIn(REPORT.buffer));

@@ -41,6 +41,10 @@ export class BlobSpool {
     }
   }
 
+  async readAhead() {
+    await this.#reader?.readAhead();
+  }
+
   readAt(offset: number, buffer: Uint8Array) {
     if (!this.#reader) throw new Error('The spool is not complete yet.');
     this.#reader.readAt(offset, buffer);

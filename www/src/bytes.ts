@@ -3,6 +3,8 @@
 import type { Source } from './source.ts';
 
 const PIECE_BYTES = 4 << 20;
+/** Safari has no byte streams, and Node reads slices faster. */
+const USES_STREAMS = 'ReadableStreamBYOBReader' in globalThis && !globalThis.process;
 
 const gone = (source: Source) =>
   new Error(`Cannot read ${source.name}: it has changed or moved since it was chosen. Choose it again.`);
@@ -26,11 +28,26 @@ async function* stream(range: Blob) {
   }
 }
 
-/** `start` has been read already. Safari has no byte streams, and Node reads slices faster. */
+/** Reads as much as `buffer` holds, or up to the end. The buffer is used up, and the result has taken its place. */
+export async function refill(buffer: ArrayBuffer, source: Source, from: number) {
+  const to = Math.min(from + buffer.byteLength, source.blob.size);
+  if (!USES_STREAMS) return slice(source, from, to);
+  const reader = source.blob.slice(from, to).stream().getReader({ mode: 'byob' });
+  for (let filled = 0; filled < to - from;) {
+    const next = await reader.read(new Uint8Array(buffer, filled)).catch(() => undefined);
+    if (!next || next.done) throw gone(source);
+    buffer = next.value.buffer;
+    filled += next.value.length;
+  }
+  reader.cancel().catch(() => {});
+  return new Uint8Array(buffer, 0, to - from);
+}
+
+/** `start` has been read already. */
 export async function* chunks(source: Source, start: Uint8Array) {
   yield start;
   if (start.length === source.blob.size) return;
-  if ('ReadableStreamBYOBReader' in globalThis && !globalThis.process) {
+  if (USES_STREAMS) {
     try {
       return yield* stream(source.blob.slice(start.length));
     } catch {

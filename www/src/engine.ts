@@ -15,13 +15,14 @@ import {
 import startSavedFormats, * as savedFormats from '#bindings/offlens-saved';
 import type { Options } from '../offlens.d.ts';
 import { slice } from './bytes.ts';
+import { isCrash } from './crash.ts';
 import { FEED_BYTES, SourceImport } from './importing.ts';
 import { once } from './once.ts';
 import { ProfilesModule } from './profiles-module.ts';
 import { type Control, Progress } from './progress.ts';
 import { type ExpectSilence, SourceModule } from './source-module.ts';
 import type { Source } from './source.ts';
-import { type GetModule, isCrash } from './wasm.ts';
+import type { GetModule } from './wasm.ts';
 
 /** `logs` names a profile that is kept between jobs; only the sources that it lacks are read. */
 export interface Reading {

@@ -28,14 +28,14 @@ export class SourceImport {
   async run(file: FileImport, spool?: BlobSpool) {
     if (!file.wants_chunk()) {
       await this.reader.prepareRandomAccess();
-      return this.#step(file, this.reader.size);
+      return this.#step(file, this.reader);
     }
     await this.#feed(file);
     file.end();
-    const spooledBytes = spool?.size ?? 0;
-    if (spooledBytes > 0) await spool?.prepareRandomAccess();
-    this.#progress.expect(spooledBytes);
-    return this.#step(file, spooledBytes);
+    if (!spool?.size) return this.#step(file);
+    await spool.prepareRandomAccess();
+    this.#progress.expect(spool.size);
+    return this.#step(file, spool);
   }
 
   async #feed(file: FileImport) {
@@ -49,12 +49,15 @@ export class SourceImport {
     }
   }
 
-  async #step(file: FileImport, totalBytes: number) {
+  /** `data` is what the steps read, if anything. */
+  async #step(file: FileImport, data?: BlobReader | BlobSpool) {
+    const totalBytes = data?.size ?? 0;
     let counted = 0;
     for (let done = file.step(); done !== undefined; done = file.step()) {
       const newlyDone = Math.max(0, Math.min(done, totalBytes) - counted);
       counted += newlyDone;
       await this.#progress.advance(newlyDone);
+      await data?.readAhead();
     }
     await this.#progress.advance(totalBytes - counted);
   }

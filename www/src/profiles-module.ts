@@ -3,10 +3,11 @@
 
 import newBindings from '#bindings/offlens-profiles';
 import { BlobSpool } from './blob-spool.ts';
+import { isCrash } from './crash.ts';
 import { FEED_BYTES, type SourceImport } from './importing.ts';
 import { once } from './once.ts';
 import { messageOf } from './source.ts';
-import { type GetModule, isCrash } from './wasm.ts';
+import type { GetModule } from './wasm.ts';
 
 export class ProfilesModule {
   #compile: () => Promise<WebAssembly.Module>;

@@ -17,9 +17,6 @@ const DOES_NOT_COMPILE =
   'The program of offlens did not compile. Either its file arrived damaged, or this browser lacks WebAssembly with ' +
   'SIMD. It runs in current Firefox, Chrome, Edge and Safari.';
 
-/** After a trap or a stack overflow, an instance's memory is not to be trusted. */
-export const isCrash = (error: unknown) => error instanceof WebAssembly.RuntimeError || error instanceof RangeError;
-
 /** Fetches one of offlens's own files. */
 export async function fetchOwnFile(url: URL): Promise<Response> {
   // Node's `fetch` does not read files.

@@ -1,11 +1,12 @@
 // The worker: runs the engine off the page's thread. It loads nothing; the page hands it compiled modules.
 
 import startInstance, { type InitOutput } from '#bindings/offlens';
+import { isCrash } from './crash.ts';
 import { Engine } from './engine.ts';
 import { readLines } from './lines.ts';
 import type { FromWorker, ToWorker, Work } from './messages.ts';
 import { messageOf } from './source.ts';
-import { type ModuleName, isCrash } from './wasm.ts';
+import type { ModuleName } from './wasm.ts';
 
 const PROGRESS_MS = 100;
 const send = (message: FromWorker) => postMessage(message);

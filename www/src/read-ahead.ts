@@ -8,8 +8,8 @@ import type { Source } from './source.ts';
 
 /** Judged: fetching so much takes longer than asking for it. */
 const BLOCK_BYTES = 4 << 20;
-/** Judged: one step of an import seldom reads further. */
-const BLOCKS_AHEAD = 5;
+/** Judged: one step of an import seldom reads more. */
+const KEPT_BLOCKS = 5;
 
 const blockAt = (offset: number) => Math.floor(offset / BLOCK_BYTES);
 
@@ -42,8 +42,9 @@ export class ReadAhead {
   }
 
   async fetch() {
-    const first = this.#scannedBlock;
-    const end = Math.min(first + BLOCKS_AHEAD, Math.ceil(this.#source.blob.size / BLOCK_BYTES));
+    // A database also looks a little ahead, at the inner pages of its table, and then comes back.
+    const first = Math.max(0, this.#scannedBlock - 1);
+    const end = Math.min(first + KEPT_BLOCKS, Math.ceil(this.#source.blob.size / BLOCK_BYTES));
     const spareBuffers = [];
     for (const [number, block] of this.#blocks) {
       if (number >= first && number < end) continue;

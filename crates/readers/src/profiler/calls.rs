@@ -60,6 +60,14 @@ const EVENT_WORDS: &[(&[&str], CallKind)] = &[
     (&["alloc"], CallKind::Allocate),
 ];
 
+/// The words of the calls of Intel's runtimes: Unified Runtime, SYCL's older plugin interface, and Level Zero.
+const INTEL_WORDS: &[(&[&str], CallKind)] = &[
+    (&["EnqueueKernelLaunch", "AppendLaunch"], CallKind::Launch),
+    (&["Memcpy", "AppendMemoryCopy"], CallKind::AsyncCopy(None)),
+    (&["USMFill", "Memset", "AppendMemoryFill"], CallKind::Fill),
+    (&["urEventWait", "piEventsWait", "QueueFinish", "HostSynchronize", "QueueSynchronize"], CallKind::Wait),
+];
+
 fn kind_by_words(name: &str, table: &[(&[&str], CallKind)]) -> CallKind {
     let row = table.iter().find(|(words, _)| contains_any(name, words));
     row.map_or(CallKind::Other, |&(_, kind)| kind)
@@ -69,6 +77,9 @@ fn kind_by_words(name: &str, table: &[(&[&str], CallKind)]) -> CallKind {
 pub fn classify_call(name: &str) -> Option<CallClass> {
     if let Some(function) = api_function(name) {
         return Some(CallClass { layer: Layer::Api, kind: kind_of_api_function(function) });
+    }
+    if is_intel_call(name) {
+        return Some(CallClass { layer: Layer::Api, kind: kind_by_words(name, INTEL_WORDS) });
     }
     let event = runtime_event(name)?;
     Some(CallClass { layer: Layer::Construct, kind: kind_by_words(&event.to_ascii_lowercase(), EVENT_WORDS) })
@@ -82,6 +93,12 @@ fn is_symbol(name: &str) -> bool {
 fn api_function(name: &str) -> Option<&str> {
     let function = strip_any_prefix(name.trim_start_matches('_'), &["cuda", "cu", "hip"])?;
     (is_symbol(name) && function.starts_with(|first: char| first.is_ascii_uppercase())).then_some(function)
+}
+
+/// Their prefixes are so short that a kernel could have them, so the next word must fit too.
+fn is_intel_call(name: &str) -> bool {
+    let function = strip_any_prefix(name, &["ur", "piext", "pi", "ze"]).unwrap_or_default();
+    is_symbol(name) && starts_with_any(function, &["Enqueue", "USM", "Event", "Queue", "Command", "Fence"])
 }
 
 fn kind_of_api_function(function: &str) -> CallKind {
@@ -124,6 +141,11 @@ mod tests {
             ("cudaMemcpy", Layer::Api, CallKind::Copy(None)),
             ("cudaStreamWaitEvent", Layer::Api, CallKind::Other),
             ("__hipPushCallConfiguration", Layer::Api, CallKind::Other),
+            ("urEnqueueKernelLaunch", Layer::Api, CallKind::Launch),
+            ("piextUSMEnqueueMemcpy", Layer::Api, CallKind::AsyncCopy(None)),
+            ("zeCommandListAppendMemoryFill", Layer::Api, CallKind::Fill),
+            ("zeEventHostSynchronize", Layer::Api, CallKind::Wait),
+            ("urEnqueueEventsWait", Layer::Api, CallKind::Other),
             ("acc_wait@init.f90:37", Layer::Construct, CallKind::Wait),
             ("Enqueue Upload@main.c:202", Layer::Construct, CallKind::AsyncCopy(Some(Direction::ToDevice))),
             ("hsa_signal_wait_scacquire", Layer::Construct, CallKind::Wait),
@@ -131,8 +153,8 @@ mod tests {
             assert_eq!(classify_call(name), Some(CallClass { layer, kind }), "{name}");
         }
         assert_eq!(
-            ["cuda_flux", "cudaKernel(int)", "curand_init", "acc_sum(int*)", "poll"].map(classify_call),
-            [None; 5]
+            ["cuda_flux", "cudaKernel(int)", "curand_init", "acc_sum(int*)", "poll", "piKernel"].map(classify_call),
+            [None; 6]
         );
     }
 }

@@ -14,6 +14,15 @@ fn chunks_may_be_cut_anywhere() {
     }
 }
 
+fn with_points(value: Value) -> Value {
+    match value {
+        Value::Number(number) => number.as_f64().into(),
+        Value::Array(items) => items.into_iter().map(with_points).collect(),
+        Value::Object(members) => members.into_iter().map(|(key, member)| (key, with_points(member))).collect(),
+        other => other,
+    }
+}
+
 #[test]
 fn the_layout_does_not_matter() {
     let text = unpacked(PAGEABLE);
@@ -25,6 +34,7 @@ fn the_layout_does_not_matter() {
         ("CRLF", text.replace('\n', "\r\n")),
         ("minified", trace.to_string()),
         ("pretty", format!("{trace:#}")),
+        ("whole numbers with a point", with_points(trace.clone()).to_string()),
         ("long header", text.replacen('{', &long_header, 1)),
         ("last comma", text.replace("}\n  ],\n  \"traceName\"", "},\n  ],\n  \"traceName\"")),
         ("cut after the events", text[..text.find("\"traceName\"").unwrap() + 4].into()),

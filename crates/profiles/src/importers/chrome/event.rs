@@ -1,4 +1,4 @@
-//! One event of a trace, whose values stay text until they are needed.
+//! The events and other objects of a trace, whose values stay text until they are needed.
 //!
 //! Writers disagree on types: a number may be in quotes, and an id may be a word. Some also repeat a key, which a derived
 //! `Deserialize` refuses. So any value is taken for any key, and the last one counts.
@@ -43,13 +43,14 @@ impl<'a> Field<'a> {
         if text.contains('\\') { self.parse().map_or(text.into(), Cow::Owned) } else { text.into() }
     }
 
+    /// A whole number. A script that rewrote the trace may have made `7.0` of it.
     pub fn number<T: FromStr>(self) -> Option<T> {
-        self.word().parse().ok()
+        self.word().trim_end_matches(".0").parse().ok()
     }
 
     /// The number in `7`, `-7`, `"7"` or `"stream 7"`.
     pub fn id(self) -> Option<u64> {
-        self.word().trim_start_matches(|letter: char| !letter.is_ascii_digit()).parse().ok()
+        Self(self.word().trim_start_matches(|letter: char| !letter.is_ascii_digit())).number()
     }
 
     /// Digits are read exactly, because a double lacks the precision for nanoseconds since 1970.
@@ -169,6 +170,24 @@ fields! {
         /// Of a lane.
         name: "name",
         apex_task: "GUID",
+    }
+}
+
+fields! {
+    /// What Kineto's header says of one GPU.
+    DeviceProperties {
+        id: "id",
+        name: "name",
+        memory_bytes: "totalGlobalMem",
+        compute_units: "numSms" | "multiProcessorCount",
+        major: "computeMajor" | "major",
+        minor: "computeMinor" | "minor",
+    }
+}
+
+fields! {
+    DistributedInfo {
+        rank: "rank",
     }
 }
 

@@ -5,6 +5,7 @@
 use offlens_model::{Content, Position, ProgrammingModel, SectionKind, Shape, Vendor};
 use offlens_readers::{ReadError, importing::add_note_once};
 use rustc_hash::FxHashSet;
+use serde_json::value::RawValue;
 
 use super::{
     Dialect, UNTIMED_EVENT,
@@ -289,8 +290,8 @@ fn vendor_of_call(name: &str, category: Category) -> Option<Vendor> {
 
 /// Of a grid or a block. ROCm writes zeros where it does not know.
 fn volume(sides: Field) -> Option<u64> {
-    let [x, y, z]: [u64; 3] = sides.parse()?;
-    x.checked_mul(y)?.checked_mul(z).filter(|&volume| volume > 0)
+    let [x, y, z] = sides.parse::<[&RawValue; 3]>()?.map(|side| Field::from(side).number::<u64>());
+    x?.checked_mul(y?)?.checked_mul(z?).filter(|&volume| volume > 0)
 }
 
 fn extend(extent: &mut Option<Interval>, interval: Interval) {

@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 
 use offlens_model::{DeviceHint, Names, Vendor};
-use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::event::Field;
+use super::event::{DeviceProperties, DistributedInfo, Field};
 use crate::RankInEnvironment;
 
 /// Keys of the outer object that no other writer of traces has.
 pub const KINETO_KEYS: [&str; 4] = ["deviceProperties", "computeProperties", "distributedInfo", "baseTimeNanoseconds"];
 /// What Kineto logs when its buffers are full and it stops recording the GPU.
 const KINETO_STOPPED_EARLY: [&str; 2] = ["Exceeded max GPU buffer count", "GPU stopped early? = 1"];
+/// A longer description of the GPUs is passed over, since it takes many times its size once parsed. Judged: rocprof's is
+/// the longer one, with a few kilobytes for each GPU.
+const DESCRIPTION_BYTES: usize = 1 << 20;
 /// rocprof removes the spaces from a GPU's name. They stood around these words.
 const WORDS_OF_AMD_NAMES: [&str; 6] = ["AMD", "Instinct", "Radeon", "Accelerator", "OAM", "VF"];
 
@@ -26,37 +28,32 @@ pub struct Metadata {
     gpus: Vec<Gpu>,
 }
 
-/// The names of the keys are Kineto's.
-#[derive(Default, Deserialize)]
+#[derive(Default)]
 struct Gpu {
     id: Option<u32>,
     name: Option<String>,
-    #[serde(rename = "totalGlobalMem")]
     memory_bytes: Option<u64>,
-    #[serde(rename = "numSms", alias = "multiProcessorCount")]
     compute_units: Option<u32>,
-    #[serde(alias = "computeMajor")]
-    major: Option<u32>,
-    #[serde(alias = "computeMinor")]
-    minor: Option<u32>,
-    #[serde(skip)]
+    /// The major and the minor version.
+    capability: Option<(u32, u32)>,
     gfx_id: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct DistributedInfo {
-    rank: u32,
 }
 
 impl Metadata {
     pub fn read(&mut self, key: &str, value: &RawValue) {
         self.is_of_kineto |= KINETO_KEYS.contains(&key);
-        let field = Field::from(value);
+        let (field, is_short) = (Field::from(value), value.get().len() <= DESCRIPTION_BYTES);
         match key {
-            "deviceProperties" | "computeProperties" => self.gpus = field.parse().unwrap_or_default(),
-            "distributedInfo" => self.distributed_rank = field.parse().map(|info: DistributedInfo| info.rank),
+            "deviceProperties" | "computeProperties" if is_short => {
+                self.gpus = field.parse::<Vec<_>>().iter().flatten().map(gpu_of_kineto).collect();
+            }
+            "distributedInfo" => {
+                self.distributed_rank = field.parse().and_then(|info: DistributedInfo| info.rank.number())
+            }
             "host_name" => self.host = field.parse(),
-            "otherData" => self.gpus.extend(gpus_of_rocminfo(&field.parse().unwrap_or_default())),
+            "otherData" if is_short && self.gpus.is_empty() => {
+                self.gpus = gpus_of_rocminfo(&field.parse().unwrap_or_default())
+            }
             "INFO" | "WARNING" => {
                 self.stopped_early |= KINETO_STOPPED_EARLY.iter().any(|message| value.get().contains(message));
             }
@@ -73,7 +70,7 @@ impl Metadata {
         let Some(gpu) = self.gpu(device) else { return DeviceHint { vendor, ..DeviceHint::default() } };
         let vendor = vendor.or_else(|| vendor_in_name(gpu.name.as_deref()?));
         // HIP has these two numbers as well, but they do not tell AMD's architectures apart.
-        let capability = gpu.major.zip(gpu.minor).filter(|_| vendor == Some(Vendor::Nvidia));
+        let capability = gpu.capability.filter(|_| vendor == Some(Vendor::Nvidia));
         let architecture = capability.map(|(major, minor)| format!("{major}.{minor}")).or(gpu.gfx_id.clone());
         DeviceHint {
             vendor,
@@ -97,6 +94,17 @@ fn vendor_in_name(name: &str) -> Option<Vendor> {
         "AMD" | "Radeon" => Some(Vendor::Amd),
         "Intel" => Some(Vendor::Intel),
         _ => None,
+    }
+}
+
+fn gpu_of_kineto(properties: &DeviceProperties) -> Gpu {
+    Gpu {
+        id: properties.id.number(),
+        name: properties.name.parse(),
+        memory_bytes: properties.memory_bytes.number(),
+        compute_units: properties.compute_units.number(),
+        capability: properties.major.number().zip(properties.minor.number()),
+        gfx_id: None,
     }
 }
 

@@ -15,8 +15,8 @@ use super::{
 };
 
 pub const EVENTS_KEY: &str = "traceEvents";
-/// The limit on one event or other member. Judged: the largest in real traces, a list of a job's process groups, is a
-/// hundred times smaller.
+/// The limit on one event or other member. Judged: the largest in real traces, a list of a job's process groups, is
+/// far smaller.
 const VALUE_BYTES: usize = 16 << 20;
 /// Judged: a buffer of this size stays in the processor's cache.
 const PIECE_BYTES: usize = 64 << 10;

@@ -68,6 +68,15 @@ pub fn gpu_trace(is_amd: bool) -> &'static str {
     if is_amd { ROCPROF_TRACE } else { NSYS_GPU_TRACE }
 }
 
+/// Writes one profile for each rank of a job under Slurm.
+pub fn trace_of_each_rank(is_amd: bool) -> &'static str {
+    if is_amd {
+        "rm -rf offlens-trace; srun rocprofv3 --runtime-trace -d offlens-trace -- ./app"
+    } else {
+        "srun nsys profile -f true -o 'run_%q{SLURM_PROCID}' ./app"
+    }
+}
+
 /// Hardware counters of one kernel, or without one of the first launches.
 pub fn kernel_counters(is_amd: bool, kernel: Option<&Kernel>) -> String {
     match (is_amd, kernel.and_then(name_pattern)) {

@@ -54,14 +54,14 @@ impl Program {
         self.trace.add_device_event(self.process, event).unwrap();
     }
 
-    fn launch_by(&mut self, call: &str, time: i64) {
-        let name = self.trace.name("solve");
+    fn launch_by(&mut self, call: &str, kernel: &str, time: i64) {
+        let name = self.trace.name(kernel);
         let kernel = KernelLaunch { name, shape: None, registers: None, shared_bytes: None, scratch_bytes: None };
         self.queue(call, DeviceWork::Kernel(kernel), time);
     }
 
     fn launch(&mut self, time: i64) {
-        self.launch_by("cudaLaunchKernel", time);
+        self.launch_by("cudaLaunchKernel", "solve", time);
     }
 
     /// At the 55 GB/s of an H100's link.
@@ -129,6 +129,7 @@ fn the_advice_suits_what_the_cpu_does() {
         ("MPI_Allreduce", HostRole::SystemCall, "`MPI_Irecv`"),
         ("fwrite", HostRole::SystemCall, "input or output"),
         ("cudaMallocHost", call, "Allocate the buffers once"),
+        ("enumerate(DataLoader)#next", HostRole::Range, "`num_workers`"),
         ("aten::index", HostRole::Operator, "`torch.compile`"),
     ] {
         assert_says(finding(&taking_turns(name, role, 5000).report(), "host-bound"), &[name, advice]);
@@ -157,6 +158,17 @@ fn one_long_pause_is_a_note_and_no_all_clear() {
 }
 
 #[test]
+fn a_gpu_that_is_busy_with_waiting_for_other_ranks_is_not_called_healthy() {
+    let program = Program::with_steps(20, |program| {
+        program.launch(7000);
+        program.launch_by("cudaLaunchKernel", "ncclDevKernel_AllReduce_Sum_f32_RING_LL", 3000);
+    });
+    let report = program.report();
+    assert!(report.verdict.contains("communicate take 30%"), "{}", report.verdict);
+    assert!(report.next_step.unwrap().command.starts_with("srun nsys"));
+}
+
+#[test]
 fn a_run_that_is_mostly_set_up_is_judged_by_its_wall_time() {
     let report = taking_turns("diagnostics", HostRole::Range, 5000).report_of_run(30.0);
     assert!(warnings(&report).is_empty());
@@ -168,7 +180,7 @@ fn a_run_that_is_mostly_set_up_is_judged_by_its_wall_time() {
 fn gaps_between_tiny_kernels_are_priced_without_the_profilers_cost() {
     let tiny_kernels = |call| {
         Program::with_steps(1000, |program| {
-            program.launch_by(call, 2);
+            program.launch_by(call, "solve", 2);
             program.wait();
         })
     };

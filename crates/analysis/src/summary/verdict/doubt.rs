@@ -67,6 +67,10 @@ pub enum Doubt<'a> {
         is_link_at_usual_rate: bool,
     },
     FillsMayBeNeeded,
+    /// This share of the kernel time is in kernels that talk to other GPUs, and also run while they wait for those.
+    Communication {
+        share: f64,
+    },
     /// Times alone do not show what limits the longest kernel.
     KernelNotCounted {
         kernel: &'a Kernel,
@@ -112,6 +116,7 @@ pub enum NextStep<'a> {
     ProfileOfLongerRun,
     GpuTrace,
     GraphNodes,
+    AllRanks,
     Grid,
     Counters(Option<&'a Kernel>),
     WholeProfile,
@@ -134,6 +139,8 @@ impl<'a> Doubt<'a> {
         match *self {
             Self::Incomplete => same_log_again(run, process),
             Self::KernelsInGraphs => NextStep::GraphNodes,
+            Self::Communication { .. } if run.processes.len() < 2 => NextStep::AllRanks,
+            Self::Communication { .. } => NextStep::WallTime,
             Self::LargerLogSetAside { .. } => NextStep::EachLogAlone,
             Self::MixedProcesses => NextStep::LabelledTrace,
             Self::NotRun { has_kernels: false } => NextStep::WholeFeedback,

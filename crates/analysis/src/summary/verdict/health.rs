@@ -153,6 +153,7 @@ fn judge_times<'a>(analysis: &Context, diagnosis: &'a Diagnosis) -> Result<Healt
     if process.device_seconds() < MIN_TELLING_SECONDS {
         return Err(Doubt::TooShort);
     }
+    check_communication(process)?;
     let busy_share = idle_time(diagnosis).map(|(idle_share, _)| 1.0 - idle_share);
     let health = match share_at_roofs(analysis, process) {
         Ok(share) => {
@@ -172,6 +173,14 @@ fn judge_times<'a>(analysis: &Context, diagnosis: &'a Diagnosis) -> Result<Healt
     check_time_outside_kernels(diagnosis, MAX_HEALTHY_SHARE_OUTSIDE_KERNELS)?;
     check_time_around_timeline(diagnosis)?;
     Ok(health)
+}
+
+/// NCCL and RCCL name their kernels alike.
+fn check_communication(process: &Process) -> Result<(), Doubt<'static>> {
+    let communicates = |kernel: &&Kernel| ["nccl", "rccl"].iter().any(|library| kernel.label.starts_with(library));
+    let seconds: f64 = process.kernels.iter().filter(communicates).map(total_seconds).sum();
+    let share = seconds / process.kernel_seconds.unwrap_or(0.0);
+    if share >= MAX_HEALTHY_SHARE_OUTSIDE_KERNELS { Err(Doubt::Communication { share }) } else { Ok(()) }
 }
 
 /// A busy timeline says nothing of what comes before and after it. A wall time or a table of API calls does.

@@ -5,7 +5,7 @@ use offlens_model::{
     units::{count, percent, seconds},
 };
 
-use super::{CONDITION, MIN_LAUNCHES, advice_for};
+use super::{CONDITION, advice_for};
 use crate::{
     order::largest_first,
     rules::{
@@ -19,6 +19,8 @@ use crate::{
     },
 };
 
+/// It takes this many gaps before kernels. Judged: fewer may all belong to the start of the program.
+const MIN_GAPS: u64 = 30;
 /// The fix must save this share of the steps. Judged: less is the normal price of launching.
 const MIN_SAVED_SHARE: f64 = 0.07;
 /// A kernel is named if it has this share of the launches. Judged: rarer ones add little to the gaps.
@@ -61,9 +63,8 @@ pub fn unclaimed_seconds(context: &RuleContext, split: &TimeSplit) -> Range {
 pub fn check(context: &RuleContext, split: &TimeSplit) -> Option<Detection> {
     let (process, gaps) = (context.process, all_gaps(split));
     let saved_seconds = unclaimed_seconds(context, split) * REMOVED_SHARE;
-    // The first launch has no gap before it.
-    if split.gaps_before_kernels.count < MIN_LAUNCHES - 1 || saved_seconds.estimate < MIN_SAVED_SHARE * split.seconds()
-    {
+
+    if split.gaps_before_kernels.count < MIN_GAPS || saved_seconds.estimate < MIN_SAVED_SHARE * split.seconds() {
         return None;
     }
     let min_launches = MIN_SHARE_OF_LAUNCHES * process.launches? as f64;

@@ -80,9 +80,9 @@ const CONDITION: &str =
 
 fn advice_for(model: Option<ProgrammingModel>) -> Prose {
     if model == Some(ProgrammingModel::PyTorch) {
-        return "Give each operator more to do with a larger batch, or let `torch.compile` fuse them. Its mode \
-                `reduce-overhead` also replays them as a graph. Then check that the results agree: fusing can change \
-                the last digits."
+        return "Let `torch.compile` fuse the operators; its mode `reduce-overhead` also replays them as a graph. Then \
+                check that the results agree, since fusing can change the last digits. For inference, a larger batch \
+                helps too."
             .into();
     }
     let for_the_rest = match model {

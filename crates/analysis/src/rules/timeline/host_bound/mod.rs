@@ -95,6 +95,7 @@ enum CpuWork {
     Allocation,
     Mpi,
     System,
+    DataLoader,
     PyTorchOperators,
     Python,
     OwnCode,
@@ -102,7 +103,7 @@ enum CpuWork {
 
 impl CpuWork {
     fn is_pytorch(self) -> bool {
-        matches!(self, Self::PyTorchOperators | Self::Python)
+        matches!(self, Self::DataLoader | Self::PyTorchOperators | Self::Python)
     }
 }
 
@@ -148,6 +149,9 @@ fn work_at(context: &RuleContext, place: &Place) -> CpuWork {
     match call_named(context.process, place.call.as_ref()) {
         Some(call) if matches!(call.kind, CallKind::Allocate | CallKind::Free | CallKind::Pin) => CpuWork::Allocation,
         Some(call) if call.name.starts_with("MPI_") => CpuWork::Mpi,
+        _ if [&place.range, &place.operator].into_iter().flatten().any(|name| name.contains("DataLoader")) => {
+            CpuWork::DataLoader
+        }
         _ if is_pytorch && (place.operator.is_some() || are_waits_brief(place)) => CpuWork::PyTorchOperators,
         _ if is_pytorch => CpuWork::Python,
         Some(call) if call.layer == Layer::System => CpuWork::System,

@@ -13,6 +13,8 @@ use crate::rules::{
 
 const CHECK_RESULTS: &str = "Then check that the results are the same as before.";
 
+const CHECK_AGREEMENT: &str = "Then check that the results agree.";
+
 impl Culprit {
     /// "in `fwrite` within `output`". `None` where the profile names nothing.
     fn place(&self) -> Option<Prose> {
@@ -55,9 +57,13 @@ impl HostBound {
                 "If it is input or output, do it less often, or launch the next kernels first and let the CPU work on \
                  a copy of the data."
             }
+            CpuWork::DataLoader => {
+                "Give the `DataLoader` more `num_workers`, with `persistent_workers=True`, so that the next batches \
+                 are prepared while the GPU works. Random augmentations then draw other numbers."
+            }
             CpuWork::PyTorchOperators => {
-                "Give each operator more to do with a larger batch, or try `torch.compile`. Keep the tensors on the \
-                 GPU, and avoid what makes the CPU wait for it, such as `.item()` and `.cpu()`."
+                "Try `torch.compile`, which can change the last digits, or a larger batch, which changes the course of \
+                 training. Keep the tensors on the GPU, and avoid what makes the CPU wait for it, such as `.item()`."
             }
             CpuWork::Python => {
                 "If it loads data, give the `DataLoader` more `num_workers`. Otherwise avoid what makes the CPU wait \
@@ -105,6 +111,7 @@ impl Wording for HostBound {
         self.repeats?;
         Some(match self.work {
             CpuWork::Allocation => "If the buffers have the same sizes in every step, or a largest size.".into(),
+            CpuWork::DataLoader => "If the CPU has idle cores, and the storage can deliver faster.".into(),
             CpuWork::PyTorchOperators => "If the waits remain without the profiler, which slows every operator.".into(),
             _ => "If the CPU's work and the next kernels do not write anything that the other uses.".into(),
         })
@@ -114,7 +121,8 @@ impl Wording for HostBound {
         if self.repeats.is_none() {
             return format!("If this is set-up or a rare output, it fades in a longer run.{}", self.how_to_find_out());
         }
-        format!("{} {CHECK_RESULTS}{}", self.cure(), self.how_to_find_out())
+        let check = if self.work.is_pytorch() { CHECK_AGREEMENT } else { CHECK_RESULTS };
+        format!("{} {check}{}", self.cure(), self.how_to_find_out())
     }
 
     fn assumption(&self) -> Prose {

@@ -75,6 +75,10 @@ impl Doubt<'_> {
                 };
                 format!("For {} ({}), the GPU waits for the CPU. {cause}", seconds(*idle), percent(*share))
             }
+            Self::Communication { share } => format!(
+                "Kernels that communicate take {} of the kernel time, and they also run while they wait for other ranks.",
+                percent(*share)
+            ),
             Self::IdleInSteps => {
                 "No one cause of the idle time recurs enough to be worth a fix in a run of this length.".into()
             }

@@ -23,6 +23,9 @@ impl NextStep<'_> {
             Self::ProfileOfLongerRun => "Profile a run of your real size and length, in which start-up weighs less.",
             Self::GpuTrace => "List each launch with its grid, and each copy with its size and time.",
             Self::GraphNodes => "Profile the run again, with each kernel of a graph on its own.",
+            Self::AllRanks => {
+                "Profile every rank, and give offlens all the files, to see which one the others wait for."
+            }
             Self::Grid => "Check the grid: this shows how many blocks and threads each launch has.",
             Self::Counters(_) => "Learn whether memory or arithmetic limits the kernel. Give offlens both logs.",
             Self::WholeProfile => "Profile the run again, and give offlens the whole output.",
@@ -48,6 +51,7 @@ impl NextStep<'_> {
             Self::Profile | Self::ProfileOfLongerRun | Self::WholeProfile | Self::GpuTrace | Self::Grid => {
                 commands::gpu_trace(is_amd).into()
             }
+            Self::AllRanks => commands::trace_of_each_rank(is_amd).into(),
             Self::GraphNodes => commands::NSYS_GRAPH_NODES.into(),
             Self::Counters(kernel) => commands::kernel_counters(is_amd, kernel),
             Self::LabelledTrace if run.toolchain != Some(Toolchain::Cray) => {

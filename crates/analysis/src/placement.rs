@@ -6,15 +6,17 @@ use offlens_roofline::Roofs;
 use crate::Context;
 
 /// Judged: well-tuned kernels reach about this share of a datasheet's roof, so from here on that roof limits a kernel.
-const NEAR_ROOF_SHARE: f64 = 0.6;
+pub const NEAR_ROOF_SHARE: f64 = 0.6;
 /// Judged: even a streaming kernel reaches little more than this share of the datasheet's bandwidth.
 const AT_ROOF_SHARE: f64 = 0.8;
 /// Judged: a shorter launch spends most of its time starting and draining, so it cannot reach a roof.
-const MIN_STEADY_LAUNCH_SECONDS: f64 = 20e-6;
+pub const MIN_STEADY_LAUNCH_SECONDS: f64 = 20e-6;
 /// Judged: profilers round their percentages, so two shares that are this close count as equal.
 const SAME_SHARE_TOLERANCE: f64 = 0.01;
 /// Judged: no GPU of the device table has fewer multiprocessors, so this is safe to assume for an unknown one.
 const FEWEST_COMPUTE_UNITS: u64 = 13;
+/// Less waste than this is no fault. Judged: misaligned rows and the edges of a grid cause up to a fifth.
+pub const MIN_WASTE: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
@@ -73,6 +75,11 @@ impl Placement {
     pub fn share(&self) -> Option<f64> {
         larger(self.memory_share, self.compute_share)
     }
+}
+
+/// Whether the counters show that neighbouring threads use neighbouring addresses.
+pub fn is_coalesced(kernel: &Kernel) -> bool {
+    kernel.counters.wasted_traffic_share.is_some_and(|share| share < MIN_WASTE)
 }
 
 fn larger(one: Option<f64>, other: Option<f64>) -> Option<f64> {
@@ -146,6 +153,11 @@ impl Context<'_> {
         Some(placement)
     }
 
+    /// Like `placement`, but `None` without hardware counters.
+    pub fn counted_placement(&self, kernel: &Kernel) -> Option<Placement> {
+        if kernel.counters == Counters::default() { None } else { self.placement(kernel) }
+    }
+
     fn bound(&self, kernel: &Kernel, placement: &Placement) -> Bound {
         if kernel.shape.is_some_and(|shape| self.underfills(shape)) {
             return Bound::Underfilled;
@@ -158,6 +170,9 @@ impl Context<'_> {
             // A kernel that is far below the one known roof may still be at the other.
             if placement.memory_share.is_none() || placement.compute_share.is_none() {
                 return Bound::Unknown;
+            }
+            if kernel.counters.memory_share >= Some(NEAR_ROOF_SHARE) && kernel.counters.wasted_traffic_share.is_some() {
+                return Bound::Cache;
             }
             let is_brief = placement.seconds < MIN_STEADY_LAUNCH_SECONDS * kernel.launches as f64;
             return if is_brief { Bound::Brief } else { Bound::Latency };
@@ -182,14 +197,20 @@ impl Context<'_> {
                 format!("bound by its caches or shared memory ({busy} busy)")
             }
             Bound::Brief => format!("too short to reach a roof ({share} of the nearer one)"),
-            Bound::Memory => format!("{at_or_near} the memory roof{with_bandwidth} ({share} of the peak)"),
+            Bound::Memory => {
+                let waste = kernel.counters.wasted_traffic_share.filter(|&waste| waste >= MIN_WASTE);
+                let but = waste.map(|waste| format!(", but {} of its traffic is wasted", units::percent(waste)));
+                format!("{at_or_near} the memory roof{with_bandwidth} ({share} of the peak){}", but.unwrap_or_default())
+            }
             Bound::Compute if placement.is_near_arithmetic_roof => {
                 format!("{at_or_near} the {} roof{with_flop_rate} ({share} of the peak)", placement.precision.name())
             }
             Bound::Compute => format!("bound by its instructions (the busiest pipeline is at {share})"),
             Bound::Underfilled => self.underfilled_reading(kernel),
             Bound::Latency if placement.memory_share >= placement.compute_share => {
-                format!("at {share} of the memory roof{with_bandwidth}: likely uncoalesced or dependent accesses")
+                let cause =
+                    if is_coalesced(kernel) { "waiting on latency" } else { "uncoalesced or dependent accesses" };
+                format!("at {share} of the memory roof{with_bandwidth}: likely {cause}")
             }
             Bound::Latency => format!("at {share} of the compute roof{with_flop_rate}: likely waiting on latency"),
             Bound::Unknown if placement.basis == Basis::Estimated => {

@@ -91,11 +91,12 @@ pub fn kernel_counters(is_amd: bool, kernel: Option<&Kernel>) -> String {
     }
 }
 
-/// The hardware cannot count bytes read and bytes written in one pass.
+/// The hardware cannot count bytes read and bytes written in one pass. Which other counters fit together depends on the
+/// GPU, so each has a pass of its own.
 fn rocprof_counters(filter: &str) -> String {
     format!(
-        "rm -rf offlens-counters; for c in FETCH_SIZE WRITE_SIZE; do rocprofv3 --pmc $c {filter}--output-format csv \
-         -d offlens-counters -o $c -- ./app; done"
+        "rm -rf offlens-counters; for c in FETCH_SIZE WRITE_SIZE VALUBusy VALUUtilization LDSBankConflict; do \
+         rocprofv3 --pmc $c {filter}--output-format csv -d offlens-counters -o $c -- ./app; done"
     )
 }
 

@@ -2,8 +2,9 @@
 
 pub use crate::{
     formats::ncu::{
+        launch_metrics::LaunchMetrics,
         launches::{NcuLaunches, NcuProcess, OpenLaunch},
-        metrics::{LaunchMetrics, NcuMetric},
+        metrics::NcuMetric,
     },
     import::{
         importer::{Access, FileStart, ForwardImport, HEAD_BYTES, Importer, run_to_end},

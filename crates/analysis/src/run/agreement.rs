@@ -52,7 +52,7 @@ pub struct Contribution<'a> {
     has_launches: bool,
     has_api_calls: bool,
     copy_figures: [CopyFigures; 2],
-    counters: Option<[bool; 8]>,
+    counters: Option<[bool; 12]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -121,7 +121,7 @@ impl<'a> SectionTotals<'a> {
     }
 
     /// Which hardware counters the section has. A tool takes the same ones for all kernels.
-    fn counters_taken(&self) -> Option<[bool; 8]> {
+    fn counters_taken(&self) -> Option<[bool; 12]> {
         let Kernel { counters, resources, .. } = self.section.gpu.kernels.first()?;
         let figures = [
             counters.fp64,
@@ -131,6 +131,10 @@ impl<'a> SectionTotals<'a> {
             counters.dram_written_bytes,
             counters.memory_share,
             counters.compute_share,
+            counters.wasted_traffic_share,
+            counters.active_thread_share,
+            counters.bank_conflict_share,
+            counters.bank_conflict_time_share,
             resources.occupancy,
         ];
         Some(figures.map(|figure| figure.is_some()))

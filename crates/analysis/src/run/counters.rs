@@ -1,7 +1,7 @@
 //! Hardware counters come from a run of their own, in which a profiler replays each launch. They describe the kernels
 //! of the real run, and add nothing to its totals.
 
-use offlens_model::{Counters, Kernel, Name, Resources};
+use offlens_model::{Counters, Kernel, Name, Resources, Timing};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -50,6 +50,7 @@ fn lend(counted_kernels: &[Kernel], real: &mut [Process]) -> CounterUse {
         for (kernel, partner) in process.kernels.iter_mut().zip(partners) {
             if let Some(counted) = partner
                 && kernel.time.is_some()
+                && !is_too_small_to_stand_for(counted, kernel)
             {
                 complete_kernel(kernel, counted);
                 found += 1;
@@ -63,6 +64,12 @@ fn lend(counted_kernels: &[Kernel], real: &mut [Process]) -> CounterUse {
     if most_found < counted_kernels.len() { CounterUse::PartlyLent } else { CounterUse::FullyLent }
 }
 
+/// A profiler may have replayed only a small first launch. Its counters would make the large ones look idle.
+fn is_too_small_to_stand_for(counted: &Kernel, real: &Kernel) -> bool {
+    let Some((small, large)) = counted.shape.zip(real.shape) else { return false };
+    counted.resources.waves.is_some_and(|waves| waves < 1.0) && small.blocks < large.blocks && !small.is_like(large)
+}
+
 /// Which kernel this is, and which of the things that [`complete_kernel`] copies it has.
 #[derive(PartialEq, Eq, Hash)]
 struct KernelOffer {
@@ -71,35 +78,18 @@ struct KernelOffer {
     has_location: bool,
     has_shape: bool,
     has_resources: bool,
-    has_counter: [bool; 14],
+    has_counter: Vec<bool>,
 }
 
 impl KernelOffer {
     fn of(kernel: &Kernel) -> Self {
-        let counters = &kernel.counters;
-        let figures = [
-            counters.fp64,
-            counters.fp32,
-            counters.fp16,
-            counters.dram_bytes,
-            counters.dram_read_bytes,
-            counters.dram_written_bytes,
-            counters.dram_share,
-            counters.memory_share,
-            counters.compute_share,
-            counters.wasted_traffic_share,
-            counters.active_thread_share,
-            counters.peak_dram,
-            counters.peak_fp64,
-            counters.peak_fp32,
-        ];
         Self {
             identity: KernelIdentity::of(kernel),
             label: kernel.label.clone(),
             has_location: kernel.location.is_some(),
             has_shape: kernel.shape.is_some(),
             has_resources: kernel.resources != Resources::default(),
-            has_counter: figures.map(|figure| figure.is_some()),
+            has_counter: kernel.counters.known(),
         }
     }
 }
@@ -110,37 +100,45 @@ pub fn complete_kernel(kernel: &mut Kernel, other: &Kernel) {
         kernel.location = other.location.clone();
     }
     kernel.shape = kernel.shape.or(other.shape);
-    if kernel.resources == Resources::default() {
-        kernel.resources = other.resources.clone();
+    complete_resources(&mut kernel.resources, &other.resources);
+    if kernel.counters == Counters::default() {
+        kernel.groups = other.groups.clone();
     }
-    kernel.counters = completed_counters(kernel, other);
+    for group in &mut kernel.groups {
+        if let Some(theirs) = other.groups.iter().find(|theirs| theirs.shape == group.shape) {
+            complete_resources(&mut group.resources, &theirs.resources);
+            let scale = scale_of_counts((group.time, group.launches), (theirs.time, theirs.launches));
+            complete_counters(&mut group.counters, &theirs.counters, scale);
+        }
+    }
+    let scale = scale_of_counts((kernel.time, kernel.launches), (other.time, other.launches));
+    complete_counters(&mut kernel.counters, &other.counters, scale);
 }
 
-/// Counts from another run are scaled so that their rates hold, or else their amounts per launch.
-fn completed_counters(kernel: &Kernel, other: &Kernel) -> Counters {
-    let scale = match (kernel.time, other.time) {
-        (Some(own), Some(theirs)) if theirs.seconds > 0.0 => own.seconds / theirs.seconds,
-        _ => kernel.launches as f64 / other.launches.max(1) as f64,
-    };
-    let (own, theirs) = (&kernel.counters, &other.counters);
-    let own_or_scaled = |own: Option<f64>, theirs: Option<f64>| own.or(theirs.map(|count| count * scale));
-    let read = own_or_scaled(own.dram_read_bytes, theirs.dram_read_bytes);
-    let written = own_or_scaled(own.dram_written_bytes, theirs.dram_written_bytes);
-    let read_and_written = read.zip(written).map(|(read, written)| read + written);
-    Counters {
-        fp64: own_or_scaled(own.fp64, theirs.fp64),
-        fp32: own_or_scaled(own.fp32, theirs.fp32),
-        fp16: own_or_scaled(own.fp16, theirs.fp16),
-        dram_bytes: own_or_scaled(own.dram_bytes, theirs.dram_bytes).or(read_and_written),
-        dram_read_bytes: read,
-        dram_written_bytes: written,
-        dram_share: own.dram_share.or(theirs.dram_share),
-        memory_share: own.memory_share.or(theirs.memory_share),
-        compute_share: own.compute_share.or(theirs.compute_share),
-        wasted_traffic_share: own.wasted_traffic_share.or(theirs.wasted_traffic_share),
-        active_thread_share: own.active_thread_share.or(theirs.active_thread_share),
-        peak_dram: own.peak_dram.or(theirs.peak_dram),
-        peak_fp64: own.peak_fp64.or(theirs.peak_fp64),
-        peak_fp32: own.peak_fp32.or(theirs.peak_fp32),
+fn complete_resources(own: &mut Resources, theirs: &Resources) {
+    if *own == Resources::default() {
+        *own = theirs.clone();
     }
+    own.occupancy = own.occupancy.or(theirs.occupancy);
+    own.waves = own.waves.or(theirs.waves);
+}
+
+/// Counts from another run are scaled so that their rates hold, or else their amounts per launch. Each pair is a time
+/// and a number of launches.
+fn scale_of_counts(own: (Option<Timing>, u64), theirs: (Option<Timing>, u64)) -> f64 {
+    match (own.0, theirs.0) {
+        (Some(own), Some(theirs)) if theirs.seconds > 0.0 => own.seconds / theirs.seconds,
+        _ => own.1 as f64 / theirs.1.max(1) as f64,
+    }
+}
+
+fn complete_counters(own: &mut Counters, theirs: &Counters, scale: f64) {
+    for (own, theirs) in own.counts_mut().into_iter().zip(theirs.counts()) {
+        *own = own.or(theirs.map(|count| count * scale));
+    }
+    for (own, theirs) in own.ratios_mut().into_iter().zip(theirs.ratios()) {
+        *own = own.or(theirs);
+    }
+    let read_and_written = own.dram_read_bytes.zip(own.dram_written_bytes).map(|(read, written)| read + written);
+    own.dram_bytes = own.dram_bytes.or(read_and_written);
 }

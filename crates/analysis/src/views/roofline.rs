@@ -3,6 +3,8 @@
 //! A kernel is drawn on the richest chart that its figures allow. With FLOP and bytes, that is the roofline. With bytes
 //! alone, it is the chart of the memory roof. With neither, it is the chart of its shares of the peaks.
 
+use std::borrow::Cow;
+
 use offlens_model::{
     Activity, Basis, Column, Counters, Evidence, Kernel, Name, Subject, Table, Timing, Unit, UserPoint, units,
     views::{Chart, Curve, Dot, Mark, Style, View, Views},
@@ -14,7 +16,10 @@ use super::{
     builders::{ChartBuilder, TableBuilder, axes, cells, join_known, plot_drawing},
     context::ViewContext,
 };
-use crate::placement::{Bound, Placement};
+use crate::{
+    placement::{Bound, Placement},
+    rules::shared::kernels::launches_by_shape,
+};
 
 /// Judged: the axis always spans these intensities, which hold the ridge of every usual GPU and most kernels.
 const ALWAYS_SHOWN_INTENSITIES: [f64; 2] = [0.1, 100.0];
@@ -90,11 +95,23 @@ fn logged_kernels<'a>(context: &ViewContext<'a>) -> Vec<PlacedKernel<'a>> {
     let mut placed = Vec::new();
     let mut placed_labels = FxHashSet::default();
     for kernel in run.kernels.iter().chain(run.set_aside.iter().flat_map(|process| &process.kernels)) {
-        let Some(placement) = context.cx.placement(kernel) else { continue };
-        if placed_labels.insert(&kernel.label) {
+        if context.cx.placement(kernel).is_none() || !placed_labels.insert(&kernel.label) {
+            continue;
+        }
+        // Groups from one rank, or from a replay of some launches, would not add up to the kernel's time.
+        let grouped_launches = kernel.groups.iter().map(|group| group.launches).fold(0, u64::saturating_add);
+        let is_split = grouped_launches == kernel.launches && !kernel.groups.is_empty();
+        for launches in if is_split { launches_by_shape(kernel) } else { vec![Cow::Borrowed(kernel)] } {
+            let Some(placement) = context.cx.placement(&launches) else { continue };
+            let label = match launches.shape.filter(|_| is_split) {
+                Some(shape) => {
+                    format!("{} ({} × {})", kernel.label, units::count(shape.blocks), shape.threads).as_str().into()
+                }
+                None => kernel.label.clone(),
+            };
             placed.push(PlacedKernel {
-                label: kernel.label.clone(),
-                launches: kernel.launches,
+                label,
+                launches: launches.launches,
                 subjects: context.kernel_subjects(kernel),
                 evidence: Some(&kernel.evidence),
                 placement,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Footprint, Location, Name};
+use super::{Counters, Evidence, Footprint, LaunchGroup, Location, Name};
 
 /// What ran on the GPU, and what was moved to it and from it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -74,6 +74,8 @@ pub struct Kernel {
     pub location: Option<Location>,
     /// It is the second half of a reduction, which the compiler added.
     pub reduction: bool,
+    /// It belongs to a library such as cuBLAS, so the user cannot change its loops.
+    pub from_library: bool,
     pub launches: u64,
     /// The time of all launches, on the device's clock.
     pub time: Option<Timing>,
@@ -86,6 +88,8 @@ pub struct Kernel {
     pub mapped_bytes: Option<u64>,
     pub resources: Resources,
     pub counters: Counters,
+    /// The counted launches by their shape. Empty where all have about the same.
+    pub groups: Vec<LaunchGroup>,
     pub evidence: Evidence,
 }
 
@@ -96,7 +100,20 @@ pub struct Shape {
     pub threads: u64,
 }
 
+/// Shapes are clearly different from this factor on. Judged: it can double the share of the GPU that is in use.
+const MIN_FACTOR_BETWEEN_UNLIKE_SHAPES: f64 = 2.0;
+
 impl Shape {
+    /// The larger of the factors by which the blocks and the threads differ. It is 1 for equal shapes.
+    pub fn factor_to(self, other: Self) -> f64 {
+        let factor = |one: u64, other: u64| one.max(other).max(1) as f64 / one.min(other).max(1) as f64;
+        factor(self.blocks, other.blocks).max(factor(self.threads, other.threads))
+    }
+
+    pub fn is_like(self, other: Self) -> bool {
+        self.factor_to(other) < MIN_FACTOR_BETWEEN_UNLIKE_SHAPES
+    }
+
     pub fn all_threads(self) -> u64 {
         self.blocks.saturating_mul(self.threads)
     }
@@ -113,34 +130,10 @@ pub struct Resources {
     pub scalar_spills: Option<u32>,
     /// The achieved occupancy, as a fraction.
     pub occupancy: Option<f64>,
+    /// The blocks of a launch, over the number of them that the GPU can hold at once.
+    pub waves: Option<f64>,
     pub trip_count: Option<u64>,
     pub requested_blocks: Option<u64>,
-}
-
-/// Hardware counters. Counts are sums over all launches, shares are fractions weighted by time.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Counters {
-    pub fp64: Option<f64>,
-    pub fp32: Option<f64>,
-    pub fp16: Option<f64>,
-    pub dram_bytes: Option<f64>,
-    /// The two parts of `dram_bytes`, which a tool may be able to count only in separate runs.
-    pub dram_read_bytes: Option<f64>,
-    pub dram_written_bytes: Option<f64>,
-    /// The share of its peak that device memory reached.
-    pub dram_share: Option<f64>,
-    /// The same for the busiest memory unit, which may be a cache.
-    pub memory_share: Option<f64>,
-    /// The same for the busiest arithmetic pipeline.
-    pub compute_share: Option<f64>,
-    /// The share of the kernel's global memory traffic that coalesced accesses would avoid.
-    pub wasted_traffic_share: Option<f64>,
-    /// The share of a warp's threads that take part in an instruction, on average.
-    pub active_thread_share: Option<f64>,
-    /// The device's peaks per second, where the log gives them.
-    pub peak_dram: Option<f64>,
-    pub peak_fp64: Option<f64>,
-    pub peak_fp32: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

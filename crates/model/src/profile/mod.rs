@@ -6,6 +6,7 @@
 
 mod activity;
 mod compiler;
+mod counters;
 mod cpu;
 mod fault;
 mod footprint;
@@ -20,13 +21,14 @@ mod time_split;
 mod tree;
 
 pub use activity::{
-    Allocation, CallKind, Cause, Counters, Direction, GpuActivity, HostCall, HostMemory, Kernel, Layer, Paging,
-    Resources, Shape, SizeBin, Tally, Timing, Transfer, Work,
+    Allocation, CallKind, Cause, Direction, GpuActivity, HostCall, HostMemory, Kernel, Layer, Paging, Resources, Shape,
+    SizeBin, Tally, Timing, Transfer, Work,
 };
 pub use compiler::{
     CompiledKernel, CompilerFeedback, DataClause, Obstacle, Remark, RemarkKind, ScheduledLoop, SourceFile, SourceLine,
     Statement,
 };
+pub use counters::{Counters, LaunchGroup};
 pub use cpu::{CpuFunction, CpuLoop, Strides};
 pub use fault::{BuildFault, ErrorKind, ProcessEnd, ProfilerFailure, RuntimeError};
 pub use footprint::{Extent, Footprint, MIN_ARRAY_BYTES};

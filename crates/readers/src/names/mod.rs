@@ -2,6 +2,7 @@
 
 mod distinct;
 mod encoded;
+mod library;
 mod short;
 
 use offlens_model::{Kernel, Location, Name, ProgrammingModel, Section, SectionKind, Vendor};
@@ -120,6 +121,7 @@ fn complete_kernel(kernel: &mut Kernel, encoded: Option<&EncodedName>) {
     } else if let Some(name) = kernel.name.as_deref().and_then(demangle) {
         kernel.name = Some(name.as_str().into());
     }
+    kernel.from_library = encoded.is_none() && kernel.name.as_deref().is_some_and(library::is_library_kernel);
     if kernel.label.is_empty() {
         let label = match encoded.and_then(|encoded| encoded.label.as_deref()) {
             Some(label) => clip(label),

@@ -16,12 +16,12 @@ fn is_word_letter(letter: char) -> bool {
     letter.is_alphanumeric() || matches!(letter, '_' | '$')
 }
 
-fn last_part(path: &str) -> &str {
+pub fn last_part(path: &str) -> &str {
     path.rsplit("::").next().unwrap_or(path)
 }
 
 /// The words of a name with their namespaces, without keywords.
-fn paths(name: &str) -> impl Iterator<Item = &str> {
+pub fn paths(name: &str) -> impl Iterator<Item = &str> {
     name.split(|letter| !is_word_letter(letter) && letter != ':')
         .filter(|path| !path.is_empty() && !path.ends_with(':') && !KEYWORDS.contains(&last_part(path)))
 }
@@ -62,7 +62,7 @@ pub fn clip(label: &str) -> String {
 }
 
 /// The function in which the first lambda of a name was written.
-fn lambda_owner(name: &str) -> Option<&str> {
+pub fn lambda_owner(name: &str) -> Option<&str> {
     let lambda = ["::{lambda", "::[lambda", "::'lambda", "::$_"].iter().filter_map(|sign| name.find(sign)).min()?;
     let mut front = &name[..lambda];
     loop {
@@ -93,18 +93,25 @@ fn without_final_brackets(text: &str, open: u8, close: u8) -> &str {
     text
 }
 
-/// The first type among the template arguments that is the user's, else the one that Kokkos dispatches.
-fn functor(name: &str) -> Option<&str> {
-    let arguments = || paths(name.split_once('<').map_or("", |(_, arguments)| arguments));
-    let is_users = |path: &&str| {
+fn template_arguments(name: &str) -> impl Iterator<Item = &str> {
+    paths(name.split_once('<').map_or("", |(_, arguments)| arguments))
+}
+
+/// The first type among the template arguments that is not the launcher's own, with its namespaces.
+pub fn launched_type(name: &str) -> Option<&str> {
+    template_arguments(name).find(|path| {
         let is_placeholder = path.starts_with('T') && path[1..].bytes().all(|byte| byte.is_ascii_digit());
         path.starts_with(|first: char| first.is_alphabetic())
             && !is_placeholder
             && !BUILT_IN.contains(path)
             && !LAUNCHER_LIBRARIES.iter().chain(SUPPORT_LIBRARIES).any(|library| path.starts_with(library))
-    };
-    let dispatched = || arguments().skip_while(|path| !path.starts_with("Kokkos::Impl::Parallel")).nth(1);
-    arguments().find(is_users).or_else(dispatched).map(last_part)
+    })
+}
+
+/// The type that is launched, else the one of its own that Kokkos dispatches.
+fn functor(name: &str) -> Option<&str> {
+    let dispatched = || template_arguments(name).skip_while(|path| !path.starts_with("Kokkos::Impl::Parallel")).nth(1);
+    launched_type(name).or_else(dispatched).map(last_part)
 }
 
 #[cfg(test)]

@@ -1,12 +1,15 @@
 //! Launches that were measured with hardware counters, folded into their kernels.
 
 use offlens_model::{
-    Counters, Evidence, NameId, Names, Resources, Shape, Timing,
+    Counters, Evidence, Kernel, LaunchGroup, NameId, Names, Resources, Shape, Timing,
     record::{LaunchRecord, Occurrence},
 };
 
 use super::{DeviceActivity, ProfilerSection};
 use crate::line::cite_evidence;
+
+/// A kernel keeps so many shapes apart, and a further one joins the nearest. Judged: a multigrid has about ten levels.
+const MAX_LAUNCH_GROUPS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FloatWidth {
@@ -34,57 +37,83 @@ impl ProfilerSection {
         if identity.is_some_and(|(_, activity)| activity != DeviceActivity::Kernel) {
             return;
         }
-        let count = launch.count as f64;
-        let time = launch
-            .seconds
-            .map(|each| if launch.count == 1 { Timing::single(each) } else { Timing::total(each * count) });
         let record = LaunchRecord {
             name: identity.map(|(name, _)| name),
             shape: launch.shape,
-            time,
+            time: launch.time(),
             occurrence: Occurrence::Summed(launch.count),
             ..LaunchRecord::default()
         };
         let kernel = self.recorder.launch(names, &cite_evidence(&launch.evidence), record);
-        let share_of_kernel = match (time, kernel.time) {
-            (Some(own), Some(all)) if all.seconds > 0.0 => own.seconds / all.seconds,
-            _ => count / kernel.launches.max(1) as f64,
-        };
-        let weight = LaunchWeight { count, share_of_kernel, is_first: kernel.launches == launch.count };
-        weight.add_counters(&mut kernel.counters, &launch.counters);
-        weight.add_resources(&mut kernel.resources, &launch.resources);
+        launch.add_to_figures(kernel.launches, kernel.time, &mut kernel.counters, &mut kernel.resources);
+        launch.add_to_group(&mut kernel.groups);
     }
 }
 
-/// How much the new launches count in the figures of their kernel.
+/// Keeps a kernel's groups only if there are several, and if they hold all its launches.
+pub(super) fn drop_needless_groups(kernel: &mut Kernel) {
+    let grouped_launches = kernel.groups.iter().map(|group| group.launches).fold(0, u64::saturating_add);
+    if kernel.groups.len() == 1 || grouped_launches != kernel.launches {
+        kernel.groups = Vec::new();
+    }
+}
+
+impl MeasuredLaunch {
+    fn time(&self) -> Option<Timing> {
+        let each = self.seconds?;
+        Some(if self.count == 1 { Timing::single(each) } else { Timing::total(each * self.count as f64) })
+    }
+
+    fn add_to_group(&self, groups: &mut Vec<LaunchGroup>) {
+        let Some(shape) = self.shape else { return };
+        if groups.len() < MAX_LAUNCH_GROUPS && !groups.iter().any(|group| group.shape.is_like(shape)) {
+            groups.push(LaunchGroup { shape, ..LaunchGroup::default() });
+        }
+        let distance = |group: &LaunchGroup| group.shape.factor_to(shape);
+        let Some(group) = groups.iter_mut().min_by(|one, other| distance(one).total_cmp(&distance(other))) else {
+            return;
+        };
+        group.launches = group.launches.saturating_add(self.count);
+        Timing::accumulate(&mut group.time, self.time());
+        self.add_to_figures(group.launches, group.time, &mut group.counters, &mut group.resources);
+    }
+
+    /// Adds to the figures of a kernel or a group, whose `launches` and `time` already include this one.
+    fn add_to_figures(&self, launches: u64, time: Option<Timing>, counters: &mut Counters, resources: &mut Resources) {
+        let count = self.count as f64;
+        let share_of_all = match (self.time(), time) {
+            (Some(own), Some(all)) if all.seconds > 0.0 => own.seconds / all.seconds,
+            _ => count / launches.max(1) as f64,
+        };
+        let weight = LaunchWeight { count, share_of_all, is_first: launches == self.count };
+        weight.add_counters(counters, &self.counters);
+        weight.add_resources(resources, &self.resources);
+    }
+}
+
+/// How much the new launches count in the figures of their kernel or group.
 struct LaunchWeight {
     count: f64,
-    /// Their share of the kernel's time so far, or of its launches where there is no time.
-    share_of_kernel: f64,
+    /// Their share of the time so far, or of the launches where there is no time.
+    share_of_all: f64,
     is_first: bool,
 }
 
 impl LaunchWeight {
     fn add_counters(&self, all: &mut Counters, own: &Counters) {
-        self.add_to_sum(&mut all.fp64, own.fp64);
-        self.add_to_sum(&mut all.fp32, own.fp32);
-        self.add_to_sum(&mut all.fp16, own.fp16);
         let both_ways = own.dram_read_bytes.zip(own.dram_written_bytes).map(|(read, written)| read + written);
-        self.add_to_sum(&mut all.dram_bytes, own.dram_bytes.or(both_ways));
-        self.add_to_sum(&mut all.dram_read_bytes, own.dram_read_bytes);
-        self.add_to_sum(&mut all.dram_written_bytes, own.dram_written_bytes);
-        self.add_to_mean(&mut all.dram_share, own.dram_share);
-        self.add_to_mean(&mut all.memory_share, own.memory_share);
-        self.add_to_mean(&mut all.compute_share, own.compute_share);
-        self.add_to_mean(&mut all.wasted_traffic_share, own.wasted_traffic_share);
-        self.add_to_mean(&mut all.active_thread_share, own.active_thread_share);
-        self.add_to_mean(&mut all.peak_dram, own.peak_dram);
-        self.add_to_mean(&mut all.peak_fp64, own.peak_fp64);
-        self.add_to_mean(&mut all.peak_fp32, own.peak_fp32);
+        let own = Counters { dram_bytes: own.dram_bytes.or(both_ways), ..own.clone() };
+        for (sum, count) in all.counts_mut().into_iter().zip(own.counts()) {
+            self.add_to_sum(sum, count);
+        }
+        for (mean, ratio) in all.ratios_mut().into_iter().zip(own.ratios()) {
+            self.add_to_mean(mean, ratio);
+        }
     }
 
     fn add_resources(&self, all: &mut Resources, own: &Resources) {
         self.add_to_mean(&mut all.occupancy, own.occupancy);
+        self.add_to_mean(&mut all.waves, own.waves);
         all.registers = all.registers.max(own.registers);
         all.shared_bytes = all.shared_bytes.max(own.shared_bytes);
         all.scratch_bytes = all.scratch_bytes.max(own.scratch_bytes);
@@ -98,6 +127,6 @@ impl LaunchWeight {
 
     fn add_to_mean(&self, mean: &mut Option<f64>, value: Option<f64>) {
         let Some(value) = value else { return };
-        *mean = Some(mean.map_or(value, |mean| mean + (value - mean) * self.share_of_kernel));
+        *mean = Some(mean.map_or(value, |mean| mean + (value - mean) * self.share_of_all));
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::{line::Line, output::ReaderOutput, reader::LineOutcome};
 
+mod accesses;
 mod activity;
 mod calls;
 mod launch;
@@ -11,6 +12,7 @@ mod section;
 mod summary;
 mod trace;
 
+pub use accesses::{Accesses, GLOBAL_MEMORY, SHARED_MEMORY, share_of, sum_of_known};
 pub use activity::{DeviceActivity, classify_activity};
 pub use calls::{CallClass, classify_call};
 pub use launch::{FloatWidth, MeasuredLaunch};

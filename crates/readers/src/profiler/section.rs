@@ -8,8 +8,8 @@ use offlens_model::{
 use rustc_hash::FxHashMap;
 
 use super::{
-    CallClass, DeviceActivity, classify_activity, recurring::RecurringLaunches, rounding::check_start_times,
-    summary::ShareSum,
+    CallClass, DeviceActivity, classify_activity, launch::drop_needless_groups, recurring::RecurringLaunches,
+    rounding::check_start_times, summary::ShareSum,
 };
 use crate::{
     host::StatedHost,
@@ -189,6 +189,7 @@ impl ProfilerSection {
         let mut section = self.recorder.finish();
         section.process.host = self.host.name();
         check_start_times(&mut section);
+        section.gpu.kernels.iter_mut().for_each(drop_needless_groups);
         if shows_nothing(&section) {
             out.notes.append(&mut section.notes);
         } else {

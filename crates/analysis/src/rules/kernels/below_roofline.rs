@@ -1,18 +1,19 @@
 //! Kernels whose hardware counters are near neither roof.
 
 use offlens_model::{
-    Basis, Kernel, Name, Prose, Range, RuleId, code,
+    Basis, Kernel, Name, Prose, Range, RuleId, code, commands,
     units::{percent, seconds},
 };
 
+use super::faults::{MIN_UNCLAIMED_SHARE, has_serious_fault, lacks_fault_counters};
 use crate::{
-    placement::{Bound, Placement},
+    placement::{Bound, Placement, is_coalesced},
     rules::{
         About, Detection, LooksAt, Page, Resource, Rule, RuleContext, Wording,
         engine::detect_first_kernels,
-        shared::kernels::{longest_kernels_where, mean_seconds, total_seconds},
+        shared::kernels::{longest_kernels_where, main_launches, mean_seconds, total_seconds},
         warning_if,
-        wording::phrases::paragraph,
+        wording::phrases::{if_some, paragraph},
     },
 };
 
@@ -20,7 +21,8 @@ pub static RULE: Rule = Rule { id: RuleId::new("below-roofline"), looks_at: Look
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "By its hardware counters, a kernel is near neither the memory roof nor the compute roof.",
+    what: "By its hardware counters, a kernel is near neither the memory roof nor the compute roof, and no counter \
+           names the cause.",
     why: "It spends its time waiting. The usual causes are neighbouring threads that touch distant addresses, chains \
           of dependent loads, atomics, and too few threads in flight. A kernel that is at a roof can only gain by \
           moving fewer bytes or doing fewer operations.",
@@ -28,24 +30,16 @@ pub static PAGE: Page = Page {
                   tensor cores.",
     fortran: [
         "\
-!$acc parallel loop collapse(2)
+!$acc parallel loop
 do i = 1, n
-  do j = 1, m   ! neighbouring threads are n apart
-    b(i, j) = 2 * a(i, j)",
+  b(i) = a(cell(owner(i)))   ! three loads in a row",
         "\
-!$acc parallel loop collapse(2)
-do j = 1, m
-  do i = 1, n
-    b(i, j) = 2 * a(i, j)",
+! cell_of(i) = cell(owner(i)) is computed once
+!$acc parallel loop
+do i = 1, n
+  b(i) = a(cell_of(i))",
     ],
-    c: [
-        "\
-struct { double x, y, z, mass; } p[N];
-p[i].x += dt * vx[i];",
-        "\
-double x[N], y[N], z[N], mass[N];
-x[i] += dt * vx[i];",
-    ],
+    c: ["__shared__ double tile[64][96];   // few such blocks fit", "__shared__ double tile[16][96];"],
 };
 
 /// A kernel must take this share of the kernel time. Judged: tuning a smaller one is not worth the work.
@@ -53,8 +47,6 @@ const MIN_SHARE_OF_KERNEL_TIME: f64 = 0.02;
 /// So many kernels get a finding each, and the last of those names the rest.
 /// Judged: that is as many as one person tunes before the next profile.
 const MAX_FINDINGS: usize = 4;
-/// More than this share of a kernel must be unclaimed. Judged: otherwise an earlier finding explains its time.
-const MIN_UNCLAIMED_SHARE: f64 = 0.5;
 /// What a tuned kernel reaches of its roof. Judged: the roofs are the datasheet's, which no program attains.
 const REACHABLE_SHARE_OF_ROOF: f64 = 0.8;
 /// The estimate is this share of the ideal gain. Judged: tuning seldom goes all the way to the roof.
@@ -87,6 +79,8 @@ struct BelowRoofline {
     low_occupancy: Option<f64>,
     suspect: Suspect,
     is_arithmetic_counted: bool,
+    /// It records the counters that would name the cause, where the log lacks them.
+    counters_command: Option<String>,
 }
 
 /// What the kernel most likely waits for.
@@ -96,13 +90,19 @@ enum Suspect {
     OtherThreads,
     LowOccupancy,
     AccessPattern,
+    /// The counters show that the accesses are coalesced.
+    Dependencies,
 }
 
 fn check(context: &mut RuleContext) -> Vec<Detection> {
     let min_seconds = MIN_SHARE_OF_KERNEL_TIME * context.process.kernel_seconds.unwrap_or(0.0);
     let is_waiting = |kernel: &Kernel| {
-        total_seconds(kernel) >= min_seconds
-            && context.analysis.placement(kernel).is_some_and(|placement| is_far_from_roofs(kernel, &placement))
+        if total_seconds(kernel) < min_seconds || kernel.from_library {
+            return false;
+        }
+        let (launches, _) = main_launches(kernel);
+        context.analysis.placement(&launches).is_some_and(|placement| is_far_from_roofs(&launches, &placement))
+            && !has_serious_fault(kernel, context.analysis)
     };
     let waiting = longest_kernels_where(context.process, is_waiting);
     detect_first_kernels(context, &waiting, MAX_FINDINGS, check_kernel)
@@ -124,7 +124,9 @@ fn check_kernel(context: &mut RuleContext, index: usize) -> Option<Detection> {
     if context.unclaimed_share(Resource::Kernel(index)) <= MIN_UNCLAIMED_SHARE {
         return None;
     }
-    let kernel = &context.process.kernels[index];
+    let whole_kernel = &context.process.kernels[index];
+    let (kernel, share_of_kernel) = main_launches(whole_kernel);
+    let kernel = &*kernel;
     let placement = context.analysis.placement(kernel)?;
     let share = placement.share().unwrap_or(0.0);
     let is_memory_roof_nearer = placement.memory_share >= placement.compute_share;
@@ -136,6 +138,8 @@ fn check_kernel(context: &mut RuleContext, index: usize) -> Option<Detection> {
         Suspect::OtherThreads
     } else if low_occupancy.is_some() && busy_cache_share.is_none() {
         Suspect::LowOccupancy
+    } else if is_coalesced(kernel) {
+        Suspect::Dependencies
     } else {
         Suspect::AccessPattern
     };
@@ -149,11 +153,13 @@ fn check_kernel(context: &mut RuleContext, index: usize) -> Option<Detection> {
         low_occupancy,
         suspect,
         is_arithmetic_counted: placement.compute_share.is_some(),
+        counters_command: lacks_fault_counters(kernel, context.analysis)
+            .then(|| commands::kernel_counters(context.analysis.is_amd(), Some(whole_kernel))),
     };
 
     let ideal_gain = 1.0 - share / REACHABLE_SHARE_OF_ROOF;
     let likely_gain = (ideal_gain * LIKELY_SHARE_OF_GAIN).min(MAX_LIKELY_GAIN);
-    let gain = context.claim_kernel(index, Range::new(0.0, likely_gain, ideal_gain));
+    let gain = context.claim_kernel(index, Range::new(0.0, likely_gain, ideal_gain) * share_of_kernel);
     let warning_share =
         if is_memory_roof_nearer { WARNING_SHARE_OF_MEMORY_ROOF } else { WARNING_SHARE_OF_COMPUTE_ROOF };
     let about = About::kernels(context.process, &[index]);
@@ -208,8 +214,16 @@ impl Wording for BelowRoofline {
                 "Let neighbouring threads touch neighbouring addresses: the innermost parallel loop should run over \
                  the contiguous index. Then look for atomics and for loads that depend on other loads."
             }
+            Suspect::Dependencies => {
+                "Its accesses are coalesced. Look for loads that depend on other loads, for barriers, and for blocks \
+                 with unequal work. Several independent elements for each thread help to hide the waits."
+            }
         };
-        advice.into()
+        let command = self.counters_command.as_ref();
+        format!(
+            "{}{advice}",
+            if_some(command, |command| format!("Run `{command}` for the counters that name the cause. "))
+        )
     }
 
     fn assumption(&self) -> Prose {

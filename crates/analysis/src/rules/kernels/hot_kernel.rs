@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 use offlens_model::{
-    Basis, CallKind, Counters, Kernel, Name, Prose, RuleId, Severity, code, commands,
+    Basis, CallKind, Kernel, Name, Prose, RuleId, Severity, code, commands,
     units::{counted, factor, percent, seconds},
 };
 
-use super::small_kernels;
+use super::{faults::lacks_fault_counters, small_kernels};
 use crate::{
     cpu::speedup_from,
     placement::Bound,
     rules::{
         About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
-        shared::kernels::{longest_kernels_where, seconds_of, total_seconds},
-        wording::phrases::{agree, if_some, kernels_with_verb, paragraph},
+        shared::kernels::{longest_kernels_where, main_launches, seconds_of, total_seconds},
+        wording::phrases::{agree, if_some, kernels_with_verb, names, paragraph},
     },
 };
 
@@ -89,6 +89,9 @@ struct HotKernel {
     reading: Option<Prose>,
     /// What limits the kernel. `None` without hardware counters.
     bound: Option<Bound>,
+    from_library: bool,
+    /// Its counters show what limits it, but not whether that work is needed.
+    lacks_fault_counters: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -119,8 +122,10 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
         return Vec::new();
     }
     let share = (hot_seconds / base_seconds).min(1.0);
-    let first_without_counters =
-        hot.iter().map(|&index| &process.kernels[index]).find(|kernel| kernel.counters == Counters::default());
+    let first_without_counters = hot
+        .iter()
+        .map(|&index| &process.kernels[index])
+        .find(|kernel| !kernel.from_library && lacks_fault_counters(kernel, context.analysis));
     let facts = HotKernels {
         kernels: hot.iter().map(|&index| HotKernel::of(&process.kernels[index], context)).collect(),
         share,
@@ -157,13 +162,15 @@ fn hot_kernels(context: &RuleContext) -> Vec<usize> {
 
 impl HotKernel {
     fn of(kernel: &Kernel, context: &RuleContext) -> Self {
-        let placement = context.analysis.placement(kernel);
+        let placement = context.analysis.placement(&main_launches(kernel).0);
         let counted_placement = placement.as_ref().filter(|placement| placement.basis != Basis::Estimated);
         Self {
             label: kernel.label.clone(),
             seconds: total_seconds(kernel),
             launches: kernel.launches,
             bound: counted_placement.map(|placement| placement.bound),
+            from_library: kernel.from_library,
+            lacks_fault_counters: lacks_fault_counters(kernel, context.analysis),
             reading: placement.map(|placement| placement.reading),
         }
     }
@@ -246,14 +253,26 @@ impl Wording for HotKernels {
 
     fn advice(&self) -> Prose {
         let mut sentences = Vec::new();
-        if self.kernels.iter().any(|kernel| kernel.bound.is_none()) {
-            let command = &self.counters_command;
+        let own_kernels = || self.kernels.iter().filter(|kernel| !kernel.from_library);
+        let command = &self.counters_command;
+        if own_kernels().any(|kernel| kernel.bound.is_none()) {
             sentences.push(format!("Run `{command}` to learn whether memory or arithmetic limits the kernel."));
+        } else if own_kernels().any(|kernel| kernel.lacks_fault_counters) {
+            sentences.push(format!("Run `{command}` to learn whether some of the kernel's work is wasted."));
         }
         for (bound, advice) in ADVICE_BY_BOUND {
-            if self.kernels.iter().any(|kernel| kernel.bound == Some(bound)) {
+            if own_kernels().any(|kernel| kernel.bound == Some(bound)) {
                 sentences.push(advice.into());
             }
+        }
+        let in_libraries: Vec<Name> =
+            self.kernels.iter().filter(|kernel| kernel.from_library).map(|kernel| kernel.label.clone()).collect();
+        if !in_libraries.is_empty() {
+            sentences.push(format!(
+                "{} {} from a library, so only your calls can change: make them fewer, larger or batched.",
+                names(&in_libraries),
+                agree(in_libraries.len(), "comes", "come")
+            ));
         }
         paragraph(sentences)
     }

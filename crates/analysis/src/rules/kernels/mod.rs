@@ -1,12 +1,17 @@
 //! Rules about kernels.
 
+pub mod atomic_contention;
+pub mod bank_conflicts;
 pub mod below_roofline;
+pub mod branch_divergence;
 pub mod carried_dependence;
+pub mod faults;
 pub mod hot_kernel;
 pub mod register_spills;
 pub mod serial_kernel;
 pub mod slow_twin;
 pub mod small_kernels;
+pub mod uncoalesced_access;
 pub mod underfilled_gpu;
 
 use super::{Page, Rule};
@@ -16,6 +21,10 @@ pub static RULES: &[&Rule] = &[
     &serial_kernel::RULE,
     &carried_dependence::RULE,
     &underfilled_gpu::RULE,
+    &atomic_contention::RULE,
+    &uncoalesced_access::RULE,
+    &bank_conflicts::RULE,
+    &branch_divergence::RULE,
     &small_kernels::RULE,
     &below_roofline::RULE,
     &slow_twin::RULE,
@@ -27,6 +36,10 @@ pub static PAGES: &[&Page] = &[
     &serial_kernel::PAGE,
     &carried_dependence::PAGE,
     &underfilled_gpu::PAGE,
+    &atomic_contention::PAGE,
+    &uncoalesced_access::PAGE,
+    &bank_conflicts::PAGE,
+    &branch_divergence::PAGE,
     &small_kernels::PAGE,
     &below_roofline::PAGE,
     &slow_twin::PAGE,

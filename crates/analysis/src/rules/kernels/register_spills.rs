@@ -7,7 +7,9 @@ use offlens_model::{
     units::{bytes, counted, percent},
 };
 
+use super::faults::{self, Fault, FaultWording, has_serious_fault};
 use crate::{
+    Context,
     rules::{
         About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
         shared::kernels::{longest_kernels_where, seconds_of},
@@ -77,20 +79,23 @@ struct LocalMemory {
 }
 
 fn check(context: &mut RuleContext) -> Vec<Detection> {
-    if let Some(detection) = check_launched(context.process) {
-        return vec![detection.with_kernel_schedule(context.run)];
-    }
-    if !context.is_slowest {
-        return Vec::new();
+    let mut detections = faults::detect(context, &[&LOCAL_TRAFFIC]);
+    let uncounted = check_launched(context.process, context.analysis);
+    detections.extend(uncounted.map(|detection| detection.with_kernel_schedule(context.run)));
+    if !detections.is_empty() || !context.is_slowest {
+        return detections;
     }
     check_compiled(context.run).into_iter().collect()
 }
 
-fn check_launched(process: &Process) -> Option<Detection> {
+/// For kernels whose counters name no fault.
+fn check_launched(process: &Process, analysis: &Context) -> Option<Detection> {
     let share_of_kernel_time = |kernel: &Kernel| Some(kernel.time?.seconds / process.kernel_seconds?);
     let mut indices = longest_kernels_where(process, |kernel| {
         (spills(kernel) || kernel.resources.scratch_bytes >= Some(MIN_SCRATCH_BYTES))
             && share_of_kernel_time(kernel).is_none_or(|share| share >= MIN_SHARE_OF_KERNEL_TIME)
+            && !kernel.from_library
+            && !has_serious_fault(kernel, analysis)
     });
     indices.shared_sort_by_key(|&index| Reverse(spills(&process.kernels[index])));
     let has_spills = spills(&process.kernels[*indices.first()?]);
@@ -127,6 +132,24 @@ fn check_compiled(run: &Run) -> Option<Detection> {
 const ADVICE: &str = "Launch it with fewer threads a block and tell the compiler so (`thread_limit`, `vector_length` \
                       or `__launch_bounds__`), which allows each thread more registers. Otherwise split the kernel, \
                       and give private arrays a fixed size.";
+
+static LOCAL_TRAFFIC: FaultWording = FaultWording {
+    fault: Fault::LocalMemory,
+    title: "keeps private data in memory instead of registers",
+    symptom: |fault| {
+        format!(
+            "About {} of its memory traffic is for local memory. That holds the registers that spill, and private \
+             arrays whose index the compiler does not know.",
+            percent(fault.symptom)
+        )
+    },
+    condition: "If the private data of a thread fits in 255 registers, or the kernel can be split until it does.",
+    advice: |_| {
+        format!("Remove any limit on registers (`maxregcount`, or the second number in `__launch_bounds__`). {ADVICE}")
+    },
+    clauses: None,
+    after_fix: "only the accesses to global memory remain, with the same instructions",
+};
 
 fn describe_kernel(kernel: &SpillingKernel) -> Prose {
     let Resources { registers, scratch_bytes, vector_spills, occupancy, .. } = kernel.resources;

@@ -112,7 +112,10 @@ fn is_serial_loop(kernel: &Kernel) -> bool {
         Some(mean) => mean >= MIN_LOOP_SECONDS,
         None => kernel.resources.trip_count > Some(MAX_HARMLESS_TRIP_COUNT),
     };
-    holds_loop && !kernel.reduction && kernel.shape.is_some_and(|shape| shape.all_threads() == 1)
+    holds_loop
+        && !kernel.reduction
+        && !kernel.from_library
+        && kernel.shape.is_some_and(|shape| shape.all_threads() == 1)
 }
 
 /// Makes one detection for each kernel, since each has its own cause, and takes their launches out of `unexplained`.

@@ -6,6 +6,7 @@ use offlens_model::{
 };
 use rustc_hash::FxHashMap;
 
+use super::faults::has_serious_fault;
 use crate::rules::{
     About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
     engine::detect_first_kernels,
@@ -85,7 +86,8 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
             && launch_seconds(slowest_twin) <= MAX_SPREAD_OF_TWINS * launch_seconds(fastest_twin)
             && launch_seconds(index) >= MIN_SLOWDOWN * launch_seconds(slowest_twin)
     };
-    let slow: Vec<usize> = candidates.iter().copied().filter(is_slow_twin).collect();
+    let mut slow: Vec<usize> = candidates.iter().copied().filter(is_slow_twin).collect();
+    slow.retain(|&index| !has_serious_fault(&kernels[index], context.analysis));
     detect_first_kernels(context, &slow, MAX_FINDINGS, |context, index| {
         let twins = &group_of(index)[1..];
         Some(detect(context, index, twins, launch_seconds(twins[0])))
@@ -93,7 +95,10 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
 }
 
 fn can_be_compared(kernel: &Kernel) -> bool {
-    kernel.shape.is_some() && kernel.mapped_bytes > Some(0) && mean_seconds(kernel) >= Some(MIN_MEAN_SECONDS)
+    !kernel.from_library
+        && kernel.shape.is_some()
+        && kernel.mapped_bytes > Some(0)
+        && mean_seconds(kernel) >= Some(MIN_MEAN_SECONDS)
 }
 
 /// Kernels that agree in all of this are twins.

@@ -2,10 +2,11 @@
 
 use offlens_model::{
     CompiledKernel, Kernel, Location, Name, Prose, Range, RemarkKind, RuleId, Severity, Shape, code,
-    units::{count, counted, seconds},
+    units::{count, counted, percent, seconds},
 };
 use rustc_hash::FxHashSet;
 
+use super::faults::{self, Fault, FaultWording, KernelFault};
 use crate::{
     rules::{
         About, Detection, Gain, LooksAt, Page, Rule, RuleContext, Wording,
@@ -23,7 +24,7 @@ pub static RULE: Rule = Rule { id: RuleId::new("underfilled-gpu"), looks_at: Loo
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "A kernel has too few blocks to reach all multiprocessors, or only one thread in each block.",
+    what: "A kernel has too few blocks to reach all multiprocessors, or too few threads in each block.",
     why: "A block runs on one multiprocessor, and a current GPU has over a hundred. It takes several blocks on each, \
           with at least 32 or 64 threads, to hide the latency of memory.",
     ignore_when: "The kernel is short, as a boundary condition or the last stage of a reduction is, or other streams \
@@ -50,7 +51,7 @@ for (int i = 0; i < n; i++) y[i] += a * x[i];",
 };
 
 /// No kernel is much shorter than this, however well it is spread. Judged: an empty one takes some microseconds.
-const SHORTEST_KERNEL_SECONDS: f64 = 5e-6;
+pub const SHORTEST_KERNEL_SECONDS: f64 = 5e-6;
 /// The same for a kernel that was timed on the host. Judged: that time includes the launch and the wait.
 const SHORTEST_KERNEL_SECONDS_ON_HOST: f64 = 25e-6;
 /// A kernel must last this many times the shortest. Judged: otherwise spreading it cannot even halve its time.
@@ -101,7 +102,12 @@ enum UnusedLevel {
 fn check(context: &mut RuleContext) -> Vec<Detection> {
     // The shapes of real launches outrank what the compiler planned.
     if context.process.kernels.iter().any(|kernel| kernel.shape.is_some()) {
-        return check_launches(context).into_iter().collect();
+        if context.costs.kernel_exposed < MIN_EXPOSED_SHARE {
+            return Vec::new();
+        }
+        let mut detections = faults::detect(context, &[&FEW_BLOCKS, &SMALL_BLOCKS]);
+        detections.extend(check_launches(context));
+        return detections;
     }
     let mut detections = Vec::new();
     if context.is_slowest {
@@ -113,10 +119,16 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     detections
 }
 
+/// For kernels whose counters do not show what limits them.
 fn check_launches(context: &mut RuleContext) -> Option<Detection> {
     let process = context.process;
-    let indices = longest_kernels_where(process, |kernel| is_narrow(context, kernel) && may_last_long(kernel));
-    if indices.is_empty() || context.costs.kernel_exposed < MIN_EXPOSED_SHARE {
+    let indices = longest_kernels_where(process, |kernel| {
+        is_narrow(context, kernel)
+            && may_last_long(kernel)
+            && !faults::is_limit_counted(kernel, context.analysis)
+            && !faults::has_serious_fault(kernel, context.analysis)
+    });
+    if indices.is_empty() {
         return None;
     }
     let gain: Gain = indices.iter().filter_map(|&index| claim_spreading(context, index)).sum();
@@ -133,7 +145,10 @@ fn check_launches(context: &mut RuleContext) -> Option<Detection> {
 /// A kernel with one thread in all is left to `serial-kernel`.
 fn is_narrow(context: &RuleContext, kernel: &Kernel) -> bool {
     let Some(shape) = kernel.shape else { return false };
-    !kernel.reduction && shape.all_threads() > 1 && (context.analysis.underfills(shape) || shape.threads == 1)
+    !kernel.reduction
+        && !kernel.from_library
+        && shape.all_threads() > 1
+        && (context.analysis.underfills(shape) || shape.threads == 1)
 }
 
 /// Whether the kernel holds enough work for its shape to matter, as far as the log shows.
@@ -232,6 +247,49 @@ fn describe_kernel(kernel: &NarrowKernel) -> Prose {
 
 const INDEPENDENT: &str = "If, in each loop that you spread or collapse, no iteration reads or writes what another \
                            writes. A sum needs a `reduction` clause, and a work array needs a `private` clause.";
+const MORE_PARALLEL_WORK: &str = "Give it more parallel work: collapse nested loops, spread them over blocks as well as \
+                                  threads, drop a fixed number of blocks, or handle several small problems in one \
+                                  launch. Keep the clauses that the directive has now. Then check that the results are \
+                                  the same as before.";
+
+static FEW_BLOCKS: FaultWording = FaultWording {
+    fault: Fault::FewBlocks,
+    title: "leaves most of the GPU idle",
+    symptom: describe_few_blocks,
+    condition: "If it has enough independent work for more threads, and nothing else uses the GPU meanwhile. A sum over \
+                more threads rounds differently.",
+    advice: |dialect| {
+        let in_cuda = "Launch more blocks: one thread for each element, or a grid-stride loop with several blocks for \
+                       each multiprocessor. If the problem is small, handle several in one launch.";
+        if dialect.has_directives() { MORE_PARALLEL_WORK } else { in_cuda }.into()
+    },
+    clauses: Some("collapse(2)"),
+    after_fix: "the same bytes and instructions are spread over the whole GPU",
+};
+
+static SMALL_BLOCKS: FaultWording = FaultWording {
+    fault: Fault::SmallBlocks,
+    title: "has too few threads in each block",
+    symptom: |fault| {
+        format!(
+            "It runs {}. The GPU can start and hold only a limited number of blocks, so blocks this small leave most \
+             of it idle.",
+            fault.grid()
+        )
+    },
+    condition: "If the kernel does not rely on the size of its blocks, as for shared memory or a sum within a block.",
+    advice: |dialect| {
+        let how = if dialect.has_directives() { " (`vector_length`, `thread_limit`)" } else { "" };
+        format!("Use about 256 threads in each block{how}, and as many fewer blocks.")
+    },
+    clauses: None,
+    ..FEW_BLOCKS
+};
+
+fn describe_few_blocks(fault: &KernelFault) -> Prose {
+    let device = if_some(fault.compute_units, |units| format!(" on {units} multiprocessors"));
+    format!("It runs {}{device}. That is {} of what fills the GPU.", fault.grid(), percent(fault.symptom))
+}
 
 impl Wording for NarrowLaunches {
     fn title(&self) -> Prose {
@@ -260,10 +318,7 @@ impl Wording for NarrowLaunches {
     }
 
     fn advice(&self) -> Prose {
-        "Give it more parallel work: collapse nested loops, spread them over blocks as well as threads, drop a fixed \
-         number of blocks, or handle several small problems in one launch. Keep the clauses that the directive has \
-         now. Then check that the results are the same as before."
-            .into()
+        MORE_PARALLEL_WORK.into()
     }
 
     fn snippet(&self, dialect: Dialect) -> Option<String> {

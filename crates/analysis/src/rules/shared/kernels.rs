@@ -1,8 +1,8 @@
 //! Figures of kernels.
 
-use std::cmp::Reverse;
+use std::{borrow::Cow, cmp::Reverse};
 
-use offlens_model::{Kernel, Name, SharedSort};
+use offlens_model::{Kernel, LaunchGroup, Name, Shape, SharedSort};
 use rustc_hash::FxHashMap;
 
 use super::lists::indices_where;
@@ -19,6 +19,43 @@ pub fn total_seconds(kernel: &Kernel) -> f64 {
 /// The time of one launch.
 pub fn mean_seconds(kernel: &Kernel) -> Option<f64> {
     kernel.time.map(|time| time.seconds / kernel.launches.max(1) as f64)
+}
+
+/// The kernel's counted launches, as one kernel for each shape. Their counters would mislead as one mean.
+pub fn launches_by_shape(kernel: &Kernel) -> Vec<Cow<'_, Kernel>> {
+    if kernel.groups.is_empty() {
+        return vec![Cow::Borrowed(kernel)];
+    }
+    let as_kernel = |group: &LaunchGroup| Kernel {
+        name: kernel.name.clone(),
+        label: kernel.label.clone(),
+        reduction: kernel.reduction,
+        from_library: kernel.from_library,
+        launches: group.launches,
+        time: group.time,
+        shape: Some(group.shape),
+        resources: group.resources.clone(),
+        counters: group.counters.clone(),
+        ..Kernel::default()
+    };
+    kernel.groups.iter().map(as_kernel).map(Cow::Owned).collect()
+}
+
+/// The share that one of [`launches_by_shape`] has in all: of the time, or without times of the threads.
+pub fn share_of_launches(group: &Kernel, all: &[Cow<Kernel>]) -> f64 {
+    let weight = |group: &Kernel| match group.time {
+        Some(time) => time.seconds,
+        None => group.launches as f64 * group.shape.map_or(1, Shape::all_threads) as f64,
+    };
+    let total: f64 = all.iter().map(|group| weight(group)).sum();
+    if total > 0.0 { weight(group) / total } else { 1.0 / all.len() as f64 }
+}
+
+/// The launches of the shape that takes longest, and their share of the kernel.
+pub fn main_launches(kernel: &Kernel) -> (Cow<'_, Kernel>, f64) {
+    let groups = launches_by_shape(kernel);
+    let shares = groups.iter().map(|group| (group.clone(), share_of_launches(group, &groups)));
+    shares.max_by_key(|(_, share)| SortableFigure(*share)).unwrap_or((Cow::Borrowed(kernel), 1.0))
 }
 
 /// The time of these kernels of the process together.

@@ -94,7 +94,11 @@ impl Dialect {
         })
     }
 
-    fn is_fortran(self) -> bool {
+    pub fn has_directives(self) -> bool {
+        matches!(self.model, Some(ProgrammingModel::OpenAcc | ProgrammingModel::OpenMp)) || self.has_runtime_trace
+    }
+
+    pub fn is_fortran(self) -> bool {
         self.language == Some(Language::Fortran)
     }
 

@@ -6,7 +6,7 @@ use super::{ends::MissingEnd, pace::Pace, roofs::Waste};
 use crate::{
     Context,
     placement::Bound,
-    rules::{Diagnosis, whole::untracked_time::host_calls::CallSuspect},
+    rules::{Diagnosis, kernels::faults::lacks_fault_counters, whole::untracked_time::host_calls::CallSuspect},
     run::{Process, Run},
 };
 
@@ -169,11 +169,9 @@ impl<'a> Doubt<'a> {
             Self::KernelNotCounted { kernel, .. } => NextStep::Counters(Some(kernel)),
             Self::KernelNotAtRoof { kernel, bound: Bound::Unknown, .. } => step_for_unknown_bound(analysis, kernel),
             Self::KernelNotAtRoof { kernel, bound: Bound::Cache | Bound::Latency, .. }
-                if !analysis.is_amd() && lacks_details(kernel) =>
+            | Self::WasteAtRoof { kernel, waste: Waste::NotRuledOut | Waste::TrafficNotCounted }
+                if lacks_fault_counters(kernel, analysis) && !kernel.from_library =>
             {
-                NextStep::Counters(Some(kernel))
-            }
-            Self::WasteAtRoof { kernel, waste: Waste::NotRuledOut } if !analysis.is_amd() && lacks_details(kernel) => {
                 NextStep::Counters(Some(kernel))
             }
             Self::KernelNotAtRoof { .. } | Self::WasteAtRoof { .. } if !process.scope.replayed => NextStep::WallTime,
@@ -211,11 +209,6 @@ fn same_log_again(run: &Run, process: &Process) -> NextStep<'static> {
     } else {
         NextStep::WholeProfile
     }
-}
-
-/// Whether the command for counters would add to those that the kernel has.
-fn lacks_details(kernel: &Kernel) -> bool {
-    kernel.counters.dram_bytes.is_none() || kernel.resources.occupancy.is_none()
 }
 
 fn lists_only_kernels(process: &Process) -> bool {
@@ -261,7 +254,7 @@ fn step_for_unknown_bound<'a>(analysis: &Context, kernel: &'a Kernel) -> NextSte
     if has_counts && are_roofs_unknown {
         return NextStep::NameOfGpu;
     }
-    // The command for AMD's counters gives no more than the bytes.
+    // The command for AMD's counters counts no operations.
     if analysis.is_amd() && counters.dram_read_bytes.is_some() && counters.dram_written_bytes.is_some() {
         return if are_roofs_unknown { NextStep::NameOfGpu } else { NextStep::Profile };
     }

@@ -35,6 +35,10 @@ saved_struct! {
         resources: SavedResources,
         counters: SavedCounters,
         evidence: SavedEvidence,
+        #[serde(default)]
+        from_library: bool,
+        #[serde(default)]
+        groups: Vec<SavedLaunchGroup>,
     }
 
     SavedShape for Shape {
@@ -51,6 +55,8 @@ saved_struct! {
         occupancy: Option<Amount>,
         trip_count: Option<u64>,
         requested_blocks: Option<u64>,
+        #[serde(default)]
+        waves: Option<Amount>,
     }
 
     SavedCounters for Counters {
@@ -68,6 +74,36 @@ saved_struct! {
         peak_dram: Option<Amount>,
         peak_fp64: Option<Amount>,
         peak_fp32: Option<Amount>,
+        #[serde(default)]
+        l1_share: Option<Amount>,
+        #[serde(default)]
+        l2_share: Option<Amount>,
+        #[serde(default)]
+        touched_per_dram_byte: Option<Amount>,
+        #[serde(default)]
+        sectors_per_cycle: Option<Amount>,
+        #[serde(default)]
+        bank_conflict_share: Option<Amount>,
+        #[serde(default)]
+        bank_conflict_time_share: Option<Amount>,
+        #[serde(default)]
+        shared_atomic_share: Option<Amount>,
+        #[serde(default)]
+        atomic_traffic_share: Option<Amount>,
+        #[serde(default)]
+        atomic_unit_share: Option<Amount>,
+        #[serde(default)]
+        l2_imbalance: Option<Amount>,
+        #[serde(default)]
+        local_traffic_share: Option<Amount>,
+    }
+
+    SavedLaunchGroup for LaunchGroup {
+        shape: SavedShape,
+        launches: u64,
+        time: Option<SavedTiming>,
+        resources: SavedResources,
+        counters: SavedCounters,
     }
 
     SavedTransfer for Transfer {

@@ -46,8 +46,8 @@ pub struct NcuCsvTable {
 impl NcuCsvTable {
     pub fn open(line: &Line) -> Option<Self> {
         let table = TableReader::open(&SCHEMA, line.text)?;
-        let raw_names =
-            table.titles().enumerate().filter(|(_, title)| title.contains("__") || title.starts_with("memory_"));
+        let is_raw_name = |title: &str| title.contains('_');
+        let raw_names = table.titles().enumerate().filter(|(_, title)| is_raw_name(title));
         let metric_columns = raw_names
             .filter_map(|(index, title)| Some((index, NcuMetric::named(&title.to_ascii_lowercase(), "")?)))
             .collect();
@@ -76,7 +76,10 @@ impl NcuCsvTable {
         for (metric, value) in metrics_of_columns.chain(metric_of_row) {
             open.metrics.set(metric, value);
         }
-        open.metrics.read_advice(line.text);
+        let is_advice = !has_row_per_launch && row.raw_text(Field::Metric).is_empty();
+        if is_advice {
+            open.metrics.read_advice(line.text);
+        }
         open.last = line.at;
         LineOutcome::Read
     }

@@ -120,7 +120,9 @@ impl NcuDetailsPage {
         }
         let Some(open) = &mut launches.open else { return LineOutcome::NotMine };
         if self.table.is_some() && self.read_frame_line(text, line) {
-            open.metrics.read_advice(text);
+            if self.advice_indentation.is_some() {
+                open.metrics.read_advice(text);
+            }
             return LineOutcome::Noise;
         }
         let Some(table) = &mut self.table else { return LineOutcome::NotMine };

@@ -2,7 +2,7 @@
 
 use offlens_model::{Content, Name, Names, Position, SectionKind, Vendor, record::Citation};
 
-use super::metrics::{LaunchMetrics, NcuMetric};
+use super::{launch_metrics::LaunchMetrics, metrics::NcuMetric};
 use crate::{
     line::cite_evidence,
     output::ReaderOutput,

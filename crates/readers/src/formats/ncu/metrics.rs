@@ -1,11 +1,6 @@
-//! The metrics of one launch, by label or by raw name, and what follows from them.
+//! The metrics that are read, by label or by raw name.
 
-use offlens_model::{Counters, Resources, Shape};
-
-use crate::{
-    profiler::{FloatWidth, MeasuredLaunch},
-    scan::strip_any_prefix,
-};
+use crate::{profiler::FloatWidth, scan::strip_any_prefix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NcuMetric {
@@ -21,10 +16,42 @@ pub enum NcuMetric {
     DramShare,
     MemoryShare,
     ComputeShare,
+    /// The share of its peak while a multiprocessor is active, and the same over the whole launch.
+    L1ShareWhileActive,
+    L1Share,
+    L2Share,
+    ActiveCycles,
+    /// The cycles in which the average slice of the L2 cache is active, and those of the busiest.
+    L2ActiveCycles,
+    BusiestL2ActiveCycles,
+    BusiestAtomicUnitShare,
+    /// The sectors that the instructions touch, and those that they would if they were coalesced.
     GlobalSectors,
     IdealGlobalSectors,
-    WastedTrafficShare,
+    LocalSectors,
+    SpillRequests,
+    /// What reaches the L1 cache.
+    Sectors(Access),
+    Requests(Access),
+    SectorsPerRequest(Access),
+    UsedShareOfSector(Access),
+    UsedBytesOfSector(Access),
+    /// The passes through shared memory that the instructions make, and those that they would without bank conflicts.
+    SharedPasses,
+    IdealSharedPasses,
+    /// What the hardware counts, for one kind of access or for all. It includes conflicts that no instruction causes.
+    BankConflicts(Option<Access>),
+    BankPasses(Option<Access>),
+    SharedInstructions,
+    SharedAtomicInstructions,
+    /// Only the details page of the source counters has this label.
+    BranchInstructions,
     ActiveThreadsPerWarp,
+    UnpredicatedThreadsPerWarp,
+    WarpInstructions,
+    UnpredicatedThreadInstructions,
+    Waves,
+    MostWarpsPerMultiprocessor,
     Blocks,
     Threads,
     Registers,
@@ -40,6 +67,17 @@ pub enum NcuMetric {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Load,
+    Store,
+    Atomic,
+    /// An atomic whose result is not used.
+    Reduction,
+    LocalLoad,
+    LocalStore,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FloatOperation {
     Add,
     Multiply,
@@ -49,22 +87,6 @@ pub enum FloatOperation {
     PackedMultiply,
     PackedFusedMultiplyAdd,
 }
-
-/// The FLOPs in one instruction.
-const FLOPS_OF_OPERATIONS: [(FloatOperation, f64); 6] = [
-    (FloatOperation::Add, 1.0),
-    (FloatOperation::Multiply, 1.0),
-    (FloatOperation::FusedMultiplyAdd, 2.0),
-    (FloatOperation::PackedAdd, 2.0),
-    (FloatOperation::PackedMultiply, 2.0),
-    (FloatOperation::PackedFusedMultiplyAdd, 4.0),
-];
-
-/// Judged: a smaller share of the peak has too few digits to be divided by.
-const MIN_SHARE_FOR_PEAK: f64 = 0.05;
-/// Judged: a clock below one hertz is a rounding error, which must not be divided by.
-const MIN_CLOCK_HERTZ: f64 = 1.0;
-const THREADS_PER_WARP: f64 = 32.0;
 
 const LABELS: &[(NcuMetric, &[&str])] = &[
     (NcuMetric::Duration, &["Duration", "gpu__time_duration.sum", "gpu__time_duration.avg"]),
@@ -85,6 +107,41 @@ const LABELS: &[(NcuMetric, &[&str])] = &[
         NcuMetric::ActiveThreadsPerWarp,
         &["Avg. Active Threads Per Warp", "smsp__thread_inst_executed_per_inst_executed.ratio"],
     ),
+    (
+        NcuMetric::UnpredicatedThreadsPerWarp,
+        &["Avg. Not Predicated Off Threads Per Warp", "smsp__thread_inst_executed_pred_on_per_inst_executed.ratio"],
+    ),
+    (NcuMetric::WarpInstructions, &["inst_executed"]),
+    (NcuMetric::UnpredicatedThreadInstructions, &["thread_inst_executed_true"]),
+    (
+        NcuMetric::L1ShareWhileActive,
+        &[
+            "L1/TEX Cache Throughput",
+            "SOL L1/TEX Cache",
+            "SOL TEX",
+            "l1tex__throughput.avg.pct_of_peak_sustained_active",
+        ],
+    ),
+    (NcuMetric::L1Share, &["l1tex__throughput"]),
+    (NcuMetric::L2Share, &["L2 Cache Throughput", "SOL L2 Cache", "SOL L2", "lts__throughput"]),
+    (NcuMetric::ActiveCycles, &["SM Active Cycles", "sm__cycles_active.avg"]),
+    (NcuMetric::L2ActiveCycles, &["Average L2 Active Cycles", "lts__cycles_active.avg"]),
+    (NcuMetric::BusiestL2ActiveCycles, &["lts__cycles_active.max"]),
+    (NcuMetric::BusiestAtomicUnitShare, &["lts__d_atomic_input_cycles_active.max.pct_of_peak_sustained_elapsed"]),
+    (NcuMetric::LocalSectors, &["memory_l2_theoretical_sectors_local"]),
+    (NcuMetric::SpillRequests, &["Local Memory Spilling Requests", "derived__local_spilling_requests"]),
+    (NcuMetric::SharedPasses, &["memory_l1_wavefronts_shared"]),
+    (NcuMetric::IdealSharedPasses, &["memory_l1_wavefronts_shared_ideal"]),
+    (NcuMetric::BankConflicts(None), &["l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"]),
+    (NcuMetric::BankPasses(None), &["l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"]),
+    (NcuMetric::SharedInstructions, &["smsp__sass_inst_executed_op_shared.sum"]),
+    (NcuMetric::SharedAtomicInstructions, &["smsp__inst_executed_op_shared_atom.sum"]),
+    (NcuMetric::BranchInstructions, &["Branch Instructions"]),
+    (NcuMetric::Waves, &["Waves Per SM", "launch__waves_per_multiprocessor"]),
+    (
+        NcuMetric::MostWarpsPerMultiprocessor,
+        &["Theoretical Active Warps per SM", "sm__maximum_warps_avg_per_active_cycle"],
+    ),
     (NcuMetric::Blocks, &["Grid Size", "launch__grid_size"]),
     (NcuMetric::Threads, &["Block Size", "launch__block_size"]),
     (NcuMetric::Registers, &["Registers Per Thread", "launch__registers_per_thread"]),
@@ -104,7 +161,7 @@ impl NcuMetric {
         let name = name.strip_suffix(".avg.pct_of_peak_sustained_elapsed").unwrap_or(name);
         match LABELS.iter().find(|(_, labels)| labels.contains(&name)) {
             Some(&(metric, _)) => Some(metric),
-            None => parse_instruction_counter(name),
+            None => parse_instruction_counter(name).or_else(|| parse_access_counter(name)),
         }
     }
 }
@@ -137,100 +194,28 @@ fn parse_instruction_counter(name: &str) -> Option<NcuMetric> {
     }
 }
 
-/// The values are in seconds, bytes, hertz and fractions.
-#[derive(Default)]
-pub struct LaunchMetrics(Vec<(NcuMetric, f64)>);
-
-impl LaunchMetrics {
-    /// A metric may come under its label and its raw name. The first counts.
-    pub fn set(&mut self, metric: NcuMetric, value: f64) {
-        if self.get(metric).is_none() {
-            self.0.push((metric, value));
-        }
-    }
-
-    /// The details page gives one figure only in its advice: "a total of 1024 excessive sectors (75% of the total".
-    pub fn read_advice(&mut self, text: &str) {
-        let percent = text.split_once(" excessive sectors (").and_then(|(_, rest)| rest.split_once('%'));
-        if let Some(percent) = percent.and_then(|(digits, _)| digits.parse::<u8>().ok()) {
-            self.set(NcuMetric::WastedTrafficShare, f64::from(percent) / 100.0);
-        }
-    }
-
-    pub fn get(&self, wanted: NcuMetric) -> Option<f64> {
-        self.0.iter().find(|(metric, _)| *metric == wanted).map(|&(_, value)| value)
-    }
-
-    fn product(&self, one: NcuMetric, other: NcuMetric) -> Option<f64> {
-        Some(self.get(one)? * self.get(other)?)
-    }
-
-    fn seconds(&self) -> Option<f64> {
-        self.get(NcuMetric::Duration).or_else(|| {
-            Some(self.get(NcuMetric::Cycles)? / self.get(NcuMetric::Clock).filter(|&clock| clock >= MIN_CLOCK_HERTZ)?)
-        })
-    }
-
-    /// Without the fused multiply-adds, the sum would say too little. Tensor cores are not in these counters.
-    fn flops(&self, width: FloatWidth) -> Option<f64> {
-        let cycles = || self.get(NcuMetric::Cycles).or_else(|| Some(self.seconds()? * self.get(NcuMetric::Clock)?));
-        let count = |operation| {
-            let from_rate = || Some(self.get(NcuMetric::InstructionsPerCycle(width, operation))? * cycles()?);
-            self.get(NcuMetric::Instructions(width, operation)).or_else(from_rate)
-        };
-        count(FloatOperation::FusedMultiplyAdd)?;
-        Some(FLOPS_OF_OPERATIONS.iter().map(|&(operation, flops)| count(operation).unwrap_or(0.0) * flops).sum())
-    }
-
-    fn wasted_traffic_share(&self) -> Option<f64> {
-        self.get(NcuMetric::WastedTrafficShare).or_else(|| {
-            let sectors = self.get(NcuMetric::GlobalSectors).filter(|&sectors| sectors >= 1.0)?;
-            Some((1.0 - self.get(NcuMetric::IdealGlobalSectors)? / sectors).max(0.0))
-        })
-    }
-
-    fn counters(&self) -> Counters {
-        let peak_flops = |width| Some(2.0 * self.product(NcuMetric::PeakPerCycle(width), NcuMetric::Clock)?);
-
-        let peak_by_share = || {
-            Some(
-                self.get(NcuMetric::DramRate)?
-                    / self.get(NcuMetric::DramShare).filter(|&share| share >= MIN_SHARE_FOR_PEAK)?,
-            )
-        };
-        Counters {
-            fp64: self.flops(FloatWidth::Double),
-            fp32: self.flops(FloatWidth::Single),
-            fp16: self.flops(FloatWidth::Half),
-            dram_bytes: self
-                .get(NcuMetric::DramBytes)
-                .or_else(|| Some(self.get(NcuMetric::DramRate)? * self.seconds()?)),
-            dram_read_bytes: self.get(NcuMetric::DramRead),
-            dram_written_bytes: self.get(NcuMetric::DramWritten),
-            dram_share: self.get(NcuMetric::DramShare),
-            memory_share: self.get(NcuMetric::MemoryShare),
-            compute_share: self.get(NcuMetric::ComputeShare),
-            wasted_traffic_share: self.wasted_traffic_share(),
-            active_thread_share: self.get(NcuMetric::ActiveThreadsPerWarp).map(|threads| threads / THREADS_PER_WARP),
-            peak_dram: self.product(NcuMetric::DramPeakPerCycle, NcuMetric::DramClock).or_else(peak_by_share),
-            peak_fp64: peak_flops(FloatWidth::Double),
-            peak_fp32: peak_flops(FloatWidth::Single),
-        }
-    }
-
-    pub fn complete(&self, launch: &mut MeasuredLaunch) {
-        let rounded = |metric| self.get(metric).map(|value| (value + 0.5) as u64);
-        launch.seconds = self.seconds();
-        launch.shape = launch.shape.or(rounded(NcuMetric::Blocks)
-            .zip(rounded(NcuMetric::Threads))
-            .map(|(blocks, threads)| Shape { blocks, threads }));
-        launch.counters = self.counters();
-        launch.resources = Resources {
-            registers: self.get(NcuMetric::Registers).map(|registers| registers as u32),
-            shared_bytes: rounded(NcuMetric::StaticShared)
-                .map(|bytes| bytes.saturating_add(rounded(NcuMetric::DynamicShared).unwrap_or(0))),
-            occupancy: self.get(NcuMetric::Occupancy),
-            ..Resources::default()
-        };
-    }
+/// `l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum`, and its like.
+fn parse_access_counter(name: &str) -> Option<NcuMetric> {
+    let (counter, rest) = name.split_once("_mem_")?;
+    let (space, rest) = rest.split_once("_op_")?;
+    let (operation, rollup) = rest.split_once('.')?;
+    let access = match (space, operation) {
+        ("global" | "shared", "ld") => Access::Load,
+        ("global" | "shared", "st") => Access::Store,
+        ("global" | "shared", "atom") => Access::Atomic,
+        ("global", "red") => Access::Reduction,
+        ("local", "ld") => Access::LocalLoad,
+        ("local", "st") => Access::LocalStore,
+        _ => return None,
+    };
+    Some(match (counter, space, rollup) {
+        ("l1tex__data_bank_conflicts_pipe_lsu", "shared", "sum") => NcuMetric::BankConflicts(Some(access)),
+        ("l1tex__data_pipe_lsu_wavefronts", "shared", "sum") => NcuMetric::BankPasses(Some(access)),
+        ("l1tex__t_sectors_pipe_lsu", _, "sum") => NcuMetric::Sectors(access),
+        ("l1tex__t_requests_pipe_lsu", _, "sum") => NcuMetric::Requests(access),
+        ("l1tex__average_t_sectors_per_request_pipe_lsu", _, "ratio") => NcuMetric::SectorsPerRequest(access),
+        ("smsp__sass_average_data_bytes_per_sector", _, "pct") => NcuMetric::UsedShareOfSector(access),
+        ("smsp__sass_average_data_bytes_per_sector", _, "ratio") => NcuMetric::UsedBytesOfSector(access),
+        _ => return None,
+    })
 }

@@ -3,10 +3,13 @@
 //! It replays chosen launches with flushed caches and fixed clocks, so neither their number nor their
 //! times are the run's. It shows no copies, and the default page has no count of FLOPs.
 
+mod advice;
 mod csv;
 mod details;
+pub mod launch_metrics;
 pub mod launches;
 pub mod metrics;
+mod symptoms;
 
 use csv::NcuCsvTable;
 use details::{LaunchHeading, NcuDetailsPage, is_first_section};
@@ -27,7 +30,7 @@ pub const FORMAT: LogFormat = LogFormat {
     name: "Nsight Compute",
     command: commands::NCU_COUNTERS,
     versions: "2019 to 2025: the details and raw pages and the summary per kernel; text or CSV",
-    tells: "per kernel: share of the memory and compute peaks, occupancy, registers and grid. With roofline metrics, FLOPs, bytes and the device's own peaks",
+    tells: "per kernel: share of the memory and compute peaks, occupancy, registers and grid. With roofline metrics, FLOPs, bytes and the device's own peaks. With `--set detailed` or `full`, uncoalesced accesses, bank conflicts, atomics, idle threads and local memory",
     cannot_tell: "copies, or the run's own launch counts and times: it replays chosen launches. Tensor-core work is not counted as FLOPs",
     units: Some(UnitsExplanation {
         tool: "Nsight Compute",

@@ -1,6 +1,6 @@
 //! The hardware counters of one dispatch, and the FLOPs and bytes that follow from them.
 
-use crate::profiler::{FloatWidth, MeasuredLaunch};
+use crate::profiler::{FloatWidth, MeasuredLaunch, share_of};
 
 /// A vector instruction is counted once for all the lanes of a wavefront.
 const WAVEFRONT_LANES: f64 = 64.0;
@@ -18,7 +18,23 @@ pub enum AmdCounter {
     ComputeBusy,
     MemoryBusy,
     Occupancy,
+    ActiveLanes,
+    TimeInBankConflicts,
+    Raw(RawCounter),
 }
+
+/// A count that means something only beside another.
+#[derive(Clone, Copy, PartialEq)]
+pub enum RawCounter {
+    ConflictCycles,
+    SharedMemoryCycles,
+    LaneCycles,
+    VectorCycles,
+    L2Atomics,
+    L2Requests,
+}
+
+const RAW_COUNTERS: usize = RawCounter::L2Requests as usize + 1;
 
 impl AmdCounter {
     pub fn named(name: &str) -> Option<Self> {
@@ -28,6 +44,14 @@ impl AmdCounter {
             "VALUBusy" => Self::ComputeBusy,
             "MemUnitBusy" => Self::MemoryBusy,
             "OccupancyPercent" => Self::Occupancy,
+            "VALUUtilization" => Self::ActiveLanes,
+            "LDSBankConflict" => Self::TimeInBankConflicts,
+            "SQ_LDS_BANK_CONFLICT" => Self::Raw(RawCounter::ConflictCycles),
+            "SQ_LDS_IDX_ACTIVE" => Self::Raw(RawCounter::SharedMemoryCycles),
+            "SQ_THREAD_CYCLES_VALU" => Self::Raw(RawCounter::LaneCycles),
+            "SQ_ACTIVE_INST_VALU" => Self::Raw(RawCounter::VectorCycles),
+            "TCC_ATOMIC_sum" => Self::Raw(RawCounter::L2Atomics),
+            "TCC_REQ_sum" => Self::Raw(RawCounter::L2Requests),
             _ => {
                 let (operation, bits) = name.strip_prefix("SQ_INSTS_VALU_")?.rsplit_once('_')?;
                 let width = match bits {
@@ -50,10 +74,28 @@ impl AmdCounter {
 pub struct CountedDispatch {
     pub id: Option<u64>,
     pub process: Option<u64>,
-    pub launch: MeasuredLaunch,
+    launch: MeasuredLaunch,
+    raw_counts: [Option<f64>; RAW_COUNTERS],
 }
 
 impl CountedDispatch {
+    pub fn new(id: Option<u64>, process: Option<u64>, launch: MeasuredLaunch) -> Self {
+        Self { id, process, launch, raw_counts: Default::default() }
+    }
+
+    pub fn into_launch(mut self) -> MeasuredLaunch {
+        let count = |counter: RawCounter| self.raw_counts[counter as usize];
+        let counters = &mut self.launch.counters;
+        counters.bank_conflict_share =
+            share_of(count(RawCounter::ConflictCycles), count(RawCounter::SharedMemoryCycles));
+        counters.atomic_traffic_share = share_of(count(RawCounter::L2Atomics), count(RawCounter::L2Requests));
+        let all_lane_cycles = count(RawCounter::VectorCycles).map(|cycles| cycles * WAVEFRONT_LANES);
+        let active_share = counters.active_thread_share.or(share_of(count(RawCounter::LaneCycles), all_lane_cycles));
+        // An instruction has at least one active lane, so zero means that nothing was counted.
+        counters.active_thread_share = active_share.filter(|&share| share > 0.0);
+        self.launch
+    }
+
     /// A counter may come once per hardware block, so counts add up.
     pub fn add(&mut self, counter: AmdCounter, value: f64) {
         let counters = &mut self.launch.counters;
@@ -67,6 +109,9 @@ impl CountedDispatch {
             AmdCounter::ComputeBusy => counters.compute_share = Some(value / 100.0),
             AmdCounter::MemoryBusy => counters.memory_share = Some(value / 100.0),
             AmdCounter::Occupancy => self.launch.resources.occupancy = Some(value / 100.0),
+            AmdCounter::ActiveLanes => counters.active_thread_share = Some(value / 100.0),
+            AmdCounter::TimeInBankConflicts => counters.bank_conflict_time_share = Some(value / 100.0),
+            AmdCounter::Raw(raw) => add_to(&mut self.raw_counts[raw as usize], 1.0),
         }
     }
 }

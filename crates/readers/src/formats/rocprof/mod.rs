@@ -291,7 +291,7 @@ impl RocprofReports {
                 evidence: cite.evidence(),
                 ..MeasuredLaunch::default()
             };
-            self.dispatch = Some(CountedDispatch { id, process, launch });
+            self.dispatch = Some(CountedDispatch::new(id, process, launch));
         }
         let dispatch = self.dispatch.as_mut()?;
         let counters_of_columns =
@@ -304,7 +304,8 @@ impl RocprofReports {
     }
 
     fn end_dispatch(&mut self, out: &mut ReaderOutput) {
-        if let Some(CountedDispatch { process, launch, .. }) = self.dispatch.take() {
+        if let Some(dispatch) = self.dispatch.take() {
+            let (process, launch) = (dispatch.process, dispatch.into_launch());
             self.report_of(process, &cite_evidence(&launch.evidence)).add_measured_launch(&mut out.names, &launch);
         }
     }

@@ -229,6 +229,9 @@ fn describe_waste(kernel: &Kernel, waste: Waste) -> Prose {
              different branches. The counters cannot show whether that is avoidable.",
             percent(share)
         ),
+        Waste::TrafficNotCounted => {
+            format!("{name} keeps the memory busy. These counters cannot show whether its threads use all those bytes.")
+        }
         Waste::NotRuledOut => {
             format!("{name} keeps the GPU busy with instructions. These counters cannot show whether all are useful.")
         }

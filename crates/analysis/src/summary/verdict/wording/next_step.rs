@@ -1,6 +1,6 @@
 //! Gives the next step its command, and says what that will show.
 
-use offlens_model::{NextLog, Toolchain, commands};
+use offlens_model::{Counters, NextLog, Toolchain, commands};
 
 use crate::{Context, summary::verdict::doubt::NextStep};
 
@@ -27,6 +27,9 @@ impl NextStep<'_> {
                 "Profile every rank, and give offlens all the files, to see which one the others wait for."
             }
             Self::Grid => "Check the grid: this shows how many blocks and threads each launch has.",
+            Self::Counters(Some(kernel)) if kernel.counters != Counters::default() => {
+                "Record the counters that show wasted traffic, bank conflicts, atomics and idle threads."
+            }
             Self::Counters(_) => "Learn whether memory or arithmetic limits the kernel. Give offlens both logs.",
             Self::WholeProfile => "Profile the run again, and give offlens the whole output.",
             Self::RuntimeTrace => "See which arrays the program copies, how often, and on which lines.",

@@ -1,0 +1,105 @@
+//! The sentences that all findings on a counted fault have in common.
+
+use offlens_model::{
+    Name, Prose, Shape, code,
+    units::{counted, percent, seconds},
+};
+
+use super::{Fault, loads::GpuUnit};
+use crate::rules::{
+    Wording,
+    wording::{directives::Dialect, phrases::paragraph},
+};
+
+/// What a rule says of one fault.
+pub struct FaultWording {
+    pub fault: Fault,
+    /// Follows the kernel's name.
+    pub title: &'static str,
+    /// Says what the counters show, and why that costs time.
+    pub symptom: fn(&KernelFault) -> Prose,
+    pub condition: &'static str,
+    pub advice: fn(Dialect) -> Prose,
+    /// The clauses of a directive that shows the fix.
+    pub clauses: Option<&'static str>,
+    /// Completes "After the fix, ".
+    pub after_fix: &'static str,
+}
+
+pub struct KernelFault {
+    pub(super) wording: &'static FaultWording,
+    pub(super) label: Name,
+    /// That of the launches which the figures are about.
+    pub shape: Shape,
+    pub(super) has_other_shapes: bool,
+    pub compute_units: Option<u64>,
+    /// See [`super::Cause::symptom`].
+    pub symptom: f64,
+    pub(super) busiest: Option<(GpuUnit, f64)>,
+    pub(super) launch_seconds: Option<f64>,
+    pub(super) fixed_seconds: Option<f64>,
+    /// It records what is missing to price the fix.
+    pub(super) counters_command: Option<String>,
+    pub(super) dialect: Dialect,
+}
+
+impl KernelFault {
+    /// "24 blocks of 256 threads".
+    pub fn grid(&self) -> Prose {
+        let Shape { blocks, threads } = self.shape;
+        format!("{} of {}", counted(blocks, "block", "blocks"), counted(threads, "thread", "threads"))
+    }
+
+    fn describe_cost(&self) -> Prose {
+        let mut sentences = Vec::new();
+        if self.has_other_shapes {
+            sentences.push(format!("These figures are for its launches with about {}.", self.grid()));
+        }
+        sentences.push(match self.busiest {
+            Some((unit, load)) => format!("The busiest unit is {}, at {} of its peak.", name_of(unit), percent(load)),
+            None => "The log does not show what limits the kernel, so this may cost little.".into(),
+        });
+        if let Some((now, fixed)) = self.launch_seconds.zip(self.fixed_seconds) {
+            sentences.push(format!("A launch takes {}, and would take about {}.", seconds(now), seconds(fixed)));
+        }
+        if let Some(command) = &self.counters_command {
+            sentences.push(format!("To learn what the fix saves, run `{command}`."));
+        }
+        paragraph(sentences)
+    }
+}
+
+fn name_of(unit: GpuUnit) -> &'static str {
+    match unit {
+        GpuUnit::DeviceMemory => "the GPU's memory",
+        GpuUnit::L2Cache => "a cache",
+        GpuUnit::L1Cache => "the L1 cache with shared memory",
+        GpuUnit::Pipelines => "an instruction pipeline",
+    }
+}
+
+impl Wording for KernelFault {
+    fn title(&self) -> Prose {
+        format!("{} {}", code(&self.label), self.wording.title)
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        vec![(self.wording.symptom)(self), self.describe_cost()]
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some(self.wording.condition.into())
+    }
+
+    fn advice(&self) -> Prose {
+        (self.wording.advice)(self.dialect)
+    }
+
+    fn snippet(&self, dialect: Dialect) -> Option<String> {
+        dialect.parallel_loop(self.wording.clauses?)
+    }
+
+    fn assumption(&self) -> Prose {
+        format!("After the fix, {}. The kernel then lasts as long as its busiest unit needs.", self.wording.after_fix)
+    }
+}

@@ -15,6 +15,8 @@ pub const MIN_STEADY_LAUNCH_SECONDS: f64 = 20e-6;
 const SAME_SHARE_TOLERANCE: f64 = 0.01;
 /// Judged: no GPU of the device table has fewer multiprocessors, so this is safe to assume for an unknown one.
 const FEWEST_COMPUTE_UNITS: u64 = 13;
+/// An occupancy under this is low. Judged: above it, there are usually enough threads to hide latency.
+const MAX_LOW_OCCUPANCY: f64 = 0.3;
 /// Less waste than this is no fault. Judged: misaligned rows and the edges of a grid cause up to a fifth.
 pub const MIN_WASTE: f64 = 0.25;
 
@@ -80,6 +82,10 @@ impl Placement {
 /// Whether the counters show that neighbouring threads use neighbouring addresses.
 pub fn is_coalesced(kernel: &Kernel) -> bool {
     kernel.counters.wasted_traffic_share.is_some_and(|share| share < MIN_WASTE)
+}
+
+pub fn has_low_occupancy(kernel: &Kernel) -> bool {
+    kernel.resources.occupancy.is_some_and(|occupancy| occupancy < MAX_LOW_OCCUPANCY)
 }
 
 fn larger(one: Option<f64>, other: Option<f64>) -> Option<f64> {

@@ -22,8 +22,8 @@ pub use options::{
 pub use profile::{
     Allocation, BuildFault, CallKind, Cause, CompiledKernel, CompilerFeedback, Content, CopyRounds, Counters,
     CpuFunction, CpuLoop, DataClause, Density, DeviceHint, Direction, ErrorKind, Event, EventOrder, Evidence, Extent,
-    Footprint, GpuActivity, HostActivity, HostCall, HostMemory, IdleSpan, Input, Kernel, Language, LaunchGroup, Layer, Location,
-    MIN_ARRAY_BYTES, NodeKind, Note, Obstacle, Paging, Place, Platform, Position, PositionKind, PrintedLine,
+    Footprint, GpuActivity, HostActivity, HostCall, HostMemory, IdleSpan, Input, Kernel, Language, LaunchGroup, Layer,
+    Location, MIN_ARRAY_BYTES, NodeKind, Note, Obstacle, Paging, Place, Platform, Position, PositionKind, PrintedLine,
     PrintedOutput, ProcessEnd, ProcessIdentity, Profile, ProfilerFailure, ProgramFile, ProgrammingModel, Remark,
     RemarkKind, Resources, RuntimeError, ScheduledLoop, Scope, Section, SectionKind, Sequence, Shape, ShortGaps,
     SizeBin, SourceFile, SourceLine, Span, Statement, Step, Stretch, Strides, Succession, Tally, TimePart, TimeParts,

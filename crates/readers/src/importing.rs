@@ -6,6 +6,7 @@ pub use crate::{
         launches::{NcuLaunches, NcuProcess, OpenLaunch},
         metrics::NcuMetric,
     },
+    formats::rocprof::counters::{AmdCounter, CountedDispatch},
     import::{
         importer::{Access, FileStart, ForwardImport, HEAD_BYTES, Importer, run_to_end},
         importers::{
@@ -14,6 +15,6 @@ pub use crate::{
         },
     },
     output::{ReaderOutput, add_note_once, refuse_above},
-    profiler::{CallClass, DeviceActivity, ProfilerSection, classify_activity, classify_call},
+    profiler::{CallClass, DeviceActivity, MeasuredLaunch, ProfilerSection, classify_activity, classify_call},
     scan::without_bounds,
 };

@@ -27,6 +27,8 @@ pub struct Counters {
     pub wasted_traffic_share: Option<f64>,
     /// The share of a warp's threads that take part in an instruction, on average.
     pub active_thread_share: Option<f64>,
+    /// The share of the branches at which the threads of a warp go different ways.
+    pub divergent_branch_share: Option<f64>,
     /// The bytes of the 32-byte sectors that the threads touch in global memory, for each byte of `dram_bytes`.
     pub touched_per_dram_byte: Option<f64>,
     /// How many of those sectors one multiprocessor asks for in a cycle.
@@ -65,7 +67,7 @@ impl Counters {
     }
 
     /// All other figures. They are averaged over launches.
-    pub fn ratios_mut(&mut self) -> [&mut Option<f64>; 19] {
+    pub fn ratios_mut(&mut self) -> [&mut Option<f64>; 20] {
         [
             &mut self.dram_share,
             &mut self.memory_share,
@@ -74,6 +76,7 @@ impl Counters {
             &mut self.l2_share,
             &mut self.wasted_traffic_share,
             &mut self.active_thread_share,
+            &mut self.divergent_branch_share,
             &mut self.touched_per_dram_byte,
             &mut self.sectors_per_cycle,
             &mut self.bank_conflict_share,
@@ -93,7 +96,7 @@ impl Counters {
         self.clone().counts_mut().map(|count| *count)
     }
 
-    pub fn ratios(&self) -> [Option<f64>; 19] {
+    pub fn ratios(&self) -> [Option<f64>; 20] {
         self.clone().ratios_mut().map(|ratio| *ratio)
     }
 

@@ -12,7 +12,7 @@ mod nsys;
 mod nvhpc;
 mod nvprof;
 mod omptarget;
-mod rocprof;
+pub mod rocprof;
 mod unsupported;
 
 pub(crate) use self::unsupported::note_on_unsupported_output;

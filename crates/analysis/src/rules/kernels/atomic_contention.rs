@@ -82,6 +82,10 @@ fn advice(dialect: Dialect) -> Prose {
         _ if dialect.has_directives() => {
             "Replace the `atomic` directive by a `reduction` clause on the loop. A small array can be reduced too."
         }
+        None => {
+            "Use a reduction: a `reduction` clause with directives, or else a sum within each block and one atomic for \
+             the block."
+        }
         _ => {
             "Let each thread sum in a register, add those sums within the block, and make one atomic for each block. \
              For a histogram, give each block or warp its own copy in shared memory."

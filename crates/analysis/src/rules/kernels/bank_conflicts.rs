@@ -34,7 +34,8 @@ static BANK_CONFLICTS: FaultWording = FaultWording {
 fn symptom(fault: &KernelFault) -> Prose {
     format!(
         "Shared memory has 32 banks, and threads that use different addresses in one bank take turns. Such repeats \
-         make {} of the kernel's passes through shared memory.",
+         make {}{} of the kernel's passes through shared memory.",
+        if fault.dialect.is_amd { "at least " } else { "" },
         percent(fault.symptom)
     )
 }

@@ -7,7 +7,7 @@ use offlens_model::{
 
 use super::faults::{MIN_UNCLAIMED_SHARE, has_serious_fault, lacks_fault_counters};
 use crate::{
-    placement::{Bound, Placement, is_coalesced},
+    placement::{Bound, Placement, has_low_occupancy, is_coalesced},
     rules::{
         About, Detection, LooksAt, Page, Resource, Rule, RuleContext, Wording,
         engine::detect_first_kernels,
@@ -63,8 +63,6 @@ const MAX_SHARE_OF_CONTENTION: f64 = 0.02;
 const MIN_SECONDS_WITHOUT_ARITHMETIC: f64 = 1e-3;
 /// Caches are busy from this share of their peak on. Judged: the same share counts as near a roof.
 const MIN_BUSY_CACHE_SHARE: f64 = 0.6;
-/// An occupancy under this is low. Judged: above it, there are usually enough threads to hide latency.
-const MAX_LOW_OCCUPANCY: f64 = 0.3;
 /// A smaller share is written as "<0.1%". Judged: shares have one decimal.
 const MIN_WRITTEN_SHARE: f64 = 0.0005;
 
@@ -131,7 +129,7 @@ fn check_kernel(context: &mut RuleContext, index: usize) -> Option<Detection> {
     let share = placement.share().unwrap_or(0.0);
     let is_memory_roof_nearer = placement.memory_share >= placement.compute_share;
     let busy_cache_share = kernel.counters.memory_share.filter(|&busy| busy >= MIN_BUSY_CACHE_SHARE);
-    let low_occupancy = kernel.resources.occupancy.filter(|&occupancy| occupancy < MAX_LOW_OCCUPANCY);
+    let low_occupancy = kernel.resources.occupancy.filter(|_| has_low_occupancy(kernel));
     let suspect = if share < MAX_SHARE_OF_CONTENTION && kernel.shape.is_none() {
         Suspect::TooFewThreads
     } else if share < MAX_SHARE_OF_CONTENTION {

@@ -34,7 +34,7 @@ if (i < n / 2) heat(2 * i); else cool(2 * (i - n / 2) + 1);",
 };
 
 fn check(context: &mut RuleContext) -> Vec<Detection> {
-    faults::detect(context, &[&DIVERGENCE])
+    faults::detect(context, &[&DIVERGENCE, &DIVERGENT_BRANCHES])
 }
 
 static DIVERGENCE: FaultWording = FaultWording {
@@ -45,6 +45,18 @@ static DIVERGENCE: FaultWording = FaultWording {
     advice,
     clauses: None,
     after_fix: "full warps do the same work in fewer instructions, and the memory traffic stays",
+};
+
+static DIVERGENT_BRANCHES: FaultWording = FaultWording {
+    fault: Fault::DivergentBranches,
+    symptom: |fault| {
+        format!(
+            "At {} of its branches, the threads of a warp go different ways, and the warp then runs each way in turn. \
+             This log does not show how long those ways are.",
+            percent(fault.symptom)
+        )
+    },
+    ..DIVERGENCE
 };
 
 fn symptom(fault: &KernelFault) -> Prose {

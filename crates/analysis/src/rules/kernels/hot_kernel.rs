@@ -7,7 +7,10 @@ use offlens_model::{
     units::{counted, factor, percent, seconds},
 };
 
-use super::{faults::lacks_fault_counters, small_kernels};
+use super::{
+    faults::{has_serious_fault, lacks_fault_counters},
+    small_kernels,
+};
 use crate::{
     cpu::speedup_from,
     placement::Bound,
@@ -90,6 +93,7 @@ struct HotKernel {
     /// What limits the kernel. `None` without hardware counters.
     bound: Option<Bound>,
     from_library: bool,
+    is_left_to_tune: bool,
     /// Its counters show what limits it, but not whether that work is needed.
     lacks_fault_counters: bool,
 }
@@ -114,7 +118,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     let hot = hot_kernels(context);
     let hot_seconds = seconds_of(process, &hot);
     let base_seconds = context.costs.wall.unwrap_or(process.device_seconds());
-    let fault_seconds = process.paging.and_then(|paging| paging.gpu_fault_seconds);
+    let fault_seconds = process.fault_burst_seconds().or(process.paging.and_then(|paging| paging.gpu_fault_seconds));
     if hot.iter().all(|&index| context.is_kernel_reported(&process.kernels[index]))
         || hot_seconds < MIN_SHARE_OF_RUN * base_seconds
         || fault_seconds > Some(MAX_SHARE_IN_PAGE_FAULTS * hot_seconds)
@@ -125,7 +129,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     let first_without_counters = hot
         .iter()
         .map(|&index| &process.kernels[index])
-        .find(|kernel| !kernel.from_library && lacks_fault_counters(kernel, context.analysis));
+        .find(|kernel| is_left_to_tune(kernel, context) && lacks_fault_counters(kernel, context.analysis));
     let facts = HotKernels {
         kernels: hot.iter().map(|&index| HotKernel::of(&process.kernels[index], context)).collect(),
         share,
@@ -160,6 +164,11 @@ fn hot_kernels(context: &RuleContext) -> Vec<usize> {
     hot
 }
 
+/// A library's kernel cannot be tuned, and one with a counted fault has its own finding.
+fn is_left_to_tune(kernel: &Kernel, context: &RuleContext) -> bool {
+    !kernel.from_library && !has_serious_fault(kernel, context.analysis)
+}
+
 impl HotKernel {
     fn of(kernel: &Kernel, context: &RuleContext) -> Self {
         let placement = context.analysis.placement(&main_launches(kernel).0);
@@ -170,6 +179,7 @@ impl HotKernel {
             launches: kernel.launches,
             bound: counted_placement.map(|placement| placement.bound),
             from_library: kernel.from_library,
+            is_left_to_tune: is_left_to_tune(kernel, context),
             lacks_fault_counters: lacks_fault_counters(kernel, context.analysis),
             reading: placement.map(|placement| placement.reading),
         }
@@ -253,15 +263,15 @@ impl Wording for HotKernels {
 
     fn advice(&self) -> Prose {
         let mut sentences = Vec::new();
-        let own_kernels = || self.kernels.iter().filter(|kernel| !kernel.from_library);
+        let to_tune = || self.kernels.iter().filter(|kernel| kernel.is_left_to_tune);
         let command = &self.counters_command;
-        if own_kernels().any(|kernel| kernel.bound.is_none()) {
+        if to_tune().any(|kernel| kernel.bound.is_none()) {
             sentences.push(format!("Run `{command}` to learn whether memory or arithmetic limits the kernel."));
-        } else if own_kernels().any(|kernel| kernel.lacks_fault_counters) {
+        } else if to_tune().any(|kernel| kernel.lacks_fault_counters) {
             sentences.push(format!("Run `{command}` to learn whether some of the kernel's work is wasted."));
         }
         for (bound, advice) in ADVICE_BY_BOUND {
-            if own_kernels().any(|kernel| kernel.bound == Some(bound)) {
+            if to_tune().any(|kernel| kernel.bound == Some(bound)) {
                 sentences.push(advice.into());
             }
         }
@@ -273,6 +283,9 @@ impl Wording for HotKernels {
                 names(&in_libraries),
                 agree(in_libraries.len(), "comes", "come")
             ));
+        }
+        if self.kernels.iter().any(|kernel| !kernel.from_library && !kernel.is_left_to_tune) {
+            sentences.push("Where another finding names a kernel's fault, fix that first.".into());
         }
         paragraph(sentences)
     }

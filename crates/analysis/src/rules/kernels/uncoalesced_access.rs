@@ -53,18 +53,18 @@ static UNCOALESCED: FaultWording = FaultWording {
 
 fn symptom(fault: &KernelFault) -> Prose {
     format!(
-        "Neighbouring threads use distant addresses. Memory moves in sectors of 32 bytes, and {} of the bytes in the \
-         sectors that the threads fetch or write are not the ones they asked for.",
+        "Neighbouring threads use distant addresses. Memory moves in sectors of 32 bytes, so each thread moves bytes \
+         that it did not ask for. With neighbouring addresses, the kernel would need {} fewer sectors.",
         percent(fault.symptom)
     )
 }
 
 fn advice(dialect: Dialect) -> Prose {
-    let threads = if dialect.has_directives() { "the innermost parallel loop" } else { "`threadIdx.x`" };
+    let threads = if dialect.is_cuda_or_hip() { "`threadIdx.x`" } else { "the innermost parallel loop" };
     let order = match dialect.model {
         Some(ProgrammingModel::Kokkos) => "Give the views `LayoutLeft`, and make the parallel index their first".into(),
         _ if dialect.is_fortran() => format!("Let {threads} run over the first index of each array"),
-        _ if dialect.has_directives() && dialect.language.is_none() => {
+        _ if !dialect.is_cuda_or_hip() && dialect.language.is_none() => {
             format!("Let {threads} run over the contiguous index: the first in Fortran, and the last in C")
         }
         _ => format!("Let {threads} run over the contiguous index of each array, which in C is the last"),

@@ -67,6 +67,8 @@ const ASSUMED_COMPUTE_UNITS: u64 = 56;
 const USE_OF_SINGLE_THREAD_BLOCKS: f64 = 1.0 / 8.0;
 /// The share of the ideal gain that is reached. Judged: memory or the size of the problem soon sets another limit.
 const REACHED_GAIN: Range = Range::new(0.4, 0.85, 1.0);
+/// Nsight Compute rounds a smaller share of the GPU to zero.
+const MIN_WRITTEN_WAVES: f64 = 0.01;
 /// Without times, a loop with more iterations than this warns. Judged: it could fill a whole GPU.
 const WARNING_TRIP_COUNT: u64 = 100_000;
 /// Without times, more data than this warns if no kernel fills the GPU. Judged: it is then the program's main work.
@@ -261,7 +263,7 @@ static FEW_BLOCKS: FaultWording = FaultWording {
     advice: |dialect| {
         let in_cuda = "Launch more blocks: one thread for each element, or a grid-stride loop with several blocks for \
                        each multiprocessor. If the problem is small, handle several in one launch.";
-        if dialect.has_directives() { MORE_PARALLEL_WORK } else { in_cuda }.into()
+        if dialect.is_cuda_or_hip() { in_cuda } else { MORE_PARALLEL_WORK }.into()
     },
     clauses: Some("collapse(2)"),
     after_fix: "the same bytes and instructions are spread over the whole GPU",
@@ -288,7 +290,8 @@ static SMALL_BLOCKS: FaultWording = FaultWording {
 
 fn describe_few_blocks(fault: &KernelFault) -> Prose {
     let device = if_some(fault.compute_units, |units| format!(" on {units} multiprocessors"));
-    format!("It runs {}{device}. That is {} of what fills the GPU.", fault.grid(), percent(fault.symptom))
+    let filled = if fault.symptom < MIN_WRITTEN_WAVES { "under 1%".into() } else { percent(fault.symptom) };
+    format!("It runs {}{device}. That is {filled} of the blocks that the GPU can run at once.", fault.grid())
 }
 
 impl Wording for NarrowLaunches {

@@ -98,6 +98,10 @@ impl Dialect {
         matches!(self.model, Some(ProgrammingModel::OpenAcc | ProgrammingModel::OpenMp)) || self.has_runtime_trace
     }
 
+    pub fn is_cuda_or_hip(self) -> bool {
+        matches!(self.model, Some(ProgrammingModel::Cuda | ProgrammingModel::Hip))
+    }
+
     pub fn is_fortran(self) -> bool {
         self.language == Some(Language::Fortran)
     }

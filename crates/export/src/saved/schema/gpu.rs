@@ -79,6 +79,8 @@ saved_struct! {
         #[serde(default)]
         l2_share: Option<Amount>,
         #[serde(default)]
+        divergent_branch_share: Option<Amount>,
+        #[serde(default)]
         touched_per_dram_byte: Option<Amount>,
         #[serde(default)]
         sectors_per_cycle: Option<Amount>,

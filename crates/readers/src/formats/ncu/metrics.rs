@@ -30,6 +30,8 @@ pub enum NcuMetric {
     IdealGlobalSectors,
     LocalSectors,
     SpillRequests,
+    /// The share of the cycles in which a multiprocessor starts a load or a store.
+    MemoryPipesShare,
     /// What reaches the L1 cache.
     Sectors(Access),
     Requests(Access),
@@ -46,6 +48,8 @@ pub enum NcuMetric {
     SharedAtomicInstructions,
     /// Only the details page of the source counters has this label.
     BranchInstructions,
+    /// The share of the branches that do not diverge. It is zero also where there is no branch.
+    BranchEfficiency,
     ActiveThreadsPerWarp,
     UnpredicatedThreadsPerWarp,
     WarpInstructions,
@@ -137,6 +141,8 @@ const LABELS: &[(NcuMetric, &[&str])] = &[
     (NcuMetric::SharedInstructions, &["smsp__sass_inst_executed_op_shared.sum"]),
     (NcuMetric::SharedAtomicInstructions, &["smsp__inst_executed_op_shared_atom.sum"]),
     (NcuMetric::BranchInstructions, &["Branch Instructions"]),
+    (NcuMetric::BranchEfficiency, &["Branch Efficiency"]),
+    (NcuMetric::MemoryPipesShare, &["Mem Pipes Busy"]),
     (NcuMetric::Waves, &["Waves Per SM", "launch__waves_per_multiprocessor"]),
     (
         NcuMetric::MostWarpsPerMultiprocessor,
@@ -157,6 +163,10 @@ impl NcuMetric {
     pub fn named(name: &str, unit: &str) -> Option<Self> {
         if name == "Memory Throughput" && unit.contains('/') {
             return Some(NcuMetric::DramRate);
+        }
+        // In aligned text, the last word of this label looks like the unit that `# SMs` has.
+        if (name, unit) == ("Waves Per", "SM") {
+            return Some(NcuMetric::Waves);
         }
         let name = name.strip_suffix(".avg.pct_of_peak_sustained_elapsed").unwrap_or(name);
         match LABELS.iter().find(|(_, labels)| labels.contains(&name)) {

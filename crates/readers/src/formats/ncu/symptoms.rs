@@ -39,6 +39,10 @@ pub fn symptoms(metrics: &LaunchMetrics) -> Counters {
         atomic_unit_share: metrics.get(NcuMetric::BusiestAtomicUnitShare),
         l2_imbalance: l2_imbalance(metrics),
         active_thread_share: active_threads_per_warp(metrics).map(|threads| threads / THREADS_PER_WARP),
+        divergent_branch_share: metrics
+            .get(NcuMetric::BranchEfficiency)
+            .filter(|&share| share > 0.0)
+            .map(|share| (1.0 - share).max(0.0)),
         local_traffic_share: local_traffic_share(metrics, touched_sectors),
         ..Counters::default()
     }
@@ -151,9 +155,9 @@ fn local_traffic_share(metrics: &LaunchMetrics, global_sectors: Option<f64>) -> 
     let in_l1 =
         sum_of_known(&[Access::LocalLoad, Access::LocalStore].map(|access| metrics.get(NcuMetric::Sectors(access))));
     let share_beside_global = |local: Option<f64>| share_of(local, Some(local? + global_sectors?));
-    // A request takes the L1 cache at least one cycle.
+    // A multiprocessor starts at most one load or store in a cycle, so this is a lower limit.
     let of_spills = || {
-        let busy_share = l1_share(metrics).filter(|&share| share > 0.0)?;
+        let busy_share = metrics.get(NcuMetric::MemoryPipesShare).filter(|&share| share > 0.0)?;
         Some((per_cycle(metrics, metrics.get(NcuMetric::SpillRequests))? / busy_share).min(1.0))
     };
     share_beside_global(in_l1.or(metrics.get(NcuMetric::LocalSectors)))

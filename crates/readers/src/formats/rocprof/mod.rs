@@ -3,7 +3,7 @@
 //! No table gives wall time, and up to ROCm 7 none gives the size of a copy. Copies that the runtime
 //! makes with a kernel of its own have no direction. Only `agent_info.csv` names the GPU.
 
-mod counters;
+pub mod counters;
 mod stats;
 mod tables;
 

@@ -10,7 +10,7 @@ use super::loads::{GpuUnit, Loads};
 use crate::{
     Context,
     order::SortableFigure,
-    placement::{MIN_STEADY_LAUNCH_SECONDS, MIN_WASTE, NEAR_ROOF_SHARE},
+    placement::{MIN_STEADY_LAUNCH_SECONDS, MIN_WASTE, NEAR_ROOF_SHARE, has_low_occupancy},
     rules::{
         kernels::underfilled_gpu::{SHORTEST_KERNEL_SECONDS, may_last_long},
         shared::kernels::mean_seconds,
@@ -19,7 +19,9 @@ use crate::{
 
 /// A fix that saves this share of a kernel's time gets a warning. Judged: it is a gain of 1.25x.
 const MIN_SERIOUS_SAVING: f64 = 0.2;
-/// A smaller saving gets a note if it may be as large as this. Judged: the kernel could then be twice as fast.
+/// A smaller saving gets a note from this share on. Judged: less is within the error of the model.
+const MIN_NOTABLE_SAVING: f64 = 0.05;
+/// So does one that may be as large as this. Judged: the kernel could then be twice as fast.
 const MIN_POSSIBLE_SAVING: f64 = 0.5;
 /// Where the log does not show what limits the kernel, so much waste gets a note, and so much a warning.
 /// Judged: only a large waste is then likely to matter.
@@ -41,15 +43,15 @@ const MAX_LOAD_BESIDE_HOT_SLICE: f64 = 0.1;
 const MAX_WAVES_OF_SMALL_GRID: f64 = 0.5;
 /// Starting blocks limits a kernel from this rate on. Measured: an H100 starts at most 1.65e9 in a second.
 const MIN_LIMITING_BLOCKS_PER_SECOND: f64 = 1e9;
+/// Blocks are too small up to this share of a size that would do. Judged: the kernel could then be twice as fast.
+const MAX_SHARE_OF_SMALL_BLOCK: f64 = 0.5;
 /// A multiprocessor holds at most 32 blocks and 2,048 threads, so smaller blocks cannot fill it.
 const FEWEST_THREADS_OF_FILLING_BLOCK: f64 = 64.0;
 /// The threads of a block that the advice gives.
 const ADVISED_THREADS: f64 = 256.0;
 /// A touched sector moves at most so many through device memory, since a line of the cache has four.
 const SECTORS_PER_LINE: f64 = 4.0;
-/// At worst the fixed kernel takes this many times the estimate, or the fix saves this share of it, whichever is better.
-/// Judged: a real fix adds work of its own, or cures only some of the accesses.
-const WORST_TIME_FACTOR: f64 = 3.0;
+/// At worst the fix saves this share of the estimate. Judged: it adds work of its own, or cures only a part.
 const WORST_SHARE_OF_SAVING: f64 = 0.5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,6 +64,8 @@ pub enum Fault {
     HotAddress,
     SharedAtomics,
     Divergence,
+    /// The counters show that branches diverge, but not how many threads then idle.
+    DivergentBranches,
     LocalMemory,
     FewBlocks,
     SmallBlocks,
@@ -72,7 +76,7 @@ pub struct Cause {
     pub fault: Fault,
     /// The share that shows the fault, such as that of the wasted traffic. Each fault's wording says what it is.
     pub symptom: f64,
-    /// The share of the kernel's time that the fix saves. `None` where the log does not show what limits the kernel.
+    /// The share of the kernel's time that the fix saves. `None` where the log lacks the counters for that.
     pub saving: Option<Range>,
     pub busiest: Option<(GpuUnit, f64)>,
     pub is_serious: bool,
@@ -91,6 +95,7 @@ pub fn find_cause(kernel: &Kernel, analysis: &Context) -> Option<Cause> {
         counted.uncoalesced(),
         counted.bank_conflicts(),
         counted.divergence(),
+        counted.divergent_branches(),
         counted.local_memory(),
         counted.few_blocks(),
         counted.small_blocks(),
@@ -98,7 +103,9 @@ pub fn find_cause(kernel: &Kernel, analysis: &Context) -> Option<Cause> {
         // Of equal savings the last counts. More blocks would not help a kernel that waits for atomics.
         counted.atomics(),
     ];
-    let may_matter = |cause: &Cause| cause.is_serious || cause.saving.is_some_and(|it| it.high >= MIN_POSSIBLE_SAVING);
+    let may_matter = |cause: &Cause| {
+        cause.saving.is_none_or(|saving| saving.estimate >= MIN_NOTABLE_SAVING || saving.high >= MIN_POSSIBLE_SAVING)
+    };
     let causes = causes.into_iter().flatten().filter(may_matter);
     causes.max_by_key(|cause| SortableFigure(cause.saving.unwrap_or_default().estimate))
 }
@@ -198,6 +205,16 @@ impl CountedKernel<'_> {
         self.with_less_work(Fault::Divergence, idle, fixed, fixed)
     }
 
+    fn divergent_branches(&self) -> Option<Cause> {
+        let counters = &self.kernel.counters;
+        let symptom = counters.divergent_branch_share.filter(|&share| share >= MIN_WASTE)?;
+        if counters.active_thread_share.is_some() || self.loads.pipelines < NEAR_ROOF_SHARE.max(self.loads.most()) {
+            return None;
+        }
+        let busiest = Some((GpuUnit::Pipelines, self.loads.pipelines));
+        Some(Cause { fault: Fault::DivergentBranches, symptom, saving: None, busiest, is_serious: false })
+    }
+
     /// Only the global accesses remain. The instructions stay too, since the log does not say how many are spills.
     fn local_memory(&self) -> Option<Cause> {
         let (local, loads) = (self.symptoms.local_traffic?, self.loads);
@@ -252,6 +269,7 @@ impl CountedKernel<'_> {
             (None, _) if self.has_few_blocks() => return None,
             (None, Some(share)) if most < MIN_LOAD_OF_WASTE => (Fault::Atomics, share),
             (None, _) if counters.atomic_traffic_share.is_some() || most >= MAX_LOAD_BESIDE_HOT_SLICE => return None,
+            (None, _) if has_low_occupancy(self.kernel) => return None,
             (None, _) => (Fault::HotAddress, counters.l2_imbalance.filter(|&share| share >= MIN_L2_IMBALANCE)?),
         };
         self.without_waiting(fault, symptom, Loads { l1: 0.0, l2: 0.0, ..self.loads }, 0.0)
@@ -277,10 +295,15 @@ impl CountedKernel<'_> {
         let is_bound_by_starts = shape.blocks as f64 >= MIN_LIMITING_BLOCKS_PER_SECOND * seconds;
         let enough_threads = if is_bound_by_starts { ADVISED_THREADS } else { FEWEST_THREADS_OF_FILLING_BLOCK };
         let filled = shape.threads as f64 / enough_threads;
-        if filled > MAX_WAVES_OF_SMALL_GRID || seconds < MIN_STEADY_LAUNCH_SECONDS || self.has_few_blocks() {
+        if filled > MAX_SHARE_OF_SMALL_BLOCK || seconds < MIN_STEADY_LAUNCH_SECONDS || self.has_few_blocks() {
             return None;
         }
-        let pipelines = self.loads.pipelines * filled_share_of_warps(self.kernel, self.analysis);
+        let filled_warps = filled_share_of_warps(self.kernel, self.analysis);
+        // Registers or shared memory then limit the threads in flight, and would do so with larger blocks too.
+        if !is_bound_by_starts && filled_warps == 1.0 && has_low_occupancy(self.kernel) {
+            return None;
+        }
+        let pipelines = self.loads.pipelines * filled_warps;
         self.without_waiting(Fault::SmallBlocks, filled, Loads { pipelines, ..self.loads }, filled)
     }
 
@@ -303,11 +326,10 @@ impl CountedKernel<'_> {
     /// The times are those of the fixed kernel, as shares of its present time.
     fn cause(&self, fault: Fault, symptom: f64, likely_time: f64, least_time: f64) -> Cause {
         let estimate = (1.0 - likely_time).max(0.0);
-        let low = (1.0 - WORST_TIME_FACTOR * likely_time).max(WORST_SHARE_OF_SAVING * estimate);
         Cause {
             fault,
             symptom,
-            saving: Some(Range::new(low, estimate, (1.0 - least_time).max(estimate))),
+            saving: Some(Range::new(WORST_SHARE_OF_SAVING * estimate, estimate, (1.0 - least_time).max(estimate))),
             busiest: Some((self.loads.busiest_unit(), self.loads.most())),
             is_serious: estimate >= MIN_SERIOUS_SAVING,
         }

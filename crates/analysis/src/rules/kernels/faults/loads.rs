@@ -76,12 +76,23 @@ impl Loads {
         self.most() / reachable_share(analysis)
     }
 
-    /// The share of its time that the kernel needs for `self`, if it had the loads `before`. A kernel that was near a
-    /// roof stays at one. A kernel that was far from all roofs also waits for something else, and stays as far away.
+    /// The share of its time that the kernel needs for `self`, if it had the loads `before`.
+    ///
+    /// No kernel keeps its busiest unit fully busy, because requests also queue for the others. So the more work the
+    /// fix takes away, the closer the kernel comes to its roof. One that was far from all roofs also waits for
+    /// something else, and stays about as far away.
     pub fn time_after(self, before: Self, analysis: &Context) -> f64 {
-        let reached = reachable_share(analysis) * (before.most() / NEAR_ROOF_SHARE).min(1.0);
-        let in_dram = self.dram / reached.max(before.dram);
-        in_dram.max(self.most() / reached.max(before.most()))
+        let (reachable, reached) = (reachable_share(analysis), before.most());
+        let removed = Self {
+            dram: before.dram - self.dram,
+            l2: before.l2 - self.l2,
+            l1: before.l1 - self.l1,
+            pipelines: before.pipelines - self.pipelines,
+        };
+        let headroom = (reachable * (reached / NEAR_ROOF_SHARE).min(1.0) - reached).max(0.0);
+        let reached_after = reached + headroom * removed.most() / reached;
+        // A cache or a pipeline can be busier than device memory ever is.
+        (self.most() / reached_after).max(self.dram / reachable.max(before.dram))
     }
 }
 

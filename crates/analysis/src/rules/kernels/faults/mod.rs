@@ -26,7 +26,7 @@ use crate::{
 
 /// So many kernels get a finding of one rule each, and the last of those names the rest.
 /// Judged: each has its own figures, and more would push the other rules off the page.
-const MAX_FINDINGS: usize = 8;
+const MAX_FINDINGS: usize = 12;
 /// More than this share of a kernel must be unclaimed. Judged: otherwise an earlier finding explains its time.
 pub const MIN_UNCLAIMED_SHARE: f64 = 0.5;
 /// The launches that have a fault must take this share of their kernel's time. Judged: a fix for fewer gains too little.
@@ -112,6 +112,7 @@ fn detection(
         compute_units: context.analysis.compute_units(),
         symptom: cause.symptom,
         busiest: cause.busiest,
+        is_serious: cause.is_serious,
         launch_seconds,
         fixed_seconds: launch_seconds.zip(cause.saving).map(|(seconds, saving)| seconds * (1.0 - saving.estimate)),
         counters_command: (!is_priced).then(|| commands::kernel_counters(context.analysis.is_amd(), Some(kernel))),

@@ -36,11 +36,12 @@ pub struct KernelFault {
     /// See [`super::Cause::symptom`].
     pub symptom: f64,
     pub(super) busiest: Option<(GpuUnit, f64)>,
+    pub(super) is_serious: bool,
     pub(super) launch_seconds: Option<f64>,
     pub(super) fixed_seconds: Option<f64>,
     /// It records what is missing to price the fix.
     pub(super) counters_command: Option<String>,
-    pub(super) dialect: Dialect,
+    pub dialect: Dialect,
 }
 
 impl KernelFault {
@@ -59,8 +60,12 @@ impl KernelFault {
             Some((unit, load)) => format!("The busiest unit is {}, at {} of its peak.", name_of(unit), percent(load)),
             None => "The log does not show what limits the kernel, so this may cost little.".into(),
         });
-        if let Some((now, fixed)) = self.launch_seconds.zip(self.fixed_seconds) {
-            sentences.push(format!("A launch takes {}, and would take about {}.", seconds(now), seconds(fixed)));
+        match self.launch_seconds.zip(self.fixed_seconds) {
+            Some((now, fixed)) if self.is_serious => {
+                sentences.push(format!("A launch takes {}, and would take about {}.", seconds(now), seconds(fixed)));
+            }
+            Some(_) => sentences.push("Most of that work probably stays after the fix.".into()),
+            None => {}
         }
         if let Some(command) = &self.counters_command {
             sentences.push(format!("To learn what the fix saves, run `{command}`."));

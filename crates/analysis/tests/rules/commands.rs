@@ -36,7 +36,10 @@ fn rocprof_starts_with_an_empty_folder() {
 #[test]
 fn amd_counters_are_of_reads_and_writes_with_a_filter_that_rocm_7_understands() {
     let command = commands::kernel_counters(true, Some(&measured_kernel("scale")));
-    assert!(command.contains("for c in FETCH_SIZE WRITE_SIZE; do rocprofv3 --pmc $c "), "{command}");
+    assert!(
+        command.contains("for c in FETCH_SIZE WRITE_SIZE VALUBusy VALUUtilization LDSBankConflict; do "),
+        "{command}"
+    );
     assert!(command.contains("--kernel-include-regex 'scale' ") && command.contains(" -o $c "), "{command}");
 }
 

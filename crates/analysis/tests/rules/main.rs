@@ -12,6 +12,7 @@ mod errors;
 mod examples;
 mod headline;
 mod hidden_work;
+mod kernel_faults;
 mod kernels;
 mod logs;
 mod manual;

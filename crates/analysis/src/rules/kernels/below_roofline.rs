@@ -57,6 +57,8 @@ const MAX_LIKELY_GAIN: f64 = 0.5;
 const WARNING_SHARE_OF_MEMORY_ROOF: f64 = 0.4;
 /// A kernel under this share of the compute roof warns. Judged: that roof is much harder to reach.
 const WARNING_SHARE_OF_COMPUTE_ROOF: f64 = WARNING_SHARE_OF_MEMORY_ROOF / 3.0;
+/// A shorter launch gets only a note. Judged: it spends a tenth or more of its time on starting and draining.
+const MIN_WARNING_LAUNCH_SECONDS: f64 = 50e-6;
 /// Under this share of both roofs, threads wait for one another. Judged: poor access patterns alone cost less.
 const MAX_SHARE_OF_CONTENTION: f64 = 0.02;
 /// A kernel whose arithmetic was not counted must last this long. Judged: it is then far past starting and draining.
@@ -160,8 +162,9 @@ fn check_kernel(context: &mut RuleContext, index: usize) -> Option<Detection> {
     let gain = context.claim_kernel(index, Range::new(0.0, likely_gain, ideal_gain) * share_of_kernel);
     let warning_share =
         if is_memory_roof_nearer { WARNING_SHARE_OF_MEMORY_ROOF } else { WARNING_SHARE_OF_COMPUTE_ROOF };
+    let is_serious = share < warning_share && facts.mean_seconds >= MIN_WARNING_LAUNCH_SECONDS;
     let about = About::kernels(context.process, &[index]);
-    let detection = Detection { gain, ..Detection::new(warning_if(share < warning_share), about, facts) };
+    let detection = Detection { gain, ..Detection::new(warning_if(is_serious), about, facts) };
     Some(detection.with_kernel_schedule(context.run))
 }
 

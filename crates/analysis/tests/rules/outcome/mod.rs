@@ -207,10 +207,23 @@ fn copies_that_dominate_are_inconclusive_even_at_a_good_rate() {
     assert_verdict(&report(log), Outcome::Inconclusive, &["at a plausible rate", "the last download"]);
 }
 
+fn coalesced_triad() -> String {
+    let sectors = "    memory_l2_theoretical_sectors_global  sectors  4096\n    \
+                   memory_l2_theoretical_sectors_global_ideal  sectors  4096\n";
+    counted_kernel("triad", 5.0, 90.0, 8.0).replacen("    Duration", &format!("{sectors}    Duration"), 1)
+}
+
+#[test]
+fn busy_memory_is_no_all_clear_until_counters_show_that_its_bytes_are_used() {
+    let basic = report(counted_kernel("triad", 5.0, 90.0, 8.0));
+    assert_verdict(&basic, Outcome::Inconclusive, &["whether its threads use all those bytes"]);
+    assert!(next_command(&basic).starts_with("ncu --set detailed"));
+}
+
 #[test]
 fn counters_clear_only_kernels_that_are_at_a_roof() {
-    assert_verdict(&report(counted_kernel("triad", 5.0, 90.0, 8.0)), Outcome::Healthy, &["time between kernels"]);
-    let below = report(counted_kernel("triad", 5.0, 90.0, 8.0) + &counted_kernel("gather", 5.0, 50.0, 8.0));
+    assert_verdict(&report(coalesced_triad()), Outcome::Healthy, &["time between kernels"]);
+    let below = report(coalesced_triad() + &counted_kernel("gather", 5.0, 50.0, 8.0));
     assert_verdict(&below, Outcome::Inconclusive, &["`gather` is at 50% of the memory roof"]);
     assert!(next_command(&below).starts_with("ncu --set detailed") && next_command(&below).contains("gather"));
 }
@@ -220,9 +233,9 @@ fn counters_clear_only_kernels_that_are_at_a_roof() {
 fn a_kernel_that_is_at_a_roof_through_waste_is_no_all_clear() {
     for ending in ["txt", "csv"] {
         let strided = report(fixture(&format!("verdicts/ncu-array-of-structs.{ending}")));
-        assert_verdict(&strided, Outcome::Inconclusive, &["`drift`", "75% of its traffic is wasted"]);
+        assert_verdict(&strided, Outcome::Fixable, &["`drift`"]);
         let divergent = report(fixture(&format!("verdicts/ncu-divergent.{ending}")));
-        assert_verdict(&divergent, Outcome::Inconclusive, &["`react`", "74% of its threads are idle"]);
+        assert_verdict(&divergent, Outcome::Fixable, &["`react`"]);
     }
     let busy = report(counted_kernel("react", 5.0, 4.0, 99.0));
     assert_verdict(&busy, Outcome::Inconclusive, &["whether all are useful"]);
@@ -231,7 +244,7 @@ fn a_kernel_that_is_at_a_roof_through_waste_is_no_all_clear() {
 
 #[test]
 fn a_log_without_a_fault_does_not_clear_the_larger_time_beside_it() {
-    let at_roof = counted_kernel("triad", 5.0, 90.0, 8.0).repeat(5);
+    let at_roof = coalesced_triad().repeat(5);
     let long_run = report_with(&at_roof, &Options { wall_seconds: Some(100.0), ..Options::default() });
     assert_verdict(&long_run, Outcome::Inconclusive, &["explains only"]);
 
@@ -247,7 +260,7 @@ fn a_log_without_a_fault_does_not_clear_the_larger_time_beside_it() {
 fn counters_complete_an_inconclusive_profile() {
     let profile = nvprof(7, &[even("triad(float *)", 100, 5e-3), even(UPLOAD, 2, 0.01)], &[]);
     assert_verdict(&report(&profile), Outcome::Inconclusive, &[]);
-    assert_verdict(&report(profile + "\n" + &counted_kernel("triad", 5.0, 90.0, 8.0)), Outcome::Healthy, &[]);
+    assert_verdict(&report(profile + "\n" + &coalesced_triad()), Outcome::Healthy, &[]);
 }
 
 #[test]

@@ -6,7 +6,10 @@
 
 use offlens_model::{Counters, Kernel, Range};
 
-use super::loads::{GpuUnit, Loads};
+use super::{
+    loads::{GpuUnit, Loads},
+    symptoms::{Symptoms, filled_share_of_warps},
+};
 use crate::{
     Context,
     order::SortableFigure,
@@ -23,18 +26,12 @@ const MIN_SERIOUS_SAVING: f64 = 0.2;
 const MIN_NOTABLE_SAVING: f64 = 0.05;
 /// So does one that may be as large as this. Judged: the kernel could then be twice as fast.
 const MIN_POSSIBLE_SAVING: f64 = 0.5;
-/// Where the log does not show what limits the kernel, so much waste gets a note, and so much a warning.
-/// Judged: only a large waste is then likely to matter.
-const MIN_UNPRICED_WASTE: f64 = 0.5;
-const MIN_SERIOUS_UNPRICED_WASTE: f64 = 2.0 / 3.0;
 /// Needless work explains a kernel's time only if a unit is this busy. Judged: below, it mostly waits for other things.
 const MIN_LOAD_OF_WASTE: f64 = 1.0 / 3.0;
 /// A unit for atomics may be saturated from this share on. Measured: adding doubles to one address holds it at 33%.
 const MIN_ATOMIC_UNIT_SHARE: f64 = 0.2;
 /// That unit must be this many times as busy as any other. Judged: atomics on many addresses keep all of L2 as busy.
 const MIN_LEAD_OF_ATOMIC_UNIT: f64 = 1.5;
-/// From this share on, the accesses to a memory are mainly atomics. Judged: each usually comes with a load or two.
-const MIN_ATOMIC_SHARE: f64 = 1.0 / 3.0;
 /// One slice of L2 is hot from this imbalance on. Judged: it then works twice as long as the average one.
 const MIN_L2_IMBALANCE: f64 = 0.5;
 /// A hot slice shows contention only while all units are under this share. Judged: no access pattern is that slow.
@@ -108,60 +105,6 @@ pub fn find_cause(kernel: &Kernel, analysis: &Context) -> Option<Cause> {
     };
     let causes = causes.into_iter().flatten().filter(may_matter);
     causes.max_by_key(|cause| SortableFigure(cause.saving.unwrap_or_default().estimate))
-}
-
-/// The share of the threads that idle in an instruction, apart from those that a block lacks to fill its last warp.
-pub fn idle_thread_share(kernel: &Kernel, analysis: &Context) -> Option<f64> {
-    Some((1.0 - kernel.counters.active_thread_share? / filled_share_of_warps(kernel, analysis)).max(0.0))
-}
-
-fn filled_share_of_warps(kernel: &Kernel, analysis: &Context) -> f64 {
-    let lanes = if analysis.is_amd() { 64.0 } else { 32.0 };
-    let threads = kernel.shape.map_or(lanes, |shape| shape.threads.max(1) as f64);
-    threads / ((threads / lanes).ceil() * lanes)
-}
-
-/// The shares of waste that are large enough to be faults.
-struct Symptoms {
-    wasted_traffic: Option<f64>,
-    bank_conflicts: Option<f64>,
-    idle_threads: Option<f64>,
-    local_traffic: Option<f64>,
-    atomic_traffic: Option<f64>,
-    shared_atomics: Option<f64>,
-}
-
-impl Symptoms {
-    fn of(kernel: &Kernel, analysis: &Context) -> Self {
-        let counters = &kernel.counters;
-        let from = |least: f64, share: Option<f64>| share.filter(|&share| share >= least).map(|share| share.min(1.0));
-        let atomic_traffic = from(MIN_ATOMIC_SHARE, counters.atomic_traffic_share);
-        Self {
-            // Atomics go where the data says, and no order of the loops changes that.
-            wasted_traffic: from(MIN_WASTE, counters.wasted_traffic_share).filter(|_| atomic_traffic.is_none()),
-            // The conflicts' share of the time is a lower limit to their share of the passes.
-            bank_conflicts: from(MIN_WASTE, counters.bank_conflict_share.or(counters.bank_conflict_time_share)),
-            idle_threads: from(MIN_WASTE, idle_thread_share(kernel, analysis)),
-            local_traffic: from(MIN_WASTE, counters.local_traffic_share),
-            atomic_traffic,
-            shared_atomics: from(MIN_ATOMIC_SHARE, counters.shared_atomic_share),
-        }
-    }
-
-    /// Memory limits more kernels than arithmetic does, so its faults come first.
-    fn unpriced_cause(&self) -> Option<Cause> {
-        let symptoms = [
-            (Fault::Uncoalesced, self.wasted_traffic),
-            (Fault::BankConflicts, self.bank_conflicts),
-            (Fault::LocalMemory, self.local_traffic),
-            (Fault::Divergence, self.idle_threads),
-        ];
-        let first_from = |least: f64| {
-            symptoms.iter().find_map(|&(fault, share)| Some((fault, share.filter(|&share| share >= least)?)))
-        };
-        let (fault, symptom) = first_from(MIN_SERIOUS_UNPRICED_WASTE).or(first_from(MIN_UNPRICED_WASTE))?;
-        Some(Cause { fault, symptom, saving: None, busiest: None, is_serious: symptom >= MIN_SERIOUS_UNPRICED_WASTE })
-    }
 }
 
 struct CountedKernel<'a> {

@@ -5,12 +5,14 @@
 
 mod causes;
 mod loads;
+mod symptoms;
 mod wording;
 
+pub use causes::Fault;
 use causes::{Cause, find_cause};
-pub use causes::{Fault, idle_thread_share};
 use loads::Loads;
 use offlens_model::{Kernel, Range, commands};
+pub use symptoms::idle_thread_share;
 pub use wording::{FaultWording, KernelFault};
 
 use crate::{

@@ -1,12 +1,14 @@
 //! Kernels with too few blocks or threads to occupy the GPU.
 
+mod counted;
+
 use offlens_model::{
     CompiledKernel, Kernel, Location, Name, Prose, Range, RemarkKind, RuleId, Severity, Shape, code,
-    units::{count, counted, percent, seconds},
+    units::{count, counted, seconds},
 };
 use rustc_hash::FxHashSet;
 
-use super::faults::{self, Fault, FaultWording, KernelFault};
+use super::faults;
 use crate::{
     rules::{
         About, Detection, Gain, LooksAt, Page, Rule, RuleContext, Wording,
@@ -67,8 +69,6 @@ const ASSUMED_COMPUTE_UNITS: u64 = 56;
 const USE_OF_SINGLE_THREAD_BLOCKS: f64 = 1.0 / 8.0;
 /// The share of the ideal gain that is reached. Judged: memory or the size of the problem soon sets another limit.
 const REACHED_GAIN: Range = Range::new(0.4, 0.85, 1.0);
-/// Nsight Compute rounds a smaller share of the GPU to zero.
-const MIN_WRITTEN_WAVES: f64 = 0.01;
 /// Without times, a loop with more iterations than this warns. Judged: it could fill a whole GPU.
 const WARNING_TRIP_COUNT: u64 = 100_000;
 /// Without times, more data than this warns if no kernel fills the GPU. Judged: it is then the program's main work.
@@ -107,7 +107,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
         if context.costs.kernel_exposed < MIN_EXPOSED_SHARE {
             return Vec::new();
         }
-        let mut detections = faults::detect(context, &[&FEW_BLOCKS, &SMALL_BLOCKS]);
+        let mut detections = faults::detect(context, &[&counted::FEW_BLOCKS, &counted::SMALL_BLOCKS]);
         detections.extend(check_launches(context));
         return detections;
     }
@@ -253,46 +253,6 @@ const MORE_PARALLEL_WORK: &str = "Give it more parallel work: collapse nested lo
                                   threads, drop a fixed number of blocks, or handle several small problems in one \
                                   launch. Keep the clauses that the directive has now. Then check that the results are \
                                   the same as before.";
-
-static FEW_BLOCKS: FaultWording = FaultWording {
-    fault: Fault::FewBlocks,
-    title: "leaves most of the GPU idle",
-    symptom: describe_few_blocks,
-    condition: "If it has enough independent work for more threads, and nothing else uses the GPU meanwhile. A sum over \
-                more threads rounds differently.",
-    advice: |dialect| {
-        let in_cuda = "Launch more blocks: one thread for each element, or a grid-stride loop with several blocks for \
-                       each multiprocessor. If the problem is small, handle several in one launch.";
-        if dialect.is_cuda_or_hip() { in_cuda } else { MORE_PARALLEL_WORK }.into()
-    },
-    clauses: Some("collapse(2)"),
-    after_fix: "the same bytes and instructions are spread over the whole GPU",
-};
-
-static SMALL_BLOCKS: FaultWording = FaultWording {
-    fault: Fault::SmallBlocks,
-    title: "has too few threads in each block",
-    symptom: |fault| {
-        format!(
-            "It runs {}. The GPU can start and hold only a limited number of blocks, so blocks this small leave most \
-             of it idle.",
-            fault.grid()
-        )
-    },
-    condition: "If the kernel does not rely on the size of its blocks, as for shared memory or a sum within a block.",
-    advice: |dialect| {
-        let how = if dialect.has_directives() { " (`vector_length`, `thread_limit`)" } else { "" };
-        format!("Use about 256 threads in each block{how}, and as many fewer blocks.")
-    },
-    clauses: None,
-    ..FEW_BLOCKS
-};
-
-fn describe_few_blocks(fault: &KernelFault) -> Prose {
-    let device = if_some(fault.compute_units, |units| format!(" on {units} multiprocessors"));
-    let filled = if fault.symptom < MIN_WRITTEN_WAVES { "under 1%".into() } else { percent(fault.symptom) };
-    format!("It runs {}{device}. That is {filled} of the blocks that the GPU can run at once.", fault.grid())
-}
 
 impl Wording for NarrowLaunches {
     fn title(&self) -> Prose {

@@ -1,6 +1,6 @@
 //! Knows the kernels of libraries by their names. The user can call those differently, but cannot change their loops.
 
-use super::short::{lambda_owner, last_part, launched_type, paths};
+use super::short::{lambda_owner, last_part, launched_type, paths, without_computed_type};
 use crate::scan::{contains_any, starts_with_any};
 
 /// How a library's function or type begins, with its namespaces.
@@ -35,6 +35,7 @@ fn starts_with_one_of(text: &str, prefixes: &str) -> bool {
 
 /// `name` is demangled. A name that is not known counts as the user's.
 pub fn is_library_kernel(name: &str) -> bool {
+    let name = without_computed_type(name);
     let Some(path) = paths(name).next() else { return false };
     let function = last_part(path);
     if starts_with_one_of(path, LIBRARY_PREFIXES)

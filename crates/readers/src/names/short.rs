@@ -26,6 +26,12 @@ pub fn paths(name: &str) -> impl Iterator<Item = &str> {
         .filter(|path| !path.is_empty() && !path.ends_with(':') && !KEYWORDS.contains(&last_part(path)))
 }
 
+/// Drops a return type such as `std::enable_if<N == 1, void>::type`.
+pub fn without_computed_type(name: &str) -> &str {
+    let has_one = starts_with_any(name, &["std::enable_if<", "enable_if<"]);
+    name.split_once(">::type ").filter(|_| has_one).map_or(name, |(_, function)| function)
+}
+
 /// The words in which two kernels of one label may differ.
 pub fn distinguishing_words(name: &str) -> Vec<&str> {
     let uncut = name.split_once('…').map_or(name, |(start, _)| start.trim_end_matches(is_word_letter));
@@ -34,6 +40,7 @@ pub fn distinguishing_words(name: &str) -> Vec<&str> {
 
 /// A function without return type, namespaces and arguments, or else the functor that it launches.
 pub fn short_name(name: &str) -> String {
+    let name = without_computed_type(name);
     if starts_with_any(name.trim_start_matches("void "), LAUNCHER_LIBRARIES)
         && let Some(launched) = lambda_owner(name).or_else(|| functor(name))
     {
@@ -122,6 +129,7 @@ mod tests {
     fn a_function_loses_its_type_namespaces_and_arguments() {
         assert_eq!(short_name("void fem::(anonymous namespace)::assemble<double, 3>(fem::Mesh const&)"), "assemble");
         assert_eq!(short_name("void at::native::<unnamed>::softmax<float>(T1 *)"), "softmax");
+        assert_eq!(short_name("std::enable_if<!T7, void>::type ops::sum<int, 1>(T1)"), "sum");
         assert_eq!(short_name("ampere_sgemm_128x64_tn"), "ampere_sgemm_128x64_tn");
         assert_eq!(short_name("void scale<double>(double*, double con…"), "scale");
     }

@@ -173,6 +173,11 @@ impl HotKernel {
     fn of(kernel: &Kernel, context: &RuleContext) -> Self {
         let placement = context.analysis.placement(&main_launches(kernel).0);
         let counted_placement = placement.as_ref().filter(|placement| placement.basis != Basis::Estimated);
+        let is_waste_counted = match counted_placement.map(|placement| placement.bound) {
+            Some(Bound::Memory) => kernel.counters.wasted_traffic_share.is_some(),
+            Some(Bound::Compute) => kernel.counters.active_thread_share.is_some(),
+            _ => false,
+        };
         Self {
             label: kernel.label.clone(),
             seconds: total_seconds(kernel),
@@ -180,7 +185,7 @@ impl HotKernel {
             bound: counted_placement.map(|placement| placement.bound),
             from_library: kernel.from_library,
             is_left_to_tune: is_left_to_tune(kernel, context),
-            lacks_fault_counters: lacks_fault_counters(kernel, context.analysis),
+            lacks_fault_counters: !is_waste_counted && lacks_fault_counters(kernel, context.analysis),
             reading: placement.map(|placement| placement.reading),
         }
     }
@@ -219,7 +224,7 @@ const ADVICE_BY_BOUND: [(Bound, &str); 7] = [
          needs only the same iteration of the other. A lower precision also helps, but changes the results.",
     ),
     (Bound::Compute, "Near the compute roof, fewer operations help most. Fast math options change the results."),
-    (Bound::Cache, "With the caches this busy, keep reused values in registers, and look for bank conflicts."),
+    (Bound::Cache, "With the caches this busy, keep reused values in registers or in tiles without bank conflicts."),
     (Bound::Brief, "A kernel this short gains from being fused with others, not from tuning."),
     (Bound::Latency, "Below the roofs, look at the access pattern and the occupancy."),
     (Bound::Underfilled, "A kernel with few blocks first needs more parallel work."),

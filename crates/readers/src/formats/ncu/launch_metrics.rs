@@ -69,7 +69,8 @@ impl LaunchMetrics {
     }
 
     pub(super) fn cycles(&self) -> Option<f64> {
-        self.get(NcuMetric::Cycles).or_else(|| Some(self.seconds()? * self.get(NcuMetric::Clock)?))
+        let of_clock = || Some(self.seconds()? * self.get(NcuMetric::Clock)?);
+        self.get(NcuMetric::Cycles).or_else(of_clock).or(self.get(NcuMetric::ClusterCycles))
     }
 
     pub(super) fn dram_bytes(&self) -> Option<f64> {

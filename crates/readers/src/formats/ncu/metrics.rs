@@ -6,6 +6,8 @@ use crate::{profiler::FloatWidth, scan::strip_any_prefix};
 pub enum NcuMetric {
     Duration,
     Cycles,
+    /// What the details page calls its elapsed cycles, where it prints raw names.
+    ClusterCycles,
     Clock,
     DramClock,
     DramBytes,
@@ -46,7 +48,7 @@ pub enum NcuMetric {
     BankPasses(Option<Access>),
     SharedInstructions,
     SharedAtomicInstructions,
-    /// Only the details page of the source counters has this label.
+    /// It shows that the section of source counters was recorded.
     BranchInstructions,
     /// The share of the branches that do not diverge. It is zero also where there is no branch.
     BranchEfficiency,
@@ -140,9 +142,10 @@ const LABELS: &[(NcuMetric, &[&str])] = &[
     (NcuMetric::BankPasses(None), &["l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"]),
     (NcuMetric::SharedInstructions, &["smsp__sass_inst_executed_op_shared.sum"]),
     (NcuMetric::SharedAtomicInstructions, &["smsp__inst_executed_op_shared_atom.sum"]),
-    (NcuMetric::BranchInstructions, &["Branch Instructions"]),
-    (NcuMetric::BranchEfficiency, &["Branch Efficiency"]),
-    (NcuMetric::MemoryPipesShare, &["Mem Pipes Busy"]),
+    (NcuMetric::BranchInstructions, &["Branch Instructions", "smsp__inst_executed_op_branch.sum"]),
+    (NcuMetric::BranchEfficiency, &["Branch Efficiency", "smsp__sass_average_branch_targets_threads_uniform.pct"]),
+    (NcuMetric::MemoryPipesShare, &["Mem Pipes Busy", "sm__memory_throughput"]),
+    (NcuMetric::ClusterCycles, &["gpc__cycles_elapsed.max"]),
     (NcuMetric::Waves, &["Waves Per SM", "launch__waves_per_multiprocessor"]),
     (
         NcuMetric::MostWarpsPerMultiprocessor,

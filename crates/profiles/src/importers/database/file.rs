@@ -1,6 +1,6 @@
 //! Opens a database that anyone may have written, so that nothing in it is run.
 
-use std::{collections::BTreeSet, rc::Rc};
+use std::{cell::Cell, collections::BTreeSet, io, rc::Rc};
 
 use offlens_model::units;
 use offlens_readers::{DataSource, ReadError};
@@ -36,7 +36,24 @@ pub fn explain(error: rusqlite::Error) -> ReadError {
     }
 }
 
+struct CountingSource {
+    source: Rc<dyn DataSource>,
+    bytes_read: Cell<u64>,
+}
+
+impl DataSource for CountingSource {
+    fn size(&self) -> io::Result<u64> {
+        self.source.size()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.bytes_read.set(self.bytes_read.get() + buffer.len() as u64);
+        self.source.read_at(offset, buffer)
+    }
+}
+
 pub struct Database {
+    source: Rc<CountingSource>,
     pub connection: ReadOnlyConnection,
     pub bytes: u64,
     /// Without views and virtual tables, which compute their rows.
@@ -47,10 +64,16 @@ impl Database {
     pub fn open(source: Rc<dyn DataSource>) -> Result<Self, ReadError> {
         let bytes = source.size()?;
         check_length(&source.read_up_to(0, HEADER_BYTES)?, bytes)?;
-        let connection = ReadOnlyConnection::open(source).map_err(explain)?;
+        let source = Rc::new(CountingSource { source, bytes_read: Cell::new(0) });
+        let connection = ReadOnlyConnection::open(source.clone()).map_err(explain)?;
         distrust(&connection).map_err(explain)?;
         let table_names = plain_tables(&connection).map_err(explain)?;
-        Ok(Self { connection, bytes, table_names })
+        Ok(Self { source, connection, bytes, table_names })
+    }
+
+    /// All that was fetched from the source so far.
+    pub fn bytes_read(&self) -> u64 {
+        self.source.bytes_read.get()
     }
 
     /// `None` where the database has no such table.

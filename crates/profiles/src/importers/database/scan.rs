@@ -13,6 +13,9 @@ use crate::trace::Replay;
 
 /// Judged: a browser reads so many rows in a tenth of a second.
 const ROWS_PER_STEP: usize = 30_000;
+/// The pages of a small table can lie all over the file, and a browser frees what it has read only between steps.
+/// Judged: a tab can spare this much.
+const BYTES_PER_STEP: u64 = 8 << 20;
 /// Judged: the share of the time that goes to reading the rows. The replay takes the rest.
 const SHARE_OF_READING: f64 = 0.75;
 
@@ -69,6 +72,7 @@ impl<Reader> Scan<Reader> {
     ///
     /// The ids must rise to the last one. So the pages of a damaged table can neither repeat rows nor end it early.
     fn read_some_rows(&mut self, database: &Database, reader: &mut Reader) -> Result<bool, ReadError> {
+        let enough_bytes = database.bytes_read() + BYTES_PER_STEP;
         let mut statement = database.connection.prepare_cached(&self.query).map_err(explain)?;
         let mut rows = statement.query([self.unread_ids.start()]).map_err(explain)?;
         for _ in 0..ROWS_PER_STEP {
@@ -83,6 +87,9 @@ impl<Reader> Scan<Reader> {
                 return if rows.next().map_err(explain)?.is_none() { Ok(true) } else { Err(damaged()) };
             }
             self.unread_ids = id + 1..=*self.unread_ids.end();
+            if database.bytes_read() >= enough_bytes {
+                break;
+            }
         }
         Ok(false)
     }

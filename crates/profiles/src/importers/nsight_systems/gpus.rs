@@ -47,7 +47,9 @@ impl Gpus {
     pub(super) fn used_by(&self, pid: u64, device: Option<u32>) -> Option<&Gpu> {
         let visible: Vec<&CudaDevice> = self.visible.iter().filter(|visible| visible.pid == pid).collect();
         let is_visible = |gpu: &Gpu| visible.is_empty() || visible.iter().any(|visible| visible.gpu_id == gpu.id);
-        let runs_cuda = |gpu: &Gpu| gpu.multiprocessors.is_some_and(|count| count > 0);
+        // The export of an old report has only the names.
+        let has_only_names = self.all.iter().all(|gpu| gpu.multiprocessors.is_none());
+        let runs_cuda = |gpu: &Gpu| has_only_names || gpu.multiprocessors.is_some_and(|count| count > 0);
         let candidates: Vec<&Gpu> = self.all.iter().filter(|gpu| runs_cuda(gpu) && is_visible(gpu)).collect();
         let first = *candidates.first()?;
         if candidates.iter().all(|gpu| gpu.name == first.name) {

@@ -94,6 +94,15 @@ fn a_grid_in_threads_is_not_taken_for_blocks() {
 }
 
 #[test]
+fn a_recording_that_far_outlasts_its_events_is_no_wall_time() {
+    let wall_time = |length| {
+        let recording = span("Trace", "PyTorch Profiler (0)", [99, length], json!({}));
+        only_section(trace_of(&[kernel(), recording])).wall_seconds.map(nanoseconds)
+    };
+    assert_eq!([22, 60].map(wall_time), [Some(22_000), None]);
+}
+
+#[test]
 fn the_copies_of_xpu() {
     let copy = |name, bytes: u64| span("gpu_memcpy", name, [bytes, 1], json!({"correlation": bytes, "bytes": bytes}));
     let section = only_section(trace_of(&[

@@ -29,6 +29,9 @@ const SEVERAL_PROCESSES: &str = "The traces of several processes were merged int
 const COPIES_BY_KERNELS: &str = "ROCm made some copies with kernels of its own, which do not show their direction. So the totals of \
                                  copies may be too low.";
 
+/// The recording is the wall time only if the events span this share of it. The rest may be the profiler's own start and
+/// stop. Judged: so little changes no finding.
+const MIN_SHARE_WITH_EVENTS: f64 = 0.9;
 /// ROCm's tracer gives the grid of this call in threads, where all others have blocks. So its grid is left out.
 const LAUNCH_BY_THREADS: &str = "hipExtModuleLaunchKernel";
 /// Judged: so many take 20 MB, and make a file of 2 GB. After them no grid is read.
@@ -90,8 +93,8 @@ pub struct Kineto {
     /// Overhead is written without its thread. It stands before the calls of the thread that it delayed.
     overhead_without_thread: Option<HostEvent>,
     recording: Option<Interval>,
-    /// From the first start to the last end, of the GPU's events.
-    device_extent: Option<Interval>,
+    /// From the first start to the last end.
+    extent: Option<Interval>,
 }
 
 impl Default for Kineto {
@@ -107,7 +110,7 @@ impl Default for Kineto {
             launches_by_threads: FxHashSet::default(),
             overhead_without_thread: None,
             recording: None,
-            device_extent: None,
+            extent: None,
         }
     }
 }
@@ -136,8 +139,9 @@ impl Dialect for Kineto {
     fn finish(mut self: Box<Self>, metadata: &Metadata, is_cut: bool) -> Result<Trace, ReadError> {
         let device = metadata.device_hint(self.device, self.vendor, &mut self.trace.out.names);
         // The totals cover the same time as the recording, unless some are missing.
-        let whole = self.recording.zip(self.device_extent).filter(|_| !is_cut && !metadata.stopped_early);
-        let wall_seconds = whole.and_then(|(recording, work)| seconds(recording.joined(work)));
+        let whole =
+            self.recording.zip(self.extent).filter(|_| self.device.is_some() && !is_cut && !metadata.stopped_early);
+        let wall_seconds = whole.and_then(|(recording, extent)| wall_seconds(recording, extent));
         for report in self.trace.reports() {
             report.set_covers_device(self.device.is_some());
             report.host.add(metadata.host.as_deref().unwrap_or_default());
@@ -200,7 +204,7 @@ impl Kineto {
         let device = arguments.device.id().or(event.pid.id()).unwrap_or(0) as u32;
         let stream = arguments.stream.id().or(event.tid.id()).unwrap_or(0) as u32;
         self.device.get_or_insert(device);
-        extend(&mut self.device_extent, interval);
+        extend(&mut self.extent, interval);
         self.trace.add_device_event(process, DeviceEvent { at, interval, device, stream, correlation, work })
     }
 
@@ -267,6 +271,7 @@ impl Kineto {
     }
 
     fn add_host_event(&mut self, event: HostEvent) -> Result<(), ReadError> {
+        extend(&mut self.extent, event.interval);
         let process = self.trace.process(None, event.at)?;
         self.trace.add_host_event(process, event)
     }
@@ -296,6 +301,11 @@ fn volume(sides: Field) -> Option<u64> {
 
 fn extend(extent: &mut Option<Interval>, interval: Interval) {
     *extent = Some(extent.map_or(interval, |extent| extent.joined(interval)));
+}
+
+fn wall_seconds(recording: Interval, extent: Interval) -> Option<f64> {
+    let recorded = seconds(recording.joined(extent))?;
+    if seconds(extent)? >= MIN_SHARE_WITH_EVENTS * recorded { Some(recorded) } else { None }
 }
 
 fn seconds(interval: Interval) -> Option<f64> {

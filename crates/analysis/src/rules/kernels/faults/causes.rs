@@ -121,16 +121,12 @@ impl CountedKernel<'_> {
         let (waste, loads) = (self.symptoms.wasted_traffic?, self.loads);
         let useful = 1.0 - waste;
         // A sector takes L1 at most one cycle. The rest of its work is for shared and local memory, and stays.
-        let saved_in_l1 = self.kernel.counters.sectors_per_cycle.unwrap_or(1.0).min(loads.l1) * waste;
+        let global_in_l1 = self.kernel.counters.sectors_per_cycle.unwrap_or(1.0).min(loads.l1);
         let dram = loads.dram * self.needed_share_of_dram(useful);
-        let fixed = Loads { dram, l2: loads.l2 * useful, l1: loads.l1 - saved_in_l1, ..loads };
-        // The threads may ask for a byte several times, and the counters do not show how often.
-        self.with_less_work(
-            Fault::Uncoalesced,
-            waste,
-            fixed,
-            Loads { dram: dram.min(loads.dram * useful), l2: 0.0, ..fixed },
-        )
+        let likely = Loads { dram, l2: loads.l2 * useful, l1: loads.l1 - global_in_l1 * waste, ..loads };
+        // At best the threads ask for each byte several times, and the caches serve whole lines in one step.
+        let least = Loads { dram: dram.min(loads.dram * useful), l2: 0.0, l1: loads.l1 - global_in_l1, ..loads };
+        self.with_less_work(Fault::Uncoalesced, waste, likely, least)
     }
 
     fn bank_conflicts(&self) -> Option<Cause> {

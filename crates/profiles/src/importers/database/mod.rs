@@ -6,17 +6,19 @@
 mod file;
 mod lookup;
 mod nsys;
+mod rocpd;
 mod row;
 mod scan;
 
 use std::rc::Rc;
 
+use offlens_model::{Input, Note, Profile};
 use offlens_readers::{
     DataSource, ImportStep, RandomAccessImport, ReadError,
     importing::{Access, HEAD_BYTES, Importer},
 };
 
-use self::{file::Database, nsys::NsysExport, scan::DatabaseImport};
+use self::{file::Database, nsys::NsysExport, rocpd::Rocpd, scan::DatabaseImport};
 
 pub const IMPORTER: Importer = Importer {
     recognises: |start| start.head.starts_with(b"SQLite format 3\0"),
@@ -38,6 +40,14 @@ impl RandomAccessImport for AnyDatabase {
         let database = Rc::new(Database::open(Rc::clone(&self.source))?);
         if NsysExport::recognises(&database) {
             let reader = NsysExport::new(&database)?;
+            self.import = Some(Box::new(DatabaseImport::new(&self.name, database, reader)?));
+        } else if Rocpd::recognises(&database) {
+            if let Some(text) = Rocpd::refusal(&database)? {
+                let notes = vec![Note { text, evidence: None }];
+                let input = Input { name: self.name.as_str().into(), notes, ..Input::default() };
+                return Ok(ImportStep::Finished(Profile { inputs: vec![input], ..Profile::default() }));
+            }
+            let reader = Rocpd::new(&database)?;
             self.import = Some(Box::new(DatabaseImport::new(&self.name, database, reader)?));
         } else {
             // The importers of text know the other tools' databases, and say how to make text of them.

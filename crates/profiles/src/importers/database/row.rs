@@ -46,6 +46,14 @@ impl<'a> Value<'a> {
         }
     }
 
+    pub fn real(self) -> Option<f64> {
+        match self.0 {
+            ValueRef::Real(real) => Some(real),
+            ValueRef::Integer(integer) => Some(integer as f64),
+            _ => None,
+        }
+    }
+
     /// An address or an id of 64 bits, which SQLite may hold as a negative number.
     pub fn bits(self) -> Option<u64> {
         self.integer().map(i64::cast_unsigned)

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, ops::RangeInclusive, rc::Rc};
 
-use offlens_model::{Input, Position, PositionKind};
+use offlens_model::{Input, Position, PositionKind, Profile};
 use offlens_readers::{ImportStep, RandomAccessImport, ReadError};
 
 use super::{
@@ -29,15 +29,29 @@ pub struct TableReader<Reader> {
 
 /// Makes a trace of one tool's tables.
 pub trait DatabaseReader: Sized + 'static {
-    /// The tables by their full names, in the order in which they are read. Any of them may be absent.
-    fn tables(&self) -> Vec<(String, &'static TableReader<Self>)>;
+    /// In the order in which they are read. Any of them may be absent.
+    const TABLES: &[&[TableReader<Self>]];
+
+    /// The tables are read once for each of these ends of their names.
+    fn suffixes(&self) -> Vec<String> {
+        vec![String::new()]
+    }
+
+    /// Says from which tables the next rows come.
+    fn turn_to(&mut self, _suffix: &str) -> Result<(), ReadError> {
+        Ok(())
+    }
 
     fn into_replay(self, input: Input) -> Replay;
+
+    /// Corrects the profile that the replay has made.
+    fn complete(_profile: &mut Profile) {}
 }
 
 /// The reading of one table.
 struct Scan<Reader: 'static> {
     reader: &'static TableReader<Reader>,
+    suffix: String,
     query: String,
     kind: PositionKind,
     unread_ids: RangeInclusive<i64>,
@@ -60,7 +74,8 @@ impl<Reader> Scan<Reader> {
             return Ok(None);
         };
         let query = format!("{} WHERE _rowid_ >= ? ORDER BY _rowid_", table.select(reader.columns.concat()));
-        Ok(Some(Self { reader, query, kind, unread_ids: first..=last }))
+        let suffix = table.name[reader.table.len()..].into();
+        Ok(Some(Self { reader, suffix, query, kind, unread_ids: first..=last }))
     }
 
     /// It is exact unless rows were deleted.
@@ -109,13 +124,14 @@ impl<Reader: DatabaseReader> DatabaseImport<Reader> {
     pub fn new(name: &str, database: Rc<Database>, reader: Reader) -> Result<Self, ReadError> {
         let mut input = Input { name: name.into(), bytes: database.bytes, ..Input::default() };
         let mut scans = VecDeque::new();
-        for (name, table_reader) in reader.tables() {
-            let kind = PositionKind::Row { table: input.tables.len().try_into().map_err(|_| damaged())? };
-            if let Some(table) = database.table(&name)?
-                && let Some(scan) = Scan::new(&database, &table, table_reader, kind)?
-            {
-                input.tables.push(table_reader.table.into());
-                scans.push_back(scan);
+        for suffix in reader.suffixes() {
+            for table_reader in Reader::TABLES.iter().copied().flatten() {
+                let Some(table) = database.table(&format!("{}{suffix}", table_reader.table))? else { continue };
+                let kind = PositionKind::Row { table: input.tables.len().try_into().map_err(|_| damaged())? };
+                if let Some(scan) = Scan::new(&database, &table, table_reader, kind)? {
+                    input.tables.push(table_reader.table.into());
+                    scans.push_back(scan);
+                }
             }
         }
         let all_rows = scans.iter().map(Scan::unread_rows).sum();
@@ -132,12 +148,14 @@ impl<Reader: DatabaseReader> DatabaseImport<Reader> {
 impl<Reader: DatabaseReader> RandomAccessImport for DatabaseImport<Reader> {
     fn step(&mut self) -> Result<ImportStep, ReadError> {
         if let (Some(scan), Some(reader)) = (self.scans.front_mut(), &mut self.reader) {
+            reader.turn_to(&scan.suffix)?;
             if scan.read_some_rows(&self.database, reader)? {
                 self.scans.pop_front();
             }
         } else if let Some(reader) = self.reader.take() {
             self.replay = Some(reader.into_replay(std::mem::take(&mut self.input)));
-        } else if let Some(profile) = self.replay.as_mut().and_then(Replay::step) {
+        } else if let Some(mut profile) = self.replay.as_mut().and_then(Replay::step) {
+            Reader::complete(&mut profile);
             return Ok(ImportStep::Finished(profile));
         }
         Ok(ImportStep::Unfinished { bytes_done: self.bytes_done() })

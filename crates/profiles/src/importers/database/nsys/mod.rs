@@ -24,9 +24,6 @@ use crate::{
 
 const STRINGS: &str = "StringIds";
 
-/// The GPU's tables come first, so that a section begins at one of their rows.
-const TABLES: [&[TableReader<NsysExport>]; 3] = [device::TABLES, host::TABLES, session::TABLES];
-
 pub struct NsysExport {
     events: NsysTrace,
     strings: Strings,
@@ -60,9 +57,8 @@ impl NsysExport {
 }
 
 impl DatabaseReader for NsysExport {
-    fn tables(&self) -> Vec<(String, &'static TableReader<Self>)> {
-        TABLES.into_iter().flatten().map(|reader| (reader.table.into(), reader)).collect()
-    }
+    /// The GPU's tables come first, so that a section begins at one of their rows.
+    const TABLES: &[&[TableReader<Self>]] = &[device::TABLES, host::TABLES, session::TABLES];
 
     fn into_replay(self, input: Input) -> Replay {
         self.events.into_replay(input)

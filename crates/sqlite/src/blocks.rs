@@ -50,13 +50,18 @@ impl Blocks {
         let offset = from - skipped;
         let block = match self.kept.iter().rposition(|block| block.offset == offset) {
             Some(index) => self.kept.remove(index),
-            None => Block { offset, bytes: self.source.read_up_to(offset, BLOCK_BYTES)? },
+            None => self.load(offset)?,
         };
-        if self.kept.len() == KEPT_BLOCKS {
-            self.kept.remove(0);
-        }
         self.kept.push(block);
         Ok(self.kept[self.kept.len() - 1].bytes.get(skipped as usize..).unwrap_or_default())
+    }
+
+    /// Takes the memory of the block that was used longest ago, once there are enough.
+    fn load(&mut self, offset: u64) -> io::Result<Block> {
+        let mut bytes = if self.kept.len() == KEPT_BLOCKS { self.kept.remove(0).bytes } else { Vec::new() };
+        bytes.resize(self.source.size()?.saturating_sub(offset).min(BLOCK_BYTES as u64) as usize, 0);
+        self.source.read_at(offset, &mut bytes)?;
+        Ok(Block { offset, bytes })
     }
 }
 

@@ -21,10 +21,14 @@ impl<'a> Row<'a> {
 
     /// The next values, in the order in which their columns were asked for.
     pub fn take<const COUNT: usize>(&mut self) -> [Value<'a>; COUNT] {
-        std::array::from_fn(|_| {
+        let mut values = [Value(ValueRef::Null); COUNT];
+        for value in &mut values {
             self.last_taken += 1;
-            Value(self.row.get_ref(self.last_taken).unwrap_or(ValueRef::Null))
-        })
+            if let Ok(present) = self.row.get_ref(self.last_taken) {
+                *value = Value(present);
+            }
+        }
+        values
     }
 
     /// Takes a start and an end.

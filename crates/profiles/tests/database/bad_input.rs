@@ -45,10 +45,9 @@ fn views_triggers_virtual_tables_and_computed_columns_are_not_run() {
 
 #[test]
 fn a_table_without_ids_of_its_own_is_refused() {
-    for change in [
-        "CREATE TABLE OSRT_API (start, _ROWID_ AS (1));",
-        "CREATE TABLE OSRT_API (start PRIMARY KEY) WITHOUT ROWID;",
-    ] {
+    for change in
+        ["CREATE TABLE OSRT_API (start, _ROWID_ AS (1));", "CREATE TABLE OSRT_API (start PRIMARY KEY) WITHOUT ROWID;"]
+    {
         assert!(error(&small_export(change)).contains("damaged"), "{change}");
     }
 }

@@ -64,19 +64,16 @@ fn the_replays_of_a_graph_are_not_counted_as_kernels() {
 
 #[test]
 fn only_the_rank_is_taken_from_the_environment() {
-    for plant in [
-        format!(
-            "INSERT INTO META_DATA_CAPTURE VALUES ('PROCESS_0:ENVIRONMENT_VARIABLE', 'API_TOKEN=\"{SECRET}\"'),
-                 ('PROCESS_0:ENVIRONMENT_VARIABLE', 'SLURM_PROCID=\"3\"'), ('PROCESS_0:ARGUMENT_4', '{SECRET}');"
-        ),
-        format!(
-            "UPDATE TARGET_INFO_SYSTEM_ENV SET value = 'API_TOKEN={SECRET};SLURM_PROCID=3;' || value
-                 WHERE name = 'DeviceEnvironment';
-             UPDATE DIAGNOSTIC_EVENT SET text = 'CUPTI_ERROR_UNKNOWN in /home/{SECRET}';"
-        ),
+    let planted = fixture("planted");
+    assert!(memchr::memmem::find(&planted, SECRET.as_bytes()).is_some());
+    // Each of two tables holds the environment.
+    for change in [
+        "DROP TABLE META_DATA_CAPTURE;",
+        "DROP TABLE TARGET_INFO_SYSTEM_ENV;",
+        &format!("UPDATE DIAGNOSTIC_EVENT SET text = 'CUPTI_ERROR_UNKNOWN in /home/{SECRET}';"),
     ] {
-        let profile = read(&changed(&fixture("overlap-after"), &plant));
-        assert_eq!(profile.sections[0].process.rank, Some(3));
+        let profile = read(&changed(&planted, change));
+        assert_eq!(profile.sections[0].process.rank, Some(3), "{change}");
         assert_keeps_no_secret(&profile);
     }
 }
@@ -128,21 +125,13 @@ fn a_kernel_has_its_shape_and_its_resources() {
 
 #[test]
 fn managed_memory_gives_migrations_and_faults() {
-    let section = only_section(&small_export(&format!(
-        "INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (4100, 4300, {PID}, 0, 4096, 11, 7, 7, 2),
-             (9500, 9600, {PID}, 0, 8192, 12, 7, 7, 2), (9700, 9800, {PID}, 0, 64, 8, 2, 2, NULL);
-         CREATE TABLE CUDA_UM_GPU_PAGE_FAULT_EVENTS (start, end, globalPid, deviceId, numberOfPageFaults);
-         INSERT INTO CUDA_UM_GPU_PAGE_FAULT_EVENTS VALUES (4050, 4350, {PID}, 0, 12);
-         CREATE TABLE CUDA_UM_CPU_PAGE_FAULT_EVENTS (start, globalPid, address);
-         INSERT INTO CUDA_UM_CPU_PAGE_FAULT_EVENTS VALUES (9400, {PID}, 1), (9450, {PID}, 2);"
-    )));
-    assert_eq!(copies(&section, Direction::ToDevice), (1, 4096, 200));
-    assert_eq!(copies(&section, Direction::ToHost), (1, 8192, 100));
-    assert_eq!(copies(&section, Direction::Other), (1, 64, 100));
-    assert_eq!(section.gpu.transfers[0].cause, Cause::Migration);
+    let section = only_section(&fixture("managed-faults"));
+    assert_eq!(copies(&section, Direction::ToDevice), (3542, 138_412_032, 11_908_120));
+    assert_eq!(copies(&section, Direction::ToHost), (864, 150_994_944, 4_237_812));
+    assert!(section.gpu.transfers.iter().all(|transfer| transfer.cause == Cause::Migration));
     let paging = section.gpu.paging.unwrap();
-    assert_eq!((paging.gpu_fault_groups, paging.cpu_faults), (Some(1), Some(2)));
-    assert_eq!(paging.gpu_fault_seconds.map(nanoseconds), Some(300));
+    assert_eq!((paging.gpu_fault_groups, paging.cpu_faults), (Some(445), Some(432)));
+    assert_eq!(paging.gpu_fault_seconds.map(nanoseconds), Some(58_562_022));
 }
 
 #[test]
@@ -173,16 +162,17 @@ fn ranges_have_a_text_or_a_registered_string_and_an_end() {
 }
 
 #[test]
-fn a_wait_for_several_requests_of_mpi_is_one_call() {
+fn a_call_of_mpi_or_of_the_system_counts_once() {
     let section = only_section(&small_export(&format!(
         "INSERT INTO StringIds VALUES (3, 'MPI_Waitall'), (4, 'poll');
          CREATE TABLE MPI_START_WAIT_EVENTS (start, end, globalTid, textId);
          INSERT INTO MPI_START_WAIT_EVENTS VALUES (10, 60, {TID}, 3), (10, 60, {TID}, 3), (70, 80, {TID}, 3);
-         CREATE TABLE OSRT_API (start, end, globalTid, nameId); INSERT INTO OSRT_API VALUES (100, 130, {TID}, 4);"
+         CREATE TABLE OSRT_API (start, end, globalTid, nameId, eventClass);
+         INSERT INTO OSRT_API VALUES (100, 130, {TID}, 4, 27), (0, 0, {TID}, 4, 31);"
     )));
     let wait = call(&section, "MPI_Waitall");
     assert_eq!((wait.count, nanoseconds(wait.time.seconds)), (2, 60));
-    assert_eq!(call(&section, "poll").layer, Layer::System);
+    assert_eq!((call(&section, "poll").layer, call(&section, "poll").count), (Layer::System, 1));
 }
 
 #[test]

@@ -11,6 +11,9 @@ use crate::{
     trace::HostRole,
 };
 
+/// The other rows of `OSRT_API` mark where the tracing of a thread starts and ends.
+const SYSTEM_CALL_CLASS: i64 = 27;
+
 const SPAN: &[&str] = &["start", "end", "globalTid"];
 const MPI: &[&[&str]] = &[SPAN, &["textId"]];
 const OPENACC: &[&[&str]] = &[SPAN, &["nameId", "eventKind", "srcFile", "lineNo", "varName", "bytes"]];
@@ -25,7 +28,7 @@ pub const TABLES: &[TableReader<NsysExport>] = &[
     TableReader { table: "CUPTI_ACTIVITY_KIND_OPENACC_LAUNCH", columns: OPENACC, read: read_openacc_event },
     TableReader { table: "CUPTI_ACTIVITY_KIND_OPENACC_OTHER", columns: OPENACC, read: read_openacc_event },
     TableReader { table: "NVTX_EVENTS", columns: &[SPAN, &["eventType", "textId", "text"]], read: read_range },
-    TableReader { table: "OSRT_API", columns: &[SPAN, &["nameId"]], read: read_system_call },
+    TableReader { table: "OSRT_API", columns: &[SPAN, &["eventClass", "nameId"]], read: read_system_call },
     TableReader { table: "MPI_P2P_EVENTS", columns: MPI, read: read_mpi_call },
     TableReader { table: "MPI_COLLECTIVES_EVENTS", columns: MPI, read: read_mpi_call },
     TableReader { table: "MPI_START_WAIT_EVENTS", columns: MPI, read: read_mpi_call },
@@ -83,6 +86,10 @@ fn read_range(export: &mut NsysExport, row: &mut Row) -> Result<(), ReadError> {
 
 fn read_system_call(export: &mut NsysExport, row: &mut Row) -> Result<(), ReadError> {
     let Some(span) = take_span(row) else { return Ok(()) };
+    let [event_class] = row.take();
+    if event_class.integer::<i64>().is_some_and(|event_class| event_class != SYSTEM_CALL_CLASS) {
+        return Ok(());
+    }
     add_by_name(export, row, span, HostRole::SystemCall)
 }
 

@@ -96,7 +96,7 @@ impl DatabaseReader for Rocpd {
             let note = format!(
                 "This database of rocprofv3 shows no kernel and no timed copy. Either the program never used the GPU, or \
                  its work was not traced. To trace it, run `{}`.",
-                commands::ROCPROF_TRACE
+                commands::ROCPROF_DATABASE
             );
             add_note_once(&mut self.trace.out.notes, &note, None);
         }

@@ -65,6 +65,19 @@ fn every_row_is_read_once_while_the_progress_rises() {
 }
 
 #[test]
+fn few_rows_that_lie_far_apart_take_several_steps() {
+    let steps_with = |padding: usize| {
+        let bytes = small_export(&format!(
+            "CREATE TABLE OSRT_API (start, padding);
+             WITH RECURSIVE call(number) AS (SELECT 1 UNION ALL SELECT number + 1 FROM call WHERE number < 6000)
+             INSERT INTO OSRT_API SELECT number, zeroblob({padding}) FROM call;"
+        ));
+        import(Rc::new(WatchedSource { bytes, reads: Cell::new(0), most_reads: usize::MAX })).unwrap().1.len()
+    };
+    assert_eq!(steps_with(4000), steps_with(0) + 2);
+}
+
+#[test]
 fn a_read_that_fails_is_not_blamed_on_the_database() {
     assert!(import(large_export(4)).unwrap_err().0.contains("could not be read"));
 }

@@ -36,7 +36,9 @@ impl Overlap {
         Some(Self {
             hidden_copy_share: exposed_copy_share.map(|exposed| 1.0 - exposed),
             exposed_copy_share: Range::exact(exposed_copy_share.unwrap_or(1.0)),
-            exposed_kernel_share: share_of(parts[TimePart::Kernels], process.kernel_seconds).unwrap_or(1.0),
+            exposed_kernel_share: share_of(parts[TimePart::Kernels], process.kernel_seconds)
+                .filter(|&share| share < MAX_CONCURRENT_KERNEL_SHARE)
+                .unwrap_or(1.0),
         })
     }
 

@@ -205,6 +205,23 @@ fn an_operator_that_calls_itself_takes_its_time_once() {
 }
 
 #[test]
+fn the_pieces_of_one_large_array_are_one_round() {
+    let mut script = Script::new();
+    let site = Some(Site { file: None, line: 37 });
+    let construct = Construct { site, array: Some(script.trace.name("u")), address: None, cause: Cause::Mapping };
+    for (start, bytes) in [(0, 16 << 20), (100, 16 << 20), (200, 5000)] {
+        script.host("Enqueue Upload@heat.f90:37", HostRole::Construct(construct), [start, start + 10]);
+        script.call("cuMemcpyHtoDAsync", [start + 2, start + 8]);
+        let copy = CopyDetails { direction: Some(Direction::ToDevice), memory: None, bytes: Some(bytes) };
+        script.work(DeviceWork::Copy(copy), [start + 10, start + 90]);
+    }
+    let section = script.section();
+    let row = &section.gpu.transfers[0];
+    assert_eq!((row.count, row.rounds(), microseconds(row.time.unwrap().seconds)), (3, 1, 240));
+    assert!(section.order.successions.is_empty());
+}
+
+#[test]
 fn a_trace_without_calls_has_no_split() {
     let mut script = Script::new();
     script.work(DeviceWork::Fill, [0, 10]);

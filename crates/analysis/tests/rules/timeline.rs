@@ -192,6 +192,17 @@ fn gaps_between_tiny_kernels_are_priced_without_the_profilers_cost() {
 }
 
 #[test]
+fn a_librarys_tiny_kernels_get_no_advice_on_loops() {
+    let program = Program::with_steps(1000, |program| {
+        program.launch_by("cudaLaunchKernel", "void cublasLt::splitKreduce_kernel<32, 16>(int)", 2);
+        program.wait();
+    });
+    let report = program.report();
+    assert_says(finding(&report, "small-kernels"), &["batched routines"]);
+    assert!(!finding(&report, "small-kernels").advice.contains("loop"));
+}
+
+#[test]
 fn copies_and_kernels_in_turn_could_take_the_longest_stage_and_a_little() {
     let program = Program::with_steps(40, |program| {
         program.copy(Direction::ToDevice, 4000);

@@ -14,6 +14,10 @@ use crate::{
     Shape, Timing, limits,
 };
 
+/// NVHPC's runtime sends a large array through a pinned buffer of 16 MiB, and reports each piece as a copy. Judged: a
+/// piece that fills the buffer is a little smaller where it holds whole rows.
+pub const FULL_PIECE_BYTES: std::ops::RangeInclusive<u64> = 16_000_000..=16 << 20;
+
 /// The log line that a record comes from.
 #[derive(Clone, Copy, Debug)]
 pub struct Citation<'a> {

@@ -166,17 +166,18 @@ impl Recorder {
     }
 
     /// Records a further piece of an array that the runtime sends in pieces. It counts as a copy, but not as a repetition.
-    pub fn next_piece(&mut self, bytes: u64) {
+    pub fn next_piece(&mut self, bytes: u64, time: Option<Timing>, occurrence: Occurrence) {
         let Some(LastCopy { transfer: index, succession }) = self.last_copy else { return };
         let transfer = &mut self.section.gpu.transfers[index as usize];
         transfer.count = transfer.count.saturating_add(1);
         transfer.continuing = transfer.continuing.saturating_add(1);
         transfer.bytes = transfer.bytes.map(|sum| sum.saturating_add(bytes));
-        add_size(&mut transfer.sizes, bytes, 0.0);
+        Timing::accumulate(&mut transfer.time, time);
+        add_size(&mut transfer.sizes, bytes, time.map_or(0.0, |time| time.seconds));
         if let Some(succession) = succession {
             self.section.order.successions[succession as usize].tally.add(0, bytes);
         }
-        self.sequence.push(Event::Copy(index));
+        self.record_order(Event::Copy(index), occurrence, time);
     }
 
     /// Returns the kernel, for the reader to add what else the line says of it.

@@ -24,7 +24,7 @@ use rustc_hash::FxHashMap;
 use self::process::ProcessTrace;
 pub use self::{
     events::{Construct, CopyDetails, DeviceEvent, DeviceWork, HostEvent, HostRole, Interval, KernelLaunch},
-    replay::Replay,
+    replay::{Replay, SHARE_OF_READING},
 };
 
 /// Judged: so many events add about a megabyte at most, and checking so seldom costs nothing.

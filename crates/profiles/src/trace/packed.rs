@@ -3,7 +3,10 @@
 //! Files list their events table by table or in no order. So events are sorted and packed in batches, and the batches
 //! are merged when all are there.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{
+    cmp::Reverse,
+    collections::{BinaryHeap, binary_heap::PeekMut},
+};
 
 use super::events::Interval;
 
@@ -22,15 +25,22 @@ pub struct BareEvent {
     pub amount: u64,
 }
 
+type Order = (i64, Reverse<i64>);
+
 impl BareEvent {
     /// Of two events that start together, the longer one encloses the other, and so comes first.
-    fn order(&self) -> (i64, Reverse<i64>) {
+    fn order(&self) -> Order {
         (self.interval.start, Reverse(self.interval.end))
     }
 }
 
-/// The start after the previous event's, the length, the kind, the correlation after the previous event's, the amount.
-type Differences = (u64, u64, u32, i64, u64);
+/// The start after the previous event's, the length, the correlation after the previous event's, and twice the kind.
+/// Where one is added to that, the amount follows.
+type Differences = (u64, u64, i64, u32);
+
+fn append(value: &impl serde::Serialize, bytes: Vec<u8>) -> Vec<u8> {
+    postcard::to_extend(value, bytes).expect("a vector has room for any number")
+}
 
 struct Batch {
     start: i64,
@@ -42,10 +52,12 @@ pub struct PackedEvents {
     unpacked: Vec<BareEvent>,
     batches: Vec<Batch>,
     packed_bytes: usize,
+    pub pushed: u64,
 }
 
 impl PackedEvents {
     pub fn push(&mut self, event: BareEvent) {
+        self.pushed += 1;
         self.unpacked.push(event);
         if self.unpacked.len() == BATCH_EVENTS {
             self.pack();
@@ -66,11 +78,13 @@ impl PackedEvents {
             let differences: Differences = (
                 interval.start.abs_diff(previous.0),
                 interval.end.abs_diff(interval.start),
-                kind,
                 correlation.wrapping_sub(previous.1).cast_signed(),
-                amount,
+                2 * kind + u32::from(amount != 0),
             );
-            bytes = postcard::to_extend(&differences, bytes).expect("a vector has room for any number");
+            bytes = append(&differences, bytes);
+            if amount != 0 {
+                bytes = append(&amount, bytes);
+            }
             previous = (interval.start, correlation);
         }
         self.packed_bytes += bytes.len();
@@ -105,17 +119,23 @@ struct OpenBatch {
 impl OpenBatch {
     /// Moves on to the next event. After the last one it frees the batch and returns false.
     fn advance(&mut self) -> bool {
-        let Ok((differences, rest)) = postcard::take_from_bytes::<Differences>(&self.bytes[self.offset..]) else {
+        let has_event = self.unpack_next().is_ok();
+        if !has_event {
             self.bytes = Box::default();
-            return false;
-        };
-        let (delay, length, kind, correlation, amount) = differences;
+        }
+        has_event
+    }
+
+    fn unpack_next(&mut self) -> postcard::Result<()> {
+        let ((delay, length, correlation, doubled_kind), rest) =
+            postcard::take_from_bytes::<Differences>(&self.bytes[self.offset..])?;
+        let (amount, rest) = if doubled_kind % 2 == 1 { postcard::take_from_bytes(rest)? } else { (0, rest) };
         self.offset = self.bytes.len() - rest.len();
         let start = self.event.interval.start.wrapping_add_unsigned(delay);
         let interval = Interval { start, end: start.wrapping_add_unsigned(length) };
         let correlation = self.event.correlation.wrapping_add_signed(correlation);
-        self.event = BareEvent { interval, kind, correlation, amount };
-        true
+        self.event = BareEvent { interval, kind: doubled_kind / 2, correlation, amount };
+        Ok(())
     }
 }
 
@@ -124,23 +144,20 @@ pub struct OrderedEvents {
     /// The earliest is the last.
     unopened: Vec<Batch>,
     open: Vec<OpenBatch>,
-    next_of_open: BinaryHeap<Reverse<((i64, Reverse<i64>), usize)>>,
+    next_of_open: BinaryHeap<Reverse<(Order, usize)>>,
 }
 
 impl OrderedEvents {
-    fn queue_next_of(&mut self, index: usize) {
-        if self.open[index].advance() {
-            self.next_of_open.push(Reverse((self.open[index].event.order(), index)));
-        }
-    }
-
     fn open_due_batches(&mut self) {
         loop {
             let next_start = self.next_of_open.peek().map_or(i64::MAX, |Reverse(((start, _), _))| *start);
             let Some(Batch { start, bytes }) = self.unopened.pop_if(|batch| batch.start <= next_start) else { return };
             let event = BareEvent { interval: Interval { start, end: start }, ..BareEvent::default() };
-            self.open.push(OpenBatch { bytes, offset: 0, event });
-            self.queue_next_of(self.open.len() - 1);
+            let mut batch = OpenBatch { bytes, offset: 0, event };
+            if batch.advance() {
+                self.next_of_open.push(Reverse((batch.event.order(), self.open.len())));
+                self.open.push(batch);
+            }
         }
     }
 }
@@ -150,9 +167,15 @@ impl Iterator for OrderedEvents {
 
     fn next(&mut self) -> Option<BareEvent> {
         self.open_due_batches();
-        let Reverse((_, index)) = self.next_of_open.pop()?;
-        let event = self.open[index].event;
-        self.queue_next_of(index);
+        let mut next = self.next_of_open.peek_mut()?;
+        let Reverse((order, index)) = &mut *next;
+        let batch = &mut self.open[*index];
+        let event = batch.event;
+        if batch.advance() {
+            *order = batch.event.order();
+        } else {
+            PeekMut::pop(next);
+        }
         Some(event)
     }
 }

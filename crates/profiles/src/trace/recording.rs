@@ -2,7 +2,7 @@
 
 use offlens_model::{
     Cause, Direction, Evidence, Names, ProgrammingModel, Resources, Timing,
-    record::{ArrayRef, Citation, CopyRecord, LaunchRecord, Occurrence},
+    record::{ArrayRef, Citation, CopyRecord, FULL_PIECE_BYTES, LaunchRecord, Occurrence},
 };
 use offlens_readers::importing::{DeviceActivity, ProfilerSection};
 
@@ -47,12 +47,14 @@ pub struct Recording {
     evidence: Vec<Evidence>,
     /// For each kind of the host's events, the nanoseconds that lie inside another of that kind.
     nested: Vec<i64>,
+    /// The latest work, if it was a copy that filled the runtime's buffer and so may go on. It has no address.
+    unfinished_copy: Option<(Option<Direction>, Construct)>,
 }
 
 impl Recording {
     pub fn new(report: ProfilerSection, kinds: &EventKinds, names: &Names, origin: i64) -> Self {
         let evidence = kinds.device.iter().map(|kind| kind.evidence(names, origin)).collect();
-        Self { report, origin, evidence, nested: vec![0; kinds.host.len()] }
+        Self { report, origin, evidence, nested: vec![0; kinds.host.len()], unfinished_copy: None }
     }
 
     pub fn add_work(&mut self, names: &Names, event: &BareEvent, stream: u32, work: DeviceWork, construct: Construct) {
@@ -61,6 +63,7 @@ impl Recording {
         let time = Some(Timing::single(length));
         let occurrence = Occurrence::At { start: seconds(event.interval.start - self.origin), stream };
         let recorder = &mut self.report.recorder;
+        let unfinished_copy = self.unfinished_copy.take();
         match work {
             DeviceWork::Kernel(launch) => {
                 let (name, site, shape) = (Some(launch.name), construct.site, launch.shape);
@@ -75,7 +78,17 @@ impl Recording {
                 *scratch_bytes = launch.scratch_bytes.map(u64::from).max(*scratch_bytes);
             }
             DeviceWork::Copy(copy) => {
-                recorder.copy(names, &cite, CopyRecord { time, occurrence, ..copy_record(copy, construct) });
+                let this_copy = Some((copy.direction, Construct { address: None, ..construct }));
+                let piece_bytes =
+                    copy.bytes.filter(|bytes| construct.site.is_some() && bytes <= FULL_PIECE_BYTES.end());
+                if piece_bytes.is_some_and(|bytes| FULL_PIECE_BYTES.contains(&bytes)) {
+                    self.unfinished_copy = this_copy;
+                }
+                if let Some(bytes) = piece_bytes.filter(|_| unfinished_copy == this_copy) {
+                    recorder.next_piece(bytes, time, occurrence);
+                } else {
+                    recorder.copy(names, &cite, CopyRecord { time, occurrence, ..copy_record(copy, construct) });
+                }
             }
             DeviceWork::Migration { direction, bytes, .. } => {
                 let array = ArrayRef { bytes: Some(bytes), ..ArrayRef::default() };

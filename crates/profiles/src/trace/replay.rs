@@ -17,7 +17,10 @@ use super::{
 };
 
 /// Judged: a browser replays so many events in a tenth of a second.
-const EVENTS_PER_STEP: usize = 200_000;
+const EVENTS_PER_STEP: u64 = 200_000;
+
+/// Judged: the share of an import's time that goes to reading the events. The replay takes the rest.
+pub const SHARE_OF_READING: f64 = 0.75;
 
 const ONLY_START_IS_SPLIT: &str = "The file has more calls than there is room to put in order. The totals are exact, but \
     idle time is explained and priced only for the first part of the run. The command line has room for more than the page.";
@@ -30,6 +33,8 @@ pub struct Replay {
     current: Option<ProcessReplay>,
     /// The first start in the file, which is shown as zero.
     origin: i64,
+    all_events: u64,
+    replayed_events: u64,
     out: ReaderOutput,
     input: Input,
 }
@@ -37,11 +42,20 @@ pub struct Replay {
 impl Replay {
     pub(super) fn new(processes: Vec<ProcessTrace>, out: ReaderOutput, input: Input) -> Self {
         let origin = processes.iter().filter_map(ProcessTrace::first_start).min().unwrap_or(0);
-        Self { waiting: processes.into_iter(), current: None, origin, out, input }
+        let all_events =
+            processes.iter().map(|process| process.device_events.pushed + process.host_events.pushed).sum();
+        Self { waiting: processes.into_iter(), current: None, origin, all_events, replayed_events: 0, out, input }
+    }
+
+    /// The progress of the whole import, on a scale from zero to the file's size.
+    pub fn bytes_done(&self) -> u64 {
+        let share_replayed = (self.replayed_events as f64 / self.all_events.max(1) as f64).min(1.0);
+        ((SHARE_OF_READING + (1.0 - SHARE_OF_READING) * share_replayed) * self.input.bytes as f64) as u64
     }
 
     /// Does a fraction of a second's work, and returns the profile once that was the last.
     pub fn step(&mut self) -> Option<Profile> {
+        self.replayed_events += EVENTS_PER_STEP;
         for _ in 0..EVENTS_PER_STEP {
             if let Some(process) = &mut self.current
                 && process.replay_next_event(&self.out.names)

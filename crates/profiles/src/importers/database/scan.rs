@@ -9,15 +9,13 @@ use super::{
     file::{Database, Table, damaged, explain},
     row::Row,
 };
-use crate::trace::Replay;
+use crate::trace::{Replay, SHARE_OF_READING};
 
 /// Judged: a browser reads so many rows in a tenth of a second.
 const ROWS_PER_STEP: usize = 30_000;
 /// The pages of a small table can lie all over the file, and a browser frees what it has read only between steps.
 /// Judged: a tab can spare this much.
 const BYTES_PER_STEP: u64 = 8 << 20;
-/// Judged: the share of the time that goes to reading the rows. The replay takes the rest.
-const SHARE_OF_READING: f64 = 0.75;
 
 /// How one table is read.
 pub struct TableReader<Reader> {
@@ -139,6 +137,9 @@ impl<Reader: DatabaseReader> DatabaseImport<Reader> {
     }
 
     fn bytes_done(&self) -> u64 {
+        if let Some(replay) = &self.replay {
+            return replay.bytes_done();
+        }
         let unread_rows: f64 = self.scans.iter().map(Scan::unread_rows).sum();
         let share_read = 1.0 - unread_rows / self.all_rows.max(1.0);
         (share_read * SHARE_OF_READING * self.database.bytes as f64) as u64

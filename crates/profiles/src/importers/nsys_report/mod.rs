@@ -24,7 +24,7 @@ use offlens_readers::{
 
 use self::{events::EventReader, frames::Frames, layout::Layout, messages::Header, problem::Problem, strings::Strings};
 use super::{nsight_systems::NsysTrace, protobuf::entries};
-use crate::trace::Replay;
+use crate::trace::{Replay, SHARE_OF_READING};
 
 pub const IMPORTER: Importer = Importer {
     recognises: |start| start.head.starts_with(b"NVIDIA Tegra Profiler Report"),
@@ -66,7 +66,11 @@ impl RandomAccessImport for ReportImport {
                 None => Stage::Replaying(replay),
             },
         };
-        let bytes_done = if let Stage::Reading(report) = &self.stage { report.frames.position() } else { size };
+        let bytes_done = match &self.stage {
+            Stage::Unopened => 0,
+            Stage::Reading(report) => (SHARE_OF_READING * report.frames.position() as f64) as u64,
+            Stage::Replaying(replay) => replay.bytes_done(),
+        };
         Ok(ImportStep::Unfinished { bytes_done })
     }
 }

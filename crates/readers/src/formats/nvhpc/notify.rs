@@ -12,7 +12,7 @@ use nom::{
 };
 use offlens_model::{
     Cause, Content, Direction, NameId, Names, ProgrammingModel, SectionKind, Shape, Toolchain, Vendor, commands,
-    record::{ArrayRef, CopyRecord, LaunchRecord, Site},
+    record::{ArrayRef, CopyRecord, FULL_PIECE_BYTES, LaunchRecord, Site},
 };
 
 use crate::{
@@ -37,9 +37,6 @@ pub const FORMAT: LogFormat = LogFormat {
     line_hints: LineHints { starts: &["upload CUDA ", "download CUDA ", "launch CUDA "], ..LineHints::NONE },
 };
 
-/// Judged: the runtime's pinned buffer has 16 MiB, and a piece that fills it is a little smaller where it holds whole
-/// rows. A large array goes through the buffer in such pieces, each with its own line.
-const FULL_PIECE_BYTES: std::ops::RangeInclusive<u64> = 16_000_000..=16 << 20;
 /// Judged: a copy without a name and of at most this size is a pointer or the result of a reduction.
 const MAX_BOOKKEEPING_BYTES: u64 = 16;
 
@@ -251,7 +248,7 @@ impl NotifyReader {
             && let Some(bytes) = copy.array.bytes
             && bytes <= *FULL_PIECE_BYTES.end()
         {
-            self.trace.recorder.next_piece(bytes);
+            self.trace.recorder.next_piece(bytes, copy.time, copy.occurrence);
         } else {
             self.trace.recorder.copy(names, &line.cite(), copy);
         }

@@ -176,7 +176,7 @@ impl Wording for IdleDispatches {
     }
 
     fn advice(&self) -> Prose {
-        advice_for(self.model)
+        advice_for(self.model, false)
     }
 
     fn assumption(&self) -> Prose {

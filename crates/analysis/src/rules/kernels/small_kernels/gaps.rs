@@ -5,7 +5,7 @@ use offlens_model::{
     units::{count, percent, seconds},
 };
 
-use super::{CONDITION, advice_for};
+use super::{CONDITION, advice_for, are_mostly_of_library};
 use crate::{
     order::largest_first,
     rules::{
@@ -38,6 +38,7 @@ struct LaunchGaps {
     gaps: ShortGaps,
     share_of_steps: f64,
     is_mostly_after_waits: bool,
+    are_of_library: bool,
     model: Option<ProgrammingModel>,
 }
 
@@ -81,6 +82,7 @@ pub fn check(context: &RuleContext, split: &TimeSplit) -> Option<Detection> {
         gaps,
         share_of_steps: gaps.seconds() / split.seconds(),
         is_mostly_after_waits: gaps.after_waits as f64 >= MIN_SHARE_AFTER_WAITS * gaps.count as f64,
+        are_of_library: are_mostly_of_library(process, &frequent),
         model: context.run.programming_model,
     };
     let gain = Gain::without_claims(saved_seconds);
@@ -116,7 +118,7 @@ impl Wording for LaunchGaps {
     }
 
     fn advice(&self) -> Prose {
-        advice_for(self.model)
+        advice_for(self.model, self.are_of_library)
     }
 
     fn assumption(&self) -> Prose {

@@ -7,7 +7,7 @@ use offlens_model::{
     units::{count, percent, seconds},
 };
 
-use super::{CONDITION, MIN_LAUNCHES, MIN_OVERHEAD_SHARE, advice_for, share_of_all_launches};
+use super::{CONDITION, MIN_LAUNCHES, MIN_OVERHEAD_SHARE, advice_for, are_mostly_of_library, share_of_all_launches};
 use crate::{
     order::SortableFigure,
     rules::{
@@ -42,6 +42,7 @@ struct SmallLaunches {
     mean_kernel_seconds: f64,
     overhead: LaunchOverhead,
     is_exposed: bool,
+    are_of_library: bool,
     model: Option<ProgrammingModel>,
 }
 
@@ -98,6 +99,7 @@ pub fn check(context: &mut RuleContext) -> Option<Detection> {
         mean_kernel_seconds,
         overhead,
         is_exposed,
+        are_of_library: are_mostly_of_library(process, &small),
         model: context.run.programming_model,
     };
     Some(Detection { gain, ..Detection::new(warning_if(is_exposed), About::kernels(process, &small), facts) })
@@ -140,7 +142,7 @@ impl Wording for SmallLaunches {
     }
 
     fn advice(&self) -> Prose {
-        advice_for(self.model)
+        advice_for(self.model, self.are_of_library)
     }
 
     fn assumption(&self) -> Prose {

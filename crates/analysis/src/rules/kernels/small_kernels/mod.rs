@@ -78,11 +78,26 @@ fn share_of_all_launches(launches: f64, process: &Process) -> f64 {
 const CONDITION: &str =
     "If the CPU does not use the kernels' data between the launches, and the overhead remains without the profiler.";
 
-fn advice_for(model: Option<ProgrammingModel>) -> Prose {
+/// Whether most launches of these kernels are a library's, whose loops the user cannot change.
+fn are_mostly_of_library(process: &Process, kernels: &[usize]) -> bool {
+    let launches = |of_library: bool| -> f64 {
+        let chosen =
+            kernels.iter().map(|&index| &process.kernels[index]).filter(|kernel| kernel.from_library == of_library);
+        chosen.map(|kernel| kernel.launches as f64).sum()
+    };
+    launches(true) > launches(false)
+}
+
+fn advice_for(model: Option<ProgrammingModel>, are_of_library: bool) -> Prose {
     if model == Some(ProgrammingModel::PyTorch) {
         return "Let `torch.compile` fuse the operators; its mode `reduce-overhead` also replays them as a graph. Then \
                 check that the results agree, since fusing can change the last digits. For inference, a larger batch \
                 helps too."
+            .into();
+    }
+    if are_of_library {
+        return "These kernels are a library's. Give it more work in each call, as its batched routines do. Do not wait \
+                after each call, and replay a fixed sequence as a graph. Then check that the results agree."
             .into();
     }
     let for_the_rest = match model {

@@ -127,7 +127,7 @@ pub fn check(context: &mut RuleContext) -> Option<Detection> {
     }
 
     let fits_one_block = context.run.programming_model != Some(ProgrammingModel::PyTorch)
-        && kernels.iter().all(|kernel| fits_one_block(kernel, resident_bytes, costs.launch));
+        && kernels.iter().all(|kernel| !kernel.from_library && fits_one_block(kernel, resident_bytes, costs.launch));
     let gain_of_launches = if fits_one_block { GAIN_OF_LAUNCHES_IN_ONE_BLOCK } else { GAIN_OF_WIDE_LAUNCHES };
     let measured_gaps = process.time_split.map(|split| gaps::unclaimed_seconds(context, split));
     let mut gain = Gain::without_claims(launch_seconds * gain_of_launches + mapping_seconds * GAIN_OF_COPIES);

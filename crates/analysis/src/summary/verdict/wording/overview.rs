@@ -82,7 +82,7 @@ impl DeviceTime {
                 format!("under the profiler, {}.{}", work.describe(), work.describe_leading())
             }
             Self::Steps { seconds: time, shares, work } => format!(
-                "without its start and end, the run takes {}: {}.{}",
+                "without start-up, the profile covers {}: {}.{}",
                 seconds(*time),
                 list(shares.iter().map(|&(part, share)| format!("{} {}", percent(share), spent_on(part)))),
                 work.describe_leading()

@@ -23,7 +23,6 @@ pub const NSYS_SUMMARY_AS_TEXT: &str = "nsys profile -f true --stats=true -o run
 /// This and the next are for a file that offlens cannot vouch for.
 pub const NSYS_EXPORT: &str = "nsys export -f true --type sqlite -o run.sqlite FILE";
 pub const NSYS_REPORT_TO_TEXT: &str = "nsys stats --force-export=true -r cuda_api_sum,cuda_gpu_trace FILE > nsys.txt";
-pub const NSYS_DATABASE_TO_TEXT: &str = "nsys stats -r cuda_api_sum,cuda_gpu_trace FILE > nsys.txt";
 
 /// Hardware counters of the first launches. See [`kernel_counters`] for those of one kernel.
 pub const NCU_COUNTERS: &str = "ncu --set detailed --launch-count 20 --page raw --csv ./app > ncu.csv";

@@ -54,6 +54,7 @@ fn the_json_keeps_its_keys_and_unknown_is_null() {
         "fix",
         "location",
         "rule",
+        "saving_alone_seconds",
         "saving_seconds",
         "severity",
         "title",

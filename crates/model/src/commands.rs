@@ -38,6 +38,7 @@ pub const ROCPROF_TRACE: &str =
     "rm -rf offlens-trace; rocprofv3 --runtime-trace --stats --output-format csv -d offlens-trace -o run -- ./app";
 /// The same as one database, which is the default from ROCm 7 on.
 pub const ROCPROF_DATABASE: &str = "rm -rf offlens-trace; rocprofv3 --runtime-trace -d offlens-trace -o run -- ./app";
+/// For a schema that offlens cannot vouch for.
 pub const ROCPD_DATABASE_TO_TEXT: &str = "rocpd convert -i FILE --output-format csv";
 
 /// Two lines of Python, in which `step` stands for the user's work.

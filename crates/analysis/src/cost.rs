@@ -242,7 +242,7 @@ fn add_staging(process: &Process, seconds_by_row: &mut [Range]) {
 ///
 /// Profiled runs are kept short, so that starting takes most of their time. A real run has many more steps.
 pub fn seconds_without_start(process: &Process) -> Option<f64> {
-    let split = process.time_split?;
+    let split = process.time_split.filter(|split| !split.is_cut_short)?;
     let seconds = split.seconds() + split.outside.busy();
     let rest = process.wall_seconds.unwrap_or(0.0) - seconds - split.outside[TimePart::Profiler];
     (rest <= MAX_START_AND_END_SECONDS).then_some(seconds)

@@ -9,6 +9,8 @@ use crate::Context;
 pub const NEAR_ROOF_SHARE: f64 = 0.6;
 /// Judged: even a streaming kernel reaches little more than this share of the datasheet's bandwidth.
 const AT_ROOF_SHARE: f64 = 0.8;
+/// Judged: caches that are this busy limit a kernel, whether or not its accesses are wasteful.
+const FULL_CACHE_SHARE: f64 = 0.95;
 /// Judged: a shorter launch spends most of its time starting and draining, so it cannot reach a roof.
 pub const MIN_STEADY_LAUNCH_SECONDS: f64 = 20e-6;
 /// Judged: profilers round their percentages, so two shares that are this close count as equal.
@@ -177,7 +179,9 @@ impl Context<'_> {
             if placement.memory_share.is_none() || placement.compute_share.is_none() {
                 return Bound::Unknown;
             }
-            if kernel.counters.memory_share >= Some(NEAR_ROOF_SHARE) && kernel.counters.wasted_traffic_share.is_some() {
+            let min_share =
+                if kernel.counters.wasted_traffic_share.is_some() { NEAR_ROOF_SHARE } else { FULL_CACHE_SHARE };
+            if kernel.counters.memory_share >= Some(min_share) {
                 return Bound::Cache;
             }
             let is_brief = placement.seconds < MIN_STEADY_LAUNCH_SECONDS * kernel.launches as f64;

@@ -41,7 +41,7 @@ pub const SEQUENCE_STEPS: usize = 20_000;
 pub const TIMED_EVENTS: usize = 20_000;
 /// Bytes in which the events of a profiler's own file are put in order, at about eight for each. Judged: with them a
 /// browser's tab stays under 300 MB, and the command line within a laptop's memory.
-pub const TIMELINE_BYTES: usize = if cfg!(target_family = "wasm") { 160 << 20 } else { 2 << 30 };
+pub const TIMELINE_BYTES: usize = if cfg!(target_family = "wasm") { 80 << 20 } else { 2 << 30 };
 /// Ranges, operators and calls of one process by which the time of its steps is split.
 pub const PLACES: usize = 4096;
 /// Host addresses whose history is followed at one time, per process.

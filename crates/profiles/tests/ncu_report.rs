@@ -57,9 +57,10 @@ fn a_report_and_its_raw_page_agree_in_every_figure() {
     let [report, page] = ["ncu/detailed.ncu-repz", "ncu/detailed.csv.gz"].map(read_fixture);
     // The page prints six decimals.
     let differs_only_by_rounding = |one: f64, other: f64| (one - other).abs() <= 1e-3 * one.abs();
-    // It also shortens names.
+    // It also shortens names, and has only two decimals for waves.
+    let waves = ".gpu.kernels[4].resources.waves: 0.022727272727272728 and 0.02";
     let name = r#".gpu.kernels[2].name: "void flip<(int)0>(const float *, float *)" and "void flip<0>(const float *, float *)""#;
-    assert_eq!(differences(&report.sections[0], &page.sections[0], differs_only_by_rounding), [name]);
+    assert_eq!(differences(&report.sections[0], &page.sections[0], differs_only_by_rounding), [name, waves]);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! The split of the steps, on traces whose every moment is known.
 
 use offlens_model::{
-    Cause, Content, Direction, Input, Location, Position, Section, SectionKind, TimePart, TimeSplit, record::Site,
+    Cause, Content, Direction, Input, Location, Position, Section, SectionKind, Shape, TimePart, TimeSplit,
+    record::Site,
 };
 use offlens_profiles::trace::{
     Construct, CopyDetails, DeviceEvent, DeviceWork, HostEvent, HostRole, Interval, KernelLaunch, ProcessKey, Trace,
@@ -219,6 +220,53 @@ fn the_pieces_of_one_large_array_are_one_round() {
     let row = &section.gpu.transfers[0];
     assert_eq!((row.count, row.rounds(), microseconds(row.time.unwrap().seconds)), (3, 1, 240));
     assert!(section.order.successions.is_empty());
+}
+
+#[test]
+fn the_time_between_full_pieces_is_staging_even_without_a_construct() {
+    let cpu_time_between = |bytes| {
+        let mut script = Script::new();
+        for start in [0, 5000, 10_000] {
+            script.call("cuMemcpyDtoHAsync", [start, start + 1]);
+            let copy = CopyDetails { direction: Some(Direction::ToHost), memory: None, bytes: Some(bytes) };
+            script.work(DeviceWork::Copy(copy), [start, start + 1000]);
+        }
+        microseconds(script.split().parts()[TimePart::Cpu])
+    };
+    assert_eq!([16 << 20, 20 << 20].map(cpu_time_between), [0, 8000]);
+}
+
+#[test]
+fn pauses_with_no_kernel_between_them_are_one_wait() {
+    let mut script = Script::new();
+    (0..6).for_each(|copy| script.upload([1000 * copy, 1000 * copy + 1], [1000 * copy, 1000 * copy + 200]));
+    let place = script.split().places.remove(0);
+    assert_eq!((place.repeated_waits.count, place.single_waits.count), (0, 1));
+}
+
+#[test]
+fn work_that_begins_long_after_its_launch_is_a_late_start() {
+    let mut script = Script::new();
+    (0..4).for_each(|launch| {
+        script.kernel([5000 * launch, 5000 * launch + 10], [5000 * launch + 4010, 5000 * launch + 5000])
+    });
+    let late_starts = script.split().late_starts;
+    assert_eq!((late_starts.count, microseconds(late_starts.seconds)), (3, 12_000));
+}
+
+#[test]
+fn a_kernel_has_the_shape_that_takes_nearly_all_its_time() {
+    let blocks_with = |narrow_time: i64| {
+        let mut script = Script::new();
+        let name = script.trace.name("solve");
+        for (blocks, time) in [(4096, [0, 100]), (1, [100, 100 + narrow_time])] {
+            let shape = Some(Shape { blocks, threads: 32 });
+            let kernel = KernelLaunch { name, shape, registers: None, shared_bytes: None, scratch_bytes: None };
+            script.work(DeviceWork::Kernel(kernel), time);
+        }
+        script.section().gpu.kernels[0].shape.unwrap().blocks
+    };
+    assert_eq!([10, 10_000].map(blocks_with), [4096, 1]);
 }
 
 #[test]

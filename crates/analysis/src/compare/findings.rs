@@ -22,6 +22,9 @@ const MAX_GROWTH_OF_SAME_COST: f64 = 1.25;
 /// Judged: where the first run made this share of the second's small copies, the change has not brought them.
 const MIN_SHARE_OF_EARLIER_SMALL_COPIES: f64 = 0.8;
 
+/// Judged: a warning counts as fixed once nine tenths of its cost are gone.
+const MAX_SHARE_LEFT_OF_FIXED: f64 = 0.1;
+
 /// A subject in terms that hold in both runs.
 #[derive(PartialEq)]
 enum CommonSubject {
@@ -67,7 +70,7 @@ pub fn add_findings(
     let mut is_matched = vec![false; after.len()];
     let mut is_no_worse = vec![false; after.len()];
     for PossibleMatch { old, new, .. } in matches(&before, &after) {
-        is_gone[old] = false;
+        is_gone[old] &= has_dwindled(&before[old].finding, &after[new].finding);
         is_matched[new] = true;
         is_no_worse[new] |= !has_become_worse(&before[old].finding, &after[new].finding);
     }
@@ -87,6 +90,13 @@ pub fn add_findings(
             comparison.new.push(new.finding);
         }
     }
+}
+
+/// Whether all that is left of a warning is a note on a small part of its cost.
+fn has_dwindled(old: &Finding, new: &Finding) -> bool {
+    let (Some(old_saving), Some(new_saving)) = (&old.saving, &new.saving) else { return false };
+    (old.severity, new.severity) == (Severity::Warning, Severity::Note)
+        && new_saving.seconds_alone.estimate <= MAX_SHARE_LEFT_OF_FIXED * old_saving.seconds_alone.estimate
 }
 
 /// A note also becomes a warning when a fix shortens the rest of the run. Its own cost tells the two cases apart.

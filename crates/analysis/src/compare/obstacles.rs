@@ -1,6 +1,6 @@
 //! The reasons why two runs cannot be compared, as facts.
 
-use offlens_model::{Finding, Input, MismatchKind, Outcome, PrintedLine, Profile, Report, Section, Severity};
+use offlens_model::{Finding, Input, MismatchKind, Outcome, PrintedLine, Profile, Report, Section, Severity, TimePart};
 
 use super::{
     printed::{LinePair, PrintedComparison},
@@ -8,7 +8,7 @@ use super::{
     visibility::have_same_tools,
     work::WorkDifference,
 };
-use crate::run::Run;
+use crate::run::{Process, Run};
 
 pub enum Obstacle<'a> {
     /// `run` is 0 or 1. The finding is the error, where the report has one.
@@ -50,6 +50,9 @@ impl Obstacle<'_> {
         }
     }
 }
+
+/// The kernel time with graphs over that without. Judged: a graph shortens only the very shortest kernels, and by less.
+const KERNEL_TIME_OF_SAME_WORK: std::ops::RangeInclusive<f64> = 0.75..=1.33;
 
 /// What the other modules found out about the two runs.
 pub struct RunFacts<'a> {
@@ -105,6 +108,9 @@ impl<'a> RunFacts<'a> {
 
     fn other_work(&self) -> Option<Obstacle<'a>> {
         let [before, after] = self.reports.each_ref().map(|report| &report.totals);
+        if do_same_work_in_graphs(self.runs) {
+            return None;
+        }
         // Two logs that were filtered in the same way show the same part of their runs.
         let are_cut_alike = self.runs.into_iter().all(is_cut) && before.kernel_launches == after.kernel_launches;
         if !are_cut_alike && let Some(run) = self.runs.into_iter().rposition(is_cut) {
@@ -123,6 +129,23 @@ impl<'a> RunFacts<'a> {
             _ => self.work.map(Obstacle::OtherWork),
         }
     }
+}
+
+/// A timeline times whole graphs without counting their launches. The time of the kernels then stands for the work.
+fn do_same_work_in_graphs(runs: [&Run; 2]) -> bool {
+    let kernel_seconds = |run: &Run| -> Option<f64> {
+        let of_process = |process: &Process| {
+            let is_whole = process.sections.iter().all(|section| !section.scope.incomplete);
+            Some(process.time_split.filter(|_| is_whole)?.parts_with_outside_work()[TimePart::Kernels])
+        };
+        run.processes.iter().map(of_process).sum()
+    };
+    let has_graphs =
+        runs.iter().flat_map(|run| &run.processes).any(|process| process.unlisted_graph_launches.is_some());
+    let [Some(before), Some(after)] = runs.map(kernel_seconds) else { return false };
+    has_graphs
+        && runs[0].processes.len() == runs[1].processes.len()
+        && KERNEL_TIME_OF_SAME_WORK.contains(&(after / before))
 }
 
 fn is_cut(run: &Run) -> bool {

@@ -50,7 +50,7 @@ fn lend(counted_kernels: &[Kernel], real: &mut [Process]) -> CounterUse {
         for (kernel, partner) in process.kernels.iter_mut().zip(partners) {
             if let Some(counted) = partner
                 && kernel.time.is_some()
-                && !is_too_small_to_stand_for(counted, kernel)
+                && can_stand_for(counted, kernel)
             {
                 complete_kernel(kernel, counted);
                 found += 1;
@@ -64,10 +64,14 @@ fn lend(counted_kernels: &[Kernel], real: &mut [Process]) -> CounterUse {
     if most_found < counted_kernels.len() { CounterUse::PartlyLent } else { CounterUse::FullyLent }
 }
 
-/// A profiler may have replayed only a small first launch. Its counters would make the large ones look idle.
-fn is_too_small_to_stand_for(counted: &Kernel, real: &Kernel) -> bool {
-    let Some((small, large)) = counted.shape.zip(real.shape) else { return false };
-    counted.resources.waves.is_some_and(|waves| waves < 1.0) && small.blocks < large.blocks && !small.is_like(large)
+/// A launch that does not fill the GPU says nothing of a much larger one, nor the reverse.
+fn can_stand_for(counted: &Kernel, real: &Kernel) -> bool {
+    let (Some(counted_shape), Some(real_shape), Some(waves)) = (counted.shape, real.shape, counted.resources.waves)
+    else {
+        return true;
+    };
+    let real_waves = waves * real_shape.blocks as f64 / counted_shape.blocks.max(1) as f64;
+    counted_shape.is_like(real_shape) || counted_shape.blocks == real_shape.blocks || waves.min(real_waves) >= 1.0
 }
 
 /// Which kernel this is, and which of the things that [`complete_kernel`] copies it has.

@@ -64,7 +64,11 @@ fn steps_bar(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
     }
     let mut title = "Time without start-up";
     if !costs.is_wall_of_steps && costs.whole() > seconds.total() {
-        let label = if split.has_steps { "Idle before and after the steps" } else { "Idle at the start and end" };
+        let label = match (split.is_cut_short, split.has_steps) {
+            (true, _) => "Other idle time",
+            (false, true) => "Idle before and after the steps",
+            (false, false) => "Idle at the start and end",
+        };
         parts.push(part(label, Activity::Unknown, costs.whole() - seconds.total()));
         title = "Wall time";
     }

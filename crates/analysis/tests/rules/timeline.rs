@@ -1,6 +1,6 @@
 //! The rules that rest on the split of a timeline's steps.
 
-use offlens_model::{Content, Direction, HostMemory, Input, Outcome, Position, Report, SectionKind, Severity};
+use offlens_model::{Content, Direction, HostMemory, Input, Outcome, Position, Profile, Report, SectionKind, Severity};
 use offlens_profiles::trace::{
     CopyDetails, DeviceEvent, DeviceWork, HostEvent, HostRole, Interval, KernelLaunch, ProcessKey, Trace,
 };
@@ -14,6 +14,7 @@ struct Program {
     cpu_time: i64,
     gpu_time: i64,
     events: u64,
+    device: u32,
 }
 
 impl Program {
@@ -21,7 +22,7 @@ impl Program {
         let mut trace = Trace::new(SectionKind::new("test", Content::Trace), "test", None);
         let process = trace.process(None, Position::default()).unwrap();
         trace.report(process).set_covers_device(true);
-        Self { trace, process, cpu_time: 0, gpu_time: 0, events: 0 }
+        Self { trace, process, cpu_time: 0, gpu_time: 0, events: 0, device: 0 }
     }
 
     fn with_steps(steps: usize, step: impl Fn(&mut Self)) -> Self {
@@ -50,7 +51,7 @@ impl Program {
         self.gpu_time = start + time;
         let at = Position { number: self.events, ..Position::default() };
         let interval = Interval { start: start * 1000, end: self.gpu_time * 1000 };
-        let event = DeviceEvent { at, interval, device: 0, stream: 0, correlation, work };
+        let event = DeviceEvent { at, interval, device: self.device, stream: 0, correlation, work };
         self.trace.add_device_event(self.process, event).unwrap();
     }
 
@@ -79,10 +80,13 @@ impl Program {
         self.spend("cudaDeviceSynchronize", HostRole::Call { correlation: None, copy: None }, time);
     }
 
+    fn profile(self) -> Profile {
+        self.trace.into_replay(Input::default()).finish()
+    }
+
     fn report_of_run(mut self, wall_seconds: f64) -> Report {
         self.trace.report(self.process).section().wall_seconds = Some(wall_seconds);
-        let profile = self.trace.into_replay(Input::default()).finish();
-        offlens_analysis::analyze(&profile, &on_device("h100-sxm")).unwrap()
+        offlens_analysis::analyze(&self.profile(), &on_device("h100-sxm")).unwrap()
     }
 
     /// Starting the GPU adds a second.
@@ -166,6 +170,44 @@ fn a_gpu_that_is_busy_with_waiting_for_other_ranks_is_not_called_healthy() {
     let report = program.report();
     assert!(report.verdict.contains("communicate take 30%"), "{}", report.verdict);
     assert!(report.next_step.unwrap().command.starts_with("srun nsys"));
+}
+
+#[test]
+fn gpus_that_take_turns_are_not_called_busy() {
+    let program = Program::with_steps(20, |program| {
+        for device in 0..4 {
+            program.device = device;
+            program.launch(5000);
+            program.wait();
+        }
+    });
+    let verdict = program.report().verdict;
+    assert!(verdict.contains("4 GPUs, and on average each works for only 25%"), "{verdict}");
+}
+
+#[test]
+fn many_copies_before_and_after_the_kernels_are_not_priced_as_a_loops() {
+    let mut program = Program::new();
+    (0..30).for_each(|_| program.copy(Direction::ToDevice, 5000));
+    (0..30).for_each(|_| program.launch(1000));
+    (0..30).for_each(|_| program.copy(Direction::ToHost, 5000));
+    assert_eq!(finding(&program.report(), "transfer-bound").saving, None);
+}
+
+#[test]
+fn a_graph_that_does_the_same_work_confirms_the_fix() {
+    let before = Program::with_steps(1000, |program| {
+        program.launch(4);
+        program.wait();
+    })
+    .profile();
+    let compared_with_graphs = |graphs| {
+        let after = Program::with_steps(graphs, |program| program.queue("cudaGraphLaunch", DeviceWork::Graph, 400));
+        let options = on_device("h100-sxm");
+        offlens_analysis::compare((&before, &options), (&after.profile(), &options)).unwrap()
+    };
+    assert!(compared_with_graphs(10).broken_by().is_none());
+    assert!(compared_with_graphs(5).broken_by().is_some());
 }
 
 #[test]

@@ -81,7 +81,7 @@ pub struct Kernel {
     pub time: Option<Timing>,
     /// `time` was taken on the host instead, and so includes each launch.
     pub timed_on_host: bool,
-    /// The largest launch.
+    /// The largest launch. In a profiler's own timeline, a smaller shape that takes nearly all the time goes before it.
     pub shape: Option<Shape>,
     /// The arrays mapped for its first launch, by the names used there, and their size together.
     pub arrays: Vec<Name>,
@@ -201,6 +201,15 @@ pub struct Transfer {
 }
 
 impl Transfer {
+    /// Adds copies of one size class to the histogram.
+    pub fn add_sizes(&mut self, more: SizeBin) {
+        let at = self.sizes.binary_search_by_key(&more.class, |bin| bin.class).unwrap_or_else(|at| {
+            self.sizes.insert(at, SizeBin { class: more.class, ..SizeBin::default() });
+            at
+        });
+        self.sizes[at].add(more);
+    }
+
     /// How often the program asked for these copies.
     pub fn rounds(&self) -> u64 {
         self.count.saturating_sub(self.continuing).max(1)
@@ -215,6 +224,18 @@ pub struct SizeBin {
     pub bytes: u64,
     /// Zero where the transfer has no time.
     pub seconds: f64,
+}
+
+impl SizeBin {
+    pub fn of_one(bytes: u64, seconds: f64) -> Self {
+        Self { class: (u64::BITS - bytes.leading_zeros()) as u8, count: 1, bytes, seconds }
+    }
+
+    pub fn add(&mut self, more: Self) {
+        self.count += more.count;
+        self.bytes = self.bytes.saturating_add(more.bytes);
+        self.seconds += more.seconds;
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,12 +15,18 @@ pub struct TimeSplit {
     pub step_range: Option<Name>,
     /// Otherwise nothing repeats, and the extent is that of all the GPU's work.
     pub has_steps: bool,
+    /// There was no room to follow all steps, so the extent ends early.
+    pub is_cut_short: bool,
     /// Their times add up to the extent.
     pub places: Vec<Place>,
     /// The GPU's work before and after the steps, and the profiler's before them.
     pub outside: TimeParts,
     pub gaps_before_kernels: ShortGaps,
     pub gaps_before_copies: ShortGaps,
+    /// Work that begins a millisecond or more after its call has returned, although the GPU has nothing else to do.
+    pub late_starts: Waits,
+    /// The GPUs that run kernels. They count as idle only while all of them are.
+    pub devices: u32,
     pub rounds: CopyRounds,
     /// The first stretches in which no kernel or copy makes progress, in order.
     pub idle_spans: Vec<IdleSpan>,
@@ -131,7 +137,8 @@ pub struct Place {
     /// The call in which the CPU keeps the GPU waiting.
     pub call: Option<Name>,
     pub parts: TimeParts,
-    /// Waits for the CPU that happen again and again at a similar length. A wait is long, or allocates memory.
+    /// Waits for the CPU that happen again and again at a similar length. A wait is long, or allocates memory,
+    /// and all of it between two kernels is one.
     pub repeated_waits: Waits,
     /// The other waits.
     pub single_waits: Waits,

@@ -129,7 +129,7 @@ impl Recorder {
         if let Some(bytes) = array.bytes {
             transfer.bytes = Some(transfer.bytes.unwrap_or(0).saturating_add(bytes));
             if !matches!(occurrence, Occurrence::Summed(_)) {
-                add_size(&mut transfer.sizes, bytes, time.map_or(0.0, |time| time.seconds));
+                transfer.add_sizes(SizeBin::of_one(bytes, time.map_or(0.0, |time| time.seconds)));
                 if direction != Direction::Other && !matches!(cause, Cause::Bookkeeping | Cause::Migration) {
                     let link_copy = LinkCopy { transfer: index, launches_before: self.launches };
                     self.record_succession(names, cite, array, link_copy, bytes);
@@ -173,7 +173,7 @@ impl Recorder {
         transfer.continuing = transfer.continuing.saturating_add(1);
         transfer.bytes = transfer.bytes.map(|sum| sum.saturating_add(bytes));
         Timing::accumulate(&mut transfer.time, time);
-        add_size(&mut transfer.sizes, bytes, time.map_or(0.0, |time| time.seconds));
+        transfer.add_sizes(SizeBin::of_one(bytes, time.map_or(0.0, |time| time.seconds)));
         if let Some(succession) = succession {
             self.section.order.successions[succession as usize].tally.add(0, bytes);
         }
@@ -373,16 +373,4 @@ fn total_bytes(arrays: &[ArrayRef]) -> Option<u64> {
         return None;
     }
     arrays.iter().try_fold(0, |sum: u64, array| Some(sum.saturating_add(array.bytes?)))
-}
-
-fn add_size(bins: &mut Vec<SizeBin>, bytes: u64, seconds: f64) {
-    let class = (u64::BITS - bytes.leading_zeros()) as u8;
-    let at = bins.binary_search_by_key(&class, |bin| bin.class).unwrap_or_else(|at| {
-        bins.insert(at, SizeBin { class, ..SizeBin::default() });
-        at
-    });
-    let bin = &mut bins[at];
-    bin.count += 1;
-    bin.bytes = bin.bytes.saturating_add(bytes);
-    bin.seconds += seconds;
 }

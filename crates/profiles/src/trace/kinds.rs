@@ -2,7 +2,7 @@
 
 use offlens_model::{CallKind, Evidence, Layer, NameId, Names, Position, Timing, record::Citation, units};
 use offlens_readers::importing::{CallClass, DeviceActivity, classify_activity, classify_call};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     events::{CopyDetails, DeviceEvent, DeviceWork, HostEvent, HostRole, Interval},
@@ -12,7 +12,7 @@ use super::{
 
 impl DeviceWork {
     /// The figure that may differ from one event to the next.
-    fn amount(&mut self) -> Option<&mut u64> {
+    pub(super) fn amount(&mut self) -> Option<&mut u64> {
         match self {
             Self::Kernel(launch) => launch.shape.as_mut().map(|shape| &mut shape.blocks),
             Self::Copy(copy) => copy.bytes.as_mut(),
@@ -73,10 +73,6 @@ impl DeviceKind {
             *amount = event.amount ^ self.first_amount;
         }
         Some(work)
-    }
-
-    pub fn is_kernel(&self) -> bool {
-        matches!(self.work, Some(DeviceWork::Kernel(_)))
     }
 
     pub fn is_copy(&self) -> bool {
@@ -182,6 +178,11 @@ pub struct EventKinds {
 impl EventKinds {
     pub fn thread_count(&self) -> usize {
         self.threads.len()
+    }
+
+    pub fn devices_with_kernels(&self) -> u32 {
+        let kernels = self.device.iter().filter(|kind| matches!(kind.work, Some(DeviceWork::Kernel(_))));
+        kernels.map(|kind| kind.first.device).collect::<FxHashSet<u32>>().len() as u32
     }
 
     /// About the memory that the kinds take, with their indices.

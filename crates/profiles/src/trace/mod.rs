@@ -5,6 +5,7 @@
 
 mod events;
 mod kinds;
+mod overflow;
 mod packed;
 mod process;
 mod range_names;
@@ -117,24 +118,21 @@ impl Trace {
         self.events_since_check = 0;
         self.out.enforce_limits(at)?;
         while self.processes.iter().map(ProcessTrace::bytes).sum::<usize>() > self.room_in_bytes {
-            self.drop_latest_host_events()?;
+            self.make_room()?;
         }
         Ok(())
     }
 
-    /// The totals need every event of the GPU. The host's events only explain idle time, so they give way first.
-    fn drop_latest_host_events(&mut self) -> Result<(), ReadError> {
-        let Some(horizon) = self.processes.iter().filter_map(|process| process.host_events.latest_batch()).max() else {
+    /// The latest events give way, so that the start of the run can still be followed.
+    fn make_room(&mut self) -> Result<(), ReadError> {
+        let Some(horizon) = self.processes.iter().filter_map(ProcessTrace::latest_batch).max() else {
             return Err(ReadError(format!(
-                "The GPU's events take more than the limit of {} MiB to put in order. The command line has room for more \
-                 than the page. Or profile fewer steps.",
+                "The file has so many different events or processes that they take more than the limit of {} MiB. The \
+                 command line has room for more than the page. Or profile fewer steps.",
                 self.room_in_bytes >> 20
             )));
         };
-        for process in &mut self.processes {
-            process.host_events.drop_batches_from(horizon);
-            process.horizon = process.horizon.min(horizon);
-        }
+        self.processes.iter_mut().for_each(|process| process.only_sum_from(horizon));
         Ok(())
     }
 

@@ -96,10 +96,12 @@ impl PackedEvents {
         self.batches.iter().map(|batch| batch.start).max()
     }
 
-    /// Drops the batches that start at `time` or later. All events before that time stay.
-    pub fn drop_batches_from(&mut self, time: i64) {
-        self.batches.retain(|batch| batch.start < time);
-        self.packed_bytes = self.batches.iter().map(|batch| batch.bytes.len()).sum();
+    /// Takes out the batches that start at `time` or later. All events before that time stay.
+    pub fn take_batches_from(&mut self, time: i64) -> Self {
+        let batches: Vec<Batch> = self.batches.extract_if(.., |batch| batch.start >= time).collect();
+        let packed_bytes = batches.iter().map(|batch| batch.bytes.len()).sum();
+        self.packed_bytes -= packed_bytes;
+        Self { batches, packed_bytes, ..Self::default() }
     }
 
     pub fn into_ordered(mut self) -> OrderedEvents {
@@ -213,7 +215,7 @@ mod tests {
         events.sort_by_key(BareEvent::order);
         let mut packed = packed(&events);
         let (before, horizon) = (packed.bytes(), packed.latest_batch().unwrap());
-        packed.drop_batches_from(horizon);
+        assert!(packed.take_batches_from(horizon).into_ordered().all(|event| event.interval.start >= horizon));
         assert!(packed.bytes() < before);
         let is_early = |event: &BareEvent| event.interval.start < horizon;
         assert!(packed.into_ordered().filter(is_early).eq(events.into_iter().filter(is_early)));

@@ -6,6 +6,7 @@ use offlens_readers::importing::ProfilerSection;
 use super::{
     events::{DeviceEvent, DeviceWork, HostEvent, HostRole, Interval},
     kinds::EventKinds,
+    overflow::Overflow,
     packed::{BareEvent, PackedEvents},
 };
 
@@ -27,7 +28,8 @@ pub struct ProcessTrace {
     /// The page faults and the migrations that they caused, once more, so that their bursts can be found ahead.
     pub(super) faults: PackedEvents,
 
-    /// The host's events from this time on are only summed, for lack of room.
+    pub(super) overflow: Overflow,
+    /// Events from this time on are only summed, for lack of room.
     pub(super) horizon: i64,
 }
 
@@ -40,6 +42,7 @@ impl ProcessTrace {
             host_events: PackedEvents::default(),
             faults: PackedEvents::default(),
 
+            overflow: Overflow::default(),
             horizon: i64::MAX,
         }
     }
@@ -50,7 +53,12 @@ impl ProcessTrace {
             return;
         }
 
-        self.device_events.push(self.kinds.add_device_event(event, names));
+        let bare = self.kinds.add_device_event(event, names);
+        if event.interval.start >= self.horizon {
+            self.overflow.add(&bare, &self.kinds);
+            return;
+        }
+        self.device_events.push(bare);
         if let DeviceWork::GpuFault | DeviceWork::CpuFault | DeviceWork::Migration { is_prefetch: false, .. } =
             event.work
         {
@@ -78,6 +86,20 @@ impl ProcessTrace {
         let section = self.report.section();
         section.last = section.last.max(at);
         -LARGEST_TIME <= start && start <= end && end <= LARGEST_TIME
+    }
+
+    pub(super) fn latest_batch(&self) -> Option<i64> {
+        self.device_events.latest_batch().max(self.host_events.latest_batch())
+    }
+
+    /// Makes room. The host's events are summed already.
+    pub(super) fn only_sum_from(&mut self, horizon: i64) {
+        self.horizon = self.horizon.min(horizon);
+        self.host_events.take_batches_from(horizon);
+        self.faults.take_batches_from(horizon);
+        for event in self.device_events.take_batches_from(horizon).into_ordered() {
+            self.overflow.add(&event, &self.kinds);
+        }
     }
 
     pub(super) fn bytes(&self) -> usize {

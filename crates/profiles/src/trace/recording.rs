@@ -1,18 +1,24 @@
 //! Adds the events of a replay to the sums of their section.
 
 use offlens_model::{
-    Cause, Direction, Evidence, Names, ProgrammingModel, Resources, Timing,
+    Cause, Direction, Evidence, NameId, Names, ProgrammingModel, Resources, Shape, Timing,
     record::{ArrayRef, Citation, CopyRecord, FULL_PIECE_BYTES, LaunchRecord, Occurrence},
 };
 use offlens_readers::importing::{DeviceActivity, ProfilerSection};
 
+use rustc_hash::FxHashMap;
+
 use super::{
     events::{Construct, CopyDetails, DeviceWork, HostRole},
     kinds::EventKinds,
+    overflow::SummedWork,
     packed::BareEvent,
     requests::Request,
     seconds,
 };
+
+/// Judged: a saving that is priced on all of a kernel's time is then at most a quarter too high.
+const MIN_SHARE_OF_DOMINANT_SHAPE: f64 = 0.8;
 
 fn cite(evidence: &Evidence) -> Citation<'_> {
     Citation { at: evidence.at, text: &evidence.text }
@@ -47,6 +53,8 @@ pub struct Recording {
     evidence: Vec<Evidence>,
     /// For each kind of the host's events, the nanoseconds that lie inside another of that kind.
     nested: Vec<i64>,
+    /// By kernel and by the bits in its numbers of blocks and threads: the seconds of such launches, and the first shape.
+    shapes: FxHashMap<(NameId, [u32; 2]), (f64, Shape)>,
     /// The latest work, if it was a copy that filled the runtime's buffer and so may go on. It has no address.
     unfinished_copy: Option<(Option<Direction>, Construct)>,
 }
@@ -54,7 +62,14 @@ pub struct Recording {
 impl Recording {
     pub fn new(report: ProfilerSection, kinds: &EventKinds, names: &Names, origin: i64) -> Self {
         let evidence = kinds.device.iter().map(|kind| kind.evidence(names, origin)).collect();
-        Self { report, origin, evidence, nested: vec![0; kinds.host.len()], unfinished_copy: None }
+        Self {
+            report,
+            origin,
+            evidence,
+            nested: vec![0; kinds.host.len()],
+            shapes: FxHashMap::default(),
+            unfinished_copy: None,
+        }
     }
 
     pub fn add_work(&mut self, names: &Names, event: &BareEvent, stream: u32, work: DeviceWork, construct: Construct) {
@@ -67,6 +82,10 @@ impl Recording {
         match work {
             DeviceWork::Kernel(launch) => {
                 let (name, site, shape) = (Some(launch.name), construct.site, launch.shape);
+                if let Some(shape) = shape {
+                    let class = [shape.blocks, shape.threads].map(u64::leading_zeros);
+                    self.shapes.entry((launch.name, class)).or_insert((0.0, shape)).0 += length;
+                }
                 let kernel = recorder.launch(
                     names,
                     &cite,
@@ -106,9 +125,58 @@ impl Recording {
         }
     }
 
+    /// Adds work that has lost its place in time, and with it the arrays and lines of its calls.
+    pub fn add_summed_work(&mut self, names: &Names, summed: &SummedWork) {
+        let cite = cite(&self.evidence[summed.kind as usize]);
+        let (count, time, occurrence) = (summed.size.count, Some(summed.time), Occurrence::Summed(summed.size.count));
+        let recorder = &mut self.report.recorder;
+        let (copy, cause) = match summed.work {
+            DeviceWork::Kernel(launch) => {
+                let (name, shape) = (Some(launch.name), launch.shape);
+                recorder.launch(
+                    names,
+                    &cite,
+                    LaunchRecord { name, shape, time, occurrence, ..LaunchRecord::default() },
+                );
+                return;
+            }
+            DeviceWork::Copy(copy) => (copy, Cause::Unknown),
+            DeviceWork::Migration { direction, bytes, .. } => {
+                (CopyDetails { direction: Some(direction), memory: None, bytes: Some(bytes) }, Cause::Migration)
+            }
+            DeviceWork::Fill => return recorder.fill(&cite, time, occurrence),
+            DeviceWork::GpuFault => {
+                return self.report.count_faults(&cite, DeviceActivity::GpuFault, count, Some(summed.time.seconds));
+            }
+            DeviceWork::CpuFault => return self.report.count_faults(&cite, DeviceActivity::CpuFault, count, None),
+            DeviceWork::Graph => return,
+        };
+        let all = CopyDetails { bytes: copy.bytes.and(Some(summed.size.bytes)), ..copy };
+        let row = recorder.copy(
+            names,
+            &cite,
+            CopyRecord { time, occurrence, cause, ..copy_record(all, Construct::default()) },
+        );
+        if all.bytes.is_some() {
+            row.add_sizes(summed.size);
+        }
+    }
+
     /// Counts a copy that the file shows only as a call.
     pub fn add_untimed_copy(&mut self, names: &Names, evidence: &Evidence, copy: CopyDetails, construct: Construct) {
         self.report.recorder.copy(names, &cite(evidence), copy_record(copy, construct));
+    }
+
+    /// A kernel has the shape of its largest launch, which would hide that its time goes to launches on a few blocks.
+    pub fn prefer_dominant_shapes(&mut self, names: &Names) {
+        for (&(name, _), &(seconds, shape)) in &self.shapes {
+            if let Some(kernel) = self.report.recorder.kernel_named(names, name, None)
+                && kernel.time.is_some_and(|time| seconds >= MIN_SHARE_OF_DOMINANT_SHAPE * time.seconds)
+                && kernel.shape.is_some_and(|largest| !largest.is_like(shape))
+            {
+                kernel.shape = Some(shape);
+            }
+        }
     }
 
     /// An operator can call itself, and its time then counts once.

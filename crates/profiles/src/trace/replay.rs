@@ -2,12 +2,13 @@
 
 use std::{iter::Peekable, vec};
 
-use offlens_model::{CallKind, Input, Names, Profile};
+use offlens_model::{CallKind, Input, Names, Profile, TimeSplit};
 use offlens_readers::importing::{ReaderOutput, add_note_once};
 
 use super::{
     events::HostRole,
     kinds::EventKinds,
+    overflow::Overflow,
     packed::{BareEvent, OrderedEvents},
     process::ProcessTrace,
     recording::{Recording, completed},
@@ -22,8 +23,11 @@ const EVENTS_PER_STEP: u64 = 200_000;
 /// Judged: the share of an import's time that goes to reading the events. The replay takes the rest.
 pub const SHARE_OF_READING: f64 = 0.75;
 
-const ONLY_START_IS_SPLIT: &str = "The file has more calls than there is room to put in order. The totals are exact, but \
-    idle time is explained and priced only for the first part of the run. The command line has room for more than the page.";
+/// Judged: a clock on which the first event lies within an hour counts from the session's start, and is shown as it is.
+const LATEST_START_IN_SESSION: i64 = 3600 * 1_000_000_000;
+
+const ONLY_START_IS_SPLIT: &str = "The file has more events than there is room to put in order. The totals are exact, but \
+    the timeline is drawn, explained and priced only for the first part of the run. The command line has room for more than the page.";
 const SEVERAL_DEVICES: &str =
     "The process uses several GPUs. Their work is summed, and they count as idle only while all of them are.";
 
@@ -31,7 +35,7 @@ const SEVERAL_DEVICES: &str =
 pub struct Replay {
     waiting: vec::IntoIter<ProcessTrace>,
     current: Option<ProcessReplay>,
-    /// The first start in the file, which is shown as zero.
+    /// The time that is shown as zero.
     origin: i64,
     all_events: u64,
     replayed_events: u64,
@@ -41,7 +45,8 @@ pub struct Replay {
 
 impl Replay {
     pub(super) fn new(processes: Vec<ProcessTrace>, out: ReaderOutput, input: Input) -> Self {
-        let origin = processes.iter().filter_map(ProcessTrace::first_start).min().unwrap_or(0);
+        let first_start = processes.iter().filter_map(ProcessTrace::first_start).min();
+        let origin = first_start.filter(|start| start.abs() > LATEST_START_IN_SESSION).unwrap_or(0);
         let all_events =
             processes.iter().map(|process| process.device_events.pushed + process.host_events.pushed).sum();
         Self { waiting: processes.into_iter(), current: None, origin, all_events, replayed_events: 0, out, input }
@@ -94,7 +99,8 @@ struct ProcessReplay {
     host_events: Peekable<OrderedEvents>,
     fault_bursts: Peekable<FaultBursts>,
     splitter: Option<Splitter>,
-    has_all_host_events: bool,
+    overflow: Overflow,
+    has_all_events: bool,
     threads: Vec<Thread>,
     requests: Requests,
     recording: Recording,
@@ -104,11 +110,12 @@ struct ProcessReplay {
 
 impl ProcessReplay {
     fn new(process: ProcessTrace, names: &Names, origin: i64) -> Self {
-        let ProcessTrace { report, kinds, device_events, host_events, faults, horizon } = process;
+        let ProcessTrace { report, kinds, device_events, host_events, faults, overflow, horizon } = process;
         Self {
             fault_bursts: FaultBursts::new(faults.into_ordered()).peekable(),
             splitter: Splitter::new(&kinds, origin, horizon),
-            has_all_host_events: horizon == i64::MAX,
+            overflow,
+            has_all_events: horizon == i64::MAX,
             device_events: device_events.into_ordered().peekable(),
             host_events: host_events.into_ordered().peekable(),
             threads: std::iter::repeat_with(Thread::default).take(kinds.thread_count()).collect(),
@@ -179,15 +186,22 @@ impl ProcessReplay {
     }
 
     fn finish(mut self, out: &mut ReaderOutput) {
+        for summed in &self.overflow.sums {
+            self.recording.add_summed_work(&out.names, summed);
+            if let Some(splitter) = &mut self.splitter {
+                splitter.add_later_work(summed.work, summed.time.seconds);
+            }
+        }
+        self.recording.prefer_dominant_shapes(&out.names);
         self.recording.add_host_sums(&self.kinds, &mut out.names);
         let mut report = self.recording.report;
         let split = self.splitter.map(|splitter| splitter.finish(&mut self.threads, &self.kinds, &out.names));
-        report.section().time_split = split.map(Box::new);
-        let mut devices = self.kinds.device.iter().filter(|kind| kind.is_kernel()).map(|kind| kind.first.device);
-        if devices.next().is_some_and(|first| devices.any(|other| other != first)) {
+        let is_cut_short = !self.has_all_events;
+        report.section().time_split = split.map(|split| Box::new(TimeSplit { is_cut_short, ..split }));
+        if self.kinds.devices_with_kernels() > 1 {
             report.note(SEVERAL_DEVICES, None);
         }
-        if !self.has_all_host_events {
+        if is_cut_short {
             add_note_once(&mut out.notes, ONLY_START_IS_SPLIT, None);
         }
         report.finish(out);

@@ -32,11 +32,17 @@ pub fn distinct_labels(kernels: &[&mut Kernel]) -> FxHashMap<Name, Name> {
     let mut labels = FxHashMap::default();
     for (label, names) in names_by_label {
         if names.len() > 1 {
-            let group = names.into_iter().map(|name| NameInWords { name, words: distinguishing_words(name) }).collect();
+            let group = names.into_iter().map(|name| NameInWords { name, words: words_of(name) }).collect();
             label_group(label, &[], group, &mut labels);
         }
     }
     labels
+}
+
+/// A word that is too long for a label, as those of cuBLAS are, counts as its parts.
+fn words_of(name: &str) -> Vec<&str> {
+    let parts_of = |word| str::splitn(word, if clip(word) == word { 1 } else { usize::MAX }, '_');
+    distinguishing_words(name).into_iter().flat_map(parts_of).collect()
 }
 
 fn label_group(label: &str, added_words: &[&str], group: Vec<NameInWords>, labels: &mut FxHashMap<Name, Name>) {

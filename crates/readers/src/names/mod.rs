@@ -157,6 +157,17 @@ mod tests {
     }
 
     #[test]
+    fn long_names_are_told_apart_by_the_part_in_which_they_differ() {
+        let name = |tile| {
+            format!(
+                "sm90_xmma_gemm_f64f64_f64f64_f64_nt_n_tilesize{tile}_stage3_warpsize2x2x1_execute_kernel__5x_cublas"
+            )
+        };
+        let kernels = labelled(&[&name("32x64"), &name("64x64")]);
+        assert!(kernels[0].label.ends_with("cublas<tilesize32x64>"), "{:?}", kernels[0].label);
+    }
+
+    #[test]
     fn labels_keep_only_what_tells_kernels_apart() {
         let kernels = labelled(&[
             "void ops::map<4, ops::Abs<float>, 2>(int)",

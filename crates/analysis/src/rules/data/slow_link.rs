@@ -136,7 +136,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     let mut is_serious = false;
     if cause != SlowLinkCause::UnknownDevice {
         gain = slow.iter().map(|copies| claim_speedup(context, copies)).sum();
-        is_serious = true;
+        is_serious = gain.saves_time();
     }
     if is_pinning_doubtful {
         gain = gain * GAIN_WITHOUT_REUSE;

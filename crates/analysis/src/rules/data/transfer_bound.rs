@@ -1,7 +1,7 @@
 //! Runs in which copies take more of the GPU's time than kernels do.
 
 use offlens_model::{
-    Cause, Direction, ProgrammingModel, Prose, Range, RuleId, Timing,
+    Cause, Direction, ProgrammingModel, Prose, Range, RuleId, TimeSplit, Timing,
     units::{count, counted, percent, seconds},
 };
 
@@ -108,7 +108,8 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     // Where the log follows each array, the earlier rules have already claimed all that can go.
     // What PyTorch copies in each step is mostly a new batch.
     let is_pytorch = context.run.programming_model == Some(ProgrammingModel::PyTorch);
-    let gain = if process.successions.is_empty() && !is_explained && !is_pytorch {
+    let may_be_in_loop = process.time_split.is_none_or(are_copies_in_steps);
+    let gain = if process.successions.is_empty() && may_be_in_loop && !is_explained && !is_pytorch {
         claim_copies_in_loop(context, &rows)
     } else {
         Gain::default()
@@ -117,7 +118,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     let copies = saturating_sum(rows.iter().map(|&row| process.transfers[row].count));
     let is_in_loop = gain.saves_time()
         || process.copies_in_every_step()
-        || (copies >= MIN_COPIES_IN_LOOP && keeps_pace(copies, launches));
+        || (may_be_in_loop && copies >= MIN_COPIES_IN_LOOP && keeps_pace(copies, launches));
     let break_even_launches = (copy_seconds / kernel_seconds * launches as f64).round() as u64;
     let facts = TransferBound {
         copy_seconds,
@@ -134,6 +135,10 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     };
     let severity = warning_if(gain.saves_time() || (is_explained && copy_seconds >= MIN_WARNING_SECONDS));
     vec![Detection { gain, stake: copy_seconds, ..Detection::new(severity, About::copies(process, &rows), facts) }]
+}
+
+fn are_copies_in_steps(split: &TimeSplit) -> bool {
+    split.has_steps && split.parts().copies() > split.outside.copies()
 }
 
 fn busy_seconds(process: &Process) -> f64 {

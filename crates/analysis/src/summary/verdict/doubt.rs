@@ -56,6 +56,13 @@ pub enum Doubt<'a> {
         seconds: f64,
         is_long: bool,
     },
+    GpusTakeTurns {
+        devices: u32,
+        busy_share: f64,
+    },
+    LateStarts {
+        seconds: f64,
+    },
     /// A timeline explains the idle time, but no rule can price it.
     IdleInSteps,
     IdleAroundSteps {
@@ -140,7 +147,7 @@ impl<'a> Doubt<'a> {
             Self::Incomplete => same_log_again(run, process),
             Self::KernelsInGraphs => NextStep::GraphNodes,
             Self::Communication { .. } if run.processes.len() < 2 => NextStep::AllRanks,
-            Self::Communication { .. } => NextStep::WallTime,
+            Self::Communication { .. } | Self::GpusTakeTurns { .. } | Self::LateStarts { .. } => NextStep::WallTime,
             Self::LargerLogSetAside { .. } => NextStep::EachLogAlone,
             Self::MixedProcesses => NextStep::LabelledTrace,
             Self::NotRun { has_kernels: false } => NextStep::WholeFeedback,

@@ -242,10 +242,19 @@ fn check_time_outside_kernels(diagnosis: &Diagnosis, max_share: f64) -> Result<(
         && share >= max_share
     {
         return Err(match process.time_split {
+            Some(split) if split.late_starts.count > 1 && split.late_starts.seconds >= MIN_LEADING_SHARE * seconds => {
+                Doubt::LateStarts { seconds: split.late_starts.seconds }
+            }
             Some(split) if split.seconds() - split.parts().busy() >= MIN_LEADING_SHARE * seconds => Doubt::IdleInSteps,
-            Some(_) => Doubt::IdleAroundSteps { seconds },
-            None => Doubt::IdleGpu { share, seconds, is_long: seconds >= MIN_LONG_IDLE_SECONDS },
+            Some(split) if !split.is_cut_short => Doubt::IdleAroundSteps { seconds },
+            _ => Doubt::IdleGpu { share, seconds, is_long: seconds >= MIN_LONG_IDLE_SECONDS },
         });
+    }
+    if let Some(devices @ 2..) = process.time_split.map(|split| split.devices) {
+        let busy_share = process.device_seconds() / f64::from(devices) / costs.whole();
+        if 1.0 - busy_share >= max_share {
+            return Err(Doubt::GpusTakeTurns { devices, busy_share });
+        }
     }
     let max_seconds = max_share * process.device_seconds();
     let exposed_share = 1.0 - costs.hidden_copy_share.unwrap_or(0.0);

@@ -303,7 +303,8 @@ fn host_overview(run: &Run, diagnosis: &Diagnosis) -> Overview {
     let node_times = nodes.filter_map(|node| Some((&node.label, node.time?.seconds)));
     let call_times = calls.map(|call| (&call.name, call.time.seconds));
 
-    let wall_seconds = diagnosis.costs.wall;
+    let costs = &diagnosis.costs;
+    let wall_seconds = if costs.is_wall_of_steps { diagnosis.process.wall_seconds } else { costs.wall };
     let mut longest: Option<LongestTimer> = None;
     for (name, seconds) in node_times.chain(call_times) {
         if seconds > longest.as_ref().map_or(0.0, |longest| longest.seconds) {

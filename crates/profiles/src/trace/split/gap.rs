@@ -1,6 +1,6 @@
 //! Explains one gap in the GPU's work by what the CPU did meanwhile.
 
-use offlens_model::{CallKind, ShortGaps, TimePart};
+use offlens_model::{CallKind, ShortGaps, TimePart, record::FULL_PIECE_BYTES};
 
 use super::{ledger::Ledger, part_of};
 use crate::trace::{
@@ -86,6 +86,7 @@ impl Gap<'_> {
                 ledger.count_wait(piece.place, piece.nanoseconds, self.waiting_work);
             }
         }
+        self.count_late_start(ledger, kinds);
         let first_call = self.stretches.first().and_then(|stretch| stretch.activity.call);
         let is_after_wait = first_call.is_some_and(|call| kinds[call as usize].may_wait());
         (!is_wait && overhead < STALL_NANOSECONDS).then(|| ShortGaps {
@@ -94,6 +95,26 @@ impl Gap<'_> {
             overhead_seconds: seconds(overhead),
             cpu_seconds: seconds(cpu),
         })
+    }
+
+    fn count_late_start(&self, ledger: &mut Ledger, kinds: &[HostKind]) {
+        let is_after_its_call = |stretch: &&Stretch| {
+            self.asked_at.is_some_and(|asked_at| stretch.start > asked_at)
+                && !stretch.activity.in_profiler
+                && !stretch.activity.call.is_some_and(|call| kinds[call as usize].issues_work())
+        };
+        let delay: i64 = self.stretches.iter().filter(is_after_its_call).map(|stretch| stretch.nanoseconds).sum();
+        if delay >= STALL_NANOSECONDS {
+            ledger.late_starts.count += 1;
+            ledger.late_starts.seconds += seconds(delay);
+        }
+    }
+
+    /// The full piece beside the gap, if that lies between two pieces of an array which an offload runtime stages.
+    fn staged_piece(&self) -> Option<LinkCopy> {
+        let (before, after) = (self.copy_before?, self.copy_after?);
+        let is_full = before.bytes.is_some_and(|bytes| FULL_PIECE_BYTES.contains(&bytes));
+        (is_full && before.part == after.part).then_some(before)
     }
 
     fn part_of(&self, stretch: &Stretch, kinds: &[HostKind]) -> TimePart {
@@ -111,7 +132,7 @@ impl Gap<'_> {
             None if is_in_runtime && stretch.nanoseconds >= LONG_NANOSECONDS => {
                 self.copy_after.filter(|copy| copy.part == TimePart::Uploads).or(self.copy_before)
             }
-            None => None,
+            None => self.staged_piece().filter(|_| stretch.nanoseconds >= LONG_NANOSECONDS),
         };
         if stretch.activity.in_profiler {
             TimePart::Profiler

@@ -20,6 +20,8 @@ struct PlaceSums {
     parts: TimeParts,
     /// By the number of bits in their nanoseconds.
     waits: BTreeMap<u32, Waits>,
+    /// The latest wait, which may go on: the kernels that came before it, and its nanoseconds.
+    open_wait: Option<(u64, i64)>,
     /// The kind of the device's event that ended the first wait.
     first_waiting_work: Option<u32>,
 }
@@ -30,7 +32,10 @@ pub struct Ledger {
     origin: i64,
     places: Vec<PlaceSums>,
     indices: FxHashMap<Activity, u32>,
-    outside: TimeParts,
+    /// The kernels that have begun so far.
+    pub kernels: u64,
+    pub late_starts: Waits,
+    pub outside: TimeParts,
     idle_spans: Vec<IdleSpan>,
     intervals: Vec<TimeParts>,
 }
@@ -42,6 +47,8 @@ impl Ledger {
             origin,
             places: Vec::new(),
             indices: FxHashMap::default(),
+            kernels: 0,
+            late_starts: Waits::default(),
             outside: TimeParts::default(),
             idle_spans: Vec::new(),
             intervals: vec![TimeParts::default(); INTERVALS],
@@ -87,9 +94,10 @@ impl Ledger {
     /// Counts time that [`Self::add`] has taken as a long wait for the CPU.
     pub fn count_wait(&mut self, place: u32, nanoseconds: i64, waiting_work: Option<u32>) {
         let place = &mut self.places[place as usize];
-        let waits = place.waits.entry(i64::BITS - nanoseconds.leading_zeros()).or_default();
-        waits.count += 1;
-        waits.seconds += seconds(nanoseconds);
+        if place.open_wait.is_some_and(|(kernels, _)| kernels != self.kernels) {
+            place.close_wait();
+        }
+        place.open_wait.get_or_insert((self.kernels, 0)).1 += nanoseconds;
         place.first_waiting_work = place.first_waiting_work.or(waiting_work);
     }
 
@@ -108,12 +116,14 @@ impl Ledger {
     }
 
     /// Fills in the fields that it keeps.
-    pub fn finish(self, kinds: &EventKinds, names: &Names) -> TimeSplit {
+    pub fn finish(mut self, kinds: &EventKinds, names: &Names) -> TimeSplit {
+        self.places.iter_mut().for_each(PlaceSums::close_wait);
         let is_drawn_whole = self.idle_spans.len() < limits::TIMED_EVENTS;
         TimeSplit {
             extent: [self.steps.start, self.steps.end].map(|time| seconds(time - self.origin)),
             places: self.places.iter().map(|place| place.finish(kinds, names, self.origin)).collect(),
             outside: self.outside,
+            late_starts: self.late_starts,
             idle_spans: self.idle_spans,
             intervals: if is_drawn_whole { Vec::new() } else { self.intervals },
             ..TimeSplit::default()
@@ -122,6 +132,12 @@ impl Ledger {
 }
 
 impl PlaceSums {
+    fn close_wait(&mut self) {
+        let Some((_, nanoseconds)) = self.open_wait.take() else { return };
+        let waits = self.waits.entry(i64::BITS - nanoseconds.leading_zeros()).or_default();
+        waits.count += 1;
+        waits.seconds += seconds(nanoseconds);
+    }
     fn finish(&self, kinds: &EventKinds, names: &Names, origin: i64) -> Place {
         let Activity { range, operator, call, .. } = self.activity;
         let name_of = |kind: Option<u32>| kind.map(|kind| names.get(kinds.host[kind as usize].first.name));

@@ -83,7 +83,7 @@ fn stage_of(work: DeviceWork, part: TimePart) -> Option<Stage> {
 }
 
 impl Splitter {
-    /// `None` unless the process has work on the GPU and calls that ask for it. Its host's events end at `horizon`.
+    /// `None` unless the process has work on the GPU and calls that ask for it. Its events end at `horizon`.
     pub fn new(kinds: &EventKinds, origin: i64, horizon: i64) -> Option<Self> {
         let busiest_caller =
             kinds.host.iter().filter(|kind| kind.issues_work()).max_by_key(|kind| kind.repeats.count)?;
@@ -136,10 +136,16 @@ impl Splitter {
                 if part == TimePart::Kernels { &mut self.gaps_before_kernels } else { &mut self.gaps_before_copies };
             sum.add(gap);
         }
+        self.ledger.kernels += u64::from(part == TimePart::Kernels);
         if let Some(stage) = stage_of(work, part) {
             self.rounds.add(stage, time);
         }
         self.start_work(part, time, request.map(|request| request.activity).unwrap_or_default());
+    }
+
+    /// Adds work after the horizon, of which it is unknown what it overlaps.
+    pub fn add_later_work(&mut self, work: DeviceWork, seconds: f64) {
+        self.ledger.outside[part_of(work).unwrap_or(TimePart::PageFaults)] += seconds;
     }
 
     pub fn add_fault_burst(&mut self, burst: Interval, threads: &mut [Thread], kinds: &EventKinds) {
@@ -203,6 +209,7 @@ impl Splitter {
         let mut split = TimeSplit {
             step_range: self.steps.range.map(|name| names.get(name)),
             has_steps: self.steps.do_repeat,
+            devices: kinds.devices_with_kernels(),
             gaps_before_kernels: self.gaps_before_kernels,
             gaps_before_copies: self.gaps_before_copies,
             rounds: self.rounds.finish(),

@@ -133,7 +133,7 @@ fn check_tree(context: &RuleContext) -> Option<Detection> {
 fn check_around_steps(context: &RuleContext, split: &TimeSplit) -> Option<Detection> {
     let run_seconds = context.costs.wall.filter(|_| !context.costs.is_wall_of_steps)?;
     let seconds = run_seconds - split.seconds() - split.outside.busy();
-    if seconds < MIN_IDLE_SHARE * run_seconds {
+    if seconds < MIN_IDLE_SHARE * run_seconds || split.is_cut_short {
         return None;
     }
     let facts = AroundSteps { seconds, run_seconds, share: seconds / run_seconds, marker: range_marker(context) };

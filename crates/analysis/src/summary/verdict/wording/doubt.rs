@@ -21,7 +21,7 @@ impl Doubt<'_> {
         match self {
             Self::Incomplete => "The log is incomplete, so a fault may lie in the part that is missing.".into(),
             Self::KernelsInGraphs => {
-                "This report does not list the kernels in a graph, so their time is unknown.".into()
+                "This report does not list the kernels in a graph, so the time of each is unknown.".into()
             }
             Self::MayBeCut(MissingEnd::Start) => {
                 "No costly copy repeats. But the log does not show how the data came onto the GPU, so its start may be \
@@ -78,6 +78,15 @@ impl Doubt<'_> {
             Self::Communication { share } => format!(
                 "Kernels that communicate take {} of the kernel time, and they also run while they wait for other ranks.",
                 percent(*share)
+            ),
+            Self::GpusTakeTurns { devices, busy_share } => format!(
+                "The process uses {devices} GPUs, and on average each works for only {} of the time. Give all of them \
+                 their work before waiting for any.",
+                percent(*busy_share)
+            ),
+            Self::LateStarts { seconds: late } => format!(
+                "Work that has been launched waits {} to begin. Another process may share the GPU.",
+                seconds(*late)
             ),
             Self::IdleInSteps => {
                 "No one cause of the idle time recurs enough to be worth a fix in a run of this length.".into()

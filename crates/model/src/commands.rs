@@ -44,6 +44,10 @@ pub const ROCPD_DATABASE_TO_TEXT: &str = "rocpd convert -i FILE --output-format 
 /// Two lines of Python, in which `step` stands for the user's work.
 pub const PYTORCH_TRACE: &str = "with torch.profiler.profile() as p: step()\np.export_chrome_trace('trace.json')";
 
+/// The same for the table, with all its rows.
+pub const PYTORCH_TABLE: &str =
+    "with torch.profiler.profile() as p: step()\nprint(p.key_averages().table(row_limit=-1))";
+
 pub const CRAY_TRACE: &str = "CRAY_ACC_DEBUG=2 srun --label ./app 2> trace.txt";
 pub const NVHPC_TRACE: &str = "NV_ACC_NOTIFY=3 ./app 2> trace.txt";
 pub const NVHPC_TIMING: &str = "NV_ACC_TIME=1 ./app 2> timing.txt";
@@ -56,6 +60,7 @@ pub const BACKTRACE: &str = "gdb -batch -ex run -ex backtrace ./app";
 pub const LIST_LIBRARIES: &str = "ldd ./app";
 
 pub const CRAY_FEEDBACK: &str = "ftn -hacc -hmsgs -hlist=m app.f90 2> messages.txt";
+pub const PTXAS_FEEDBACK: &str = "nvcc -Xptxas -v app.cu 2> ptxas.txt";
 pub const NVHPC_FEEDBACK: &str = "nvfortran -acc -Minfo=all app.f90 2> minfo.txt";
 
 pub const APEX_TASK_TREE: &str =

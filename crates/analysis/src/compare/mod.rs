@@ -86,8 +86,10 @@ pub fn compare_reports(
 
 /// The other lines in the log of a build are commands and messages, and no results.
 fn compare_printed_if_run<'a>(runs: [&Run<'a>; 2]) -> Option<PrintedComparison<'a>> {
-    let is_build =
-        |run: &&Run| run.processes.is_empty() && (!run.compiled_kernels.is_empty() || !run.remarks.is_empty());
+    let is_build = |run: &&Run| {
+        run.processes.is_empty()
+            && (!run.compiled_kernels.is_empty() || !run.assembled_kernels.is_empty() || !run.remarks.is_empty())
+    };
     if runs.iter().any(is_build) { None } else { Some(printed::compare_printed(runs.map(|run| run.profile))) }
 }
 

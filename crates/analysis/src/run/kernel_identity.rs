@@ -104,9 +104,13 @@ fn common_spelling(kernel: &Kernel) -> Option<String> {
         let (routine, location) = (kernel.routine.as_ref()?, kernel.location.as_ref()?);
         return if kernel.reduction { None } else { Some(format!("{routine}_{} ", location.line)) };
     };
+    Some(spelling_of_name(name))
+}
+
+pub(super) fn spelling_of_name(name: &str) -> String {
     let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let mut spelling = String::new();
-    let mut rest = &**name;
+    let mut rest = name;
     while let Some(start) = rest.find(is_in_word) {
         let length = rest[start..].find(|letter| !is_in_word(letter)).unwrap_or(rest.len() - start);
         let word = &rest[start..start + length];
@@ -118,7 +122,7 @@ fn common_spelling(kernel: &Kernel) -> Option<String> {
             spelling.push(' ');
         }
     }
-    Some(spelling)
+    spelling
 }
 
 pub(super) fn may_be_one_program(one: &[Kernel], other: &[Kernel]) -> bool {

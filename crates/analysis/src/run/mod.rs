@@ -4,6 +4,7 @@
 //! processes add up to the job. `sums` and `totals` add those up.
 
 mod agreement;
+mod assembled_kernels;
 mod causes;
 mod compiled_kernels;
 mod counters;
@@ -16,12 +17,14 @@ mod sums;
 mod totals;
 
 use offlens_model::{
-    Caveat, CompiledKernel, CpuFunction, CpuLoop, DeviceHint, HostCall, Kernel, Language, Location, Profile,
-    ProgrammingModel, Remark, RemarkKind, Section, Toolchain, Transfer, TreeNode,
+    AssembledKernel, Caveat, CompiledKernel, Content, CpuFunction, CpuLoop, DeviceHint, HostCall, Kernel, Language,
+    Location, Profile, ProgrammingModel, Remark, RemarkKind, Section, Toolchain, Transfer, TreeNode,
 };
 
+pub(crate) use self::{
+    assembled_kernels::AssembledKernelFinder, compiled_kernels::lines_between, kernel_identity::KernelIdentity,
+};
 use self::{compiled_kernels::CompiledKernelIndex, grouping::GroupedProcesses, kernel_identity::make_labels_unique};
-pub(crate) use self::{compiled_kernels::lines_between, kernel_identity::KernelIdentity};
 pub use self::{flow::Flow, process::Process};
 
 pub struct Run<'a> {
@@ -41,6 +44,8 @@ pub struct Run<'a> {
     pub tree: &'a [TreeNode],
     pub compiled_kernels: Vec<&'a CompiledKernel>,
     pub(crate) compiled_kernel_index: CompiledKernelIndex<'a>,
+    /// One for each name, however many architectures it was built for.
+    pub assembled_kernels: Vec<&'a AssembledKernel>,
     pub remarks: Vec<&'a Remark>,
     /// These come from the first table alone, because coverage does not add up over runs.
     pub loops: &'a [CpuLoop],
@@ -73,6 +78,7 @@ impl<'a> Run<'a> {
         let function_table = sections.iter().find(|section| !section.host.functions.is_empty());
         let compiled_kernels: Vec<&CompiledKernel> =
             sections.iter().flat_map(|section| &section.compiler.kernels).collect();
+        let device = device_hint(sections);
         Self {
             profile,
             kernels: sums::sum_kernels(&processes),
@@ -81,10 +87,11 @@ impl<'a> Run<'a> {
             tree: longest_tree.map_or(&[], |process| process.tree),
             compiled_kernel_index: CompiledKernelIndex::new(&compiled_kernels),
             compiled_kernels,
+            assembled_kernels: assembled_kernels::one_for_each_kernel(sections, &device),
             remarks,
             loops: loop_tables.first().map_or(&[], |section| &section.host.loops),
             functions: function_table.map_or(&[], |section| &section.host.functions),
-            device: device_hint(sections),
+            device,
             language: language(profile),
             programming_model: programming_model(profile),
             toolchain: sections.iter().find_map(|section| section.platform.toolchain),
@@ -97,6 +104,17 @@ impl<'a> Run<'a> {
     /// `processes`, then `set_aside`.
     pub fn accounts(&self) -> impl Iterator<Item = &Process<'a>> {
         self.processes.iter().chain(&self.set_aside)
+    }
+
+    /// Whether the logs are only those of a checker such as compute-sanitizer, which times nothing.
+    pub fn is_only_checked(&self) -> bool {
+        let sections = &self.profile.sections;
+        let is_of_checker = |section: &Section| {
+            let is_clean = section.errors.is_empty() && section.compiler.remarks.is_empty();
+            section.kind.content == Content::Errors
+                && (is_clean || section.errors.iter().any(|error| error.defect.is_some()))
+        };
+        self.processes.is_empty() && !sections.is_empty() && sections.iter().all(is_of_checker)
     }
 
     /// The errors that ended a build.

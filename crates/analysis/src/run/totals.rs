@@ -39,6 +39,7 @@ impl Run<'_> {
         let kernel_launches = self.total_count(|process| process.launches);
         let has_feedback =
             self.profile.sections.iter().any(|section| section.scope.compilation) || !self.compiled_kernels.is_empty();
+        let assembled = Some(self.assembled_kernels.len() as u64).filter(|&kernels| kernels > 0);
         let loop_table = LoopTable::new(self.loops);
         let loop_table = loop_table.as_ref();
         Totals {
@@ -49,7 +50,7 @@ impl Run<'_> {
             seconds_to_device: to_device.seconds,
             seconds_to_host: to_host.seconds,
             kernel_launches,
-            distinct_kernels: kernel_launches.map(|_| self.distinct_kernels() as u64),
+            distinct_kernels: kernel_launches.map(|_| self.distinct_kernels() as u64).or(assembled),
             kernel_seconds: self.total_seconds(|process| process.kernel_seconds),
             wall_seconds: self.wall_seconds(),
             ranks: self.ranks(),

@@ -106,9 +106,9 @@ pub fn concurrency_caveat(diagnosis: &Diagnosis) -> Option<Caveat> {
 /// For a profile without sections: what was seen, and what would have been read.
 pub fn why_nothing_to_analyze(profile: &Profile) -> Prose {
     format!(
-        "{} offlens reads Cray, NVHPC and LLVM offload traces and errors, NVHPC and Cray compiler feedback, the \
-         reports, text and CSV of Nsight Systems, Nsight Compute and rocprof, nvprof's text and CSV, PyTorch's traces, \
-         APEX trees and summaries, MAQAO tables, and the errors of builds and jobs.",
+        "{} offlens reads Cray, NVHPC and LLVM offload traces and errors, NVHPC, Cray and ptxas feedback, the \
+         reports, text and CSV of Nsight Systems, Nsight Compute and rocprof, nvprof's text and CSV, PyTorch's traces \
+         and tables, APEX trees and summaries, MAQAO tables, compute-sanitizer, and the errors of builds and jobs.",
         describe_unusable_input(profile)
     )
 }

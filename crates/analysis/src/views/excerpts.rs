@@ -25,6 +25,7 @@ fn evidence_of_section(section: &Section) -> impl Iterator<Item = &Evidence> {
         .chain(section.errors.iter().map(|row| &row.evidence))
         .chain(section.host.tree.iter().map(|row| &row.evidence))
         .chain(section.compiler.kernels.iter().map(|row| &row.evidence))
+        .chain(section.compiler.assembled.iter().map(|row| &row.evidence))
         .chain(section.compiler.remarks.iter().map(|row| &row.evidence))
         .chain(section.host.loops.iter().map(|row| &row.evidence))
         .chain(section.host.functions.iter().map(|row| &row.evidence))

@@ -1,6 +1,8 @@
 //! The tables of kernels that ran, of kernels that the compiler generated, and of host calls.
 
-use offlens_model::{Activity, Column, CompiledKernel, HostCall, Layer, Location, Subject, Table, Unit, views::Views};
+use offlens_model::{
+    Activity, AssembledKernel, Column, CompiledKernel, HostCall, Layer, Location, Subject, Table, Unit, views::Views,
+};
 
 use super::{
     builders::{TableBuilder, array_and_site, cells},
@@ -11,6 +13,7 @@ use crate::order::smallest_first;
 pub fn add(context: &ViewContext, views: &mut Views) {
     views.tables.push(launched_kernels(context));
     views.tables.push(compiled_kernels(&context.cx.run.compiled_kernels));
+    views.tables.push(assembled_kernels(&context.cx.run.assembled_kernels));
     views.tables.push(host_calls(&context.cx.run.calls));
 }
 
@@ -57,6 +60,32 @@ fn launched_kernels(context: &ViewContext) -> Table {
         ];
         let row = table.add_row(cells, context.kernel_subjects(kernel), Some(&kernel.evidence));
         row.full_name = kernel.name.clone();
+    }
+    table.finish()
+}
+
+fn assembled_kernels(kernels: &[&AssembledKernel]) -> Table {
+    let columns = vec![
+        Column::text("Kernel"),
+        Column::text("Built for"),
+        Column::figures("Registers", Unit::Count).with_bars(Activity::Kernel),
+        Column::figures("Shared memory", Unit::Bytes),
+        Column::figures("Stack frame", Unit::Bytes),
+        Column::figures("Spill stores", Unit::Bytes),
+        Column::figures("Spill loads", Unit::Bytes),
+    ];
+    let mut table = TableBuilder::new("assembled", "What each kernel needs", columns);
+    for kernel in kernels {
+        let cells = vec![
+            cells::text(&kernel.label),
+            cells::text(&kernel.architecture.map(|number| format!("sm_{number}")).unwrap_or_default()),
+            cells::count(kernel.registers.map(u64::from)),
+            cells::count(kernel.shared_bytes),
+            cells::count(kernel.stack_bytes),
+            cells::count(kernel.spill_store_bytes),
+            cells::count(kernel.spill_load_bytes),
+        ];
+        table.add_row(cells, Vec::new(), Some(&kernel.evidence)).full_name = Some(kernel.name.clone());
     }
     table.finish()
 }

@@ -1,6 +1,7 @@
 //! Each rule on a log that has its fault, and on the nearest log that does not.
 
 mod array_patterns;
+mod assembler;
 mod bounds;
 mod commands;
 mod comparisons;
@@ -24,9 +25,11 @@ mod profiles;
 mod program;
 mod ranks;
 mod readback;
+mod sanitizer;
 mod savings;
 mod support;
 mod timeline;
 mod timeline_savings;
+mod torch_table;
 mod what_if;
 mod whole;

@@ -101,6 +101,9 @@ impl Aliases {
             self.add_numbered("routine", &kernel.routine);
             kernel.loops.iter().for_each(|one| self.add_allowed_words(Some(&one.schedule), allowed::schedule));
         }
+        for kernel in &section.compiler.assembled {
+            self.add_label_and_name("kernel", &kernel.label, Some(&kernel.name));
+        }
         for remark in &section.compiler.remarks {
             self.add_location(Some(&remark.location));
             self.add_numbered("routine", &remark.routine);

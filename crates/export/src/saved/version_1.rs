@@ -117,7 +117,11 @@ impl SectionV1 {
                 graph_launches: 0,
                 captures_graphs: false,
             },
-            compiler: SavedCompilerFeedback { kernels: self.compiled_kernels, remarks: self.remarks },
+            compiler: SavedCompilerFeedback {
+                kernels: self.compiled_kernels,
+                remarks: self.remarks,
+                assembled: Vec::new(),
+            },
             errors: self.errors,
             notes: self.notes,
         }

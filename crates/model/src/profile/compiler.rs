@@ -8,6 +8,26 @@ use super::{BuildFault, Evidence, Language, Location, Name, Position, Programmin
 pub struct CompilerFeedback {
     pub kernels: Vec<CompiledKernel>,
     pub remarks: Vec<Remark>,
+    pub assembled: Vec<AssembledKernel>,
+}
+
+/// What the assembler says of one kernel for one architecture. It knows the kernel by its name, and not by its line.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AssembledKernel {
+    /// As in [`Kernel`](super::Kernel).
+    pub name: Name,
+    pub label: Name,
+    /// The compute capability times ten: 90 for `sm_90`.
+    pub architecture: Option<u32>,
+    pub registers: Option<u32>,
+    /// Without what a launch adds.
+    pub shared_bytes: Option<u64>,
+    /// The kernel's own stack frame in each thread: spilled values and private arrays.
+    pub stack_bytes: Option<u64>,
+    /// What the instructions that spill would store and load if each ran once.
+    pub spill_store_bytes: Option<u64>,
+    pub spill_load_bytes: Option<u64>,
+    pub evidence: Evidence,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use super::{Evidence, Location, Name};
 pub struct RuntimeError {
     pub kind: ErrorKind,
     pub variable: Option<Name>,
-    /// The kernel that a profiler was measuring.
+    /// The kernel that a profiler was measuring, or in which a checker found the defect.
     pub kernel: Option<Name>,
     /// A line of the user's program, and never of the runtime's own source.
     pub location: Option<Location>,
@@ -20,6 +20,64 @@ pub struct RuntimeError {
     /// The ranks that the launcher then reported as failed.
     pub ranks: Vec<u32>,
     pub evidence: Evidence,
+    pub defect: Option<Defect>,
+}
+
+/// What a checker such as compute-sanitizer saw, at the moment when it happened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Defect {
+    pub kind: DefectKind,
+    pub access: Option<Access>,
+    pub space: Option<MemorySpace>,
+    /// The size of the access, or of all that leaked.
+    pub bytes: Option<u64>,
+    pub address: Option<u64>,
+    /// The start and the end of the allocation that is nearest to `address`.
+    pub allocation: Option<[u64; 2]>,
+    /// The line of a race's other access, where that is in the same file.
+    pub other_line: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum DefectKind {
+    OutOfBounds,
+    Misaligned,
+    /// An access that is invalid for another reason, or whose reason is cut off.
+    InvalidAccess,
+    Uninitialized,
+    Race,
+    /// A race that the checker only warns of, as between the threads of one warp.
+    PossibleRace,
+    Barrier,
+    Leak,
+    FailedCall,
+    /// A call that failed, and that libraries make in order to learn whether it does.
+    FailedQuery,
+    /// The checker could not check the program.
+    NotChecked,
+    #[default]
+    Other,
+}
+
+impl DefectKind {
+    /// Whether the kernel is stopped, after which every call reports that a launch failed.
+    pub fn stops_kernel(self) -> bool {
+        matches!(self, Self::OutOfBounds | Self::Misaligned | Self::InvalidAccess | Self::Barrier)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Access {
+    Read,
+    Write,
+    Atomic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum MemorySpace {
+    Global,
+    Shared,
+    Local,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -59,6 +59,7 @@ fn positions_of_section(section: &mut Section) -> impl Iterator<Item = &mut Posi
         .chain(host.loops.iter_mut().map(|row| &mut row.evidence))
         .chain(host.functions.iter_mut().map(|row| &mut row.evidence))
         .chain(compiler.kernels.iter_mut().map(|row| &mut row.evidence))
+        .chain(compiler.assembled.iter_mut().map(|row| &mut row.evidence))
         .chain(compiler.remarks.iter_mut().map(|row| &mut row.evidence))
         .chain(errors.iter_mut().map(|row| &mut row.evidence));
     evidence.map(|evidence| &mut evidence.at).chain([first, last])

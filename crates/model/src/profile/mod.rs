@@ -25,12 +25,14 @@ pub use activity::{
     SizeBin, Tally, Timing, Transfer, Work,
 };
 pub use compiler::{
-    CompiledKernel, CompilerFeedback, DataClause, Obstacle, Remark, RemarkKind, ScheduledLoop, SourceFile, SourceLine,
-    Statement,
+    AssembledKernel, CompiledKernel, CompilerFeedback, DataClause, Obstacle, Remark, RemarkKind, ScheduledLoop,
+    SourceFile, SourceLine, Statement,
 };
 pub use counters::{Counters, LaunchGroup};
 pub use cpu::{CpuFunction, CpuLoop, Strides};
-pub use fault::{BuildFault, ErrorKind, ProcessEnd, ProfilerFailure, RuntimeError};
+pub use fault::{
+    Access, BuildFault, Defect, DefectKind, ErrorKind, MemorySpace, ProcessEnd, ProfilerFailure, RuntimeError,
+};
 pub use footprint::{Extent, Footprint, MIN_ARRAY_BYTES};
 pub use identity::{Content, ProcessIdentity, SectionKind, ToolId};
 pub use order::{Density, Event, EventOrder, Sequence, Span, Step, Succession, TimedEvents};

@@ -12,7 +12,10 @@ mod nsys;
 mod nvhpc;
 mod nvprof;
 mod omptarget;
+mod ptxas;
 pub mod rocprof;
+mod sanitizer;
+mod torch;
 mod unsupported;
 
 pub(crate) use self::unsupported::note_on_unsupported_output;
@@ -28,11 +31,14 @@ pub static FORMATS: &[LogFormat] = &[
     nvhpc::errors::FORMAT,
     omptarget::FORMAT,
     gpu_fault::FORMAT,
+    ptxas::FORMAT,
+    sanitizer::FORMAT,
     // Profilers.
     nsys::FORMAT,
     ncu::FORMAT,
     nvprof::FORMAT,
     rocprof::FORMAT,
+    torch::FORMAT,
     apex::FORMAT,
     maqao::FORMAT,
     // Failures that any log may hold.

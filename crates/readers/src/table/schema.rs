@@ -18,6 +18,9 @@ pub enum Field {
     Count,
     Share,
     Seconds,
+    /// The time on the CPU, without and with what is called, where a table also has the time on the GPU.
+    OwnHostSeconds,
+    HostSeconds,
     Mean,
     Min,
     Max,

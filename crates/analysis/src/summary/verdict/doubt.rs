@@ -26,6 +26,8 @@ pub enum Doubt<'a> {
     NotRun {
         has_kernels: bool,
     },
+    /// A checker ran, and found nothing that ends a run.
+    OnlyChecked,
     OnlyHostTimes,
     OnlyFunctions,
     LacksVectorColumns,
@@ -193,6 +195,7 @@ impl<'a> Doubt<'a> {
             | Self::TimeUnexplained { .. }
             | Self::CopiesUnlisted
             | Self::NotRun { .. }
+            | Self::OnlyChecked
             | Self::OnlyHostTimes
             | Self::NoKernels
             | Self::CountersLackTimes

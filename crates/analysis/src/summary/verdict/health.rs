@@ -86,6 +86,10 @@ pub fn judge<'a>(analysis: &'a Context, diagnosis: &'a Diagnosis) -> Result<Heal
         judge_loops(&table, diagnosis)?
     } else if !run.functions.is_empty() {
         return Err(Doubt::OnlyFunctions);
+    } else if run.is_only_checked() {
+        return Err(Doubt::OnlyChecked);
+    } else if !run.assembled_kernels.is_empty() {
+        return Err(Doubt::NotRun { has_kernels: true });
     } else if !run.compiled_kernels.is_empty() || !run.remarks.is_empty() {
         return Err(Doubt::NotRun { has_kernels: !run.compiled_kernels.is_empty() });
     } else if run.calls.is_empty() && run.tree.is_empty() {

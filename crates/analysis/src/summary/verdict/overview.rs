@@ -62,6 +62,10 @@ pub enum Overview {
         kernels: usize,
         serial_kernels: usize,
     },
+    Assembled {
+        kernels: usize,
+        spilling_kernels: usize,
+    },
     HostOnly {
         wall_seconds: Option<f64>,
         longest: Option<LongestTimer>,
@@ -290,6 +294,10 @@ fn functions_overview(run: &Run) -> Option<Overview> {
 }
 
 fn compiler_overview(run: &Run) -> Option<Overview> {
+    if run.compiled_kernels.is_empty() && !run.assembled_kernels.is_empty() {
+        let spilling_kernels = run.assembled_kernels.iter().filter(|kernel| kernel.spill_store_bytes > Some(0)).count();
+        return Some(Overview::Assembled { kernels: run.assembled_kernels.len(), spilling_kernels });
+    }
     if run.compiled_kernels.is_empty() && run.remarks.is_empty() {
         return None;
     }

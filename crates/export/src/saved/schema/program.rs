@@ -64,6 +64,20 @@ saved_struct! {
     SavedCompilerFeedback for CompilerFeedback {
         kernels: Vec<SavedCompiledKernel>,
         remarks: Vec<SavedRemark>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        assembled: Vec<SavedAssembledKernel>,
+    }
+
+    SavedAssembledKernel for AssembledKernel {
+        name: NameIndex,
+        label: NameIndex,
+        architecture: Option<u32>,
+        registers: Option<u32>,
+        shared_bytes: Option<u64>,
+        stack_bytes: Option<u64>,
+        spill_store_bytes: Option<u64>,
+        spill_load_bytes: Option<u64>,
+        evidence: SavedEvidence,
     }
 
     SavedCompiledKernel for CompiledKernel {

@@ -93,6 +93,18 @@ saved_struct! {
         count: u64,
         ranks: Vec<u32>,
         evidence: SavedEvidence,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        defect: Option<SavedDefect>,
+    }
+
+    SavedDefect for Defect {
+        kind: SavedDefectKind,
+        access: Option<SavedAccess>,
+        space: Option<SavedMemorySpace>,
+        bytes: Option<u64>,
+        address: Option<u64>,
+        allocation: Option<[u64; 2]>,
+        other_line: Option<u32>,
     }
 }
 
@@ -139,6 +151,33 @@ saved_enum! {
         Cray,
         Nvhpc,
         Llvm,
+    }
+
+    SavedDefectKind for DefectKind {
+        OutOfBounds,
+        Misaligned,
+        InvalidAccess,
+        Uninitialized,
+        Race,
+        PossibleRace,
+        Barrier,
+        Leak,
+        FailedCall,
+        FailedQuery,
+        NotChecked,
+        Other,
+    }
+
+    SavedAccess for Access {
+        Read,
+        Write,
+        Atomic,
+    }
+
+    SavedMemorySpace for MemorySpace {
+        Global,
+        Shared,
+        Local,
     }
 
     SavedErrorKind for ErrorKind {

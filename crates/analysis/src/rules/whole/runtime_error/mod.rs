@@ -3,6 +3,7 @@
 //! One failure prints many messages: the runtime's error, the signal that follows, and the launcher's report of that.
 //! Only those that say most about the cause become findings.
 
+mod defect;
 mod process_end;
 mod profiler;
 mod wording;
@@ -10,10 +11,11 @@ mod wording;
 use std::cmp::Ordering;
 
 use offlens_model::{
-    Allocation, Counters, ErrorKind, Location, Name, ProcessEnd, ProfilerFailure, RuleId, RuntimeError, Section,
-    Severity, SharedSort, Subject,
+    Allocation, Counters, Defect, DefectKind, ErrorKind, Location, Name, ProcessEnd, ProfilerFailure, RuleId,
+    RuntimeError, Section, Severity, SharedSort, Subject,
 };
 
+use self::defect::CheckedDefect;
 use crate::rules::{
     About, Detection, LooksAt, Page, Rule, RuleContext,
     engine::Addendum,
@@ -24,7 +26,8 @@ pub static RULE: Rule = Rule { id: RuleId::new("runtime-error"), looks_at: Looks
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "The offload runtime, the driver, a signal or the batch system stopped the program, or a profiler failed.",
+    what: "The offload runtime, the driver, a signal or the batch system stopped the program, a profiler failed, \
+           or compute-sanitizer found a defect.",
     why: "The runtime keeps a table of the host address ranges that have a copy on the device. Most errors say that a \
           kernel asked for a range that is not in it, or that only partly is. The addresses in the message tell how \
           the two ranges lie to each other.",
@@ -128,11 +131,31 @@ struct ErrorKey<'a> {
     kind: ErrorKind,
     variable: &'a Option<Name>,
     location: &'a Option<Location>,
+    defect: Option<(DefectKind, &'a Option<Name>)>,
 }
 
 impl<'a> ErrorInSection<'a> {
     fn key(&self) -> ErrorKey<'a> {
-        ErrorKey { kind: self.error.kind, variable: &self.error.variable, location: &self.error.location }
+        let RuntimeError { kind, variable, location, kernel, defect, .. } = self.error;
+        ErrorKey { kind: *kind, variable, location, defect: defect.map(|defect| (defect.kind, kernel)) }
+    }
+
+    fn defect_kind(&self) -> Option<DefectKind> {
+        self.error.defect.map(|defect| defect.kind)
+    }
+
+    /// A failed call of a known kind is explained as the same error is in any other log.
+    fn defect_to_explain(&self) -> Option<Defect> {
+        self.error.defect.filter(|defect| defect.kind != DefectKind::FailedCall || self.error.kind == ErrorKind::Other)
+    }
+
+    fn insight(&self) -> Insight {
+        match self.defect_kind() {
+            None | Some(DefectKind::FailedCall | DefectKind::FailedQuery | DefectKind::NotChecked) => {
+                insight_of(self.error.kind)
+            }
+            Some(_) => Insight::Cause,
+        }
     }
 }
 
@@ -181,17 +204,31 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
         // It is the compiler that died, or there was no program to run.
         reports.retain(|report| !matches!(report.error.kind, ErrorKind::Process(_)));
     }
+    drop_echoes_of_defects(&mut reports);
     let has_measurements =
         run.kernels.iter().any(|kernel| kernel.time.is_some() || kernel.counters != Counters::default());
-    let (harmless, fatal): (Vec<_>, Vec<_>) =
-        reports.into_iter().partition(|report| has_measurements && spares_measurements(report.error.kind));
+    let (harmless, fatal): (Vec<_>, Vec<_>) = reports.into_iter().partition(|report| {
+        report.defect_kind().is_some_and(defect::spares_run)
+            || (has_measurements && spares_measurements(report.error.kind))
+    });
     if fatal.is_empty() { detect_causes(&harmless, Severity::Note) } else { detect_causes(&fatal, Severity::Error) }
 }
 
+/// A checker sees an error where it happens. The program and its runtime then report the same one, with less detail.
+fn drop_echoes_of_defects(reports: &mut Vec<ErrorInSection>) {
+    let checked = || reports.iter().filter(|report| report.defect_kind().is_some_and(|kind| !defect::spares_run(kind)));
+    let mut echoes = distinct(checked().map(|report| report.error.kind));
+    if checked().filter_map(ErrorInSection::defect_kind).any(DefectKind::stops_kernel) {
+        echoes.extend([ErrorKind::IllegalAddress, ErrorKind::Misaligned]);
+    }
+    echoes.retain(|&kind| kind != ErrorKind::Other);
+    reports.retain(|report| report.error.defect.is_some() || !echoes.contains(&report.error.kind));
+}
+
 fn detect_causes(reports: &[ErrorInSection], severity: Severity) -> Vec<Detection> {
-    let best = reports.iter().map(|report| insight_of(report.error.kind)).max();
+    let best = reports.iter().map(ErrorInSection::insight).max();
     let (mut causes, consequences): (Vec<ErrorInSection>, Vec<ErrorInSection>) =
-        reports.iter().partition(|report| Some(insight_of(report.error.kind)) == best);
+        reports.iter().partition(|report| Some(report.insight()) == best);
     // A program may print the driver's error before the runtime reports it with its place.
     let from_runtimes =
         distinct(causes.iter().filter(|report| report.section.scope.runtime).map(|report| report.error.kind));
@@ -234,7 +271,10 @@ fn detect(reports: &[ErrorInSection], consequences: &[ErrorInSection], severity:
         location: error.location.clone(),
         requested_bytes: error.requested.map(|[start, end]| end.saturating_sub(start)).filter(|&bytes| bytes > 0),
         message: Some(error.message.clone()).filter(|message| !message.is_empty()),
-        reports: saturating_sum(reports.iter().map(|report| report.error.count)),
+        // A checker also counts the calls that fail after the first.
+        reports: saturating_sum(
+            reports.iter().map(|report| if report.error.defect.is_some() { 1 } else { report.error.count }),
+        ),
         ranks: failed_ranks(reports, consequences),
     };
 
@@ -245,7 +285,13 @@ fn detect(reports: &[ErrorInSection], consequences: &[ErrorInSection], severity:
         subjects: arrays.map(Subject::Array).collect(),
         evidence: empty_mappings.iter().map(|row| &row.evidence).chain(error_lines).cloned().collect(),
     };
-    Detection::new(severity, about, facts)
+    match reports[0].defect_to_explain() {
+        Some(defect) => {
+            let reports = saturating_sum(reports.iter().map(|report| report.error.count));
+            Detection::new(severity, about, CheckedDefect { defect, failure: RunFailure { reports, ..facts } })
+        }
+        None => Detection::new(severity, about, facts),
+    }
 }
 
 /// The named mappings of zero bytes, if the error is of the kind that they cause.

@@ -222,7 +222,7 @@ impl RunFailure {
         }
     }
 
-    fn describe_ranks(&self) -> Option<Prose> {
+    pub(super) fn describe_ranks(&self) -> Option<Prose> {
         if !self.ranks.is_empty() {
             let ranks = list(self.ranks.iter().map(u32::to_string));
             return Some(format!("It occurs on {} {ranks}.", agree(self.ranks.len(), "rank", "ranks")));
@@ -235,7 +235,7 @@ impl RunFailure {
 }
 
 /// Sizes are not rounded here, because a difference of a few bytes is the clue.
-fn exact_bytes(number: u64) -> Prose {
+pub(super) fn exact_bytes(number: u64) -> Prose {
     counted(number, "byte", "bytes")
 }
 

@@ -47,6 +47,7 @@ impl Doubt<'_> {
             Self::NotRun { has_kernels: false } => {
                 "It may be only a part of the feedback, or the build may lack the flag for the GPU.".into()
             }
+            Self::OnlyChecked => "A check for errors cannot show how fast the program is.".into(),
             Self::OnlyHostTimes => "Times on the CPU alone cannot show what a call computes or waits for.".into(),
             Self::OnlyFunctions => "A table of functions cannot show why they take their time.".into(),
             Self::LacksVectorColumns => {

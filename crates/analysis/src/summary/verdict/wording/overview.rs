@@ -52,6 +52,11 @@ impl Overview {
                 percent(*coverage)
             ),
             Self::Compiled { kernels, serial_kernels } => describe_compiled(*kernels, *serial_kernels),
+            Self::Assembled { kernels, spilling_kernels } => format!(
+                "The compiler generated {}. {} registers.",
+                uncapitalized(&several(*kernels, "GPU kernel", "GPU kernels")),
+                several(*spilling_kernels, "kernel spills", "kernels spill")
+            ),
             Self::HostOnly { wall_seconds, longest } => {
                 let run = if_some(*wall_seconds, |wall| format!("The run takes {}. ", seconds(wall)));
                 format!("{run}{}", describe_host(longest.as_ref()))

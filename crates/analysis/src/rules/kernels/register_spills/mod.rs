@@ -1,5 +1,7 @@
 //! Kernels whose private data does not fit in registers.
 
+mod assembled;
+
 use std::cmp::Reverse;
 
 use offlens_model::{
@@ -80,12 +82,12 @@ struct LocalMemory {
 
 fn check(context: &mut RuleContext) -> Vec<Detection> {
     let mut detections = faults::detect(context, &[&LOCAL_TRAFFIC]);
-    let uncounted = check_launched(context.process, context.analysis);
+    let uncounted = assembled::check_launched(context).or_else(|| check_launched(context.process, context.analysis));
     detections.extend(uncounted.map(|detection| detection.with_kernel_schedule(context.run)));
     if !detections.is_empty() || !context.is_slowest {
         return detections;
     }
-    check_compiled(context.run).into_iter().collect()
+    assembled::check_unlaunched(context.run).or_else(|| check_compiled(context.run)).into_iter().collect()
 }
 
 /// For kernels whose counters name no fault.

@@ -1,0 +1,162 @@
+//! What `runtime-error` says of a defect that a checker such as compute-sanitizer saw.
+
+use offlens_model::{Access, Defect, DefectKind, MemorySpace, Prose, code, units::count};
+
+use super::{RunFailure, wording::exact_bytes};
+use crate::rules::{
+    Wording,
+    wording::phrases::{at_places, if_some, paragraph, times},
+};
+
+/// A global address below this is a null pointer with an index. Judged: no allocation lies so low.
+const MIN_ADDRESS: u64 = 1 << 20;
+
+pub(super) struct CheckedDefect {
+    pub defect: Defect,
+    pub failure: RunFailure,
+}
+
+/// Whether the program's results may be right all the same.
+pub fn spares_run(kind: DefectKind) -> bool {
+    matches!(kind, DefectKind::Leak | DefectKind::PossibleRace | DefectKind::FailedQuery)
+}
+
+impl Wording for CheckedDefect {
+    fn title(&self) -> Prose {
+        let kernel = self.failure.kernel.as_ref().map_or("A kernel".into(), |name| code(name));
+        let site = at_places(self.failure.location.as_slice());
+        let verb = match self.defect.access {
+            Some(Access::Read) => "reads",
+            Some(Access::Write) => "writes",
+            Some(Access::Atomic) => "atomically updates",
+            None => "accesses",
+        };
+        let memory = match self.defect.space {
+            Some(MemorySpace::Shared) => "shared memory",
+            Some(MemorySpace::Local) => "local memory",
+            Some(MemorySpace::Global) | None => "memory",
+        };
+        match self.defect.kind {
+            DefectKind::OutOfBounds => format!("{kernel} {verb} {memory} out of bounds{site}"),
+            DefectKind::Misaligned => format!("{kernel} {verb} {memory} at a misaligned address{site}"),
+            DefectKind::InvalidAccess => format!("{kernel} {verb} {memory} that it may not{site}"),
+            DefectKind::Uninitialized if self.failure.kernel.is_none() => {
+                "Device memory is read before it is written".into()
+            }
+            DefectKind::Uninitialized => format!("{kernel} reads {memory} that was never written{site}"),
+            DefectKind::Race => format!("{kernel} has a race on shared memory{site}"),
+            DefectKind::PossibleRace => format!("{kernel} may have a race on shared memory{site}"),
+            DefectKind::Barrier => format!("{kernel} misuses a barrier{site}"),
+            DefectKind::Leak => "Device memory is never freed".into(),
+            DefectKind::FailedCall | DefectKind::FailedQuery => "A CUDA call returned an error".into(),
+            DefectKind::NotChecked => "The sanitizer could not check the program".into(),
+            DefectKind::Other => {
+                let kernel = if_some(self.failure.kernel.as_ref(), |name| format!(" in {}", code(name)));
+                format!("The sanitizer found an error{kernel}{site}")
+            }
+        }
+    }
+
+    fn detail(&self) -> Vec<Prose> {
+        let failure = &self.failure;
+        let said = failure.message.as_ref().map(|message| format!("The sanitizer says {}.", code(message)));
+        let other_line = self.defect.other_line.map(|line| format!("The other access is on line {line}."));
+        let first = paragraph([said, self.describe_address(), other_line].into_iter().flatten());
+        let repeats = match self.defect.bytes {
+            Some(bytes) if self.defect.kind == DefectKind::Leak => {
+                Some(format!("The leaks add up to {}.", exact_bytes(bytes)))
+            }
+            _ if failure.reports > 1 => {
+                Some(format!("It is reported {}, and this is the first.", times(failure.reports)))
+            }
+            _ => None,
+        };
+        let ranks = failure.describe_ranks().filter(|_| !failure.ranks.is_empty());
+        let echoes = "Errors of later calls, such as a failed launch, only follow from this one.";
+        let echoes = self.defect.kind.stops_kernel().then(|| echoes.into());
+        let lacks_line = failure.kernel.is_some() && failure.location.is_none();
+        let line = lacks_line.then(|| "Build with `-lineinfo` (NVHPC: `-gpu=lineinfo`) to get the line.".into());
+        let second = paragraph([repeats, ranks, echoes, line].into_iter().flatten());
+        [first, second].into_iter().filter(|text| !text.is_empty()).collect()
+    }
+
+    fn advice(&self) -> Prose {
+        let advice = match self.defect.kind {
+            DefectKind::OutOfBounds if self.is_null() => {
+                "Check that the array was allocated on the device, and that the allocation succeeded."
+            }
+            DefectKind::OutOfBounds if self.defect.space == Some(MemorySpace::Shared) => {
+                "Compare the index with the shared array's size, and with the bytes of shared memory given at the launch."
+            }
+            DefectKind::OutOfBounds | DefectKind::InvalidAccess => {
+                "Compare the index with the array's size, also for the last block's spare threads and for neighbours \
+                 such as `i + 1`. If the index is right, check that the pointer is to device memory that is still \
+                 allocated, and that its size was given in bytes."
+            }
+            DefectKind::Misaligned => {
+                "Make the address a multiple of the access's size. Look for a pointer that was cast to a wider type."
+            }
+            DefectKind::Uninitialized => "Fill the array, or copy it to the device, before it is read.",
+            DefectKind::Race | DefectKind::PossibleRace => {
+                "Put `__syncthreads()` between the two accesses, or `__syncwarp()` within one warp. Where several \
+                 threads update one value, use an atomic operation."
+            }
+            DefectKind::Barrier => {
+                "Let every thread of the block, or of the mask, reach the same barrier: move it out of the branch."
+            }
+            DefectKind::Leak => {
+                "Free it where the backtrace shows an allocation inside a loop. Otherwise it does no harm."
+            }
+            DefectKind::FailedQuery => {
+                "Libraries make this call to ask a question, and expect the error. `--report-api-errors no` hides it."
+            }
+            DefectKind::FailedCall => {
+                "Find the call in the report's backtrace, and check its arguments. If a library makes it and goes on, \
+                 `--report-api-errors no` hides it."
+            }
+            DefectKind::NotChecked => {
+                "Check that the program runs and reaches the GPU without the sanitizer, and use the sanitizer of the \
+                 CUDA release that built it. Behind a script or a launcher, add `--target-processes all`."
+            }
+            DefectKind::Other => "Fix the first error in the sanitizer's whole output, and run it again.",
+        };
+        advice.into()
+    }
+}
+
+impl CheckedDefect {
+    fn is_null(&self) -> bool {
+        self.defect.space == Some(MemorySpace::Global)
+            && self.defect.address.is_some_and(|address| address < MIN_ADDRESS)
+    }
+
+    fn describe_address(&self) -> Option<Prose> {
+        if self.defect.kind != DefectKind::OutOfBounds {
+            return None;
+        }
+        if self.is_null() {
+            return Some("The address is near zero, so the pointer is probably null.".into());
+        }
+        let (address, [start, end]) = self.defect.address.zip(self.defect.allocation)?;
+        let size = end.saturating_sub(start);
+        let (place, distance) = match (start.saturating_sub(address), address.checked_sub(end)) {
+            (0, None) => ("inside".into(), 0),
+            (0, Some(0)) => ("right at the end of".into(), 0),
+            (0, Some(past)) => (format!("{} past the end of", exact_bytes(past)), past),
+            (before, _) => (format!("{} before the start of", exact_bytes(before)), before),
+        };
+        let meaning = match self.defect.bytes {
+            _ if distance > size => {
+                " That is further than its length, so the pointer may be meant for another array.".into()
+            }
+            Some(bytes) if address >= end && bytes > 0 && size % bytes == 0 => format!(
+                " In elements of {}, that is index {} of an array of {}, counted from 0.",
+                exact_bytes(bytes),
+                count(address.saturating_sub(start) / bytes),
+                count(size / bytes)
+            ),
+            _ => Prose::new(),
+        };
+        Some(format!("The access begins {place} the nearest allocation, which has {}.{meaning}", exact_bytes(size)))
+    }
+}

@@ -1,0 +1,63 @@
+//! The table of PyTorch's profiler, in which each second must count once.
+
+use offlens_model::{Outcome, Report};
+
+use crate::support::{fixture, report};
+
+/// Each row is a name, its time on the CPU and its own time on the GPU. It is called ten times.
+fn table(device: &str, rows: &[(&str, &str, &str)], total: &str) -> String {
+    let mut text = format!(
+        "Name  Self CPU %  Self CPU  CPU total %  CPU total  CPU time avg  Self {device}  Self {device} %  \
+         {device} total  {device} time avg  CPU Mem  Self CPU Mem  # of Calls  Input Shapes\n"
+    );
+    for (name, host, own) in rows {
+        text += &format!(
+            "{name}  1.00%  {host}  1.00%  {host}  {host}  {own}  1.00%  {own}  {own}  0 b  -1.50 Kb  10  [[2, 3], []]\n"
+        );
+    }
+    text + &format!("Self CPU time total: 1.000ms\nSelf {device} time total: {total}\n")
+}
+
+fn is_cut(report: &Report) -> bool {
+    report.caveats.iter().any(|caveat| caveat.text.contains("totals are too low"))
+}
+
+const ROWS: &[(&str, &str, &str)] = &[
+    ("forward", "0.000us", "1.900s"),
+    ("forward", "5.000ms", "0.000us"),
+    ("aten::mm", "2.000ms", "1.500s"),
+    ("void gemm<float, 128, 6...", "0.000us", "1.500s"),
+    ("triton_poi_fused_0", "1.000ms", "499.500ms"),
+    ("triton_poi_fused_0", "0.000us", "499.500ms"),
+    ("Memcpy M2D (MEMORY(Unknown) -> DEVICE)", "0.000us", "500.000us"),
+];
+
+#[test]
+fn a_measured_table_has_its_copies_and_kernels_once() {
+    let report = report(fixture("logs/torch/weights.txt"));
+    let totals = &report.totals;
+    assert_eq!((totals.copies_to_device, totals.copies_to_host, totals.kernel_launches), (Some(12), Some(1), Some(36)));
+    assert_eq!((totals.seconds_to_device, report.outcome), (Some(0.263264), Outcome::Fixable));
+}
+
+#[test]
+fn operators_ranges_and_a_second_printing_add_nothing() {
+    for log in [table("CUDA", ROWS, "2.000s"), table("XPU", ROWS, "2.000s"), table("CUDA", ROWS, "2.000s").repeat(2)] {
+        let report = report(log);
+        assert_eq!((report.totals.kernel_launches, report.totals.copies_to_device), (Some(20), Some(10)));
+        assert!((report.totals.kernel_seconds.unwrap() - 1.9995).abs() < 1e-9 && !is_cut(&report));
+    }
+}
+
+#[test]
+fn a_range_is_known_by_the_total_where_its_other_row_is_cut() {
+    let rows = [&ROWS[..1], &ROWS[2..]].concat();
+    assert_eq!(report(table("CUDA", &rows, "2.000s")).totals.kernel_launches, Some(20));
+}
+
+#[test]
+fn a_table_with_less_than_its_total_is_cut() {
+    let report = report(table("CUDA", &ROWS[..4], "2.000s"));
+    assert!(is_cut(&report));
+    assert_eq!(report.totals.copies_to_device, None);
+}

@@ -63,6 +63,12 @@ fn each_tool_gets_its_own_finding() {
             Outcome::Inconclusive,
             "1,032 bytes",
         ),
+        (
+            "Unused memory in allocation 0x7f00 of size 64\n\nERROR SUMMARY: 1 error",
+            Outcome::Inconclusive,
+            "allocated and never",
+        ),
+        ("Leaked 8 bytes at 0x7f80\n\nSomething new\n    Saved host backtrace", Outcome::Failed, "Something new"),
         ("Illegal instruction\n    at 0x70 in add(int *)", Outcome::Failed, "an error in `add`"),
         ("Something new\n\nERROR SUMMARY: 1 error", Outcome::Failed, "Something new"),
         ("Error: Target application terminated before first instrumented API call", Outcome::Failed, "could not check"),

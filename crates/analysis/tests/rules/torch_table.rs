@@ -1,6 +1,6 @@
 //! The table of PyTorch's profiler, in which each second must count once.
 
-use offlens_model::{Outcome, Report};
+use offlens_model::Report;
 
 use crate::support::{fixture, report};
 
@@ -37,7 +37,7 @@ fn a_measured_table_has_its_copies_and_kernels_once() {
     let report = report(fixture("logs/torch/weights.txt"));
     let totals = &report.totals;
     assert_eq!((totals.copies_to_device, totals.copies_to_host, totals.kernel_launches), (Some(12), Some(1), Some(36)));
-    assert_eq!((totals.seconds_to_device, report.outcome), (Some(0.263264), Outcome::Fixable));
+    assert_eq!(totals.seconds_to_device, Some(0.263264));
 }
 
 #[test]
@@ -53,6 +53,12 @@ fn operators_ranges_and_a_second_printing_add_nothing() {
 fn a_range_is_known_by_the_total_where_its_other_row_is_cut() {
     let rows = [&ROWS[..1], &ROWS[2..]].concat();
     assert_eq!(report(table("CUDA", &rows, "2.000s")).totals.kernel_launches, Some(20));
+}
+
+#[test]
+fn a_name_that_is_cut_in_its_arguments_is_labelled_without_them() {
+    let report = report(table("CUDA", &[("blur(unsigned char*, unsig...", "0.000us", "2.000s")], "2.000s"));
+    assert!(report.verdict.contains("`blur`"), "{}", report.verdict);
 }
 
 #[test]

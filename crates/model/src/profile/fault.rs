@@ -50,6 +50,8 @@ pub enum DefectKind {
     PossibleRace,
     Barrier,
     Leak,
+    /// Memory that was allocated and never written.
+    Unused,
     FailedCall,
     /// A call that failed, and that libraries make in order to learn whether it does.
     FailedQuery,

@@ -7,7 +7,7 @@ use offlens_model::{AssembledKernel, Content, Kernel, Section, SectionKind, Vend
 
 use crate::{
     format::{LineHints, LogFormat},
-    line::Line,
+    line::{Line, cite_evidence},
     names::label_kernels,
     output::{ReaderOutput, add_note_once},
     reader::{LineOutcome, Reader, ReaderFactory},
@@ -29,6 +29,8 @@ pub const FORMAT: LogFormat = LogFormat {
 const LINE_START: &str = "ptxas info";
 const ENTRY_IS_CUT: &str = "Some lines of ptxas are missing, or those of two compilations are mixed, so not every \
     kernel has its own figures. Build with one job, and give offlens the whole output.";
+const CALLED_FUNCTION_SPILLS: &str = "Functions that kernels call spill registers. ptxas does not say which kernel \
+    calls which, so those spills are in no kernel's figures.";
 
 fn message_of<'a>(line: &Line<'a>) -> Option<&'a str> {
     Some(line.trimmed().strip_prefix(LINE_START)?.trim_ascii_start().strip_prefix(':')?.trim_ascii_start())
@@ -72,7 +74,9 @@ impl PtxasReader {
             if self.entry.as_ref().is_some_and(|entry| &*entry.name == name) {
                 self.awaited_frame = Some(FrameOwner::Entry);
             } else {
-                self.other_function = Some(function_named(name));
+                let function = function_named(name);
+                self.close_other_function();
+                self.other_function = Some(function);
                 self.awaited_frame = Some(FrameOwner::OtherFunction);
             }
         } else if let Some(usage) = message.strip_prefix("Used ") {
@@ -81,6 +85,13 @@ impl PtxasReader {
             return LineOutcome::Noise;
         }
         LineOutcome::Read
+    }
+
+    /// A function that no `Used` line follows is one that kernels call.
+    fn close_other_function(&mut self) {
+        if let Some(function) = self.other_function.take().filter(|function| function.spill_store_bytes > Some(0)) {
+            add_note_once(&mut self.section.notes, CALLED_FUNCTION_SPILLS, Some(&cite_evidence(&function.evidence)));
+        }
     }
 
     fn read_frame(&mut self, owner: FrameOwner, line: &Line) {
@@ -98,11 +109,12 @@ impl PtxasReader {
     }
 
     fn read_usage(&mut self, usage: &str, out: &mut ReaderOutput) -> LineOutcome {
-        let other_function = self.other_function.take();
-        if self.entry.is_none() {
+        if self.entry.is_some() {
+            self.close_other_function();
+        } else {
             out.names.count_row();
         }
-        let Some(mut kernel) = self.entry.take().or(other_function) else {
+        let Some(mut kernel) = self.entry.take().or(self.other_function.take()) else {
             self.mark_incomplete();
             return LineOutcome::NotUnderstood;
         };
@@ -146,6 +158,7 @@ impl Reader for PtxasReader {
 
     fn finish(mut self: Box<Self>, out: &mut ReaderOutput) {
         self.close_cut_entry();
+        self.close_other_function();
         let mut section = self.section;
         if section.compiler.assembled.is_empty() {
             out.notes.append(&mut section.notes);

@@ -162,6 +162,7 @@ saved_enum! {
         PossibleRace,
         Barrier,
         Leak,
+        Unused,
         FailedCall,
         FailedQuery,
         NotChecked,

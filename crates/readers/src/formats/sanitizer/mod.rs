@@ -60,7 +60,7 @@ fn is_known_message(message: &str) -> bool {
 struct SanitizerReader {
     section: Section,
     report: Option<Report>,
-    /// The first report of a run that has no known heading. It counts only if the summary counts an error.
+    /// The first report of a run that may be only a remark. It counts only if the summary counts an error.
     unknown_report: Option<RuntimeError>,
     has_summary: bool,
 }
@@ -105,8 +105,7 @@ impl SanitizerReader {
 
     fn end_report(&mut self) {
         let Some(report) = self.report.take() else { return };
-        // Of reports without a known heading, one that names a kernel is a defect for certain.
-        if report.has_known_heading || report.error.kernel.is_some() {
+        if report.is_error {
             self.add(report.finish());
         } else {
             self.unknown_report.get_or_insert(report.finish());

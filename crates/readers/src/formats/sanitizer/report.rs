@@ -25,6 +25,7 @@ const HEADINGS: &[(&str, DefectKind)] = &[
     ("Malloc/Free error", DefectKind::Other),
     ("Barrier error detected", DefectKind::Barrier),
     ("Leaked ", DefectKind::Leak),
+    ("Unused memory in allocation", DefectKind::Unused),
     ("Program hit ", DefectKind::FailedCall),
     ("Internal Sanitizer Error", DefectKind::NotChecked),
     ("Internal Memcheck Error", DefectKind::NotChecked),
@@ -60,7 +61,8 @@ pub fn kind_of_heading(message: &str) -> Option<DefectKind> {
 
 pub struct Report {
     pub error: RuntimeError,
-    pub has_known_heading: bool,
+    /// It has a known heading, a place or a backtrace. Without any, it may be only a remark of the tool.
+    pub is_error: bool,
     defect: Defect,
 }
 
@@ -76,7 +78,7 @@ impl Report {
         };
         let mut error = error_from_line(line, ErrorKind::Other);
         error.message = error.message.trim_ascii_start().trim_start_matches('=').trim_ascii_start().into();
-        let mut report = Self { error, has_known_heading: kind.is_some(), defect };
+        let mut report = Self { error, is_error: kind.is_some(), defect };
         if let Some(place) = after(heading, " access at ").filter(|_| report.is_race()) {
             report.read_place(place, names);
         }
@@ -88,6 +90,7 @@ impl Report {
     }
 
     pub fn read_detail(&mut self, detail: &str, names: &mut Names) -> LineOutcome {
+        self.is_error |= starts_with_any(detail, &["at ", "Saved host backtrace"]);
         if let Some(place) = strip_any_prefix(detail, &["at ", "Device Frame:"]) {
             self.read_place(place.trim_ascii_start(), names);
         } else if let Some(address) = strip_any_prefix(detail, &["Address ", "Access to ", "Access at "]) {

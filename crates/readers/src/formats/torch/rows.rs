@@ -5,7 +5,7 @@
 //! the kernels, copies and fills alone, so it checks the choice.
 
 use offlens_model::{
-    CallKind, Content, Evidence, HostMemory, Names, Position, ProgrammingModel, SectionKind, Timing, Vendor,
+    CallKind, Content, Evidence, HostMemory, Kernel, Names, Position, ProgrammingModel, SectionKind, Timing, Vendor,
     record::{CopyRecord, Occurrence},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,7 +15,7 @@ use crate::{
     line::cite_evidence,
     output::{ReaderOutput, add_note_once},
     profiler::{DeviceActivity, ProfilerSection, SummedRow, classify_activity, classify_call},
-    scan::{contains, contains_any, meaning_of_phrase, starts_with_any},
+    scan::{around, contains, contains_any, meaning_of_phrase, starts_with_any},
 };
 
 /// A sum of rows may differ from its total by this share. Judged: each has four digits or more, and so is off by 0.05%.
@@ -139,6 +139,7 @@ impl Rows {
         for row in &work {
             add_device_work(&mut report, row, &mut out.names);
         }
+        report.section().gpu.kernels.iter_mut().for_each(label_if_cut_in_arguments);
         let waiting_seconds = self.add_calls(&mut report, &mut out.names);
         let host_seconds: f64 = self.rows.iter().map(|row| row.own_host_seconds).sum();
         if let Some(doubt) = doubt {
@@ -164,6 +165,17 @@ impl Rows {
             }
         }
         waiting_seconds
+    }
+}
+
+/// A plain function that is cut before its closing bracket would not be known for one, and keep its arguments.
+fn label_if_cut_in_arguments(kernel: &mut Kernel) {
+    if let Some((function, arguments)) = kernel.name.as_deref().and_then(|name| around(name, "("))
+        && contains(arguments, "...")
+        && !function.is_empty()
+        && !function.contains([' ', '<', ':'])
+    {
+        kernel.label = function.into();
     }
 }
 

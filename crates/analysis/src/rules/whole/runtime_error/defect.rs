@@ -18,7 +18,7 @@ pub(super) struct CheckedDefect {
 
 /// Whether the program's results may be right all the same.
 pub fn spares_run(kind: DefectKind) -> bool {
-    matches!(kind, DefectKind::Leak | DefectKind::PossibleRace | DefectKind::FailedQuery)
+    matches!(kind, DefectKind::Leak | DefectKind::Unused | DefectKind::PossibleRace | DefectKind::FailedQuery)
 }
 
 impl Wording for CheckedDefect {
@@ -47,6 +47,7 @@ impl Wording for CheckedDefect {
             DefectKind::Race => format!("{kernel} has a race on shared memory{site}"),
             DefectKind::PossibleRace => format!("{kernel} may have a race on shared memory{site}"),
             DefectKind::Barrier => format!("{kernel} misuses a barrier{site}"),
+            DefectKind::Unused => "Device memory is allocated and never written".into(),
             DefectKind::Leak => "Device memory is never freed".into(),
             DefectKind::FailedCall | DefectKind::FailedQuery => "A CUDA call returned an error".into(),
             DefectKind::NotChecked => "The sanitizer could not check the program".into(),
@@ -107,6 +108,7 @@ impl Wording for CheckedDefect {
             DefectKind::Leak => {
                 "Free it where the backtrace shows an allocation inside a loop. Otherwise it does no harm."
             }
+            DefectKind::Unused => "Allocate less, or check that the kernel which should fill it covers all of it.",
             DefectKind::FailedQuery => {
                 "Libraries make this call to ask a question, and expect the error. `--report-api-errors no` hides it."
             }

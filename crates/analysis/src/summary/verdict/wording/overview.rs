@@ -53,9 +53,10 @@ impl Overview {
             ),
             Self::Compiled { kernels, serial_kernels } => describe_compiled(*kernels, *serial_kernels),
             Self::Assembled { kernels, spilling_kernels } => format!(
-                "The compiler generated {}. {} registers.",
+                "The compiler generated {}. {} in {} own code.",
                 uncapitalized(&several(*kernels, "GPU kernel", "GPU kernels")),
-                several(*spilling_kernels, "kernel spills", "kernels spill")
+                several(*spilling_kernels, "kernel spills registers", "kernels spill registers"),
+                if *spilling_kernels == 1 { "its" } else { "their" }
             ),
             Self::HostOnly { wall_seconds, longest } => {
                 let run = if_some(*wall_seconds, |wall| format!("The run takes {}. ", seconds(wall)));

@@ -69,6 +69,16 @@ fn each_tool_gets_its_own_finding() {
             "allocated and never",
         ),
         ("Leaked 8 bytes at 0x7f80\n\nSomething new\n    Saved host backtrace", Outcome::Failed, "Something new"),
+        (
+            "Program hit error 1 on CUDA API call to cuFuncSetAttribute.\nERROR SUMMARY: 1 error",
+            Outcome::Inconclusive,
+            "expect the error",
+        ),
+        (
+            "Program hit error 1 on CUDA API call to cuFuncSetAttribute.\nProgram hit error 1 on CUDA API call to cudaMemcpy.\nERROR SUMMARY: 2 errors",
+            Outcome::Failed,
+            "cudaMemcpy",
+        ),
         ("Illegal instruction\n    at 0x70 in add(int *)", Outcome::Failed, "an error in `add`"),
         ("Something new\n\nERROR SUMMARY: 1 error", Outcome::Failed, "Something new"),
         ("Error: Target application terminated before first instrumented API call", Outcome::Failed, "could not check"),

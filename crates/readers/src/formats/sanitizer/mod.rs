@@ -121,6 +121,7 @@ impl SanitizerReader {
         }
         let is_same = |earlier: &&mut RuntimeError| {
             (earlier.kind, defect_kind(earlier)) == (error.kind, defect_kind(&error))
+                && is_driver_call(earlier) == is_driver_call(&error)
                 && (&earlier.kernel, &earlier.location) == (&error.kernel, &error.location)
         };
         if let Some(earlier) = errors.iter_mut().find(is_same) {
@@ -139,6 +140,9 @@ impl SanitizerReader {
     fn emit_run(&mut self, out: &mut ReaderOutput) {
         self.end_report();
         let Self { mut section, has_summary, .. } = std::mem::take(self);
+        if has_summary && !section.errors.iter().any(|error| matches!(error.kind, ErrorKind::Process(_))) {
+            section.errors.iter_mut().for_each(excuse_call_of_library);
+        }
         if section.errors.is_empty() {
             add_note_once(&mut section.notes, if has_summary { CLEAN } else { UNFINISHED }, None);
         }
@@ -146,6 +150,22 @@ impl SanitizerReader {
         section.title = FORMAT.name.into();
         section.platform.device.vendor = Some(Vendor::Nvidia);
         out.sections.push(section);
+    }
+}
+
+fn is_driver_call(error: &RuntimeError) -> bool {
+    contains(&error.message, "API call to cu") && !contains(&error.message, "API call to cuda")
+}
+
+/// Runtimes and libraries call the driver, whose functions begin with `cu`, and check what it returns. So where the
+/// program ended well, they have handled its error. A program's own calls begin with `cuda`, and often go unchecked.
+fn excuse_call_of_library(error: &mut RuntimeError) {
+    let is_of_driver = is_driver_call(error);
+    if let Some(defect) = &mut error.defect
+        && (defect.kind, error.kind) == (DefectKind::FailedCall, ErrorKind::Other)
+        && is_of_driver
+    {
+        defect.kind = DefectKind::FailedQuery;
     }
 }
 

@@ -42,6 +42,7 @@ const QUERIES: &[&str] = &[
     "PointerGetAttribute",
     "GetProcAddress",
     "cuCtxGetDevice",
+    "cuModuleGetGlobal",
     "cuMemRetainAllocationHandle",
 ];
 

@@ -1,6 +1,6 @@
 //! The table of PyTorch's profiler, in which each second must count once.
 
-use offlens_model::Report;
+use offlens_model::{Outcome, Report};
 
 use crate::support::{fixture, report};
 
@@ -38,6 +38,13 @@ fn a_measured_table_has_its_copies_and_kernels_once() {
     let totals = &report.totals;
     assert_eq!((totals.copies_to_device, totals.copies_to_host, totals.kernel_launches), (Some(12), Some(1), Some(36)));
     assert_eq!(totals.seconds_to_device, Some(0.263264));
+}
+
+#[test]
+fn uploads_from_pageable_memory_in_every_step_warn() {
+    let log = String::from_utf8(fixture("logs/torch/weights.txt")).unwrap();
+    assert_eq!(report(&log).outcome, Outcome::Fixable);
+    assert_eq!(report(log.replace("Pageable", "Pinned")).outcome, Outcome::Inconclusive);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Runs in which copies take more of the GPU's time than kernels do.
 
 use offlens_model::{
-    Cause, Direction, ProgrammingModel, Prose, Range, RuleId, TimeSplit, Timing,
+    Cause, Direction, HostMemory, ProgrammingModel, Prose, Range, RuleId, TimeSplit, Timing,
     units::{count, counted, percent, seconds},
 };
 
@@ -67,6 +67,8 @@ const MIN_WARNING_SECONDS: f64 = 0.01;
 const MIN_COPIES_IN_LOOP: u64 = 20;
 /// Copies keep pace with the kernels if there is one for every so many launches. Judged: then each step has some.
 const MAX_LAUNCHES_PER_COPY: u64 = 2;
+/// Uploads of PyTorch belong to its steps from this number on. Judged: people profile about ten steps.
+const MIN_UPLOADS_IN_PYTORCH_STEPS: u64 = 10;
 /// A row is more than set-up if it takes this many times its longest copy. Judged: no few copies explain it then.
 const MIN_RATIO_TO_LONGEST_COPY: f64 = 10.0;
 /// So many of a row's longest copies are taken to remain. Judged: a few arrays must go up first and come down last.
@@ -87,6 +89,7 @@ struct TransferBound {
     is_explained_by_other_findings: bool,
     has_gain: bool,
     is_pytorch: bool,
+    has_pageable_batches: bool,
     pricing: CopyPricing,
 }
 
@@ -116,7 +119,9 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
     };
     let launches = process.launches.unwrap_or(0);
     let copies = saturating_sum(rows.iter().map(|&row| process.transfers[row].count));
+    let has_pageable_batches = is_pytorch && rows.first().is_some_and(|&row| are_pageable_batches(process, row));
     let is_in_loop = gain.saves_time()
+        || has_pageable_batches
         || process.copies_in_every_step()
         || (may_be_in_loop && copies >= MIN_COPIES_IN_LOOP && keeps_pace(copies, launches));
     let break_even_launches = (copy_seconds / kernel_seconds * launches as f64).round() as u64;
@@ -131,9 +136,12 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
         is_explained_by_other_findings: is_explained,
         has_gain: gain.saves_time(),
         is_pytorch,
+        has_pageable_batches,
         pricing: context.copy_pricing(),
     };
-    let severity = warning_if(gain.saves_time() || (is_explained && copy_seconds >= MIN_WARNING_SECONDS));
+    let severity = warning_if(
+        gain.saves_time() || ((is_explained || has_pageable_batches) && copy_seconds >= MIN_WARNING_SECONDS),
+    );
     vec![Detection { gain, stake: copy_seconds, ..Detection::new(severity, About::copies(process, &rows), facts) }]
 }
 
@@ -156,6 +164,15 @@ fn do_copies_dominate(context: &RuleContext, copy_seconds: f64, kernel_seconds: 
 fn claimed_seconds(context: &RuleContext, rows: &[usize]) -> f64 {
     let claimed_share = |row: usize| 1.0 - context.unclaimed_share(Resource::Copy(row));
     rows.iter().map(|&row| context.costs.copy_device[row].estimate * claimed_share(row)).sum()
+}
+
+/// Whether a row of PyTorch's table is uploads from pageable memory, as many as some kernel has launches. The table has
+/// no sizes, so `slow-link` cannot judge them.
+fn are_pageable_batches(process: &Process, row: usize) -> bool {
+    let row = &process.transfers[row];
+    (row.direction, row.memory, row.bytes) == (Direction::ToDevice, Some(HostMemory::Pageable), None)
+        && row.count >= MIN_UPLOADS_IN_PYTORCH_STEPS
+        && process.kernels.iter().any(|kernel| kernel.launches == row.count)
 }
 
 fn keeps_pace(copies: u64, launches: u64) -> bool {
@@ -216,6 +233,11 @@ impl Wording for TransferBound {
     }
 
     fn condition(&self) -> Option<Prose> {
+        if self.has_pageable_batches {
+            return Some(
+                "If the uploads repeat in every step, as their number suggests. The trace would show it.".into(),
+            );
+        }
         let condition = "If the same arrays travel in every step and can stay on the device. A profile does not name \
                          them; an offload runtime's trace does.";
         self.has_gain.then(|| condition.into())
@@ -224,6 +246,11 @@ impl Wording for TransferBound {
     fn advice(&self) -> Prose {
         if self.is_explained_by_other_findings {
             return "Start with the other findings about copies, and leave the kernels for later.".into();
+        }
+        if self.has_pageable_batches {
+            return "Move what does not change, such as weights, to the GPU once before the loop. The rest comes from \
+                    pageable memory, so pin it: give the `DataLoader` `pin_memory=True`."
+                .into();
         }
         if self.is_pytorch {
             return "Move what does not change, such as weights or a small data set, to the GPU once before the loop. \

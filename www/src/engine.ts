@@ -5,11 +5,9 @@ import {
   Logs,
   begin_import,
   is_saved,
-  is_sweep,
   largest_whole_file,
   may_be_profile,
   samples_of_logs,
-  samples_of_sweep,
   write_document,
 } from '#bindings/offlens';
 import startSavedFormats, * as savedFormats from '#bindings/offlens-saved';
@@ -104,8 +102,9 @@ export class Engine {
 
   async #samples(reading: Reading, control: Control) {
     const [first] = reading.sources;
-    if (is_sweep(await slice(first, 0, FEED_BYTES)))
-      return samples_of_sweep(await slice(first, 0, largest_whole_file()));
+    await this.#loadSavedFormats();
+    if (savedFormats.is_sweep(await slice(first, 0, FEED_BYTES)))
+      return savedFormats.samples_of_sweep(await slice(first, 0, largest_whole_file()));
     return samples_of_logs(await this.#read(reading, control));
   }
 

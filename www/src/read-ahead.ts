@@ -11,6 +11,17 @@ const BLOCK_BYTES = 4 << 20;
 /** Judged: one step of an import seldom reads more. */
 const KEPT_BLOCKS = 5;
 
+/** Judged: even a slow disk delivers a block in less. */
+const STALL_MS = 3000;
+
+/** A stream that never answers must not stop the import, which can also read without fetching ahead. */
+function unlessStalled<Block>(fetching: Promise<Block>) {
+  return new Promise<Block | undefined>((resolve, reject) => {
+    const timer = setTimeout(() => resolve(undefined), STALL_MS);
+    fetching.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
 const blockAt = (offset: number) => Math.floor(offset / BLOCK_BYTES);
 
 export class ReadAhead {
@@ -54,7 +65,9 @@ export class ReadAhead {
     for (let number = first; number < end; number++) {
       if (this.#blocks.has(number)) continue;
       const buffer = spareBuffers.pop() ?? new ArrayBuffer(BLOCK_BYTES);
-      this.#blocks.set(number, await refill(buffer, this.#source, number * BLOCK_BYTES));
+      const block = await unlessStalled(refill(buffer, this.#source, number * BLOCK_BYTES));
+      if (!block) return;
+      this.#blocks.set(number, block);
     }
   }
 }

@@ -119,6 +119,7 @@ fn assemble_report(
     Ok(Report {
         outcome: conclusion.outcome,
         verdict: conclusion.verdict,
+        verdict_notes: conclusion.notes,
         next_step: conclusion.next_step,
         question: summary::question::question(run),
         figures: summary::figures::figures(run, &totals),

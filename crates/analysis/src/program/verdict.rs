@@ -26,10 +26,20 @@ pub fn of_source_alone(program: &ProgramContext, findings: &[Finding]) -> Conclu
     }
     sentences.extend(describe_copies(program, findings, first_warning.is_some()));
     if first_warning.is_some() {
-        return Conclusion { outcome: Outcome::Fixable, verdict: paragraph(sentences), next_step: None };
+        return Conclusion {
+            outcome: Outcome::Fixable,
+            verdict: paragraph(sentences),
+            notes: Vec::new(),
+            next_step: None,
+        };
     }
     sentences.push("Source alone cannot show where the time goes.".into());
-    Conclusion { outcome: Outcome::Inconclusive, verdict: paragraph(sentences), next_step: Some(next_log(program)) }
+    Conclusion {
+        outcome: Outcome::Inconclusive,
+        verdict: paragraph(sentences),
+        notes: Vec::new(),
+        next_step: Some(next_log(program)),
+    }
 }
 
 fn describe_copies(program: &ProgramContext, findings: &[Finding], has_warning: bool) -> Vec<Prose> {

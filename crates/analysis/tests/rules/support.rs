@@ -46,7 +46,7 @@ pub fn finding<'r>(report: &'r Report, rule: &str) -> &'r Finding {
 
 /// All that a finding says, with plain spaces.
 pub fn text(finding: &Finding) -> String {
-    let optional = [&finding.condition, &finding.snippet].into_iter().flatten();
+    let optional = [&finding.why, &finding.condition, &finding.snippet, &finding.check].into_iter().flatten();
     let all = [&finding.title].into_iter().chain(&finding.detail).chain([&finding.advice]).chain(optional);
     all.cloned().collect::<Vec<_>>().join("\n").replace('\u{a0}', " ")
 }

@@ -27,6 +27,9 @@ pub fn ReportSummary(ReportSummaryProps { analysis, question }: &ReportSummaryPr
             <div>
                 <p class="outcome-label" data-outcome={report.outcome.word()}>{report.outcome.label()}</p>
                 <p class="verdict" role="status">{inline_prose(&report.verdict)}</p>
+                for note in &report.verdict_notes {
+                    <p class="verdict-note">{inline_prose(note)}</p>
+                }
                 if let Some(step) = &report.next_step {
                     <div class="next-step">
                         <p><strong>{"Run next: "}</strong>{inline_prose(&step.gives)}</p>

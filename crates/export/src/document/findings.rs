@@ -74,6 +74,7 @@ fn saving_fact(saving: &Saving) -> Prose {
 fn sentences(finding: &Finding) -> Vec<DocumentBlock> {
     let mut body = Vec::new();
     body.extend(finding.detail.iter().cloned().map(DocumentBlock::Paragraph));
+    body.extend(finding.why.clone().map(|why| DocumentBlock::Labelled(finding.why_heading(), why)));
     if let Some(condition) = &finding.condition {
         body.push(DocumentBlock::Labelled("Condition", condition.clone()));
     }
@@ -93,6 +94,7 @@ fn explanation(finding: &Finding, inputs: &[Input]) -> Vec<DocumentBlock> {
     body.extend(sentences(finding));
     body.extend(finding.snippet.clone().map(DocumentBlock::Code));
     body.extend(finding.fix.as_ref().map(|fix| DocumentBlock::Diff(fix.diff.text().into_owned())));
+    body.extend(finding.check.clone().map(|check| DocumentBlock::Labelled("How to check", check)));
     if let Some(saving) = &finding.saving
         && !saving.assumption.is_empty()
     {

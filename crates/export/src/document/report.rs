@@ -16,6 +16,7 @@ pub fn report(report: &Report) -> Vec<DocumentBlock> {
         DocumentBlock::Labelled("Outcome", report.outcome.label().into()),
         DocumentBlock::Lead(report.verdict.clone()),
     ];
+    blocks.extend(report.verdict_notes.iter().cloned().map(DocumentBlock::Paragraph));
     if let Some(question) = &report.question {
         blocks.push(DocumentBlock::Labelled("Question", question.text.clone()));
         blocks.push(DocumentBlock::List(vec![

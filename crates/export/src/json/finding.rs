@@ -37,15 +37,19 @@ impl PublicFinding {
             saving_seconds: finding.saving.as_ref().map(|saving| saving.seconds),
             saving_alone_seconds: finding.saving.as_ref().map(|saving| saving.seconds_alone),
             title: finding.title.clone(),
-            detail: finding.detail.join("\n\n"),
+            detail: paragraphs(finding.detail.iter().chain(&finding.why)),
             condition: finding.condition.clone(),
-            fix: finding.advice.clone(),
+            fix: paragraphs([&finding.advice].into_iter().chain(&finding.check)),
             edits: public_edits(finding, inputs),
             applicability: finding.fix.as_ref().map(|fix| fix.applicability.word()),
             diff: finding.fix.as_ref().map(|fix| fix.diff.text().into_owned()),
             evidence: finding.evidence.iter().map(|evidence| PublicEvidence::new(evidence, inputs)).collect(),
         }
     }
+}
+
+fn paragraphs<'a>(texts: impl Iterator<Item = &'a String>) -> String {
+    texts.cloned().collect::<Vec<_>>().join("\n\n")
 }
 
 #[derive(Serialize)]

@@ -26,6 +26,7 @@ pub struct PublicReport {
 
 impl From<&Report> for PublicReport {
     fn from(report: &Report) -> Self {
+        let other_caveats = report.caveats.iter().map(|caveat| &caveat.text);
         Self {
             schema: SCHEMA,
             outcome: report.outcome.word(),
@@ -37,7 +38,7 @@ impl From<&Report> for PublicReport {
             saving_seconds: report.saving,
             forecast: report.forecast.as_ref().map(PublicForecast::from),
             hardware: report.hardware.as_ref().map(PublicHardware::from),
-            caveats: report.caveats.iter().map(|caveat| caveat.text.clone()).collect(),
+            caveats: report.verdict_notes.iter().chain(other_caveats).cloned().collect(),
         }
     }
 }

@@ -14,12 +14,16 @@ pub struct Finding {
     pub rule: RuleId,
     pub severity: Severity,
     pub title: Prose,
-    /// Paragraphs: what the log shows and why it matters.
+    /// Paragraphs on what happens.
     pub detail: Vec<Prose>,
+    /// Why that costs time, or else why it matters.
+    pub why: Option<Prose>,
     /// What must be true for the fix to be right, where the log cannot prove it. Begins with "If".
     pub condition: Option<Prose>,
     /// What to change.
     pub advice: Prose,
+    /// How to check that the change worked. `None` where there is nothing to change.
+    pub check: Option<Prose>,
     /// The advice as code, in the user's language and programming model. May quote the log.
     pub snippet: Option<String>,
     /// The advice as edits to the user's source files.
@@ -37,6 +41,14 @@ pub struct Finding {
     pub evidence: Vec<Evidence>,
     /// The id of the finding with the same cause, whose fix cures this one too. Shown under it.
     pub part_of: Option<String>,
+}
+
+impl Finding {
+    /// The heading of [`Self::why`]. An error or a mistake in the source costs more than time.
+    pub fn why_heading(&self) -> &'static str {
+        let is_about_time = self.severity == Severity::Warning && self.from_source != Some(SourceFinding::Mistake);
+        if is_about_time { "Why it costs time" } else { "Why it matters" }
+    }
 }
 
 /// What the program's source adds to a finding.

@@ -18,7 +18,10 @@ use crate::{Evidence, Input, Name, Position, Range, SectionKind, Unit, views::Vi
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub outcome: Outcome,
+    /// Two short sentences: what dominates, and what to do.
     pub verdict: Prose,
+    /// What the reader must know before acting on the verdict, such as that the log is incomplete. They stand under it.
+    pub verdict_notes: Vec<Prose>,
     /// The one command that would settle an inconclusive outcome. `next_logs` does not repeat it.
     pub next_step: Option<NextLog>,
     pub question: Option<Question>,

@@ -19,8 +19,13 @@ pub trait Wording {
     /// One line without a full stop. The engine makes its first letter a capital.
     fn title(&self) -> Prose;
 
-    /// Paragraphs on what the log shows, and why it matters.
+    /// Paragraphs on what happens, with the figures from the log.
     fn detail(&self) -> Vec<Prose>;
+
+    /// Why that costs time, or else why it matters. Every warning says it.
+    fn why(&self) -> Option<Prose> {
+        None
+    }
 
     /// What must be true for the fix to be right, where the log cannot prove it. It begins with "If".
     fn condition(&self) -> Option<Prose> {
@@ -29,6 +34,11 @@ pub trait Wording {
 
     /// What to change.
     fn advice(&self) -> Prose;
+
+    /// How to check that the change worked. Every warning says it.
+    fn check(&self) -> Option<Prose> {
+        None
+    }
 
     /// The advice as code, in the user's language and programming model.
     fn snippet(&self, _dialect: Dialect) -> Option<String> {

@@ -20,16 +20,13 @@ mod wording;
 use offlens_model::{ErrorKind, Finding, NextLog, Outcome, Prose, Severity, Totals};
 
 use self::{doubt::Doubt, health::Health, overview::Overview, savings::Gains};
-use crate::{
-    Context,
-    rules::{Diagnosis, wording::phrases::if_some},
-    run::Run,
-};
+use crate::{Context, rules::Diagnosis, run::Run};
 
 /// The top of a report.
 pub struct Conclusion {
     pub outcome: Outcome,
     pub verdict: Prose,
+    pub notes: Vec<Prose>,
     pub next_step: Option<NextLog>,
 }
 
@@ -67,11 +64,11 @@ pub fn conclude(analysis: &Context, diagnosis: &Diagnosis, totals: &Totals) -> C
         Verdict::Healthy(..) => (Outcome::Healthy, None),
     };
     let missing = analysis.run.missing_ranks.as_ref().filter(|_| analysis.run.lacks_launched_ranks());
-    let missing = if_some(missing, |missing| format!(" {}", missing.describe()));
+    let mut notes = Vec::from_iter(missing.map(|missing| missing.describe()));
     // The ranks of a run that failed may not have come as far as a kernel.
     let idle = analysis.run.idle_ranks.as_ref().filter(|_| outcome != Outcome::Failed);
-    let idle = if_some(idle, |idle| format!(" {}", idle.describe()));
-    Conclusion { outcome, verdict: verdict.describe() + &missing + &idle, next_step }
+    notes.extend(idle.map(|idle| idle.describe()));
+    Conclusion { outcome, verdict: verdict.describe(), notes, next_step }
 }
 
 fn decide<'a>(analysis: &'a Context, diagnosis: &'a Diagnosis, totals: &Totals) -> Verdict<'a> {

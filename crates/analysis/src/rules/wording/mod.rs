@@ -35,6 +35,12 @@ pub trait Wording {
     /// What to change.
     fn advice(&self) -> Prose;
 
+    /// The advice in at most ten words and without a full stop, for the verdict: "Keep `u` and `v` on the GPU".
+    /// The verdict adds the saving, and says that there is a condition. Every warning and error says it.
+    fn action(&self) -> Option<Prose> {
+        None
+    }
+
     /// How to check that the change worked. Every warning says it.
     fn check(&self) -> Option<Prose> {
         None

@@ -4,10 +4,20 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { assertAccessible, assertText, button, download, figure, pageTest, path, scratch, served } from './harness.mjs';
+import {
+  assertAccessible,
+  assertText,
+  button,
+  download,
+  figure,
+  pageTestInBoth,
+  path,
+  scratch,
+  served,
+} from './harness.mjs';
 import { example, trace } from './logs.mjs';
 
-const embedTest = (name, body, settings) => pageTest(name, body, { url: null, ...settings });
+const embedTest = (name, body, settings) => pageTestInBoth(name, body, { url: null, ...settings });
 
 /** Opens a page with `body` and run.log and wave.f90 beside it. The script comes from another origin. */
 async function host(page, t, body) {

@@ -1,4 +1,4 @@
-// What every browser test shares: dist/ served under a sub-path, one Chromium, and ways to give the page a log.
+// What every browser test shares: dist/ served under a sub-path, the browsers, and ways to give the page a log.
 // A test fails if its page logs an error or throws. Run one file with: node --test tests/browser/NAME.test.mjs
 
 import assert from 'node:assert/strict';
@@ -10,16 +10,26 @@ import { fileURLToPath } from 'node:url';
 import axe from 'axe-core';
 import { launchChromium } from '../../scripts/chromium.mjs';
 import { serve } from '../../scripts/serve.mjs';
+import { downloadInFirefox, isFirefox, launchFirefox } from './firefox.mjs';
+
+export { isFirefox };
 
 export const path = (...parts) => join(fileURLToPath(new URL('../..', import.meta.url)), ...parts);
 export const fixture = (name) => readFileSync(path('fixtures', name), 'utf8');
 
 export const site = await serve(path('dist'), { base: '/tools/offlens/' });
-const browser = await launchChromium();
+
+/** Each browser starts when a test first needs it. */
+const browsers = new Map();
 after(async () => {
   site.stop();
-  await browser.close();
+  for (const browser of browsers.values()) await (await browser).close();
 });
+
+function startedBrowser(launch) {
+  if (!browsers.has(launch)) browsers.set(launch, launch());
+  return browsers.get(launch);
+}
 
 /** A folder that lasts as long as the test. */
 export function scratch(t) {
@@ -36,11 +46,12 @@ export async function served(t, folder, settings) {
 }
 
 /**
- * Runs `body(page, t)` in a fresh profile, with the site open unless `url` is null. `expected` matches the errors
- * that the page may log. The other settings are those of Playwright's `newContext`.
+ * Runs `body(page, t)` in a fresh profile of Chromium, with the site open unless `url` is null. `expected` matches the
+ * errors that the page may log. The other settings are those of Playwright's `newContext`.
  */
-export function pageTest(name, body, { url = site.url, expected, ...settings } = {}) {
+export function pageTest(name, body, { url = site.url, expected, launch = launchChromium, ...settings } = {}) {
   test(name, async (t) => {
+    const browser = await startedBrowser(launch);
     const defaults = { viewport: { width: 1440, height: 900 }, serviceWorkers: 'block' };
     const context = await browser.newContext({ ...defaults, ...settings });
     t.after(() => context.close());
@@ -56,6 +67,12 @@ export function pageTest(name, body, { url = site.url, expected, ...settings } =
       [],
     );
   });
+}
+
+/** Runs a `pageTest` in Chromium and again in Firefox. Firefox has no CDP session, and no list of a page's workers. */
+export function pageTestInBoth(name, body, settings) {
+  pageTest(name, body, settings);
+  pageTest(`Firefox: ${name}`, body, { ...settings, launch: launchFirefox });
 }
 
 export async function visit(page, url) {
@@ -116,13 +133,17 @@ export async function show(page, view) {
   await settled(page);
 }
 
-/** Clicks a button that saves a file. */
-export async function download(page, button) {
+async function downloadInChromium(page, button) {
   // Chromium drops the eleventh download of a second.
   await page.waitForTimeout(110);
   const [file] = await Promise.all([page.waitForEvent('download'), button.click()]);
-  const buffer = readFileSync(await file.path());
-  return { name: file.suggestedFilename(), buffer, text: buffer.toString() };
+  return { name: file.suggestedFilename(), buffer: readFileSync(await file.path()) };
+}
+
+/** Clicks a button that saves a file. */
+export async function download(page, button) {
+  const { name, buffer } = await (isFirefox(page) ? downloadInFirefox(button) : downloadInChromium(page, button));
+  return { name, buffer, text: buffer.toString() };
 }
 
 /** Waits until the text of `locator` matches, and fails with the text that it has. */

@@ -12,11 +12,12 @@ import {
   choose,
   figure,
   pageTest,
+  pageTestInBoth,
   path,
   settled,
   show,
 } from './harness.mjs';
-import { trace } from './logs.mjs';
+import { REAL_JOB, trace } from './logs.mjs';
 import { written } from './programs.mjs';
 
 const STEPS = 5;
@@ -91,4 +92,13 @@ pageTest('of hundreds of files the first are listed, and the rest on request', a
   await button(page, 'Remove job/rank299.log').click();
   await settled(page);
   await assertRanks(page, 299);
+});
+
+pageTestInBoth("a real job's file for each rank is one job, and a rank can be added later", async (page) => {
+  await choose(page, 'new', REAL_JOB.slice(0, 3));
+  await assertText(figure(page, 'Launches'), /^63$/);
+  await choose(page, 'add', REAL_JOB[3]);
+  await assertText(figure(page, 'Launches'), /^84$/);
+  await assertText(figure(page, 'Processes'), /^4$/);
+  await assertText(page.locator('.finding[data-rule=rank-imbalance] > summary'), /Rank 2/);
 });

@@ -21,6 +21,9 @@ export const PROFILES = [
   'chrome/pageable.json.gz',
 ];
 
+/** A real job's reports of Nsight Systems, one for each rank. Each rank has 21 launches, and rank 2 is the slowest. */
+export const REAL_JOB = [0, 1, 2, 3].map((rank) => path(`fixtures/measured/job/job_${rank}.nsys-rep`));
+
 /** As its profiler wrote it. */
 export function profile(name) {
   const stored = readFileSync(path('fixtures/profiles', name));

@@ -11,7 +11,8 @@ import {
   choose,
   download,
   figure,
-  pageTest,
+  isFirefox,
+  pageTestInBoth,
   path,
   scratch,
   served,
@@ -41,21 +42,25 @@ function release(folder, { whole = true } = {}) {
   if (whole) edit('index.html', (text) => text.replace(script, next));
 }
 
+async function checkManifestAndClearCache(page) {
+  const session = await page.context().newCDPSession(page);
+  const { errors, data } = await session.send('Page.getAppManifest');
+  assert.deepEqual([errors, JSON.parse(data).display], [[], 'standalone']);
+  await session.send('Network.clearBrowserCache');
+}
+
 async function copyOfSite(t) {
   const folder = scratch(t);
   cpSync(path('dist'), folder, { recursive: true });
   return { folder, ...(await served(t, folder, { base: '/docs/' })) };
 }
 
-pageTest(
+pageTestInBoth(
   'after one visit everything works with the server stopped',
   async (page, t) => {
     const site = await copyOfSite(t);
     await install(page, site.url);
-    const session = await page.context().newCDPSession(page);
-    const { errors, data } = await session.send('Page.getAppManifest');
-    assert.deepEqual([errors, JSON.parse(data).display], [[], 'standalone']);
-    await session.send('Network.clearBrowserCache');
+    if (!isFirefox(page)) await checkManifestAndClearCache(page);
     site.stop();
 
     await page.reload();
@@ -80,7 +85,7 @@ pageTest(
   INSTALLING,
 );
 
-pageTest(
+pageTestInBoth(
   'a new version is offered, and the open analysis comes along',
   async (page, t) => {
     const site = await copyOfSite(t);
@@ -108,7 +113,7 @@ pageTest(
   INSTALLING,
 );
 
-pageTest(
+pageTestInBoth(
   'a study comes along to a new version, with what was typed',
   async (page, t) => {
     const site = await copyOfSite(t);
@@ -126,7 +131,7 @@ pageTest(
   INSTALLING,
 );
 
-pageTest(
+pageTestInBoth(
   'a version that is half uploaded is not installed',
   async (page, t) => {
     const site = await copyOfSite(t);
@@ -145,7 +150,7 @@ pageTest(
   { ...INSTALLING, expected: /between versions/ },
 );
 
-pageTest(
+pageTestInBoth(
   'the single file works from file://, and so does an analysis saved as HTML from it',
   async (page, t) => {
     const folder = scratch(t);
@@ -170,7 +175,8 @@ pageTest(
     await button(page, 'New').click();
     await choose(page, 'new', path('fixtures/profiles/nsys/planted.sqlite.gz'));
     await assertText(page.locator('.recognised'), 'Nsight Systems');
-    assert.equal(requests.length, 2);
+    // Chromium reports the two files as requests, and Firefox does not.
+    assert.equal(requests.length, isFirefox(page) ? 0 : 2);
   },
   { url: null },
 );

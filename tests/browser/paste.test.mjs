@@ -1,9 +1,18 @@
 // A log of each kind, pasted into the built site, and what the page then says.
 
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
-import puppeteer from 'puppeteer-core';
-import { analyse, assertText, button, figure, fixture, pageTest, paste, site, views } from './harness.mjs';
+import {
+  analyse,
+  assertText,
+  button,
+  figure,
+  fixture,
+  pageTest,
+  pageTestInBoth,
+  paste,
+  site,
+  views,
+} from './harness.mjs';
 import { example } from './logs.mjs';
 
 /** The log, its figures, the rule and place of findings, and a view that it must offer. */
@@ -51,7 +60,7 @@ const KINDS = {
 };
 
 for (const [kind, [log, figures, findings, view]] of Object.entries(KINDS)) {
-  pageTest(`pasting ${kind} gives its figures and findings`, async (page) => {
+  pageTestInBoth(`pasting ${kind} gives its figures and findings`, async (page) => {
     await analyse(page, fixture(log));
     for (const [label, value] of Object.entries(figures)) assert.equal(await figure(page, label).innerText(), value);
     for (const [rule, text] of Object.entries(findings)) {
@@ -104,7 +113,7 @@ pageTest('a compiler and a question give one command, and all formats fold out',
   assert.match(await page.locator('.formats').innerText(), /Nsight Systems.*CRAY_ACC_DEBUG=2.*gprof/s);
 });
 
-pageTest('text without a log is explained and stays in the box, and an empty box is no error', async (page) => {
+pageTestInBoth('text without a log is explained and stays in the box, and an empty box is no error', async (page) => {
   const [box, text] = [page.locator('.box'), 'Dear all,\nmy job is slow. What can I do?\n'];
   await paste(page, text, box);
   await assertText(page.getByRole('alert'), /^No known log was found in 2 lines.{0,200}$/s);
@@ -114,7 +123,7 @@ pageTest('text without a log is explained and stays in the box, and an empty box
   await page.getByRole('alert').waitFor({ state: 'detached' });
 });
 
-pageTest('a second paste into the box joins the first', async (page) => {
+pageTestInBoth('a second paste into the box joins the first', async (page) => {
   const log = example('heat-cray-nsys');
   const cut = log.indexOf('\n', log.lastIndexOf('ACC: '));
   await analyse(page, log.slice(0, cut));
@@ -134,26 +143,3 @@ pageTest(
   },
   { url: null },
 );
-
-test('pasting works in Firefox', async (t) => {
-  const browser = await puppeteer.launch({
-    browser: 'firefox',
-    executablePath: process.env.FIREFOX ?? '/usr/bin/firefox-esr',
-    extraPrefsFirefox: { 'dom.events.testing.asyncClipboard': true },
-    timeout: 120_000,
-  });
-  t.after(() => browser.close());
-  const page = await browser.newPage();
-  await page.goto(site.url);
-  await (await page.waitForSelector('.frame .box')).click();
-  await page.evaluate((text) => navigator.clipboard.writeText(text), example('heat-cray-nsys'));
-  const modifier = process.platform === 'darwin' ? 'Meta' : 'Control';
-  await page.keyboard.down(modifier);
-  await page.keyboard.press('v');
-  await page.keyboard.up(modifier);
-  const text = async (selector) => (await page.waitForSelector(selector)).evaluate((element) => element.textContent);
-  assert.match(await text('.verdict'), /Copies take 99%.*6\.44 GB up at 20\.6 GB\/s/);
-  assert.match(await text('.finding[data-rule=round-trip] > summary'), /heat\.f90:11.*safe patch/);
-  await page.click('[data-tab=bandwidth]');
-  assert.match(await text('[data-view=bandwidth] svg'), /GB\/s/);
-});

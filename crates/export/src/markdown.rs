@@ -37,6 +37,10 @@ fn write_block(block: &DocumentBlock, card_heading: &str) -> String {
         DocumentBlock::Lead(text) | DocumentBlock::Paragraph(text) | DocumentBlock::Aside(text) => inline(text),
         DocumentBlock::Heading(text) => format!("## {}", inline(text)),
         DocumentBlock::Labelled(label, text) => format!("**{label}:** {}", inline(text)),
+        // Without the blank lines, the paragraph would be read as HTML and not as Markdown.
+        DocumentBlock::Folded(label, text) => {
+            format!("<details><summary>{label}</summary>\n\n{}\n\n</details>", inline(text))
+        }
         DocumentBlock::List(items) => {
             items.iter().map(|item| format!("- {}", inline(item))).collect::<Vec<_>>().join("\n")
         }

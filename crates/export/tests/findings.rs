@@ -6,7 +6,7 @@ use offlens_export::{
 };
 use offlens_model::{
     Applicability, Caveat, Comparison, Edit, Evidence, Finding, Fix, Input, Position, PositionKind, Recognised, Report,
-    RuleId, Severity, Stretch,
+    RuleId, Saving, Severity, Stretch,
 };
 use serde_json::{Value, json};
 
@@ -196,4 +196,28 @@ fn the_table_of_unread_input_gives_a_row_no_line_number() {
     };
     assert_eq!(last_record(PositionKind::Line), r#""run.db",17,2,"stencil""#);
     assert_eq!(last_record(ROW), r#""run.db","",2,"stencil","row 17 of KERNELS""#);
+}
+
+#[test]
+fn a_finding_reads_in_order_with_its_checks_as_a_list_and_its_estimate_folded() {
+    let report = report_of(Finding {
+        detail: vec!["It happens.".into()],
+        why: Some("It is slow.".into()),
+        condition: Some("- The CPU must not read `u`.\n- No `goto` may leave.".into()),
+        check: Some("Run it again.".into()),
+        saving: Some(Saving { assumption: "The estimate counts `u`.".into(), ..Saving::default() }),
+        ..finding()
+    });
+    let expected = "It happens.\n\n**Why it costs time:** It is slow.\n\n**Condition:** All of these must be true.\n\n\
+                    - The CPU must not read `u`.\n- No `goto` may leave.\n\n**What to change:** Add a data region.\n\n\
+                    **How to check:** Run it again.\n\n<details><summary>How the saving was estimated</summary>\n\n\
+                    The estimate counts `u`.\n\n</details>";
+    let written = markdown::report(&report);
+    assert!(written.contains(expected), "{written}");
+    let written = text::write(&document::report(&report), TerminalStyle { colour: false, width: 100 });
+    assert!(written.contains("     - The CPU must not read `u`.\n     - No `goto` may leave.\n"), "{written}");
+    assert!(
+        written.contains("Run it again.\n   How the saving was estimated: The estimate counts `u`.\n"),
+        "{written}"
+    );
 }

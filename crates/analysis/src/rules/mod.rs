@@ -52,9 +52,7 @@ pub fn diagnose<'a>(
     let has_logs = !analysis.run.profile.sections.is_empty();
     let mut rules: Vec<&Rule> = if has_logs { RULES_BY_AREA.concat() } else { Vec::new() };
     dispatches::adapt_rules(&mut rules, &analysis.run);
-    let mut diagnosis = engine::run_rules(&rules, analysis, source, program, empty_process);
-    diagnosis.findings.iter_mut().for_each(data::add_check_of_results);
-    diagnosis
+    engine::run_rules(&rules, analysis, source, program, empty_process)
 }
 
 /// The manual page of every rule, by area.

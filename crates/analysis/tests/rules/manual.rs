@@ -8,8 +8,11 @@ use crate::support::root;
 
 const INTRODUCTION: &str = "# Rules
 
-These pages are generated from `crates/analysis/src/rules/`. The page and `offlens explain RULE` show the same text.
-[The model](model.md#savings) says how savings are priced, and when a finding is a warning.
+A rule looks for one kind of problem, and reports it as a finding. For each rule, this page says what happens, why it
+matters, and when you can ignore it. The web page and `offlens explain RULE` show the same text.
+[The model](model.md#savings) says how offlens estimates a saving, and when a finding is a warning.
+
+This file is generated from `crates/analysis/src/rules/`.
 ";
 
 fn manual() -> String {
@@ -19,10 +22,11 @@ fn manual() -> String {
             writeln!(text, "\n## {area}").unwrap();
         }
         let RulePage { id, what, why, ignore_when, .. } = page;
-        writeln!(text, "\n### {id}\n\n{what}\n\n{why}\n\n**When to ignore it.** {ignore_when}").unwrap();
+        writeln!(text, "\n### {id}\n\n{what}\n\n**Why it matters.** {why}\n\n**When to ignore it.** {ignore_when}")
+            .unwrap();
         for RuleExample { language, before, after } in page.examples {
             let (name, fence) = if language == Language::Fortran { ("Fortran", "fortran") } else { ("C", "c") };
-            writeln!(text, "\n{name}, before and after:\n\n```{fence}\n{before}\n```\n\n```{fence}\n{after}\n```")
+            writeln!(text, "\nAn example in {name}, before and after the fix:\n\n```{fence}\n{before}\n```\n\n```{fence}\n{after}\n```")
                 .unwrap();
         }
     }

@@ -17,3 +17,4 @@ mod refusals;
 mod saved;
 mod study;
 mod support;
+mod words;

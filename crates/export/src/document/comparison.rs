@@ -2,7 +2,7 @@
 
 use offlens_model::{Basis, Change, Comparison, Finding};
 
-use super::{DocumentBlock, Grid, GridColumn, findings::card, table};
+use super::{DocumentBlock, GROUNDS_HEADING, Grid, GridColumn, findings::card, table};
 
 /// Judged: the largest changes come first, and ten rows of each table keep a comparison to a few screens.
 const MAX_TABLE_ROWS: usize = 10;
@@ -10,22 +10,25 @@ const MAX_TABLE_ROWS: usize = 10;
 pub fn comparison(comparison: &Comparison) -> Vec<DocumentBlock> {
     let mut blocks = vec![DocumentBlock::Lead(comparison.verdict.clone())];
     if !comparison.is_comparable() {
-        blocks.push(DocumentBlock::Heading("Not comparable".into()));
+        blocks.push(DocumentBlock::Heading("Why the runs are not comparable".into()));
         blocks.push(DocumentBlock::List(comparison.reasons().cloned().collect()));
     }
     blocks.extend(comparison.checks.iter().cloned().map(DocumentBlock::Paragraph));
     if !comparison.figures.is_empty() {
         blocks.push(DocumentBlock::Grid(figures(comparison)));
     }
-    blocks.extend(findings("New", &comparison.new));
-    blocks.extend(findings("Fixed", &comparison.fixed));
-    blocks.extend(findings("Remaining", &comparison.remaining));
-    blocks.extend(findings("Not checked: the second run cannot show whether these are fixed", &comparison.unchecked));
+    blocks.extend(findings("New findings", &comparison.new));
+    blocks.extend(findings("Fixed findings", &comparison.fixed));
+    blocks.extend(findings("Remaining findings", &comparison.remaining));
+    blocks.extend(findings(
+        "Not checked: the second run cannot show whether these findings are fixed",
+        &comparison.unchecked,
+    ));
     for changes in &comparison.tables {
         blocks.extend(table(changes, MAX_TABLE_ROWS));
     }
     if !comparison.caveats.is_empty() {
-        blocks.push(DocumentBlock::Heading("What this rests on".into()));
+        blocks.push(DocumentBlock::Heading(GROUNDS_HEADING.into()));
         blocks.push(DocumentBlock::List(comparison.caveats.clone()));
     }
     blocks

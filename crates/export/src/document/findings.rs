@@ -19,8 +19,9 @@ pub(super) fn findings(report: &Report) -> Vec<DocumentBlock> {
     for (number, whole) in (1..).zip(outermost) {
         let mut body = explanation(whole, &report.inputs);
         for (part_number, part) in (1..).zip(all.iter().filter(|part| stands_inside(part, whole))) {
-            let paragraphs = part.detail.iter().chain(&part.condition).cloned().map(DocumentBlock::Paragraph);
-            body.push(card(format!("{number}.{part_number}"), part, paragraphs.collect()));
+            let mut part_body: Vec<DocumentBlock> = part.detail.iter().cloned().map(DocumentBlock::Paragraph).collect();
+            part_body.extend(part.condition.iter().flat_map(|text| condition(text)));
+            body.push(card(format!("{number}.{part_number}"), part, part_body));
         }
         blocks.push(card(format!("{number}."), whole, body));
     }
@@ -28,7 +29,8 @@ pub(super) fn findings(report: &Report) -> Vec<DocumentBlock> {
     if let Some(total) = report.saving
         && findings_with_saving > 1
     {
-        blocks.push(DocumentBlock::Labelled("All fixes together", format!("{} saved.", units::seconds_range(total))));
+        blocks
+            .push(DocumentBlock::Paragraph(format!("Together, all these fixes save {}.", units::seconds_range(total))));
     }
     blocks
 }
@@ -38,7 +40,7 @@ fn stands_inside(part: &Finding, whole: &Finding) -> bool {
     whole.part_of.is_none() && part.part_of.as_ref() == Some(&whole.id)
 }
 
-/// A finding's sentences, without its diff and its evidence.
+/// A finding's sentences, without its diff, its check and its evidence.
 pub fn summary_of(number: usize, finding: &Finding) -> DocumentBlock {
     card(format!("{number}."), finding, sentences(finding))
 }
@@ -67,7 +69,7 @@ fn place_fact(finding: &Finding) -> Option<Prose> {
 }
 
 fn saving_fact(saving: &Saving) -> Prose {
-    let share = saving.share.map(|share| format!(", {}", units::percent(share))).unwrap_or_default();
+    let share = saving.share.map(|share| format!(", {} of the time", units::percent(share))).unwrap_or_default();
     format!("saves {}{share}, {}", units::seconds_range(saving.seconds), saving.basis.word())
 }
 
@@ -75,13 +77,22 @@ fn sentences(finding: &Finding) -> Vec<DocumentBlock> {
     let mut body = Vec::new();
     body.extend(finding.detail.iter().cloned().map(DocumentBlock::Paragraph));
     body.extend(finding.why.clone().map(|why| DocumentBlock::Labelled(finding.why_heading(), why)));
-    if let Some(condition) = &finding.condition {
-        body.push(DocumentBlock::Labelled("Condition", condition.clone()));
-    }
+    body.extend(finding.condition.iter().flat_map(|text| condition(text)));
     if !finding.advice.is_empty() {
-        body.push(DocumentBlock::Labelled("Fix", finding.advice.clone()));
+        body.push(DocumentBlock::Labelled("What to change", finding.advice.clone()));
     }
     body
+}
+
+/// A condition with several checks has one on each line, after "- ".
+fn condition(text: &str) -> Vec<DocumentBlock> {
+    match text.strip_prefix("- ") {
+        Some(checks) => vec![
+            DocumentBlock::Labelled("Condition", "All of these must be true.".into()),
+            DocumentBlock::List(checks.split("\n- ").map(Prose::from).collect()),
+        ],
+        None => vec![DocumentBlock::Labelled("Condition", text.into())],
+    }
 }
 
 fn explanation(finding: &Finding, inputs: &[Input]) -> Vec<DocumentBlock> {
@@ -95,14 +106,14 @@ fn explanation(finding: &Finding, inputs: &[Input]) -> Vec<DocumentBlock> {
     body.extend(finding.snippet.clone().map(DocumentBlock::Code));
     body.extend(finding.fix.as_ref().map(|fix| DocumentBlock::Diff(fix.diff.text().into_owned())));
     body.extend(finding.check.clone().map(|check| DocumentBlock::Labelled("How to check", check)));
-    if let Some(saving) = &finding.saving
-        && !saving.assumption.is_empty()
-    {
-        body.push(DocumentBlock::Aside(format!("Saving: {}", saving.assumption)));
-    }
     let max_lines = if finding.severity == Severity::Note { MAX_EVIDENCE_LINES_OF_NOTE } else { MAX_EVIDENCE_LINES };
     let shown = finding.evidence.iter().take(max_lines);
     body.extend(excerpt(shown.map(|evidence| (evidence_place(evidence.at, inputs), &*evidence.text)).collect()));
+    if let Some(saving) = &finding.saving
+        && !saving.assumption.is_empty()
+    {
+        body.push(DocumentBlock::Folded("How the saving was estimated", saving.assumption.clone()));
+    }
     body
 }
 

@@ -68,7 +68,7 @@ pub fn table(table: &Table, max_rows: usize) -> Vec<DocumentBlock> {
     let mut blocks = vec![DocumentBlock::Heading(table.title.clone()), DocumentBlock::Grid(Grid::new(columns, rows))];
     if table.rows.len() > max_rows {
         let rest = units::counted((table.rows.len() - max_rows) as u64, "more row", "more rows");
-        blocks.push(DocumentBlock::Aside(format!("And {rest}.")));
+        blocks.push(DocumentBlock::Aside(format!("The table has {rest}.")));
     }
     blocks
 }

@@ -2,7 +2,7 @@
 
 use offlens_model::{Caveat, Input, Position, PositionKind, Prose, Recognised, Report, code, units};
 
-use super::DocumentBlock;
+use super::{DocumentBlock, GROUNDS_HEADING};
 use crate::position;
 
 /// Judged: a job may have a file for each of a thousand ranks, and the first few show what they are like.
@@ -18,7 +18,7 @@ pub(super) fn grounds(report: &Report) -> [DocumentBlock; 2] {
         items.push(hardware.account.clone());
     }
     items.extend(report.caveats.iter().map(|caveat| describe_caveat(caveat, &report.inputs)));
-    [DocumentBlock::Heading("What this rests on".into()), DocumentBlock::List(items)]
+    [DocumentBlock::Heading(GROUNDS_HEADING.into()), DocumentBlock::List(items)]
 }
 
 /// "log:12" for a line, and "log, event 5" or "log, row 17 of KERNELS" for the others.
@@ -38,10 +38,10 @@ fn describe_input(report: &Report, index: usize) -> Prose {
     let input = &report.inputs[index];
     let in_input = report.recognised.iter().filter(|recognised| recognised.first.input as usize == index);
     let contents: Vec<Prose> = in_input.map(|recognised| describe_recognised(recognised, &report.inputs)).collect();
-    let mut text = if contents.is_empty() { "no log".into() } else { contents.join(", ") };
+    let mut text = if contents.is_empty() { "no log was found in this file".into() } else { contents.join(", ") };
     if input.lines_not_understood > 0 {
         let all_lines = units::counted(input.lines(), "line", "lines");
-        text += &format!("; {} of {all_lines} not understood", units::count(input.lines_not_understood));
+        text += &format!(". offlens did not understand {} of {all_lines}", units::count(input.lines_not_understood));
     }
     format!("{}: {text}.", code(&input.name))
 }
@@ -57,7 +57,7 @@ fn describe_recognised(recognised: &Recognised, inputs: &[Input]) -> Prose {
 fn describe_other_inputs(inputs: &[Input]) -> Prose {
     let not_understood = inputs.iter().map(|input| input.lines_not_understood).fold(0, u64::saturating_add);
     let files = units::counted(inputs.len() as u64, "more file", "more files");
-    format!("{files}, with {} not understood.", units::counted(not_understood, "line", "lines"))
+    format!("{files}, in which offlens did not understand {}.", units::counted(not_understood, "line", "lines"))
 }
 
 fn describe_caveat(caveat: &Caveat, inputs: &[Input]) -> Prose {

@@ -17,16 +17,21 @@ pub use self::{
     study::study,
 };
 
+/// Heads the last part of a report, a comparison and a study.
+const GROUNDS_HEADING: &str = "Inputs, assumptions and limits";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum DocumentBlock {
     /// The opening sentences.
     Lead(Prose),
     Heading(Prose),
     Paragraph(Prose),
-    /// A paragraph after a label, such as "Fix".
+    /// A paragraph after a label, such as "How to check".
     Labelled(&'static str, Prose),
     /// A remark of less importance.
     Aside(Prose),
+    /// A paragraph that few readers need. Where the format allows, only its label shows until it is opened.
+    Folded(&'static str, Prose),
     List(Vec<Prose>),
     Code(String),
     /// A unified diff, to be read. The exact bytes are in the report.
@@ -65,7 +70,7 @@ pub fn rule_page(page: &RulePage) -> Vec<DocumentBlock> {
     for example in &page.examples {
         let language = example.language.name();
         for (when, code) in [("before", &example.before), ("after", &example.after)] {
-            blocks.push(DocumentBlock::Heading(format!("{language}, {when}")));
+            blocks.push(DocumentBlock::Heading(format!("{language}, {when} the fix")));
             blocks.push(DocumentBlock::Code(code.clone()));
         }
     }

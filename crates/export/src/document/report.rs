@@ -20,8 +20,8 @@ pub fn report(report: &Report) -> Vec<DocumentBlock> {
     if let Some(question) = &report.question {
         blocks.push(DocumentBlock::Labelled("Question", question.text.clone()));
         blocks.push(DocumentBlock::List(vec![
-            "If they are ranks, add `--ranks` to this command.".into(),
-            "If they are separate runs, give the same files to `offlens study`.".into(),
+            "If the files are the ranks of one job, add `--ranks` to this command.".into(),
+            "If the files are separate runs, give them to `offlens study`.".into(),
         ]));
     }
     if let Some(step) = &report.next_step {
@@ -94,7 +94,7 @@ fn next_logs(next_logs: &[NextLog]) -> Vec<DocumentBlock> {
     if next_logs.is_empty() {
         return Vec::new();
     }
-    let mut blocks = vec![DocumentBlock::Heading("For a sharper answer".into())];
+    let mut blocks = vec![DocumentBlock::Heading("What to measure next".into())];
     for next_log in next_logs {
         blocks.push(DocumentBlock::Paragraph(next_log.gives.clone()));
         blocks.push(DocumentBlock::Code(next_log.command.clone()));

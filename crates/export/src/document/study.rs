@@ -2,7 +2,7 @@
 
 use offlens_model::{Prose, Study, code};
 
-use super::{DocumentBlock, table};
+use super::{DocumentBlock, GROUNDS_HEADING, table};
 
 /// Judged: the largest come first, and the CSV and the JSON have them all.
 const MAX_ROWS_OF_ITEMS: usize = 12;
@@ -16,12 +16,12 @@ pub fn study(study: &Study) -> Vec<DocumentBlock> {
     blocks.extend(tables.next().into_iter().flat_map(|runs| table(runs, runs.rows.len())));
     let left_out =
         study.runs.iter().filter_map(|run| Some(format!("{}: {}", code(&run.label), run.left_out.as_ref()?)));
-    blocks.extend(list("Left out", left_out.collect()));
+    blocks.extend(list("Runs that are left out", left_out.collect()));
     blocks.extend(list("What changed", study.changes.iter().map(|change| change.text.clone()).collect()));
     for details in tables {
         blocks.extend(table(details, MAX_ROWS_OF_ITEMS.max(study.runs.len())));
     }
-    blocks.extend(list("What this rests on", [&study.grounds[..], &study.caveats].concat()));
+    blocks.extend(list(GROUNDS_HEADING, [&study.grounds[..], &study.caveats].concat()));
     blocks
 }
 

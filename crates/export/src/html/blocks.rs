@@ -26,6 +26,9 @@ fn write_block(block: &DocumentBlock, heading: &str) -> String {
         DocumentBlock::Paragraph(text) => format!("<p>{}</p>", inline(text)),
         DocumentBlock::Labelled(label, text) => format!("<p><strong>{label}:</strong> {}</p>", inline(text)),
         DocumentBlock::Aside(text) => format!("<p class=\"aside\">{}</p>", inline(text)),
+        DocumentBlock::Folded(label, text) => {
+            format!("<details><summary>{label}</summary><p>{}</p></details>", inline(text))
+        }
         DocumentBlock::List(items) => {
             let items: Vec<String> = items.iter().map(|item| format!("<li>{}</li>", inline(item))).collect();
             format!("<ul>\n{}\n</ul>", items.join("\n"))

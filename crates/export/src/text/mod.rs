@@ -39,13 +39,13 @@ pub fn write(blocks: &[DocumentBlock], style: TerminalStyle) -> String {
     writer.output
 }
 
-/// Outside a card, blocks stand apart. Inside one, a blank line only parts what to do from what was found.
+/// Outside a card, blocks stand apart. Inside one, a blank line comes before each label.
 fn needs_blank_line(previous: Option<&DocumentBlock>, block: &DocumentBlock, is_inside_card: bool) -> bool {
     match (previous, block) {
         (Some(DocumentBlock::Heading(_)), _) => false,
         (_, DocumentBlock::Code(_) | DocumentBlock::Diff(_) | DocumentBlock::Aside(_)) => false,
         (_, DocumentBlock::Card(_)) => true,
-        (Some(DocumentBlock::Paragraph(_)), DocumentBlock::Labelled(..)) => true,
+        (Some(_), DocumentBlock::Labelled(..)) => true,
         _ => !is_inside_card,
     }
 }
@@ -74,6 +74,9 @@ impl TerminalWriter {
             DocumentBlock::Heading(text) => self.write_prose(text, TerminalColour::HEADING, indent),
             DocumentBlock::Paragraph(text) => self.write_prose(text, TerminalColour::PLAIN, indent),
             DocumentBlock::Aside(text) => self.write_prose(text, TerminalColour::DIM, indent.max(BLOCK_INDENT)),
+            DocumentBlock::Folded(label, text) => {
+                self.write_prose(&format!("{label}: {text}"), TerminalColour::DIM, indent)
+            }
             DocumentBlock::Labelled(label, text) => {
                 let mut texts = vec![ColouredText::new(format!("{label}: "), TerminalColour::BOLD)];
                 texts.extend(self.colour_prose(text, TerminalColour::PLAIN));
@@ -146,7 +149,11 @@ impl TerminalWriter {
         }
         if widths.len() < titles.len() {
             let left_out = titles[widths.len()..].join(", ");
-            self.write_prose(&format!("No room for: {left_out}."), TerminalColour::DIM, indent);
+            self.write_prose(
+                &format!("The terminal is too narrow for these columns: {left_out}."),
+                TerminalColour::DIM,
+                indent,
+            );
         }
     }
 

@@ -229,7 +229,7 @@ impl Lowerer<'_> {
                 fail("a call through this object")
             }
             (Kind::Record(_) | Kind::Unknown(_) | Kind::Plain(_), _) => self.method(callee, "operator()", values),
-            _ => fail("a call through a name whose declaration it does not know"),
+            _ => fail("a call through a name whose declaration is not known"),
         }
     }
 

@@ -84,7 +84,7 @@ impl Lowerer<'_> {
                 let object = self.this_object()?;
                 self.field_value(object, field)
             }
-            Meaning::Symbol(Symbol::Ambiguous(_)) => fail(format!("`{name}`, whose meaning the build decides")),
+            Meaning::Symbol(Symbol::Ambiguous(_)) => fail(format!("`{name}`, whose meaning depends on the build")),
             Meaning::Symbol(_) => fail(format!("`{name}` as a value")),
             Meaning::MemberOf(_) => Ok(Value::computed(unknown(), Ty::size())),
             Meaning::Undeclared(name) => self.undeclared_value(&name),
@@ -115,7 +115,7 @@ impl Lowerer<'_> {
         }
         let is_macro_name = !name.contains(char::is_lowercase);
         if !is_macro_name && (self.shared.unread_words.contains(name) || self.is_in_partial_class()) {
-            return fail(format!("`{name}`, whose declaration it does not know"));
+            return fail(format!("`{name}`, whose declaration is not known"));
         }
         Ok(self.undeclared_variable(name))
     }
@@ -235,7 +235,7 @@ impl Lowerer<'_> {
                 let span = self.place_of(array)?;
                 (Expr::Load(build::field(&span, self.program[record].fields[0])), (*element).clone())
             }
-            _ => return fail("a pointer whose declaration it does not know"),
+            _ => return fail("a pointer whose declaration is not known"),
         })
     }
 
@@ -286,7 +286,7 @@ impl Lowerer<'_> {
                         let (steps, member) = (vec![self.discarded(object)?], self.value_meant(meaning, path)?);
                         self.preceded(steps, member)
                     }
-                    _ => fail(format!("the member `{name}`, whose declaration it does not know")),
+                    _ => fail(format!("the member `{name}`, whose declaration is not known")),
                 }
             }
             Kind::Plain(_) => Ok(Value { form: Form::Part(self.place_of(object)?), ty: Ty::integer(8, true) }),

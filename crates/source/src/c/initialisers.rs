@@ -48,7 +48,7 @@ impl Lowerer<'_> {
             Start::Nothing => (None, self.default_steps(&place, &ty, is_zeroed)),
             Start::Value(value) => (None, self.initialise(&place, &ty, value).map(|step| vec![step])),
             Start::Node(node) => (Some(node.clone()), self.initialise_from(&place, &ty, &node).map(|step| vec![step])),
-            Start::Unknown(node) => (Some(node), fail("an initialiser whose text the build decides")),
+            Start::Unknown(node) => (Some(node), fail("an initialiser whose text depends on the build")),
             Start::Failed(node, failure) => (Some(node), Err(failure)),
         };
         let unreadable = match (lowered, node) {

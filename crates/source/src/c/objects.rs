@@ -195,7 +195,7 @@ impl Lowerer<'_> {
         /// Judged. Records of two records each, thirty deep, would have a billion parts.
         const MAX_EXPANDED_RECORDS: usize = 2000;
         self.frame.expanded_records += 1;
-        if self.frame.expanded_records > MAX_EXPANDED_RECORDS { fail("an object with so many parts") } else { Ok(()) }
+        if self.frame.expanded_records > MAX_EXPANDED_RECORDS { fail("an object with too many parts") } else { Ok(()) }
     }
 
     /// A class's own copy and move constructors, or its own assignments from its type.

@@ -328,7 +328,7 @@ impl Lowerer<'_> {
         match &target.form {
             Form::Computed(Expr::Load(Place::Variable(undeclared))) => {
                 self.program[*undeclared].is_constant = false;
-                fail(format!("`{}`, whose declaration it does not know", self.program[*undeclared].name))
+                fail(format!("`{}`, whose declaration is not known", self.program[*undeclared].name))
             }
             Form::Computed(Expr::Call(_)) if target.ty.is_unknown() => Ok(()),
             Form::Computed(Expr::Scalar(operands)) if operands.is_empty() => Ok(()),

@@ -111,7 +111,7 @@ impl Lowerer<'_> {
         for index in self.undecided_in(range.start + 1..range.end) {
             if !self.frame.placed_undecided.contains(&index) {
                 self.frame.span = unit.undecided[index].span;
-                return fail("an `#if` or a macro that cuts a statement, and that the build decides");
+                return fail("a statement that is split by an `#if` or a macro which depends on the build");
             }
         }
         for index in self.pragmas_in(range) {
@@ -331,7 +331,7 @@ impl Lowerer<'_> {
         let own = Piece::Sides(index, Vec::new());
         let extent = self.extent(&[own].into_iter().chain(rest.last().cloned()).collect::<Vec<_>>());
         if self.frame.repeats >= MAX_REPEATS && !rest.is_empty() {
-            return fail("so many `#if`s that choose one statement's directives");
+            return fail("a statement whose directives depend on too many `#if`s");
         }
         let is_repeated = !rest.is_empty() || !self.is_written_as_if(index);
         let (mut blocks, mut scopes) = (Vec::new(), Vec::new());

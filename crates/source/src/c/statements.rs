@@ -115,7 +115,7 @@ impl Lowerer<'_> {
         self.full_expression(node, None, |this| {
             let value = this.value(node)?;
             if node.kind() == "identifier" && this.lookup(node.text()).is_none() {
-                return fail(format!("`{}`, whose declaration it does not know", node.text()));
+                return fail(format!("`{}`, whose declaration is not known", node.text()));
             }
             this.discarded(value)
         })
@@ -145,7 +145,7 @@ impl Lowerer<'_> {
             self.mark_placed(range);
             build::perhaps(effects)
         } else {
-            self.unreadable(node, Failure::Unreadable("a statement whose text the build decides".into()))
+            self.unreadable(node, Failure::Unreadable("a statement whose text depends on the build".into()))
         };
         Ok(vec![self.evaluate(effects)])
     }
@@ -173,7 +173,7 @@ impl Lowerer<'_> {
     }
 
     fn undecided_condition(&mut self, node: &Node) -> Expr {
-        self.unreadable(node, Failure::Unreadable("a condition whose text the build decides".into()))
+        self.unreadable(node, Failure::Unreadable("a condition whose text depends on the build".into()))
     }
 
     fn if_statement(&mut self, node: &Node) -> Lowered<Block> {
@@ -236,7 +236,7 @@ impl Lowerer<'_> {
             self.frame.wants_reference = kept.is_reference();
             let mut value = self.full_expression(operand, Some(&passed_type(&kept)), |this| {
                 if this.holds_undecided(this.range(node)) && operand.kind() != "lambda_expression" {
-                    return fail("a statement whose text the build decides");
+                    return fail("a statement whose text depends on the build");
                 }
                 let value = this.value(operand)?;
                 this.returned_object(value, &mut given_away)

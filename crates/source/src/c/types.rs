@@ -252,7 +252,7 @@ impl Ty {
                 self.with_inner(first.in_either_build(second))
             }
             _ if self.is_number() && other.is_number() => Kind::Real { bytes: None }.into(),
-            _ => Ty::unknown("a type that the build decides"),
+            _ => Ty::unknown("a type that depends on the build"),
         }
     }
 }

@@ -22,7 +22,7 @@ impl Failure {
     fn what(&self) -> &str {
         match self {
             Self::Unreadable(what) => what,
-            Self::NestedTooDeeply => "code that is nested this deeply",
+            Self::NestedTooDeeply => "code that is nested too deeply",
         }
     }
 }
@@ -78,7 +78,7 @@ impl Lowerer<'_> {
         };
         match failure {
             Failure::Unreadable(what) if self.pragmas_in(range).any(is_offload) && !what.contains("directive") => {
-                Failure::Unreadable(format!("{what}, in code that holds offload directives"))
+                Failure::Unreadable(format!("{what}, in code that contains offload directives"))
             }
             failure => failure,
         }

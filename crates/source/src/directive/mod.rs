@@ -34,7 +34,7 @@ pub fn parse(bytes: &[u8], span: Span, syntax: Syntax) -> Option<Result<Directiv
     // A compiler's option decides whether the columns after the 72nd count.
     Some(match (whole, read(FIXED_FORM_COLUMNS)?) {
         (Ok(whole), Ok(cut)) if whole != cut => {
-            Err(Unreadable { what: "a directive that goes on after column 72".to_owned(), model: whole.model })
+            Err(Unreadable { what: "a directive that continues after column 72".to_owned(), model: whole.model })
         }
         (Err(_), Ok(cut)) => Ok(Directive { is_editable: false, ..cut }),
         (whole, _) => whole,

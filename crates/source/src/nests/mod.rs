@@ -71,7 +71,7 @@ pub fn of(program: &Program) -> Vec<RoutineLoops> {
         let mut routine = describe_routine(&survey, function);
         match record {
             Some(record) => routine.loops = loops_of(&Judge::new(&survey, record, &liveness, &budget)),
-            None => routine.unreadable = Some("a routine that is this large".into()),
+            None => routine.unreadable = Some("a routine that is too large".into()),
         }
         routine
     };

@@ -88,7 +88,7 @@ impl Reader<'_> {
                 self.begin_undecided(branch.span);
                 branch.is_undecided = true;
             } else {
-                self.gap("an `#if` that is nested this deep".to_owned(), branch.span);
+                self.gap("an `#if` that is nested too deeply".to_owned(), branch.span);
                 (branch.is_read, branch.is_settled) = (false, true);
             }
         }

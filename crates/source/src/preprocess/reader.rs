@@ -198,7 +198,7 @@ impl<'p> Reader<'p> {
             } else if let Some((name, _)) = written.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
                 self.shared.files.resolve_angled(&name.replace(' ', "")).filter(|file| *file != span.file)
             } else {
-                return self.gap("an `#include` whose file the build chooses".to_owned(), span);
+                return self.gap("an `#include` whose file depends on the build".to_owned(), span);
             };
         match file {
             Some(file) => self.enter(file, span),
@@ -222,11 +222,11 @@ impl<'p> Reader<'p> {
             return;
         }
         if self.include_depth == MAX_INCLUDE_DEPTH {
-            return self.gap("an `#include` that is nested this deep".to_owned(), span);
+            return self.gap("an `#include` that is nested too deeply".to_owned(), span);
         }
         if self.entered.contains(&file) {
             let Some(left) = self.shared.repeat_budget.checked_sub(tokenised.cost + COST_OF_INCLUSION) else {
-                return self.gap("a file that is included this often".to_owned(), span);
+                return self.gap("a file that is included too often".to_owned(), span);
             };
             self.shared.repeat_budget = left;
         }
@@ -322,9 +322,9 @@ impl<'p> Reader<'p> {
         }
         if let Err(failure) = result {
             let why = match failure {
-                Failure::TooDeep => "is nested this deep",
-                Failure::TooLarge => "makes this much code",
-                Failure::Malformed => "is not used as it is defined",
+                Failure::TooDeep => "is nested too deeply",
+                Failure::TooLarge => "expands to too much code",
+                Failure::Malformed => "is used in a way that does not match its definition",
                 Failure::DependsOnBuild => "the build defines in several ways",
             };
             self.gap(format!("the macro `{}`, which {why}", name.text), span);

@@ -17,6 +17,7 @@ use crate::{
         },
         warning_if,
         wording::{
+            copies::{LINK_IS_SLOW, check_for_less_copying},
             directives::Dialect,
             phrases::{agree, at_places, names, names_or},
         },
@@ -28,12 +29,13 @@ pub static RULE: Rule = Rule { id: RuleId::new("implicit-copy"), looks_at: Looks
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "The compiler added data clauses of its own, so arrays are copied around a kernel unless they are already \
-           on the device.",
-    why: "These copies are not in the source, and happen on every launch. A section that leaves out the edges of an \
-          inner dimension is not contiguous, and costs more than the whole array would.",
-    ignore_when: "A data region in a caller holds the arrays: the clause then copies nothing. A runtime trace shows \
-                  which is the case.",
+    what: "The compiler added data clauses that are not in the source. So the program copies arrays before and after a \
+           kernel, unless those arrays are already on the GPU.",
+    why: "You cannot see these copies in the source, and they happen at every launch. The compiler may also copy a \
+          section that leaves out the edges of an inner dimension. Such a section is not contiguous, so its copy takes \
+          longer than a copy of the whole array.",
+    ignore_when: "A data region in a calling routine already keeps the arrays on the GPU. The added clause then copies \
+                  nothing. The trace of a run shows whether that is so.",
     fortran: [
         "\
 !$acc kernels
@@ -187,34 +189,40 @@ fn region_clauses(context: &RuleContext, clauses: &[ImplicitClause], rows: &[&Tr
 impl ImplicitCopies {
     fn describe_copies(&self) -> Prose {
         let Some(traced) = self.traced_copies else {
-            return "That copies on every launch, unless a data region in a caller holds the data. Feedback from the \
-                    compiler cannot tell; a trace of a run can."
+            return "That clause copies the data at every launch, unless a data region in a calling routine keeps the \
+                    data on the GPU. The compiler's feedback does not show which is true, but the trace of a run does."
                 .into();
         };
-        let size = if traced.bytes > 0 { format!(" of {} in all", bytes(traced.bytes as f64)) } else { Prose::new() };
-        format!("The run shows {}{size} there.", counted(traced.count, "copy", "copies"))
+        let size =
+            if traced.bytes > 0 { format!(", with {} in all", bytes(traced.bytes as f64)) } else { Prose::new() };
+        format!("The log shows {} there{size}.", counted(traced.count, "copy", "copies"))
     }
 }
 
 impl Wording for ImplicitCopies {
     fn title(&self) -> Prose {
-        format!("The compiler copies {} without being asked", names_or(&self.arrays, "arrays"))
+        format!("The compiler adds copies of {} that the source does not ask for", names_or(&self.arrays, "arrays"))
     }
 
     fn detail(&self) -> Vec<Prose> {
         let mut detail = vec![format!(
-            "No clause names {}{}, so the compiler chose one. {}",
+            "No clause names {}{}, so the compiler added a clause. {}",
             agree(self.arrays.len(), "the array", "the arrays"),
             at_places(&self.sites),
             self.describe_copies()
         )];
         if !self.interior_arrays.is_empty() {
             detail.push(format!(
-                "Only the interior of {} is copied. That is not contiguous, and slower than copying the whole array.",
+                "The program copies only the interior of {}. The interior is not contiguous in memory, so its copy \
+                 takes longer than a copy of the whole array.",
                 names(&self.interior_arrays)
             ));
         }
         detail
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(LINK_IS_SLOW.into())
     }
 
     fn condition(&self) -> Option<Prose> {
@@ -222,7 +230,11 @@ impl Wording for ImplicitCopies {
     }
 
     fn advice(&self) -> Prose {
-        format!("This matters only if the kernels run in a loop. {}", self.region.advice())
+        format!("{} This fix helps only if the kernels run in a loop.", self.region.advice())
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_for_less_copying()
     }
 
     fn snippet(&self, dialect: Dialect) -> Option<String> {

@@ -10,9 +10,9 @@ pub mod transfer_bound;
 pub mod unified_memory_faults;
 pub mod unused_transfer;
 
-use offlens_model::{Finding, RuleId};
+use offlens_model::RuleId;
 
-use super::{Page, Rule, dispatches::view_initialization, wording::copies::CHECK_RESULTS};
+use super::{Page, Rule, dispatches::view_initialization};
 
 /// In the order in which they claim time: removing a copy goes before speeding it up.
 pub static RULES: &[&Rule] = &[
@@ -40,14 +40,6 @@ pub static PAGES: &[&Page] = &[
     &slow_link::PAGE,
     &implicit_copy::PAGE,
 ];
-
-/// Ends the advice of each of these rules with how to check the results. A part has no fix of its own.
-pub fn add_check_of_results(finding: &mut Finding) {
-    let has_fix = finding.condition.is_some() || finding.snippet.is_some() || finding.saving.is_some();
-    if has_fix && finding.part_of.is_none() && RULES.iter().any(|rule| rule.id == finding.rule) {
-        finding.advice = format!("{} {CHECK_RESULTS}", finding.advice);
-    }
-}
 
 /// Whether the findings of this rule name copies that need not be made at all.
 pub fn finds_needless_copies(id: &RuleId) -> bool {

@@ -10,6 +10,7 @@ use crate::{
     rules::{
         About, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording, warning_if,
         wording::{
+            copies::check_with_new_log,
             directives::Dialect,
             phrases::{copies_noun, list, paragraph},
         },
@@ -20,12 +21,14 @@ pub static RULE: Rule = Rule { id: RuleId::new("slow-link"), looks_at: LooksAt::
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Large copies run well below what the link reaches for their size.",
-    why: "From ordinary, pageable memory the driver first copies the data into a pinned buffer of its own, so one \
-          host core sets the pace. A download into memory that was never touched also pays for its page faults. If \
-          pinned copies are slow, the process runs far from its GPU or shares the link.",
-    ignore_when: "The data is copied only once: pinning a buffer costs about as much as one slow copy. Also when the \
-                  link is not the one assumed; choose the right device and link.",
+    what: "Large copies are much slower than the link allows for their size.",
+    why: "Ordinary CPU memory is pageable. The driver first copies such memory into a pinned buffer of its own, so one \
+          CPU core limits the speed. A download into memory that the program has never used also causes page faults. \
+          If copies of pinned memory are slow, the process runs on cores that are far from its GPU, or it shares the \
+          link.",
+    ignore_when: "The program copies the data only once, because pinning a buffer takes about as long as one slow \
+                  copy. Also ignore the finding if offlens assumes the wrong link. In that case, choose the right GPU \
+                  and link.",
     fortran: [
         "\
 real(8), allocatable :: u(:)
@@ -255,10 +258,10 @@ impl SlowLink {
         let pinned_rate = if self.is_link_known {
             format!("about {}", rate(slow.pinned_rate.estimate))
         } else {
-            format!("at least {} on any link that is assumed", rate(slow.pinned_rate.low))
+            format!("at least {} on each link that offlens assumes", rate(slow.pinned_rate.low))
         };
         format!(
-            "{} of large {} run at {}, where pinned memory reaches {pinned_rate}.",
+            "The program moves {} in large {}, at {}. With pinned memory, such copies reach {pinned_rate}.",
             bytes(slow.bytes),
             copies_noun(slow.direction),
             rate(slow.achieved_rate)
@@ -268,52 +271,51 @@ impl SlowLink {
     fn describe_cause(&self) -> &'static str {
         match self.cause {
             SlowLinkCause::UnknownDevice => {
-                "This GPU is not in the device table, and may have an older or narrower link on which that rate is \
-                 normal. Choose the link to have this judged and priced."
+                "offlens does not know this GPU. The GPU may have an older or narrower link, for which this bandwidth \
+                 is normal. Choose the link, so that offlens can judge the bandwidth and estimate a saving."
             }
             SlowLinkCause::SlowDespitePinning => {
-                "The memory is pinned already. Likely the process runs on another NUMA node than its GPU, several \
-                 ranks share the link, or the link runs below its width."
+                "The memory is already pinned, so there are three likely causes. The process may run on another NUMA \
+                 node than its GPU. Several ranks may share the link. Or the link may use only some of its lanes."
             }
             SlowLinkCause::TooSlowForPageable => {
-                "That is too slow even for pageable memory. Likely the link runs with few lanes, or is shared."
+                "These copies are too slow even for pageable memory. The link probably uses only a few of its lanes, \
+                 or is shared."
             }
             SlowLinkCause::UntouchedDestination => {
-                "The likely cause is pageable host memory. Downloads this slow also point to a destination that was \
-                 never touched, whose page faults fall into the copy."
+                "The arrays are probably in pageable memory on the CPU. Such slow downloads also suggest that the \
+                 program has never used the destination before. In that case, page faults happen during the copy."
             }
             SlowLinkCause::StagedByRuntime => {
-                "Much of that time passes on the CPU, which moves the data through a pinned buffer of the runtime."
+                "The CPU uses much of this time to move the data through a pinned buffer of the runtime."
             }
-            SlowLinkCause::KnownPageable => {
-                "The log shows that the host memory is pageable, so the driver copies it twice."
-            }
-            SlowLinkCause::LikelyPageable => "The likely cause is pageable host memory, which the driver copies twice.",
+            SlowLinkCause::KnownPageable => "The log shows that the arrays are in pageable memory on the CPU.",
+            SlowLinkCause::LikelyPageable => "The arrays are probably in pageable memory on the CPU.",
         }
     }
 
     fn how_to_pin(&self) -> &'static str {
         match self.dialect.model {
             Some(ProgrammingModel::PyTorch) => {
-                "give the `DataLoader` `pin_memory=True`, or create a reused tensor with `pin_memory=True`"
+                "Give the `DataLoader` the argument `pin_memory=True`, or create a tensor with `pin_memory=True` and \
+                 reuse it."
             }
-            Some(ProgrammingModel::Kokkos) => "put the host copy in `Kokkos::SharedHostPinnedSpace`",
+            Some(ProgrammingModel::Kokkos) => "Put the CPU's copy of each view in `Kokkos::SharedHostPinnedSpace`.",
             Some(ProgrammingModel::OpenMp) if self.dialect.vendor == Vendor::Intel => {
-                "allocate the host arrays with `omp_target_alloc_host`, or call `ompx_target_register_host_pointer` on \
-                 them once"
+                "Allocate them with `omp_target_alloc_host`, or call `ompx_target_register_host_pointer` on them once."
             }
             _ if self.dialect.vendor == Vendor::Intel => {
-                "allocate the host arrays with `sycl::malloc_host` (in Level Zero, `zeMemAllocHost`)"
+                "Allocate them with `sycl::malloc_host`, or in Level Zero with `zeMemAllocHost`."
             }
             _ if self.dialect.vendor == Vendor::Amd => {
-                "allocate the host arrays with `hipHostMalloc`, or call `hipHostRegister` on them once"
+                "Allocate them with `hipHostMalloc`, or call `hipHostRegister` on them once."
             }
             Some(ProgrammingModel::OpenAcc | ProgrammingModel::OpenMp) if self.can_pin_by_flag => {
-                "compile with `-gpu=mem:separate:pinnedalloc` (before NVHPC 24.5, `-gpu=pinned`), or call \
-                 `cudaHostRegister` on the arrays once"
+                "Compile with `-gpu=mem:separate:pinnedalloc` (before NVHPC 24.5, with `-gpu=pinned`), or call \
+                 `cudaHostRegister` on the arrays once."
             }
-            Some(ProgrammingModel::OpenAcc | ProgrammingModel::OpenMp) => "call `cudaHostRegister` on the arrays once",
-            _ => "allocate the host arrays with `cudaMallocHost`, or call `cudaHostRegister` on them once",
+            Some(ProgrammingModel::OpenAcc | ProgrammingModel::OpenMp) => "Call `cudaHostRegister` on the arrays once.",
+            _ => "Allocate them with `cudaMallocHost`, or call `cudaHostRegister` on them once.",
         }
     }
 }
@@ -321,44 +323,68 @@ impl SlowLink {
 impl Wording for SlowLink {
     fn title(&self) -> Prose {
         let describe =
-            |slow: &SlowDirection| format!("{} at {}", copies_noun(slow.direction), rate(slow.achieved_rate));
-        format!("The link is slow: {}", list(self.directions.iter().map(describe)))
+            |slow: &SlowDirection| format!("{} reach {}", copies_noun(slow.direction), rate(slow.achieved_rate));
+        format!("Large copies are slow: {}", list(self.directions.iter().map(describe)))
     }
 
     fn detail(&self) -> Vec<Prose> {
         vec![paragraph(self.directions.iter().map(|slow| self.describe_direction(slow))), self.describe_cause().into()]
     }
 
+    fn why(&self) -> Option<Prose> {
+        let why = if self.cause.is_cured_by_pinning() {
+            "Data in pageable memory is copied twice: once by the CPU, through a pinned buffer, and once over the \
+             link. So one CPU core limits the speed."
+        } else {
+            "With a lower bandwidth, every large copy takes longer, even if the program needs that copy."
+        };
+        Some(why.into())
+    }
+
     fn condition(&self) -> Option<Prose> {
         if self.cause.is_cured_by_pinning() {
-            return Some("If the host buffers are pinned once and reused, or allocated pinned from the start.".into());
+            return Some(
+                "The program must pin each buffer once and reuse it, or allocate the buffer as pinned memory from the \
+                 start."
+                    .into(),
+            );
         }
-        Some("If the link can run at its usual rate.".into())
+        Some("The saving is possible only if the link can reach its usual bandwidth on this node.".into())
     }
 
     fn advice(&self) -> Prose {
         if !self.cause.is_cured_by_pinning() {
             return format!(
-                "Check the link's speed and width with `{}`. Do so while the program runs, because an idle link slows \
-                 down. Bind each rank to the NUMA node of its GPU, which `{}` shows.",
+                "Check the speed and the width of the link with `{}`. Run that command while the program runs, because \
+                 an idle link reduces its speed. Also bind each rank to the NUMA node of its GPU. `{}` shows which \
+                 NUMA node that is.",
                 commands::link_width(self.dialect.vendor),
                 commands::cores_near_gpu(self.dialect.vendor)
             );
         }
-        let mut advice = format!("Pin the host memory: {}.", self.how_to_pin());
+        let mut advice = format!("Put the CPU's arrays in pinned memory. {}", self.how_to_pin());
         if self.cause == SlowLinkCause::UntouchedDestination {
-            advice += " Failing that, write to the destination once beforehand and reuse it.";
+            advice += " If you cannot pin the memory, write to the destination once before the first download, and \
+                       reuse it.";
         }
         advice
-            + " With pinned memory an asynchronous copy returns at once, so wait for it before the CPU uses the array."
+            + " With pinned memory, an asynchronous copy returns before it has finished. So wait for the copy before \
+               the CPU uses the array."
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_with_new_log("the same copies in less time")
     }
 
     fn assumption(&self) -> Prose {
-        if self.is_pinning_doubtful {
-            return "At most the measured time of the large copies, less the model's for pinned memory. They are few, \
-                    and pinning takes time too, so the estimate is half of that."
-                .into();
-        }
-        "The measured time of the large copies, less the model's for pinned memory.".into()
+        let doubt = if self.is_pinning_doubtful {
+            " There are only a few such copies, and pinning takes time too. So the estimate is half of that difference."
+        } else {
+            ""
+        };
+        format!(
+            "The saving is at most the measured time of the large copies, minus the time that a model gives for pinned \
+             memory.{doubt}"
+        )
     }
 }

@@ -16,7 +16,10 @@ use crate::{
             copies::{arrays_of, is_array_sized, sites_of},
             lists::indices_where,
         },
-        wording::phrases::{at_places, copies_noun, if_some, names},
+        wording::{
+            copies::check_with_new_log,
+            phrases::{at_places, copies_noun, if_some, names},
+        },
     },
     run::Process,
 };
@@ -25,10 +28,12 @@ pub static RULE: Rule = Rule { id: RuleId::new("small-transfers"), looks_at: Loo
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Many small copies follow one another where one larger copy would do.",
-    why: "Each copy has a fixed cost of several microseconds, and more through an offload runtime. Below some hundred \
-          kilobytes that cost outweighs the bytes, so a faster link does not help: only fewer copies do.",
-    ignore_when: "Each copy depends on the result of the one before, or the copies run asynchronously behind kernels.",
+    what: "The program makes many small copies, one after another. One larger copy could move the same data.",
+    why: "Each copy has a fixed cost of several microseconds, and an offload runtime adds to that cost. Below a few \
+          hundred kilobytes, the fixed cost is larger than the time for the data. So a faster link does not help. The \
+          program must make fewer copies.",
+    ignore_when: "Each copy depends on the result of the previous copy. Or the copies are asynchronous, and overlap \
+                  with kernels.",
     fortran: [
         "\
 do j = 1, ny
@@ -225,44 +230,56 @@ fn sum_up(context: &RuleContext, small: &[SmallCopies], rows: &[usize], is_order
 impl Wording for SmallTransfers {
     fn title(&self) -> Prose {
         let noun = if self.is_one_direction { copies_noun(self.main_direction) } else { "copies" };
-        let size = if_some(self.mean_bytes, |mean| format!(" of {} on average", bytes(mean)));
-        format!("{} small {noun}{size} could be batched", count(self.copies))
+        let size = if_some(self.mean_bytes, |mean| format!(", of {} on average", bytes(mean)));
+        format!("The program makes {} small {noun}{size}", count(self.copies))
     }
 
     fn detail(&self) -> Vec<Prose> {
         let of_arrays = if self.arrays.is_empty() { Prose::new() } else { format!(" of {}", names(&self.arrays)) };
         let neighbours = if self.is_order_known {
-            "Most follow another copy directly, with no kernel in between.".into()
+            "Most of them come directly after another copy, with no kernel in between.".into()
         } else {
-            format!("There are only {} between them.", counted(self.launches, "launch", "launches"))
+            format!("The program makes only {} between them.", counted(self.launches, "launch", "launches"))
         };
         vec![format!(
-            "The copies{of_arrays}{} cost about {} each with the host's share, and most of that is the same for any \
-             size. {neighbours}",
+            "The copies{of_arrays}{} take about {} each, including the CPU's part. {neighbours}",
             at_places(&self.sites),
             seconds(self.mean_seconds)
         )]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(
+            "Each copy has a fixed cost, which does not depend on its size. For such small copies, that fixed cost is \
+             most of the time."
+                .into(),
+        )
+    }
+
     fn condition(&self) -> Option<Prose> {
-        Some("If the copies between two kernels can travel together.".into())
+        Some("It must be possible to make the copies between two kernels at the same moment, as one copy.".into())
     }
 
     fn advice(&self) -> Prose {
         let advice = if self.main_cause == Cause::Bookkeeping {
-            "These are pointers and array descriptors that the runtime sends along with the arrays. They stop once \
-             the arrays stay on the GPU. In Fortran, also pass explicit-shape arrays to the routines that hold kernels."
+            "Keep the arrays on the GPU. These small copies are pointers and array descriptors, which the runtime \
+             sends with the arrays. They stop when the arrays stay on the GPU. In Fortran, also pass explicit-shape \
+             arrays to the routines that contain kernels."
         } else if self.main_direction == Direction::Other {
-            "Replace the loop of copies by one copy, a two-dimensional copy or a kernel."
+            "Replace the loop of copies with one copy, a two-dimensional copy or a kernel."
         } else {
-            "Where the pieces touch each other, copy them as one range. Where they lie apart, pack them into one \
-             buffer, and unpack it on the other side. Do not copy the gaps or the whole array instead: that would \
-             overwrite newer values with old ones."
+            "Combine the small copies into one larger copy. If the pieces are next to each other in memory, copy them \
+             as one range. If there are gaps between the pieces, pack the pieces into one buffer, copy it, and unpack \
+             it. Do not copy the gaps or the whole array instead. That would overwrite newer values with old ones."
         };
         advice.into()
     }
 
+    fn check(&self) -> Option<Prose> {
+        check_with_new_log("fewer copies")
+    }
+
     fn assumption(&self) -> Prose {
-        self.pricing.assumption("The fixed cost of the copies that batching spares")
+        self.pricing.assumption("the fixed cost of each copy that is no longer needed when the copies are combined")
     }
 }

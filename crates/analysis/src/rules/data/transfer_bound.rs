@@ -11,6 +11,7 @@ use crate::{
         About, CopyPricing, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording,
         shared::lists::{indices_where, saturating_sum},
         warning_if,
+        wording::{copies::check_with_new_log, phrases::checklist},
     },
     run::Process,
 };
@@ -19,16 +20,17 @@ pub static RULE: Rule = Rule { id: RuleId::new("transfer-bound"), looks_at: Look
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Copies between host and device take more of the GPU's time than the kernels do.",
-    why: "Faster kernels would hardly change the run. The gain is in moving less: keep data on the device across \
-          kernels, and port the host code between them even where it is cheap.",
-    ignore_when: "This is a short test of a longer run. Copies made once at the start and the end fade as the number \
-                  of steps grows.",
+    what: "Copies between the CPU and the GPU take more of the GPU's time than the kernels do.",
+    why: "Faster kernels would make the run only a little shorter. To save time, the program must copy less. Keep the \
+          data on the GPU from one kernel to the next. Move the CPU's code between the kernels to the GPU, even if \
+          that code is fast.",
+    ignore_when: "The log is from a short test, and your real runs are longer. Copies that happen only at the start \
+                  and at the end matter less when a run has more steps.",
     fortran: [
         "\
 do step = 1, steps
-  call flux(u, f)     ! copies u up and f down
-  call update(u, f)   ! on the host
+  call flux(u, f)     ! uploads u and downloads f
+  call update(u, f)   ! on the CPU
 end do",
         "\
 !$acc data copy(u) create(f)
@@ -210,61 +212,75 @@ impl Wording for TransferBound {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let times = format!(
-            "Copies take {} and kernels {}, so even kernels that took no time would save only {} of it.",
-            seconds(self.copy_seconds),
-            seconds(self.kernel_seconds),
-            percent(self.kernel_share)
-        );
+        let times =
+            format!("Copies take {}, and kernels take {}.", seconds(self.copy_seconds), seconds(self.kernel_seconds));
         let outlook = match self.break_even_launches {
             Some(break_even) => format!(
-                "If a longer run launches more kernels between the same copies, kernels dominate from about {} \
-                 launches on; this run has {}.",
+                "A longer run may launch more kernels and make no more copies. In that case, kernels take longer than \
+                 copies after about {} launches. This run has {}.",
                 count(break_even),
-                count(self.launches)
+                counted(self.launches, "launch", "launches")
             ),
             None => format!(
-                "There are {} for {}.",
+                "The program makes {} and {}.",
                 counted(self.copies, "copy", "copies"),
                 counted(self.launches, "launch", "launches")
             ),
         };
-        vec![times, outlook]
+        vec![format!("{times} {outlook}")]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(format!(
+            "Faster kernels cannot help much. Even kernels that took no time would save only {} of the GPU's time.",
+            percent(self.kernel_share)
+        ))
     }
 
     fn condition(&self) -> Option<Prose> {
         if self.has_pageable_batches {
             return Some(
-                "If the uploads repeat in every step, as their number suggests. The trace would show it.".into(),
+                "The fix helps only if the program repeats the uploads in every step. Their number suggests that it \
+                 does. The profiler's trace would show whether that is true."
+                    .into(),
             );
         }
-        let condition = "If the same arrays travel in every step and can stay on the device. A profile does not name \
-                         them; an offload runtime's trace does.";
-        self.has_gain.then(|| condition.into())
+        self.has_gain.then(|| {
+            checklist(vec![
+                "The program must copy the same arrays in every step. A profile does not name the arrays, but the \
+                 trace of an offload runtime does."
+                    .into(),
+                "These arrays must be able to stay on the GPU: the CPU must not need them between the kernels.".into(),
+            ])
+        })
     }
 
     fn advice(&self) -> Prose {
         if self.is_explained_by_other_findings {
-            return "Start with the other findings about copies, and leave the kernels for later.".into();
+            return "Fix the other findings about copies first, and work on the kernels later.".into();
         }
         if self.has_pageable_batches {
-            return "Move what does not change, such as weights, to the GPU once before the loop. The rest comes from \
-                    pageable memory, so pin it: give the `DataLoader` `pin_memory=True`."
+            return "Copy data that does not change, such as weights, to the GPU once before the loop. The other data \
+                    comes from pageable memory. To use pinned memory instead, give the `DataLoader` the argument \
+                    `pin_memory=True`."
                 .into();
         }
         if self.is_pytorch {
-            return "Move what does not change, such as weights or a small data set, to the GPU once before the loop. \
-                    Send the rest in its smallest type, and convert it on the GPU."
+            return "Copy data that does not change, such as weights or a small data set, to the GPU once before the \
+                    loop. Copy the other data in its smallest type, and convert it on the GPU."
                 .into();
         }
-        "Keep the arrays on the device across kernels: copy them once before the loop, and back only what the host \
-         needs. What must travel can overlap with kernels, from pinned memory."
+        "Keep the arrays on the GPU from one kernel to the next. Copy them to the GPU once, before the loop. Copy back \
+         only what the CPU needs. The remaining copies can overlap with kernels, if they use pinned memory."
             .into()
     }
 
+    fn check(&self) -> Option<Prose> {
+        check_with_new_log("less time in copies")
+    }
+
     fn assumption(&self) -> Prose {
-        self.pricing.assumption(
-            "All copies but the equal of a few of the longest, which stand for the first upload and the last download",
-        )
+        let counted = self.pricing.assumption("all copies, less the time of a few of the longest");
+        format!("This assumes that only the first upload and the last download are needed. {counted}")
     }
 }

@@ -14,6 +14,7 @@ use crate::rules::{
     },
     warning_if,
     wording::{
+        copies::check_with_new_log,
         directives::Dialect,
         phrases::{list, paragraph},
     },
@@ -23,12 +24,12 @@ pub static RULE: Rule = Rule { id: RuleId::new("unified-memory-faults"), looks_a
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Managed memory moves between host and device on page faults, in small pieces.",
-    why: "A kernel stands still while a fault is served, so the loss shows as kernel time and the kernel looks slow. \
-          Migration on demand reaches a fraction of the link's rate. Where host and device touch the same pages in \
-          turn, they move back and forth.",
-    ignore_when: "The faults are the first touch of the data in a run that is otherwise long, or the data is larger \
-                  than the device's memory.",
+    what: "Page faults move managed memory between the CPU and the GPU, in small pieces.",
+    why: "A kernel waits while the driver handles a page fault. The lost time is counted as kernel time, so the kernel \
+          looks slow. Page faults reach only a small part of the link's bandwidth. If the CPU and the GPU use the same \
+          pages in turn, those pages move again and again.",
+    ignore_when: "The page faults happen only at the first use of the data, and the run is long. Or the data is larger \
+                  than the GPU's memory.",
     fortran: [
         "\
 call fill_on_host(u)
@@ -182,11 +183,11 @@ impl PageFaults {
         let time = format!("{estimated}{}", seconds(self.migration_seconds));
         match &self.size {
             Some(size) => Some(format!(
-                "{} migrate in pieces of {} on average, which takes {time}.",
+                "Page faults move {}, in pieces of {} on average. That takes {time}.",
                 bytes(size.bytes),
                 bytes(size.bytes_per_piece)
             )),
-            None if self.pieces > 0 => Some(format!("The migrations take {time}.")),
+            None if self.pieces > 0 => Some(format!("Moving the pages takes {time}.")),
             None => None,
         }
     }
@@ -210,11 +211,11 @@ impl PageFaults {
 impl Wording for PageFaults {
     fn title(&self) -> Prose {
         if self.is_thrashing {
-            "Managed memory is thrashing between host and device".into()
+            "The CPU and the GPU take the same managed memory from each other again and again".into()
         } else if self.pieces == 0 {
-            "Managed memory moves on page faults".into()
+            "Page faults move managed memory between the CPU and the GPU".into()
         } else {
-            format!("Managed memory moves on page faults, in {}", counted(self.pieces, "piece", "pieces"))
+            format!("Page faults move managed memory in {}", counted(self.pieces, "piece", "pieces"))
         }
     }
 
@@ -223,38 +224,57 @@ impl Wording for PageFaults {
         sentences.extend(self.describe_migrations());
         sentences.extend(self.describe_events());
         if let Some(stalled) = self.burst_seconds {
-            sentences.push(format!("With the driver's work between them, kernels and CPU wait {}.", seconds(stalled)));
+            sentences.push(format!(
+                "The driver also works between the pieces. In all, the kernels and the CPU wait {}.",
+                seconds(stalled)
+            ));
         } else if let Some(waited) = self.paging.gpu_fault_seconds {
-            sentences.push(format!("Kernels wait {} for pages, which is part of their time.", seconds(waited)));
+            sentences
+                .push(format!("Kernels wait {} for pages. That waiting is counted as kernel time.", seconds(waited)));
         }
         if self.is_thrashing {
-            sentences.push("Thrashing means that host and device take the same pages from each other.".into());
+            sentences.push(
+                "Thrashing means that the CPU and the GPU both use the same pages, so those pages move many times."
+                    .into(),
+            );
         }
         vec![paragraph(sentences)]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(
+            "At each page fault, the kernel or the CPU stops until the driver has moved the page. Many small pieces \
+             take much longer than one large copy."
+                .into(),
+        )
+    }
+
     fn condition(&self) -> Option<Prose> {
-        let user = if self.is_only_on_host { "the host" } else { "each kernel" };
-        Some(format!("If it is known beforehand which arrays {user} needs."))
+        let user = if self.is_only_on_host { "the CPU" } else { "each kernel" };
+        Some(format!("You must know in advance which arrays {user} needs."))
     }
 
     fn advice(&self) -> Prose {
         let api = self.dialect.api_prefix();
         if self.is_only_on_host {
             format!(
-                "Only the host faults. Before it reads the results, prefetch them to it with \
-                 `{api}MemPrefetchAsync`, or reduce them in a kernel."
+                "Prefetch the results to the CPU with `{api}MemPrefetchAsync`, before the CPU reads them. Only the CPU \
+                 causes page faults here. If the CPU needs only a sum or a maximum, compute that in a kernel instead."
             )
         } else if self.has_prefetches {
-            "The program prefetches already, but not all that moves. Check that every array is prefetched whole, and \
-             again after the host has touched it."
+            "Prefetch the whole of every array, and prefetch an array again after the CPU has used it. The program \
+             already prefetches some data, but not all the data that moves."
                 .into()
         } else {
             format!(
-                "Prefetch each array before its first kernel with `{api}MemPrefetchAsync`, or initialise it in a \
-                 kernel. Keep the host from touching it between kernels."
+                "Prefetch each array with `{api}MemPrefetchAsync` before its first kernel, or initialise the array in \
+                 a kernel. Do not let the CPU use the array between kernels."
             )
         }
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_with_new_log("fewer page faults, and less time for moving pages")
     }
 
     /// The placeholders are in angle brackets, so that they cannot compile.
@@ -289,9 +309,12 @@ impl Wording for PageFaults {
 
     fn assumption(&self) -> Prose {
         if self.burst_seconds.is_some() {
-            return "The measured waits for pages, less the profiler's own cost and one bulk copy of the same bytes."
+            return "The estimate starts from the measured time of waiting for pages. It subtracts the profiler's own \
+                    cost, and the time of one large copy of the same data."
                 .into();
         }
-        "The time of the faults or of the migrations, whichever is longer, less one bulk copy of the same bytes.".into()
+        "The estimate starts from the time of the page faults or the time of moving the pages, whichever is longer. It \
+         subtracts the time of one large copy of the same data."
+            .into()
     }
 }

@@ -11,7 +11,10 @@ use crate::{
             lists::indices_where,
             repeats::{CopyPair, Needless, RepeatedArray, RepeatedArrays},
         },
-        wording::phrases::{agree_with_names, at_places, at_places_near, names_or, times},
+        wording::{
+            copies::check_for_less_copying,
+            phrases::{at_places, at_places_near, names_or, times},
+        },
     },
 };
 
@@ -19,11 +22,12 @@ pub static RULE: Rule = Rule { id: RuleId::new("unused-transfer"), looks_at: Loo
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "An array goes up to the device and is freed, or comes straight back, before any kernel has run.",
-    why: "Nothing on the device can have used it. Either the data region is wider than the work inside it, or the \
-          loop that was meant to run on the device runs on the host.",
-    ignore_when: "A library such as cuBLAS, rocFFT or a GPU-aware MPI uses the array in between. Its kernels do not \
-                  appear in an offload runtime's trace.",
+    what: "The program copies an array to the GPU. Before any kernel runs, the program frees the array or copies it \
+           back.",
+    why: "No kernel can have used the array, so the copies are needless. The data region may name more arrays, or \
+          cover more code, than its kernels need. Or a loop that should run on the GPU runs on the CPU.",
+    ignore_when: "A library such as cuBLAS, rocFFT or a GPU-aware MPI uses the array while it is on the GPU. The trace \
+                  of an offload runtime does not show the kernels of such a library.",
     fortran: [
         "\
 !$acc data copy(u, tracer)
@@ -39,7 +43,7 @@ end if",
     c: [
         "\
 #pragma omp target data map(tofrom: u[0:n])
-for (int i = 0; i < n; i++) u[i] *= 2;  // runs on the host",
+for (int i = 0; i < n; i++) u[i] *= 2;  // runs on the CPU",
         "\
 #pragma omp target teams loop map(tofrom: u[0:n])
 for (int i = 0; i < n; i++) u[i] *= 2;",
@@ -111,20 +115,31 @@ fn comes_straight_back(pair: &CopyPair) -> bool {
         && pair.succession.tally.count as f64 > MIN_SHARE_RETURNED_UNUSED * pair.earlier.count as f64
 }
 
-const CONDITION: &str = "If no library or GPU-aware MPI call uses the data on the device in between: a runtime's \
-                         trace does not show their kernels.";
-const ADVICE: &str = "Check that the loop inside has a compute directive. If nothing is meant to run there, take the \
-                      array out of the clause, and remove its updates there.";
+const WHY: &str = "These copies take time, but no kernel in the log can have used the data.";
+const CONDITION: &str = "No library and no GPU-aware MPI call may use the data while it is on the GPU. The trace of a \
+                         runtime does not show their kernels.";
+const ADVICE: &str = "Check that the loop inside the data region has a directive that runs it on the GPU. If nothing \
+                      should run on the GPU there, remove the array from the clause. Also remove the array's `update` \
+                      directives in that region.";
 
 impl Wording for FreedUnused {
     fn title(&self) -> Prose {
-        let is = agree_with_names(&self.arrays, "is", "are");
-        format!("{} {is} uploaded and freed before any kernel runs", names_or(&self.arrays, "Data"))
+        format!(
+            "The program copies {} to the GPU, and frees that memory before any kernel runs",
+            names_or(&self.arrays, "data")
+        )
     }
 
     fn detail(&self) -> Vec<Prose> {
         let (moved, sites) = (bytes(self.bytes), at_places(&self.sites));
-        vec![format!("{moved} go up{sites} and leave the device with no launch in between.")]
+        vec![format!(
+            "The program copies {moved} to the GPU{sites}. It then frees that memory on the GPU, with no launch in \
+             between."
+        )]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(WHY.into())
     }
 
     fn condition(&self) -> Option<Prose> {
@@ -135,21 +150,25 @@ impl Wording for FreedUnused {
         ADVICE.into()
     }
 
+    fn check(&self) -> Option<Prose> {
+        check_for_less_copying()
+    }
+
     fn assumption(&self) -> Prose {
-        self.pricing.assumption("The uploads that no kernel follows")
+        self.pricing.assumption("the uploads after which no kernel runs")
     }
 }
 
 impl Wording for ReturnedUnused {
     fn title(&self) -> Prose {
-        format!("{} back from the device before any kernel runs", self.arrays.with_verb("comes", "come"))
+        format!("The program copies {} to the GPU and back before any kernel runs", self.arrays.in_title())
     }
 
     fn detail(&self) -> Vec<Prose> {
         let known_place = self.arrays.site_in_common_file();
         let describe = |array: &RepeatedArray| {
             format!(
-                "{} goes up{} and comes down{} with no launch in between, {}.",
+                "The program copies {} to the GPU{} and back{}, with no launch in between. This happens {}.",
                 array.name_and_size(),
                 at_places_near(&array.earlier_sites, known_place),
                 at_places_near(&array.later_sites, known_place),
@@ -159,6 +178,10 @@ impl Wording for ReturnedUnused {
         vec![self.arrays.describe_each(self.arrays.each.iter().map(describe))]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(WHY.into())
+    }
+
     fn condition(&self) -> Option<Prose> {
         Some(CONDITION.into())
     }
@@ -167,7 +190,11 @@ impl Wording for ReturnedUnused {
         ADVICE.into()
     }
 
+    fn check(&self) -> Option<Prose> {
+        check_for_less_copying()
+    }
+
     fn assumption(&self) -> Prose {
-        self.pricing.assumption("The upload and the download")
+        self.pricing.assumption("both the upload and the download")
     }
 }

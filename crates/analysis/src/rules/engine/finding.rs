@@ -21,29 +21,34 @@ use crate::{
 /// Judged: a smaller difference is within the error of the saving.
 const MIN_RATIO_OF_NOTABLE_SAVING_ALONE: f64 = 1.5;
 
+const SAME_REGION_FIXES_THIS: &str =
+    "Add the data region of the main finding. The same data region fixes this finding too, under the same condition.";
+
 pub fn put_into_words(draft: Draft, dialect: Dialect, source: &Alignment) -> Finding {
     let facts = draft.facts.as_ref();
-    let title = match draft.role {
-        Role::LeadsMissingRegion => format!("A data region is missing: {}", facts.title()),
-        Role::Independent | Role::FollowsMissingRegion => capitalized(&facts.title()),
-    };
-    let (condition, advice, snippet) = match draft.role {
-        Role::FollowsMissingRegion => (None, "The same data region cures this, under the same condition.".into(), None),
-        Role::Independent | Role::LeadsMissingRegion => (facts.condition(), facts.advice(), facts.snippet(dialect)),
+    // A finding that follows a missing data region stands under the one that leads, which says these things for both.
+    let (why, condition, advice, snippet, check) = match draft.role {
+        Role::FollowsMissingRegion => (None, None, SAME_REGION_FIXES_THIS.into(), None, None),
+        Role::Independent | Role::LeadsMissingRegion => {
+            (facts.why(), facts.condition(), facts.advice(), facts.snippet(dialect), facts.check())
+        }
     };
     let mut detail = facts.detail();
+    if draft.role == Role::LeadsMissingRegion {
+        detail.push("A data region is missing, so the data does not stay on the GPU between the kernels.".into());
+    }
     detail.extend(draft.addenda.iter().map(describe_addendum));
     let location = draft.about.location;
     Finding {
         id: draft.id.to_string(),
         rule: draft.id.rule,
         severity: draft.severity,
-        title,
+        title: capitalized(&facts.title()),
         detail,
-        why: facts.why(),
+        why,
         condition,
         advice,
-        check: facts.check(),
+        check,
         snippet,
         fix: draft.fix,
         from_source: facts.part_of_source(),
@@ -59,17 +64,17 @@ pub fn put_into_words(draft: Draft, dialect: Dialect, source: &Alignment) -> Fin
 
 fn describe_saving(saving: DraftSaving, facts: &dyn Wording) -> Saving {
     let mut assumption = facts.assumption();
-    debug_assert!(!assumption.is_empty(), "a rule that has a gain must say how it was priced");
+    debug_assert!(!assumption.is_empty(), "a rule that has a gain must say how it was estimated");
     for note in saving.notes {
         assumption += match note {
-            SavingNote::OnlyProfiledLaunches => " It covers only the launches that were profiled.",
-            SavingNote::IncludesParts => " It includes the findings with the same cause.",
-            SavingNote::CutToRunTime => " It is cut to the time that the run took.",
+            SavingNote::OnlyProfiledLaunches => " The estimate covers only the launches that were profiled.",
+            SavingNote::IncludesParts => " The estimate includes the findings that have the same cause.",
+            SavingNote::CutToRunTime => " The estimate is reduced to fit the time that the run took.",
         };
     }
     if saving.seconds_alone.estimate > MIN_RATIO_OF_NOTABLE_SAVING_ALONE * saving.seconds.estimate {
         assumption +=
-            &format!(" Without the other fixes it would save about {}.", seconds(saving.seconds_alone.estimate));
+            &format!(" Without the other fixes, this fix would save about {}.", seconds(saving.seconds_alone.estimate));
     }
     Saving {
         seconds: saving.seconds,
@@ -85,10 +90,11 @@ fn describe_addendum(addendum: &Addendum) -> Prose {
         Addendum::IdentityDoubt(doubt) => doubt.describe(),
         Addendum::KernelSchedule(schedule) => schedule.describe(),
         Addendum::ShareOfRegionSaving { seconds: saved } => {
-            format!("This is about {} of the data region's saving.", seconds(*saved))
+            format!("The saving of the data region includes about {} for this finding.", seconds(*saved))
         }
         Addendum::FurtherKernels(labels) => format!(
-            "The same holds for {}. No saving is counted there. Fix the longer kernels first, and then measure again.",
+            "The same is true of {}, but no saving is counted there. Fix the longer kernels first, and then measure \
+             again.",
             names(labels)
         ),
         Addendum::FurtherFindings { count, processes } => format!(
@@ -97,21 +103,23 @@ fn describe_addendum(addendum: &Addendum) -> Prose {
             if_some(processes.as_ref(), |group| format!(", on {}", group.in_full()))
         ),
         Addendum::FurtherErrors(errors) => format!(
-            "The report leaves out {}. Later errors often follow from the first, so fix that and run again.",
+            "The report leaves out {}. The first error often causes the later ones, so fix the first error and run the \
+             program again.",
             counted(*errors as u64, "later error", "later errors")
         ),
         Addendum::Spread(spread) => spread.describe(),
         Addendum::OnFasterProcess { seconds_there } => format!(
-            "It costs about {} there. That is not counted as a saving, because another process takes longer.",
+            "There, this problem costs about {}. That time is not counted as a saving, because another process takes \
+             longer.",
             seconds(*seconds_there)
         ),
         Addendum::InLogSetAside { seconds_there } => {
             let cost = cost_there(*seconds_there);
-            format!("This comes from a log that is not part of the totals, so no saving is counted.{cost}")
+            format!("This finding comes from a log that is not part of the totals, so no saving is counted.{cost}")
         }
     }
 }
 
 fn cost_there(cost: Option<f64>) -> Prose {
-    cost.map(|cost| format!(" It costs about {} there.", seconds(cost))).unwrap_or_default()
+    cost.map(|cost| format!(" In that log, the problem costs about {}.", seconds(cost))).unwrap_or_default()
 }

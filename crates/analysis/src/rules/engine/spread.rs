@@ -85,22 +85,27 @@ impl Spread {
         let all = count(self.process_count as u64);
         let noun = self.noun;
         let mut text = if self.is_everywhere() && self.process_count == 2 {
-            format!("This holds on both {noun}.")
+            format!("This happens on both {noun}.")
         } else if self.is_everywhere() {
-            format!("This holds on all {all} {noun}.")
+            format!("This happens on all {all} {noun}.")
         } else {
             let logs = agree(self.whole.count, "Its log is", "Their logs are in");
             let files = if_some(self.whole.files(), |files| format!(" {logs} {files}."));
-            format!("This holds on {} ({} of {all} {noun}).{files}", self.whole.short(), count(self.whole.count as u64))
+            format!(
+                "This happens on {} ({} of {all} {noun}).{files}",
+                self.whole.short(),
+                count(self.whole.count as u64)
+            )
         };
         if self.partial.count > 0 {
-            text += &format!(" A part of it holds on {}.", self.partial.in_full());
+            text += &format!(" A part of this also happens on {}.", self.partial.in_full());
         }
         if self.undecided.count > 0 {
-            text += &format!(" It may also hold on {}, of which only sums were kept.", self.undecided.in_full());
+            text +=
+                &format!(" This may also happen on {}, for which offlens kept only sums.", self.undecided.in_full());
         }
         if self.whole.count + self.partial.count > 1 {
-            text += &format!(" The figures are those of {}.", self.example);
+            text += &format!(" The figures in this finding are from {}.", self.example);
         }
         text
     }

@@ -18,8 +18,16 @@ impl Wording for TestFacts {
         Vec::new()
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some("It is slow.".into())
+    }
+
     fn advice(&self) -> Prose {
         "Mend it.".into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some("Measure again.".into())
     }
 
     fn assumption(&self) -> Prose {
@@ -91,7 +99,9 @@ fn the_first_finding_of_a_missing_region_carries_the_saving_and_the_fix() {
     let findings = findings_of(|_| vec![from_missing_region(1.0), warning_that_saves(2.0), from_missing_region(3.0)]);
     assert_eq!(ids(&findings), ["test-1", "test-3", "test-2"]);
     let (lead, part) = (&findings[0], &findings[1]);
-    assert_eq!(lead.title, "A data region is missing: a fault");
+    assert_eq!(lead.title, "A fault");
+    assert!(lead.detail[0].starts_with("A data region is missing"));
+    assert!(lead.why.is_some() && lead.check.is_some() && part.why.is_none() && part.check.is_none());
     assert_eq!(lead.saving.as_ref().unwrap().seconds, Range::exact(4.0));
     assert!(lead.fix.is_some() && part.fix.is_none() && part.saving.is_none());
     assert_eq!(part.part_of.as_deref(), Some("test-1"));

@@ -14,7 +14,10 @@ use crate::{
     program::{formula::Sizes, matching::ArrayId, steps::is_in_each_step},
     rules::{
         Detection, Page, RuleContext, Wording,
-        wording::phrases::{MAX_NAMED, describe_first, if_some, paragraph},
+        wording::{
+            copies::CHECK_RESULTS,
+            phrases::{MAX_NAMED, agree, describe_first, if_some, paragraph},
+        },
     },
 };
 
@@ -22,11 +25,11 @@ pub const ID: RuleId = RuleId::new("kept-copy");
 
 pub const PAGE: Page = Page {
     rule: "kept-copy",
-    what: "An array is copied again and again, and offlens has no patch for it. Either the copies are needed, or the \
-           source does not prove that they are not.",
-    why: "A data region around such a loop can change the results. The finding gives the line that needs the copies, or \
-          what is unknown. Where a trace shows copies that are needed, the finding has the id `round-trip` or \
-          `repeated-transfer`.",
+    what: "The program copies an array again and again, and offlens has no patch for that array. Either the copies are \
+           needed, or the source does not prove that they are needless.",
+    why: "A data region around such a loop can change the results. The finding names the line that needs the copies, \
+          or says what offlens does not know. If a trace shows copies that are needed, the finding has the id \
+          `round-trip` or `repeated-transfer`.",
     ignore_when: "The copies take little time.",
     fortran: [
         "\
@@ -63,7 +66,7 @@ for (int step = 0; step < steps; step++) {
     ],
 };
 
-const CHECK_BY_HAND: &str = "Add a data region only after you have checked every use of the data by hand.";
+const CHECK_BY_HAND: &str = "Check every use of the data by hand, and only then add a data region.";
 
 struct KeptCopies {
     site: GroupSite,
@@ -174,14 +177,20 @@ impl Wording for KeptCopies {
         let blocked = self.blocked.iter().flat_map(|(_, arrays)| names(arrays));
         let arrays: Vec<&str> = names(&self.needed).into_iter().chain(blocked).collect();
         let is_for_cpu = self.blocked.is_empty() && self.needed.iter().all(|array| !array.uses.is_empty());
-        let why = if is_for_cpu { " for the CPU" } else { ", and no patch is safe" };
-        format!("{} {}{why}", self.site.copies(), in_title(&arrays))
+        let (site, names) = (self.site.name(), in_title(&arrays));
+        if is_for_cpu {
+            return format!("{site} copies {names}, because the CPU uses {}", agree(arrays.len(), "it", "them"));
+        }
+        format!("{site} copies {names}, and offlens has no patch for these copies")
     }
 
     fn detail(&self) -> Vec<Prose> {
         let uses = |array: &UsedArray| {
             if array.uses.is_empty() {
-                return format!("offlens found no patch that copies {} less and keeps the results.", code(&array.name));
+                return format!(
+                    "offlens found no patch that makes fewer copies of {} and keeps the results the same.",
+                    code(&array.name)
+                );
             }
             self.site.describe_uses(array)
         };
@@ -202,10 +211,17 @@ impl Wording for KeptCopies {
         detail
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(
+            "These copies take time, but a data region that simply removes them could change the program's results."
+                .into(),
+        )
+    }
+
     fn advice(&self) -> Prose {
         let mut sentences = Vec::new();
         if self.needed.iter().any(|array| !array.uses.is_empty()) {
-            sentences.push("If these copies are slow, move the CPU's work on the data into a kernel.");
+            sentences.push("Move the CPU's work on the data into a kernel, if these copies take much time.");
         }
         if self.needed.iter().any(|array| array.uses.is_empty()) {
             sentences.push(CHECK_BY_HAND);
@@ -217,30 +233,39 @@ impl Wording for KeptCopies {
         }
         paragraph(sentences.into_iter().map(Prose::from))
     }
+
+    fn check(&self) -> Option<Prose> {
+        Some(CHECK_RESULTS.into())
+    }
 }
 
 fn advice_for(obstacle: &ObstacleKind) -> &'static str {
     match obstacle {
-        ObstacleKind::UploadResets => "If the reset is meant, do it in a kernel. Then run offlens again.",
+        ObstacleKind::UploadResets => {
+            "If you want this reset, reset the array in a kernel instead. Then run offlens again."
+        }
         ObstacleKind::Reallocated | ObstacleKind::MayNotExist => {
             "Allocate the array once, before this code and at its largest size. Then run offlens again."
         }
         ObstacleKind::SectionsDiffer => {
-            "Give each array an allocation of its own, and map the same section of it everywhere. Then run offlens again."
+            "Give each array its own allocation, and map the same section of that array everywhere. Then run offlens \
+             again."
         }
         ObstacleKind::NoName => {
-            "Before this code, set one variable to the array's address and one to its size. Use them in the directives. \
-             Then run offlens again."
+            "Before this code, store the array's address in one variable, and its size in another. Use these two \
+             variables in the directives. Then run offlens again."
         }
         ObstacleKind::NoRoom => {
-            "If that statement shares its line, has a label or comes from a macro, write it out on a line of its own. \
-             Then run offlens again."
+            "Write that statement on its own line, if it shares a line, has a label or comes from a macro. Then run \
+             offlens again."
         }
         ObstacleKind::PartOfStructure => {
-            "Before this code, copy the members that the kernels use to local variables, and use those in the kernels. \
-             Then run offlens again."
+            "Before this code, copy the members that the kernels use to local variables. Use those variables in the \
+             kernels. Then run offlens again."
         }
-        ObstacleKind::MissingRoutine(_) => "Add the file that holds the routine, and run offlens again.",
+        ObstacleKind::MissingRoutine(_) => {
+            "Give offlens the file that contains the routine too, and run offlens again."
+        }
         _ => CHECK_BY_HAND,
     }
 }

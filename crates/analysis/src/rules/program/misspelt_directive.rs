@@ -2,7 +2,7 @@
 
 use offlens_model::{Prose, RuleId, SourceFinding, code};
 
-use super::MistakeSite;
+use super::{MistakeSite, wording::CHECK_AGAINST_CPU};
 use crate::rules::{Page, Wording};
 
 pub const ID: RuleId = RuleId::new("misspelt-directive");
@@ -10,9 +10,9 @@ pub const ID: RuleId = RuleId::new("misspelt-directive");
 pub const PAGE: Page = Page {
     rule: "misspelt-directive",
     what: "A line looks like a directive, but it does not begin with `#pragma omp`, `#pragma acc`, `!$omp` or `!$acc`.",
-    why: "The compiler takes the line for a comment or an unknown pragma, and usually says nothing. The loop then runs on \
-          one thread, or the copy is not made.",
-    ignore_when: "The directive was turned off on purpose.",
+    why: "The compiler reads the line as a comment or as an unknown pragma, and usually gives no warning. The loop \
+          then runs on one thread, or the program does not make the copy.",
+    ignore_when: "You turned the directive off on purpose.",
     fortran: [
         "\
 !acc parallel loop
@@ -52,16 +52,35 @@ impl Wording for Facts {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let effect =
-            if self.is_in_kernel { " Inside the kernel, its loop is then not shared among threads." } else { "" };
-        vec![format!("The line begins with {}, which is no directive.{effect}", code(&self.written))]
+        let effect = if self.is_in_kernel {
+            " The line is inside a kernel, so the threads do not share the iterations of its loop."
+        } else {
+            ""
+        };
+        vec![format!("The line begins with {}, which is not the start of a directive.{effect}", code(&self.written))]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(
+            "The program does not do what the line asks for, and the compiler usually gives no warning. A loop may \
+             then run on one thread, or a copy may be missing."
+                .into(),
+        )
     }
 
     fn condition(&self) -> Option<Prose> {
-        Some("If the line is meant to be a directive. It has had no effect so far, so check its clauses.".into())
+        Some(
+            "The fix is right only if you want this line to be a directive. The line has had no effect until now, so \
+             check that its clauses are right."
+                .into(),
+        )
     }
 
     fn advice(&self) -> Prose {
-        self.site.advise(&format!("Write {}.", code(&self.meant)))
+        self.site.advise(&format!("Write {} instead of {}.", code(&self.meant), code(&self.written)))
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(CHECK_AGAINST_CPU.into())
     }
 }

@@ -2,16 +2,17 @@
 
 use offlens_model::{Prose, RuleId, SourceFinding};
 
-use super::MistakeSite;
+use super::{MistakeSite, wording::CHECK_FASTER_KERNEL};
 use crate::rules::{Page, Wording};
 
 pub const ID: RuleId = RuleId::new("serial-target");
 
 pub const PAGE: Page = Page {
     rule: "serial-target",
-    what: "An OpenMP `target` loop lacks `teams` or `parallel`.",
-    why: "`target` alone runs the loop on one GPU thread. `teams distribute` shares it among the GPU's compute units, and \
-          `parallel for` among the threads of each. A GPU needs both.",
+    what: "An OpenMP `target` loop has no `teams`, or no `parallel`.",
+    why: "`target` alone runs the loop on one thread of the GPU. `teams distribute` divides the iterations among \
+          teams, which run on different parts of the GPU. `parallel for` divides them among the threads of each team. \
+          A loop needs both to use the whole GPU.",
     ignore_when: "The loop is very short, or its iterations depend on each other.",
     fortran: [
         "\
@@ -53,23 +54,39 @@ impl Wording for Facts {
             (true, false) => "one team of threads",
             (false, _) => "one thread of each team",
         };
-        format!("the loop at {} runs on {runs_on}", self.site.place())
+        format!("the loop at {} runs on only {runs_on}", self.site.place())
     }
 
     fn detail(&self) -> Vec<Prose> {
         let lack = match (self.lacks_teams, self.lacks_parallel) {
-            (true, true) => "No directive shares the loop among teams or threads.",
-            (true, false) => "No `teams distribute` shares the loop among the GPU's compute units.",
-            (false, _) => "No `parallel` shares the loop among the threads of a team.",
+            (true, true) => "No directive divides the iterations of the loop among teams or threads.",
+            (true, false) => {
+                "The loop has no `teams distribute`, which would divide its iterations among several teams."
+            }
+            (false, _) => {
+                "The loop has no `parallel`, which would divide its iterations among the threads of each team."
+            }
         };
-        vec![format!("{lack} Most of the GPU stays idle.")]
+        vec![lack.into()]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(
+            "A GPU is fast only when thousands of threads work at the same time. During this loop, most of the GPU is \
+             idle."
+                .into(),
+        )
     }
 
     fn condition(&self) -> Option<Prose> {
-        Some("If the iterations of the loop do not depend on each other.".into())
+        Some("The iterations of the loop must not depend on each other.".into())
     }
 
     fn advice(&self) -> Prose {
-        self.site.advise("Share the loop among teams and threads, with `teams distribute parallel`.")
+        self.site.advise("Use `teams distribute parallel`, to divide the iterations among teams and threads.")
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(CHECK_FASTER_KERNEL.into())
     }
 }

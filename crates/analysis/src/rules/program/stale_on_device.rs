@@ -2,17 +2,18 @@
 
 use offlens_model::{Prose, RuleId, SourceFinding, code, program::SourceLocation};
 
-use super::MistakeSite;
+use super::{MistakeSite, wording::CHECK_AGAINST_CPU};
 use crate::rules::{Page, Wording};
 
 pub const ID: RuleId = RuleId::new("stale-on-device");
 
 pub const PAGE: Page = Page {
     rule: "stale-on-device",
-    what: "The CPU changes an array, and a kernel then reads it, with no upload in between.",
-    why: "The kernel reads old or undefined values. A clause on the kernel does not help, because it copies nothing for \
-          an array that is on the GPU already.",
-    ignore_when: "The program always runs with unified memory, or the kernel is meant to read the old values.",
+    what: "The CPU changes an array, and then a kernel reads that array. The program does not copy the array to the \
+           GPU in between.",
+    why: "The kernel reads old or undefined values. A clause on the kernel does not help if the array is already on \
+          the GPU, because the clause then copies nothing.",
+    ignore_when: "The program always runs with unified memory, or you want the kernel to read the old values.",
     fortran: [
         "\
 !$acc data copy(u)
@@ -60,18 +61,32 @@ impl Wording for Facts {
 
     fn detail(&self) -> Vec<Prose> {
         let (array, written) = (code(&self.array), self.site.paths.place(self.written));
-        vec![format!("The CPU changes {array} at {written}. Nothing copies that to the GPU before this kernel.")]
+        vec![format!(
+            "The CPU changes {array} at {written}. Nothing copies the new values to the GPU before this kernel runs."
+        )]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(
+            "The CPU and the GPU each have their own copy of the array. The kernel reads old or undefined values, so \
+             the results can be wrong."
+                .into(),
+        )
     }
 
     fn condition(&self) -> Option<Prose> {
-        Some("If the kernel is meant to see the CPU's values.".into())
+        Some("The fix is right only if you want the kernel to read the values that the CPU wrote.".into())
     }
 
     fn advice(&self) -> Prose {
         let array = code(&self.array);
         self.site.advise(&format!(
-            "Copy {array} to the GPU after the CPU changes it. If it is on the GPU by then, use `target update to` or \
-             `update device`. If not, use `to` or `copyin` in its clause."
+            "Copy {array} to the GPU after the CPU changes it. If the array is already on the GPU at that point, use \
+             `target update to` or `update device`. Otherwise, use `to` or `copyin` in the array's clause."
         ))
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(CHECK_AGAINST_CPU.into())
     }
 }

@@ -2,17 +2,18 @@
 
 use offlens_model::{Prose, RuleId, SourceFinding, code, program::SourceLocation};
 
-use super::MistakeSite;
+use super::{MistakeSite, wording::CHECK_AGAINST_CPU};
 use crate::rules::{Page, Wording};
 
 pub const ID: RuleId = RuleId::new("stale-on-host");
 
 pub const PAGE: Page = Page {
     rule: "stale-on-host",
-    what: "A kernel changes an array, and the CPU then reads it, with no copy back in between.",
-    why: "The CPU and the GPU each have their own copy, so the CPU reads old values. The fault is hidden where the two \
-          share memory, as in a build without offloading.",
-    ignore_when: "The program always runs with unified memory, or the CPU is meant to read the old values.",
+    what: "A kernel changes an array, and then the CPU reads that array. The program does not copy the array back to \
+           the CPU in between.",
+    why: "The CPU and the GPU each have their own copy of the array, so the CPU reads old values. You do not see this \
+          mistake when both use the same memory, for example in a build without offloading.",
+    ignore_when: "The program always runs with unified memory, or you want the CPU to read the old values.",
     fortran: [
         "\
 !$acc data copy(u)
@@ -56,11 +57,22 @@ impl Wording for Facts {
 
     fn detail(&self) -> Vec<Prose> {
         let (array, written) = (code(&self.array), self.site.paths.place(self.written));
-        vec![format!("A kernel changes {array} on the GPU at {written}. Nothing copies it back before this line.")]
+        vec![format!(
+            "A kernel changes {array} on the GPU at {written}. Nothing copies the new values back before the CPU reads \
+             the array."
+        )]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(
+            "The CPU and the GPU each have their own copy of the array. The CPU reads its old values, so the results \
+             can be wrong."
+                .into(),
+        )
     }
 
     fn condition(&self) -> Option<Prose> {
-        Some("If the CPU is meant to see the kernel's results.".into())
+        Some("The fix is right only if you want the CPU to read the kernel's results.".into())
     }
 
     fn advice(&self) -> Prose {
@@ -68,7 +80,14 @@ impl Wording for Facts {
         self.site.advise(&if self.is_still_mapped {
             format!("Copy {array} to the CPU before this line, with `target update from` or `update self`.")
         } else {
-            format!("Copy {array} back when it leaves the GPU, with `tofrom` or `copy` in its clause.")
+            format!(
+                "Copy {array} back to the CPU before the GPU's copy is freed. To do that, use `tofrom` or `copy` in \
+                 the array's clause."
+            )
         })
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(CHECK_AGAINST_CPU.into())
     }
 }

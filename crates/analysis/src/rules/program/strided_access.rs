@@ -2,18 +2,20 @@
 
 use offlens_model::{Prose, RuleId, SourceFinding, code};
 
-use super::MistakeSite;
+use super::{MistakeSite, wording::CHECK_FASTER_KERNEL};
 use crate::rules::{Page, Wording};
 
 pub const ID: RuleId = RuleId::new("strided-access");
 
 pub const PAGE: Page = Page {
     rule: "strided-access",
-    what: "The index that differs between neighbouring threads is not the one along which an array's elements are \
-          neighbours in memory.",
-    why: "A GPU fetches memory in blocks for 32 or 64 threads at once. With a stride, each thread needs a block of its \
-          own, and the kernel can take several times as long. In Fortran the first index is contiguous, and in C the last.",
-    ignore_when: "The kernel is short, or its other arrays are contiguous in the parallel index, as in a transpose.",
+    what: "Neighbouring threads use elements of an array that are far apart in memory. The distance between these \
+           elements is the stride.",
+    why: "A GPU reads memory in pieces, each of which can serve 32 or 64 neighbouring threads. With a stride, each \
+          thread needs its own piece, and the kernel can take several times as long. Elements are neighbours in memory \
+          along the first index in Fortran, and along the last index in C.",
+    ignore_when: "The kernel takes little time. Or neighbouring threads use neighbouring elements of the kernel's \
+                  other arrays, as in a transpose.",
     fortran: [
         "\
 !$acc parallel loop collapse(2)
@@ -55,27 +57,39 @@ impl Wording for Facts {
     }
 
     fn title(&self) -> Prose {
-        format!("the kernel at {} goes through {} with a stride", self.site.place(), code(&self.array))
+        format!("the kernel at {} accesses {} with a stride", self.site.place(), code(&self.array))
     }
 
     fn detail(&self) -> Vec<Prose> {
         vec![format!(
-            "Neighbouring threads differ in {}, but neighbouring elements of {} differ in {}. So the GPU fetches much \
-             more memory than it uses.",
+            "Neighbouring threads have different values of {}. But the elements of {} are neighbours in memory along \
+             {}. So neighbouring threads use elements that are far apart.",
             code(&self.parallel_index),
             code(&self.array),
             code(&self.contiguous_index)
         )]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(
+            "The GPU reads memory in pieces that contain several neighbouring elements. With a stride, the GPU reads \
+             much more memory than the kernel uses."
+                .into(),
+        )
+    }
+
     fn condition(&self) -> Option<Prose> {
-        Some(format!("If the iterations over {} do not depend on each other.", code(&self.contiguous_index)))
+        Some(format!("The iterations over {} must not depend on each other.", code(&self.contiguous_index)))
     }
 
     fn advice(&self) -> Prose {
         let index = code(&self.contiguous_index);
         self.site.advise(&format!(
-            "Make the loop over {index} the innermost parallel one, or exchange the array's dimensions."
+            "Make the loop over {index} the innermost parallel loop, or exchange the array's dimensions."
         ))
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(CHECK_FASTER_KERNEL.into())
     }
 }

@@ -12,12 +12,20 @@ use crate::{
     program::{files::Paths, remarks::printable_prose},
     rules::wording::{
         copies::MAX_ARRAYS_IN_TITLE,
-        phrases::{MAX_NAMED, agree, at_places, list, paragraph, place},
+        phrases::{MAX_NAMED, agree, at_places, checklist, list, paragraph, place},
     },
 };
 
 /// A finding gives so many of the CPU's uses of one array. Judged: they show what kind of use it is.
 const MAX_USES: usize = 2;
+
+/// The check of a fix that makes a serial loop parallel, or changes the order of its iterations.
+pub const CHECK_FASTER_KERNEL: &str = "Run the same input before and after the change. The program's results must be \
+                                       the same, except for rounding in sums. The kernel must take less time.";
+/// The check of a fix that corrects wrong results.
+pub const CHECK_AGAINST_CPU: &str = "Build the program a second time, without OpenMP and OpenACC. Run both builds with \
+                                     the same input. After the change, their results must be the same, except for \
+                                     rounding.";
 
 /// Where a group stands.
 pub struct GroupSite {
@@ -36,17 +44,17 @@ pub struct UsedArray {
 }
 
 impl GroupSite {
-    /// "the loop at `a.c:12` copies".
-    pub fn copies(&self) -> Prose {
+    /// "the loop at `a.c:12`".
+    pub fn name(&self) -> Prose {
         match self.loop_line {
-            Some(line) => format!("the loop at {} copies", place(&Location { line, ..self.location.clone() })),
-            None => format!("the code at {} copies", place(&self.location)),
+            Some(line) => format!("the loop at {}", place(&Location { line, ..self.location.clone() })),
+            None => format!("the code at {}", place(&self.location)),
         }
     }
 
     pub fn between_lines(&self) -> Prose {
         if self.last_line <= self.location.line {
-            return format!("at line {}, or in what it calls", self.location.line);
+            return format!("at line {}, or in the routines that this line calls", self.location.line);
         }
         format!("between lines {} and {}", self.location.line, self.last_line)
     }
@@ -73,16 +81,14 @@ impl GroupSite {
                 (true, false) => "reads",
                 (false, false) => "uses",
             };
-            let when = match &uses[0].frequency {
-                Frequency::Once => Prose::new(),
-                frequency => format!(", {}", how_often(frequency)),
-            };
+            let frequency = &uses[0].frequency;
+            let when = if *frequency == Frequency::Once { Prose::new() } else { format!(", {}", how_often(frequency)) };
             format!("{user} {verb} {}{}{when}.", code(&array.name), places(uses))
         };
         let (first, further) = alike.split_at(alike.len().min(MAX_USES));
         let mut sentences: Vec<Prose> = first.iter().map(describe).collect();
         if !further.is_empty() {
-            sentences.push(format!("It is also used{}.", places(&further.concat())));
+            sentences.push(format!("The CPU also uses {}{}.", code(&array.name), places(&further.concat())));
         }
         paragraph(sentences)
     }
@@ -93,64 +99,75 @@ impl GroupSite {
         let choose = |singular, plural| agree(arrays.len(), singular, plural);
         let (is, it) = (choose("is", "are"), choose("it", "them"));
         match &obstacle.kind {
-            ObstacleKind::UploadResets => format!(
-                "The kernel at {at} changes {name}, and nothing copies that back. So each upload resets {it}, and \
-                 keeping {it} on the GPU would change the results."
-            ),
-            ObstacleKind::Reallocated => format!("{name} {is} allocated, freed or moved at {at}."),
+            ObstacleKind::UploadResets => {
+                format!(
+                    "The kernel at {at} changes {name}, and nothing copies the new values back. So each upload resets \
+                     {it}. Keeping {it} on the GPU would change the results."
+                )
+            }
+            ObstacleKind::Reallocated => format!("The program allocates, frees or moves {name} at {at}."),
             ObstacleKind::MayNotExist => {
-                format!("{name} may be unallocated or null at {at}, where a region would begin.")
+                format!("A data region would have to begin at {at}, but {name} may be unallocated or null there.")
             }
             ObstacleKind::SectionsDiffer => {
                 format!("The section of {name} at {at} may differ from other sections of the same memory.")
             }
             ObstacleKind::MissingRoutine(routine) => {
-                format!("{} is not among the files. Its call at {at} may use {name}.", code(routine))
+                format!("The source of {} is not among the files. The call at {at} may use {name}.", code(routine))
             }
             ObstacleKind::UnreadableCode(what) => {
-                format!("offlens cannot read {} at {at}, which may use {name}.", printable_prose(what))
+                format!("offlens cannot read {} at {at}. That code may use {name}.", printable_prose(what))
             }
             ObstacleKind::AmbiguousPointer => format!("A pointer at {at} may point to {name} or to another array."),
-            ObstacleKind::MappedTwice => format!(
-                "The directive at {at} may map {name} under two names with different clauses. Runtimes differ on what \
-                 they then copy."
-            ),
+            ObstacleKind::MappedTwice => {
+                format!(
+                    "The directive at {at} may map {name} under two names, with different clauses. Different runtimes \
+                     then make different copies."
+                )
+            }
             ObstacleKind::NoName => {
                 format!(
-                    "At line {}, no variable is sure to name {name} and the size that {at} copies.",
+                    "A data region would have to begin at line {}. There, offlens finds no variables that certainly \
+                     give the address and the size of {name}, as {at} copies {it}.",
                     self.location.line
                 )
             }
             ObstacleKind::PartOfStructure => format!(
-                "{name} {} to a structure that holds pointers, or that the CPU changes ({at}).",
+                "{name} {} to a structure that contains pointers, or that the CPU changes ({at}).",
                 choose("belongs", "belong")
             ),
             ObstacleKind::Asynchronous => {
-                format!("At {at}, {name} {is} used asynchronously or by several threads, so the order is not known.")
+                format!(
+                    "At {at}, {name} {is} used asynchronously or by several threads. So offlens does not know the \
+                     order of the uses."
+                )
             }
             ObstacleKind::Unsupported(what) => {
-                format!("offlens does not follow what {} at {at} does to {name}.", quoted_once(what))
+                format!("offlens does not know what {} at {at} does to {name}.", quoted_once(what))
             }
             ObstacleKind::Overlaid => format!("{name} may share memory with another variable ({at})."),
             ObstacleKind::ManagedByHand => format!("The program itself manages the GPU's copy of {name} at {at}."),
             ObstacleKind::UsedInBackground => {
-                format!("After {at}, {name} may be used in the background, as by non-blocking MPI.")
+                format!("After {at}, {name} may be used in the background, for example by a non-blocking MPI call.")
             }
-            ObstacleKind::AddressLost => format!("offlens cannot follow the address of {name} beyond {at}."),
+            ObstacleKind::AddressLost => format!("offlens cannot tell where the address of {name} is used after {at}."),
             ObstacleKind::NotPortable => {
                 format!(
-                    "{name} {is} declared with `class` or `character` at {at}, and compilers differ in how they copy that."
+                    "{name} {is} declared with `class` or `character` at {at}. Different compilers copy such variables \
+                     in different ways."
                 )
             }
-            ObstacleKind::NotMapped => format!("The kernel at {at} uses {name} where no directive maps {it}."),
+            ObstacleKind::NotMapped => format!("The kernel at {at} uses {name}, but no directive maps {it} there."),
             ObstacleKind::NoRoom => {
                 format!("The patch for {name} needs a directive at {at}, and offlens cannot put one there.")
             }
-            ObstacleKind::TooComplex => format!("The code at {at} is too complex for offlens to follow {name}."),
+            ObstacleKind::TooComplex => {
+                format!("The code at {at} is too complex, so offlens cannot tell how it uses {name}.")
+            }
         }
     }
 
-    /// A condition leaves out nothing that must hold, however long that makes it.
+    /// A condition leaves out nothing that must be true, however long that makes it.
     pub fn describe_assumptions(&self, assumptions: &[Assumption], arrays: &Prose) -> Prose {
         let (mut missing, mut unreadable, mut others) = (FirstSeenMap::default(), Vec::new(), Vec::new());
         for assumption in assumptions {
@@ -161,34 +178,37 @@ impl GroupSite {
                 Assumption::UnreadableCode { what, at } => {
                     unreadable.push(format!("{} at {}", printable_prose(what), self.paths.place(*at)));
                 }
-                Assumption::UnknownCallers { routine } => others.push(format!(
-                    "Not all callers of {} are among the files. Its arrays must not overlap, must be as large as the \
-                     directives say, and must not be on the GPU already.",
-                    code(routine)
-                )),
+                Assumption::UnknownCallers { routine } => {
+                    let routine = code(routine);
+                    others.extend([
+                        format!(
+                            "The arrays of {routine} must not overlap. offlens cannot check that, because some callers \
+                             of that routine are not among the files."
+                        ),
+                        format!("The arrays of {routine} must be as large as the directives say."),
+                        format!("The arrays of {routine} must not be on the GPU already."),
+                    ]);
+                }
                 Assumption::SectionExists { section } => others.push(format!(
-                    "{} must exist before line {}, also when no kernel runs.",
+                    "{} must exist before line {}, even when no kernel runs.",
                     code(section),
                     self.location.line
                 )),
             }
         }
         let missing: Vec<Prose> = missing.into_values().collect();
-        let mut sentences = Vec::new();
+        let must_not = format!("must not use, map, move or resize {arrays}");
+        let mut checks = Vec::new();
         if !missing.is_empty() {
-            sentences.push(format!(
-                "{} {} not among the files.",
-                joined(&missing, "and"),
-                agree(missing.len(), "is", "are")
+            let routines = agree(missing.len(), "That routine is", "Those routines are");
+            checks.push(format!(
+                "{} {must_not}. {routines} not among the files, so offlens cannot check this.",
+                joined(&missing, "and")
             ));
         }
-        if !unreadable.is_empty() {
-            sentences.push(format!("offlens cannot read {}.", joined(&unreadable, "or")));
-        }
-        if !sentences.is_empty() {
-            sentences.push(format!("That code must not use, map, move or resize {arrays}."));
-        }
-        paragraph(sentences.into_iter().chain(others))
+        checks.extend(unreadable.iter().map(|what| format!("offlens cannot read {what}. That code {must_not}.")));
+        checks.extend(others);
+        checklist(checks)
     }
 }
 
@@ -256,8 +276,9 @@ impl MistakeSite {
 
     /// Adds to the advice how it relates to the patches.
     pub fn advise(&self, change: &str) -> Prose {
-        let patch = if self.has_patch { " The conditional patch does that." } else { "" };
-        let order = " Do this first. Then run offlens again, because the patches for copies may change.";
+        let patch = if self.has_patch { " The conditional patch makes this change." } else { "" };
+        let order = " Make this change before the other fixes. Then run offlens again, because the patches for copies \
+                     may change.";
         format!("{change}{patch}{}", if self.precedes_other_patches { order } else { "" })
     }
 }

@@ -5,7 +5,7 @@ use offlens_model::{
     units::{bytes, count},
 };
 
-use super::phrases::{MAX_NAMED, agree_with_names, names, names_or, paragraph, times};
+use super::phrases::{MAX_NAMED, names, names_or, paragraph, times};
 use crate::rules::{
     engine::{CopyPricing, CopyTimeSource},
     shared::repeats::{Frequency, IdentityDoubt, RepeatedArray, RepeatedArrays},
@@ -14,23 +14,41 @@ use crate::rules::{
 /// A title names this many arrays, and counts them if there are more. Judged: a title must fit on one line.
 pub const MAX_ARRAYS_IN_TITLE: usize = 3;
 
-/// The last sentence of each fix that changes what is copied.
-pub const CHECK_RESULTS: &str = "To check the change, run the same input before and after it, and compare the \
-                                 program's results: they must be the same.";
+/// Opens the check of each fix that must keep the results.
+pub const CHECK_RESULTS: &str =
+    "Run the same input before and after the change. The program's results must be the same.";
+
+/// Why a copy costs time.
+pub const LINK_IS_SLOW: &str = "The link between the CPU and the GPU is much slower than the GPU's own memory. So a \
+                                copy often takes longer than the kernel that uses the data.";
 
 /// The detail, the condition and the advice for copies that the program asks for in every step.
-pub const EXCHANGE_DETAIL: &str = "The program asks for these copies itself, in every step. That is how a halo \
-                                   exchange, output or a step that still runs on the host looks, so they cannot \
-                                   simply be removed.";
-pub const EXCHANGE_CONDITION: &str = "If the host only passes the data to MPI and the MPI library is GPU-aware, or \
-                                      the host's work on it moves into a kernel.";
-pub const EXCHANGE_ADVICE: &str = "For a halo exchange, pass device addresses to a GPU-aware MPI (on Cray systems, \
-                                   set `MPICH_GPU_SUPPORT_ENABLED=1`) and remove both copies, or copy only the halo. \
-                                   For output, remove the upload, and download only on the steps that write. For \
-                                   host code, port that loop.";
+pub const EXCHANGE_DETAIL: &str = "The program itself asks for these copies in every step. That is typical of a halo \
+                                   exchange, of output, or of a loop that still runs on the CPU. So you cannot simply \
+                                   remove the copies.";
+pub const EXCHANGE_CONDITION: &str = "One of two things must be true. Either the CPU only passes the data to MPI, and \
+                                      you have a GPU-aware MPI. Or you move the CPU's work on the data into a kernel.";
+pub const EXCHANGE_ADVICE: &str = "Find out what the CPU does with this data, and then choose one of three fixes. For \
+                                   a halo exchange, pass the GPU's addresses to a GPU-aware MPI and remove both \
+                                   copies, or copy only the halo. On Cray systems, a GPU-aware MPI needs \
+                                   `MPICH_GPU_SUPPORT_ENABLED=1`. For output, remove the upload, and download only in \
+                                   the steps that write the output. For a loop on the CPU, move that loop to the GPU.";
 
-pub const CALL_DETAIL: &str = "No directive makes these copies. They come from calls such as `omp_target_memcpy`, \
-                               which a data region does not remove.";
+pub const CALL_DETAIL: &str = "These copies come from calls such as `omp_target_memcpy`, and not from directives. So a \
+                               data region does not remove them.";
+
+/// The check of a fix that must keep the results. `improvement` completes "The new log must show".
+pub fn check_with_new_log(improvement: &str) -> Option<Prose> {
+    Some(format!(
+        "{CHECK_RESULTS} Then record a new log, and run `offlens compare OLD_LOG NEW_LOG`. The new log must show \
+         {improvement}."
+    ))
+}
+
+/// The check of a fix that removes copies, or makes them smaller.
+pub fn check_for_less_copying() -> Option<Prose> {
+    check_with_new_log("fewer or smaller copies")
+}
 
 /// "`u` and `v`" or "12 arrays", or `unnamed` where the log names none.
 pub fn arrays_in_title(arrays: &[Name], unnamed: &str) -> Prose {
@@ -41,15 +59,20 @@ pub fn arrays_in_title(arrays: &[Name], unnamed: &str) -> Prose {
 }
 
 impl CopyPricing {
-    /// The assumption behind a saving that consists of `removed_copies`.
-    pub fn assumption(self, removed_copies: &str) -> Prose {
+    /// How a saving was estimated. `counted_time` completes "The estimate counts".
+    pub fn assumption(self, counted_time: &str) -> Prose {
         let source = match self.source {
-            CopyTimeSource::Log => "at the times measured in this log plus the host's modelled share of each",
-            CopyTimeSource::CalibratedModel => "modelled from their sizes and your calibration",
-            CopyTimeSource::Model => "modelled from their sizes, for pageable host memory",
+            CopyTimeSource::Log => "The log measures the time of the copies, and a model adds the CPU's part of each.",
+            CopyTimeSource::CalibratedModel => {
+                "A model computes the time of the copies from their sizes and your calibration."
+            }
+            CopyTimeSource::Model => {
+                "A model computes the time of the copies from their sizes. It assumes pageable memory."
+            }
         };
-        let hidden = if self.is_partly_hidden { ", less the part hidden behind kernels" } else { "" };
-        format!("{removed_copies}, {source}{hidden}.")
+        let hidden =
+            if self.is_partly_hidden { " Time in which copies overlap with kernels is not counted." } else { "" };
+        format!("The estimate counts {counted_time}. {source}{hidden}")
     }
 }
 
@@ -67,21 +90,20 @@ impl Frequency {
 }
 
 impl RepeatedArray {
-    /// "`u` (134 MB)", or "An array of 134 MB".
+    /// "`u` (134 MB)", or "an array of 134 MB".
     pub fn name_and_size(&self) -> Prose {
         match &self.name {
             Some(name) => format!("{} ({})", code(name), bytes(self.mean_bytes)),
-            None if self.is_several_unnamed() => format!("Unnamed data ({} at a time)", bytes(self.mean_bytes)),
-            None => format!("An array of {}", bytes(self.mean_bytes)),
+            None if self.is_several_unnamed() => format!("unnamed data ({} at a time)", bytes(self.mean_bytes)),
+            None => format!("an array of {}", bytes(self.mean_bytes)),
         }
     }
 }
 
 impl RepeatedArrays {
-    /// "`u` travels", "12 arrays travel" or "the same data travels".
-    pub fn with_verb(&self, singular: &str, plural: &str) -> Prose {
-        let arrays = self.names();
-        format!("{} {}", arrays_in_title(&arrays, "the same data"), agree_with_names(&arrays, singular, plural))
+    /// "`u`", "12 arrays" or "the same data".
+    pub fn in_title(&self) -> Prose {
+        arrays_in_title(&self.names(), "the same data")
     }
 
     /// The arrays, after the title has introduced them.
@@ -95,7 +117,7 @@ impl RepeatedArrays {
         let mut sentences: Vec<Prose> = sentences.take(MAX_NAMED).collect();
         let rest: Vec<Name> = self.each.iter().skip(MAX_NAMED).filter_map(|array| array.name.clone()).collect();
         if !rest.is_empty() {
-            sentences.push(format!("The same goes for {}.", names(&rest)));
+            sentences.push(format!("The same happens to {}.", names(&rest)));
         }
         paragraph(sentences)
     }
@@ -105,13 +127,13 @@ impl IdentityDoubt {
     pub fn describe(&self) -> Prose {
         match self {
             Self::MatchedByNameAndSize => {
-                "The log has no addresses, so copies are matched by name and size. A dummy argument may stand for \
-                 another array in each call."
+                "The log has no addresses, so offlens recognises an array by its name and size. But a routine's \
+                 argument may be a different array in each call."
                     .into()
             }
             Self::KernelsUseOtherNames(aliases) => format!(
-                "The kernels know their arrays by other names ({}) and the log has no addresses, so it cannot show \
-                 which kernel reads or writes which array.",
+                "The kernels use other names for their arrays ({}), and the log has no addresses. So the log cannot \
+                 show which kernel reads or writes which array.",
                 names(aliases)
             ),
         }

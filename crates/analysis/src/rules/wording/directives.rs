@@ -65,7 +65,7 @@ impl Dialect {
             let spell =
                 |array: &RegionArray| if takes_section { syntax.section(array) } else { array.name.to_string() };
             let words = clause_words(syntax.choose("use_device(", "use_device_addr("), arrays.iter().map(spell));
-            let body = "the MPI calls; remove the download before them and the upload after them";
+            let body = "the MPI calls. Remove the download before them and the upload after them.";
             syntax.block(syntax.choose("host_data", "target data"), &words, body)
         })
     }

@@ -27,12 +27,13 @@ pub trait Wording {
         None
     }
 
-    /// What must be true for the fix to be right, where the log cannot prove it. It begins with "If".
+    /// What must be true for the fix to be right, where the log cannot prove it.
+    /// Several checks go through [`phrases::checklist`].
     fn condition(&self) -> Option<Prose> {
         None
     }
 
-    /// What to change.
+    /// What to change. The first sentence gives the action, because it may be shown alone.
     fn advice(&self) -> Prose;
 
     /// The advice in at most ten words and without a full stop, for the verdict: "Keep `u` and `v` on the GPU".
@@ -56,7 +57,7 @@ pub trait Wording {
         None
     }
 
-    /// How the gain was priced. Facts that can come with a gain must say.
+    /// How the gain was estimated. Facts that can come with a gain must say.
     fn assumption(&self) -> Prose {
         Prose::new()
     }

@@ -43,6 +43,11 @@ pub fn paragraph(sentences: impl IntoIterator<Item = Prose>) -> Prose {
     sentences.into_iter().collect::<Vec<_>>().join(" ")
 }
 
+/// A condition from checks that must all be true. Several make a list, in which each line begins with "- ".
+pub fn checklist(checks: Vec<Prose>) -> Prose {
+    if checks.len() > 1 { format!("- {}", checks.join("\n- ")) } else { checks.concat() }
+}
+
 /// A sentence on each of the first `limit` items, and one that names the rest.
 pub fn describe_first<T>(
     items: &[T],
@@ -51,7 +56,8 @@ pub fn describe_first<T>(
     name: impl Fn(&T) -> Prose,
 ) -> Prose {
     let (first, rest) = items.split_at(items.len().min(limit));
-    let on_the_rest = (!rest.is_empty()).then(|| format!("This also concerns {}.", list(rest.iter().map(name))));
+    let on_the_rest =
+        (!rest.is_empty()).then(|| format!("This finding is also about {}.", list(rest.iter().map(name))));
     paragraph(first.iter().map(describe).chain(on_the_rest))
 }
 
@@ -155,7 +161,7 @@ pub fn copies_noun(direction: Direction) -> &'static str {
     match direction {
         Direction::ToDevice => "uploads",
         Direction::ToHost => "downloads",
-        Direction::Other => "copies within the device",
+        Direction::Other => "copies within the GPU",
     }
 }
 
@@ -169,6 +175,12 @@ mod tests {
         assert_eq!(numbers_up_to(2), "1 and 2");
         assert_eq!(numbers_up_to(5), "1, 2, 3, 4 and 5");
         assert_eq!(numbers_up_to(6), "1, 2, 3, 4 and 2 more");
+    }
+
+    #[test]
+    fn only_several_checks_make_a_list() {
+        assert_eq!(checklist(vec!["One.".into()]), "One.");
+        assert_eq!(checklist(vec!["One.".into(), "Two.".into()]), "- One.\n- Two.");
     }
 
     #[test]

@@ -1,10 +1,10 @@
-//! Words for a data region: what must hold, what it names, and what must stay out of it.
+//! Words for a data region: what must be true, what it names, and what must stay out of it.
 
 use offlens_model::{Name, Prose, code};
 
 use super::{
     copies::MAX_ARRAYS_IN_TITLE,
-    phrases::{agree_with_names, at_places_near, if_some, names, paragraph, place},
+    phrases::{agree_with_names, at_places_near, checklist, if_some, names, paragraph, place},
 };
 use crate::rules::shared::{
     data_region::{CpuUse, MissingRegion, RegionArray, RegionClauses, RegionPlace, Unnameable},
@@ -12,8 +12,8 @@ use crate::rules::shared::{
 };
 
 /// Without a region, a write that is not copied back is lost. With one it stays, and later kernels see it.
-pub const WRITES_COME_BACK: &str = "Each directive must already copy back the arrays that its kernel writes to";
-const BOTH_WAYS: &str = "both ways (`tofrom`, `copy`)";
+pub const WRITES_COME_BACK: &str = "Each directive must already copy back every array that its kernel writes to";
+const BOTH_WAYS: &str = "in both directions (`tofrom` or `copy`)";
 
 impl MissingRegion {
     /// It covers every array of the region, and not only those of one finding.
@@ -21,54 +21,56 @@ impl MissingRegion {
         let clauses = &self.clauses;
         let named = names_of(clauses.named());
         let is_short_and_whole = (1..=MAX_ARRAYS_IN_TITLE).contains(&named.len()) && clauses.unnameable.is_empty();
-        let arrays = if is_short_and_whole { any_of(&named) } else { "any of its arrays".into() };
-        let mut sentences = vec![format!("Inside the region, the CPU must not read, change or free {arrays}.")];
+        let arrays = if is_short_and_whole { any_of(&named) } else { "any array of the region".into() };
+        let mut checks = vec![format!("Inside the region, the CPU must not read, change or free {arrays}.")];
         let only_uploaded = names_of(&clauses.to_device);
         if !clauses.unnameable.is_empty() || !clauses.both_ways.is_empty() {
             let scratch = names_of(&clauses.not_copied);
             let exception = if scratch.is_empty() { Prose::new() } else { format!(", apart from {}", names(&scratch)) };
-            sentences.push(format!("{WRITES_COME_BACK}{exception}."));
+            checks.push(format!("{WRITES_COME_BACK}{exception}."));
         }
         if !only_uploaded.is_empty() {
-            let other_names = if clauses.is_by_name { ", under any name" } else { "" };
-            sentences.push(format!("No kernel may write to {}{other_names}.", any_of(&only_uploaded)));
+            let other_names = if clauses.is_by_name { ", not even under another name" } else { "" };
+            checks.push(format!("No kernel may write to {}{other_names}.", any_of(&only_uploaded)));
         }
         if clauses.is_by_name && !clauses.not_copied.is_empty() {
-            sentences
-                .push(format!("No clause may copy {} under another name.", any_of(&names_of(&clauses.not_copied))));
+            checks.push(format!("No clause may copy {} under another name.", any_of(&names_of(&clauses.not_copied))));
         }
         if clauses.may_differ_in_bounds {
-            sentences.push("Arrays that the loop swaps must have the same bounds.".into());
+            checks.push("If the loop swaps arrays, those arrays must have the same bounds.".into());
         }
-        sentences
-            .push("The region must have no `update`, `always`, `delete` or `finalize` for its arrays, and no `return` or `goto` \
-             that leaves it.".into());
-        paragraph(sentences)
+        checks.push("The region must contain no `update`, `always`, `delete` or `finalize` for its arrays.".into());
+        checks.push("No `return` or `goto` may leave the region.".into());
+        checklist(checks)
     }
 
     pub fn advice(&self) -> Prose {
         let clauses = &self.clauses;
         let mut sentences = vec![format!(
-            "Open one data region {}. The clauses inside then find the data on the GPU and copy nothing.",
+            "Put one data region {}. The directives inside the region then find the data on the GPU, and copy nothing.",
             describe_place(&self.place)
         )];
         if clauses.named().next().is_some() && !matches!(self.place, RegionPlace::AroundLoop { .. }) {
             sentences.push(
-                "If the loop is in another routine, use that routine's names for the arrays and their bounds.".into(),
+                "If the loop is in another routine, use the names that the arrays and their bounds have in that \
+                 routine."
+                    .into(),
             );
         }
         if !clauses.possible_aliases.is_empty() {
             sentences.push(format!(
-                "The region also copies {} back, because the log cannot rule out that the GPU changes the same memory \
-                 under another name. Copy a constant array in only.",
+                "The region also copies {} back, because a kernel may change the same memory under another name. If an \
+                 array never changes, copy it only to the GPU.",
                 names(&clauses.possible_aliases)
             ));
         }
         sentences.extend(advice_for_unnameable(clauses));
         sentences.push(match clauses.used_by_cpu.as_slice() {
-            [] => "Leave out every flag and scalar that the CPU sets or reads in the loop.".into(),
+            [] => {
+                "If the CPU sets or reads a flag or a scalar in the loop, leave that variable out of the region.".into()
+            }
             used => format!(
-                "Leave {} out of the region: the CPU probably uses {} in the loop.",
+                "Leave {} out of the region, because the CPU probably uses {} in the loop.",
                 names(used),
                 agree_with_names(used, "it", "them")
             ),
@@ -101,19 +103,28 @@ fn advice_for_unnameable(clauses: &RegionClauses) -> Vec<Prose> {
         let listed = names(&arrays);
         sentences.push(match reason {
             Unnameable::NoName => {
-                format!("The log gives no names, so take the arrays from those directives, and copy each {BOTH_WAYS}.")
+                format!(
+                    "The log does not name the arrays, so take their names from those directives. Let the region copy \
+                     each array {BOTH_WAYS}."
+                )
             }
             Unnameable::PartOfStructure => format!(
-                "{listed} {} part of a larger object. Name that object first, and then the part, {BOTH_WAYS}. Update \
-                 each scalar of the object that the CPU changes in the loop.",
+                "{listed} {} part of a larger object. In the region, name that object first and then the part, and \
+                 copy them {BOTH_WAYS}. If the CPU changes a scalar of the object in the loop, add an `update` for \
+                 that scalar.",
                 agree_with_names(&arrays, "is", "are")
             ),
             Unnameable::SeveralPieces => format!(
-                "{listed} {} for several arrays, sections or sizes. Name each whole array, {BOTH_WAYS}, unless the CPU \
-                 resizes it in the loop.",
-                agree_with_names(&arrays, "stands", "stand")
+                "In this log, {listed} {} to several arrays, sections or sizes. Name each whole array in the region, \
+                 and copy it {BOTH_WAYS}. But leave an array out if the CPU changes its size in the loop.",
+                agree_with_names(&arrays, "refers", "refer")
             ),
-            Unnameable::NotShown => format!("Name {listed} in it, as the loop's routine calls the data, {BOTH_WAYS}."),
+            Unnameable::NotShown => {
+                format!(
+                    "Add {listed} to the region, and copy that data {BOTH_WAYS}. Use the names that the data has in \
+                     the routine that contains the loop."
+                )
+            }
         });
     }
     sentences
@@ -141,27 +152,38 @@ impl CpuUse {
     pub fn evidence(self) -> Prose {
         let evidence = match self {
             Self::Resizes => {
-                "The size changes a little from step to step, so the CPU probably adds or removes elements."
+                "The size of the data changes a little from step to step, so the CPU probably adds or removes elements."
             }
-            Self::Updates => "The program also copies this data on purpose, so the CPU probably works on it.",
-            Self::ReadsResults => "No kernel gets these values again, so the CPU probably reads them.",
-            Self::ReadsSummary => "This data is tiny beside the other arrays, so it probably holds sums for the CPU.",
-            Self::PartlyInSource => "The source explains other copies of this data, but not these.",
+            Self::Updates => {
+                "The program also asks for copies of this data itself, so the CPU probably works on the data."
+            }
+            Self::ReadsResults => {
+                "The program never copies these values to the GPU again, so the CPU probably reads them."
+            }
+            Self::ReadsSummary => {
+                "This data is very small compared with the other arrays, so it probably contains sums that the CPU \
+                 reads."
+            }
+            Self::PartlyInSource => {
+                "The source explains some copies of this data, but it does not explain these copies."
+            }
         };
-        format!("{evidence} A data region alone could change the results.")
+        format!("{evidence} A data region alone could change the program's results.")
     }
 
     pub fn condition(self) -> Prose {
         let condition = match self {
             Self::Resizes => {
-                "If the CPU uses only a small part of the data in each step, or its work moves into a kernel."
+                "The CPU must use only a small part of the data in each step. Otherwise, you must move the CPU's work \
+                 into a kernel."
             }
-            Self::Updates => "If the CPU uses only what the program's own updates copy.",
+            Self::Updates => "The CPU must use only the data that the program's own `update` directives copy.",
             Self::ReadsResults => {
-                "If the CPU needs only the last download. Each one that it uses makes the saving smaller."
+                "For the full saving, the CPU must need only the last download. Each other download that the CPU uses \
+                 makes the saving smaller."
             }
             Self::ReadsSummary | Self::PartlyInSource => {
-                "If the CPU does not use this data in every step. If it does, the copies must stay."
+                "The CPU must not use this data in every step. If it does, the copies must stay."
             }
         };
         condition.into()
@@ -171,12 +193,13 @@ impl CpuUse {
         let first_step = match self {
             Self::Resizes => "Allocate the array once, at its largest size, and keep it on the GPU with a data region.",
             Self::Updates | Self::ReadsResults | Self::ReadsSummary | Self::PartlyInSource => {
-                "Keep the array on the GPU with a data region around the loop."
+                "Keep the array on the GPU with a data region around the loop, and copy only what the CPU uses."
             }
         };
         format!(
-            "{first_step} Copy it {BOTH_WAYS} there. Then update the CPU's copy before each place where the CPU reads \
-             it, and the GPU's copy after each place where the CPU changes it. Update only the elements in question."
+            "{first_step} Let the region copy the array {BOTH_WAYS}. Before each place where the CPU reads the array, \
+             copy it to the CPU with an `update`. After each place where the CPU changes the array, copy it to the GPU \
+             with an `update`. Copy only the elements that the CPU reads or changes there."
         )
     }
 }

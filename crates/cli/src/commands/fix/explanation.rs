@@ -8,6 +8,11 @@ use offlens_model::{
     Applicability, Caveat, Edit, Finding, Prose, Report, SourceFinding, code, program::SourceLocation, units::counted,
 };
 
+const CHECK_SAME_RESULTS: &str =
+    " Run the same input before and after the patch. The program's results must be the same.";
+const CHECK_CORRECTED_RESULTS: &str =
+    " The corrections may change the results, so compare them with those of a build without OpenMP and OpenACC.";
+
 pub(super) struct Explanation {
     applicability: Applicability,
     corrected: Vec<Finding>,
@@ -47,7 +52,10 @@ impl Explanation {
                 (Some(SourceFinding::Mistake), _) => &mut self.mistakes,
                 (Some(SourceFinding::Copies), None) => &mut self.declined,
                 (Some(SourceFinding::Copies), Some(_)) if is_left_out(&finding) => {
-                    finding.advice = "Its edits overlap others. Run offlens again after this patch.".into();
+                    finding.advice =
+                        "Apply this patch, and then run offlens again. The edits for this finding overlap other edits, \
+                         so they are not in the patch."
+                            .into();
                     &mut self.declined
                 }
                 (Some(SourceFinding::Copies), Some(fix)) => {
@@ -60,7 +68,11 @@ impl Explanation {
         }
         let others = [&self.patched, &self.mistakes, &self.declined];
         if !self.corrected.is_empty() && others.iter().any(|findings| !findings.is_empty()) {
-            self.remarks.push("The mistakes were corrected first. All other line numbers are those after that.".into());
+            self.remarks.push(
+                "offlens corrected the mistakes first. The line numbers of all other findings are those of the \
+                 corrected files."
+                    .into(),
+            );
         }
         self.remarks.extend(caveats.into_iter().map(|caveat| caveat.text));
     }
@@ -72,11 +84,11 @@ impl Explanation {
     /// `folder` is where the patch applies, if not in the current folder.
     pub fn blocks(&self, files: usize, was_written: bool, folder: Option<&Path>) -> Vec<DocumentBlock> {
         let sections = [
-            ("Mistakes that the patch corrects, which changes what the program does", &self.corrected),
-            ("In the patch", &self.patched),
-            ("Only with `--conditional`", &self.conditional),
-            ("Mistakes", &self.mistakes),
-            ("Not patched", &self.declined),
+            ("Mistakes that the patch corrects. These corrections change what the program does", &self.corrected),
+            ("Copies that the patch removes", &self.patched),
+            ("Copies that only `--conditional` removes", &self.conditional),
+            ("Mistakes that the patch does not correct", &self.mistakes),
+            ("Copies that the patch does not remove", &self.declined),
         ];
         let mut blocks = Vec::new();
         let mut numbers = 1..;
@@ -96,20 +108,28 @@ impl Explanation {
     fn conclusion(&self, files: usize, was_written: bool, folder: Option<&Path>) -> Prose {
         let changed = counted(files as u64, "file", "files");
         let mut text = match (files, was_written, folder) {
-            (0, ..) if self.applicability == Applicability::Safe => "There is no safe patch.".into(),
-            (0, ..) => "There is no patch.".into(),
-            (_, true, _) => format!("Changed {changed}."),
+            (0, ..) if self.applicability == Applicability::Safe => "offlens found no safe patch.".into(),
+            (0, ..) => "offlens found no patch.".into(),
+            (_, true, _) => format!("offlens changed {changed}."),
             (_, false, None) => {
-                format!("The patch changes {changed}. Apply it with `git apply` or `patch -p1`, or use `--write`.")
+                format!(
+                    "The patch changes {changed}. Apply it with `git apply` or `patch -p1`, or add `--write` to this \
+                     command."
+                )
             }
             (_, false, Some(folder)) => format!(
-                "The patch changes {changed}. Apply it in {} with `git apply` or `patch -p1`, or use `--write`.",
+                "The patch changes {changed}. Apply it in {} with `git apply` or `patch -p1`, or add `--write` to this \
+                 command.",
                 code(&folder.to_string_lossy())
             ),
         };
+        if files > 0 {
+            text += if self.corrected.is_empty() { CHECK_SAME_RESULTS } else { CHECK_CORRECTED_RESULTS };
+        }
         let has_more = !self.conditional.is_empty() || self.mistakes.iter().any(|mistake| mistake.fix.is_some());
         if has_more && self.applicability == Applicability::Safe {
-            text += " `--conditional` adds the conditional patches above. Check their conditions first.";
+            text += " To get the conditional patches above, add `--conditional` to this command. Check their \
+                     conditions first.";
         }
         text
     }

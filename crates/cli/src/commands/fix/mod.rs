@@ -79,7 +79,7 @@ fn plan(
         if corrections.is_empty() {
             let patch = text.patch_of_copies(&facts, applicability);
             if facts.kernels == 0 {
-                explanation.add_remark("The files hold no OpenMP or OpenACC kernel that offlens can read.");
+                explanation.add_remark("The files contain no OpenMP or OpenACC kernel that offlens can read.");
             }
             explanation.add_last_round(report, &text, &patch, source_caveats(profile, &facts));
             so_far = so_far.followed_by(&text, &patch);
@@ -112,7 +112,8 @@ fn completed(
             break;
         }
         if round == 0 {
-            explanation.add_remark("These changes made further safe ones possible, and the patch has those too.");
+            explanation
+                .add_remark("These changes made more safe changes possible. The patch includes those changes too.");
         }
         patch = patch.followed_by(&text, &further);
     }
@@ -128,7 +129,7 @@ fn patched_program(text: &ProgramText, patch: &Patch) -> Result<Profile> {
         profile = profile.merge(offlens_readers::read(&file.path, new_bytes.unwrap_or(&file.bytes))?);
     }
     if profile.sources.len() != text.files.len() {
-        bail!("The patched source could not be read again, so there is no patch.");
+        bail!("offlens could not read the patched source again, so it gives no patch.");
     }
     profile.sections.clear();
     Ok(profile)

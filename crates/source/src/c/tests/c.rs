@@ -97,7 +97,7 @@ fn what_is_not_understood_is_unreadable() {
         ("goto in; if (n) { in:; }", "a jump into a block"),
         ("setjmp(0);", "`setjmp`"),
         ("int k __attribute__((unused, cleanup(g)));", "the attribute `cleanup`"),
-        ("#pragma omp target\nu[0] = ;", "this syntax, in code that holds offload directives"),
+        ("#pragma omp target\nu[0] = ;", "this syntax, in code that contains offload directives"),
     ] {
         assert_eq!(c(statements), format!("!return unreadable<{what}>(u, v, n)"));
     }
@@ -113,7 +113,7 @@ fn deep_nesting_is_a_remark_and_a_long_sum_is_not() {
         format!("n = {}n;", "n = ".repeat(150)),
     ];
     for statements in deep {
-        assert_has(&c(&statements), "unreadable<code that is nested this deeply>");
+        assert_has(&c(&statements), "unreadable<code that is nested too deeply>");
     }
     assert!(!c(&format!("u[0] = 1{};", " + v[1]".repeat(400))).contains("unreadable"));
 }

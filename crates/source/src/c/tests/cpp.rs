@@ -121,7 +121,7 @@ fn objects_and_templates_without_end_are_unreadable() {
     for level in 1..=30 {
         doubling += &format!("struct S{level} {{ S{} x, y; }};", level - 1);
     }
-    assert_has(&cpp(&doubling, "S30 s;"), "unreadable<an object with so many parts>");
+    assert_has(&cpp(&doubling, "S30 s;"), "unreadable<an object with too many parts>");
     let endless = "template <int N> int g() { return g<N + 1>(); } template <class T> struct A { A<T *> *next; };";
     assert!(!lowered(&[("a.cpp", &format!("{endless} int f() {{ A<int> a; return g<0>(); }}"))]).remarks.is_empty());
 }

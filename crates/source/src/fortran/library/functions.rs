@@ -133,7 +133,7 @@ pub fn lower(lowerer: &mut Lowerer, name: &str, class: Class, arguments: &[Argum
     let base = |yields| result_base(yields, first.as_ref(), kind.filter(|_| !matches!(yields, Yields::Magnitude)));
     let moves_records = matches!(class, Class::Transformation) || name == "merge";
     if moves_records && actuals.iter().any(|actual| leads_elsewhere(lowerer, &actual.resolved)) {
-        return Value::unknown(lowerer.unreadable(&format!("`{name}` of records that hold arrays or pointers")));
+        return Value::unknown(lowerer.unreadable(&format!("`{name}` of records that contain arrays or pointers")));
     }
     match class {
         Class::Elemental(yields) => {

@@ -22,7 +22,7 @@ impl Lowerer<'_> {
 
     /// With `is_masked`, some elements may keep their values.
     pub(super) fn assignment(&mut self, target: &Designator, value: &Expression, is_masked: bool) -> Expr {
-        let Some(target) = self.target(target) else { return self.unreadable("what is assigned to here") };
+        let Some(target) = self.target(target) else { return self.unreadable("the target of this assignment") };
         let value = self.resolve(value);
         if !self.names.defined_operators.is_empty()
             && let Some(call) = self.call_operator("assignment(=)", &[&Resolved::Located(target.clone()), &value])

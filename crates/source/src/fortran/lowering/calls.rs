@@ -131,7 +131,7 @@ impl Lowerer<'_> {
         let has_body = !self.names.bodies_named(name, self.source.span.file, self.program).is_empty();
         let base = self.names.implicit_base(self.unit_namespace, name).filter(|_| !may_be_foreign);
         if library::is_intrinsic(name) && has_body && self.designator_depth > MAX_DEPTH_OF_CHOICES {
-            return Resolved::Value(Value::unknown(self.unreadable("a call that may reach so many routines")));
+            return Resolved::Value(Value::unknown(self.unreadable("a call that may reach too many routines")));
         }
         if library::is_intrinsic(name) {
             let own = has_body

@@ -86,7 +86,7 @@ impl Lowerer<'_> {
         for (Candidate { callee, actuals, .. }, procedure) in candidates.into_iter().zip(&procedures) {
             let Some(mut passing) = self.passing(procedure, &actuals).filter(|_| agrees || !has_pointer) else {
                 return Resolved::Value(Value::unknown(
-                    self.unreadable("a call whose arguments do not suit the routine"),
+                    self.unreadable("a call whose arguments do not match the routine"),
                 ));
             };
             let array_rank = actuals.iter().map(|actual| actual.resolved.rank()).find(|rank| *rank != Some(0));
@@ -102,7 +102,7 @@ impl Lowerer<'_> {
             }
         }
         if ways.len() > if self.designator_depth > MAX_DEPTH_OF_CHOICES { 1 } else { MAX_WAYS_TO_CALL } {
-            return Resolved::Value(Value::unknown(self.unreadable("a call that may reach so many routines")));
+            return Resolved::Value(Value::unknown(self.unreadable("a call that may reach too many routines")));
         }
         let calls: Vec<Expr> = ways
             .into_iter()

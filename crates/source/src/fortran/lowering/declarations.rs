@@ -165,7 +165,7 @@ impl Lowerer<'_> {
         }
         if let Some(fault) = self.fault.take() {
             (self.source.span, self.source.text) = (fault.span, "".into());
-            self.endanger_declared(fault.what.as_deref().unwrap_or("code that is nested so deeply"), declared);
+            self.endanger_declared(fault.what.as_deref().unwrap_or("code that is nested too deeply"), declared);
         }
     }
 

@@ -153,8 +153,9 @@ impl Lowerer<'_> {
         let base = values.first().map(|first| first.base.clone());
         let base = base.filter(|base| !is_typed || matches!(base, Base::Derived { .. })).unwrap_or(Base::unknown());
         if matches!(base, Base::Derived { .. }) && self.holds_addresses(&base) {
-            values =
-                vec![Value::unknown(self.unreadable("an array constructor of records that hold arrays or pointers"))];
+            values = vec![Value::unknown(
+                self.unreadable("an array constructor of records that contain arrays or pointers"),
+            )];
         }
         let operands = values.into_iter().map(|value| value.expr).filter(|expr| *expr != any_scalar()).collect();
         Value { expr: Expr::ArrayValue(operands), base, rank: Some(1) }
@@ -183,7 +184,7 @@ impl Lowerer<'_> {
             let right = self.resolve(operand);
             if let Some(result) = self.defined_operation(operator, &[&left, &right]) {
                 if index >= MAX_FOLLOWED_OPERATORS {
-                    return Value::unknown(self.unreadable("so many defined operators in a row"));
+                    return Value::unknown(self.unreadable("a long sequence of defined operators"));
                 }
                 left = Resolved::Value(result);
                 continue;

@@ -96,7 +96,7 @@ impl Lowerer<'_> {
             }
             Expression::Designator(variable) if transfer.is_input => match self.target(variable) {
                 Some(target) => Resolved::Located(target),
-                None => return self.unreadable("what is read into here"),
+                None => return self.unreadable("the target of this `read`"),
             },
             other => self.resolve(other),
         };

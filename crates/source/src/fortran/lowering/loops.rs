@@ -162,7 +162,7 @@ impl Lowerer<'_> {
                     ty,
                     Type::Integer { .. } | Type::Number { .. } | Type::Shaped { storage: Storage::Own, .. }
                 ) {
-                    this.fail("a dummy, a record or a pointer that is local to `do concurrent`");
+                    this.fail("a dummy argument, a record or a pointer that is local to `do concurrent`");
                 }
                 let variable = this.add_local(local, outer.object, ty);
                 let copy = assign(Place::Variable(variable), Expr::Load(Place::Variable(outer.id)));

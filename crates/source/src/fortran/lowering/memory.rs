@@ -43,7 +43,7 @@ impl Lowerer<'_> {
         let Some(target) =
             self.target(&Designator { name: object.name.clone(), parts }).filter(|target| !target.has_effects)
         else {
-            return self.unreadable("what is allocated here");
+            return self.unreadable("the object of this `allocate`");
         };
         let mut steps = Vec::new();
         let bounds = match (&shape, &model) {
@@ -99,7 +99,7 @@ impl Lowerer<'_> {
         let one = |Argument { keyword, value }: &Argument| match value {
             Expression::Designator(object) if keyword.is_none() => match self.target(object) {
                 Some(target) => self.free(target),
-                None => self.unreadable("what is deallocated here"),
+                None => self.unreadable("the object of this `deallocate`"),
             },
             _ => self.output(value),
         };
@@ -108,7 +108,7 @@ impl Lowerer<'_> {
 
     pub fn free(&mut self, target: Located) -> Expr {
         if self.names.is_finalised(&target.object.base) || target.has_effects {
-            return self.unreadable(if target.has_effects { "what is deallocated here" } else { FINALISER });
+            return self.unreadable(if target.has_effects { "the object of this `deallocate`" } else { FINALISER });
         }
         if target.object.is_array() {
             return target.using(Expr::FreeArray);
@@ -148,7 +148,7 @@ impl Lowerer<'_> {
         match variable {
             Expression::Designator(designator) => match self.target(designator) {
                 Some(target) => target.update(self.names, Vec::new()),
-                None => self.unreadable("what is assigned to here"),
+                None => self.unreadable("the target of this assignment"),
             },
             other => self.value(other).expr,
         }

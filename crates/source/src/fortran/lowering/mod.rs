@@ -146,7 +146,7 @@ impl Lowerer<'_> {
     fn give_up(&mut self, fault: Fault, unit: &Unit, declared: &Declared) {
         let kind = fault.what.clone().map_or(RemarkKind::NestedTooDeeply, RemarkKind::Unreadable);
         remark(self.program, fault.span, Some(&self.routine_name), kind);
-        let what = fault.what.unwrap_or("code that is nested so deeply".to_owned());
+        let what = fault.what.unwrap_or("code that is nested too deeply".to_owned());
         (self.namespace, self.source) = (self.unit_namespace, unit.source.clone());
         let variables = self.variables_in_reach(|_| true);
         for &(_, function) in &declared.entries {

@@ -161,7 +161,7 @@ impl Declarer<'_> {
         }
         let has_one_rank = draft.shapes.iter().all(|shape| Some(shape.len()) == object.rank);
         if object.rank.is_none() {
-            declared.fault = Some(Fault::new("a dummy of any rank", draft.source.span));
+            declared.fault = Some(Fault::new("a dummy argument of any rank", draft.source.span));
         }
         let is_passed = is_dummy || (is_result && object.is_array_pointer());
         let ty = self.variable_type(draft, &object, is_passed);

@@ -306,7 +306,7 @@ impl<'p, 'b> Walk<'p, 'b> {
 
     fn jump(&mut self, label: Label) {
         let Some(depth) = self.labels.get(&label).map(|(depth, _)| *depth) else {
-            self.obstruct(0, Kind::Unreadable, "a loop that is made of `goto`", false);
+            self.obstruct(0, Kind::Unreadable, "a loop that is written with `goto`", false);
             self.state = None;
             return;
         };
@@ -333,7 +333,7 @@ impl<'p, 'b> Walk<'p, 'b> {
     fn arrive_from_below(&mut self, label: Label) {
         if self.survey.routines.statements_repeated_from(label) > 0 {
             self.state = Some(State::default());
-            self.run_unknown_code(Kind::Unreadable, "a loop that is made of `goto`", Reach::Everything);
+            self.run_unknown_code(Kind::Unreadable, "a loop that is written with `goto`", Reach::Everything);
         }
     }
 }

@@ -29,11 +29,13 @@ pub static RULE: Rule = Rule { id: RuleId::new("repeated-allocation"), looks_at:
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Device memory is allocated and freed again and again, as for a work array that is created in every step.",
-    why: "A device allocation costs from tens of microseconds to milliseconds, far more than on the host, and freeing \
-          waits for the device. No byte has to be copied for this to matter.",
-    ignore_when: "The sizes really change, or the arrays do not all fit on the device at once. A memory pool then \
-                  takes away most of the cost.",
+    what: "The program allocates and frees GPU memory again and again. An example is a work array that the program \
+           creates in every step.",
+    why: "One allocation on the GPU takes from tens of microseconds to milliseconds, which is much longer than on the \
+          CPU. To free the memory, the CPU must also wait for the GPU. This costs time even if the program copies no \
+          data.",
+    ignore_when: "The sizes of the arrays change, or the arrays do not all fit on the GPU at the same time. In those \
+                  cases, a memory pool removes most of the cost.",
     fortran: [
         "\
 subroutine advance(u)

@@ -2,18 +2,21 @@
 
 use offlens_model::{
     ProgrammingModel, Prose, Vendor,
-    units::{bytes, count, counted, seconds},
+    units::{bytes, counted, seconds},
 };
 
 use super::{AllocationCause, ProfiledAllocations, TracedAllocations};
 use crate::rules::{
     Wording,
     wording::{
-        copies::{MAX_ARRAYS_IN_TITLE, arrays_in_title},
+        copies::{MAX_ARRAYS_IN_TITLE, arrays_in_title, check_with_new_log},
         directives::Dialect,
-        phrases::{agree_with_names, at_places, if_some, names, times},
+        phrases::{at_places, if_some, names, times},
     },
 };
+
+const ALLOCATION_IS_SLOW: &str = "An allocation takes much longer on the GPU than on the CPU. To free the memory, the \
+                                  CPU must also wait for the GPU.";
 
 impl TracedAllocations {
     fn has_copies(&self) -> bool {
@@ -25,10 +28,9 @@ impl Wording for TracedAllocations {
     fn title(&self) -> Prose {
         let is_temporary = matches!(self.cause, AllocationCause::Temporary { .. });
         format!(
-            "{} {} allocated on the device{} again {}",
-            arrays_in_title(&self.arrays, if is_temporary { "A temporary array" } else { "The same memory" }),
-            agree_with_names(&self.arrays, "is", "are"),
-            if self.has_copies() { " and copied" } else { "" },
+            "The program repeats the allocation{} of {} on the GPU {}",
+            if self.has_copies() { " and the copies" } else { "" },
+            arrays_in_title(&self.arrays, if is_temporary { "a temporary array" } else { "the same memory" }),
             times(self.repeats)
         )
     }
@@ -36,45 +38,67 @@ impl Wording for TracedAllocations {
     fn detail(&self) -> Vec<Prose> {
         let (sites, mean) = (at_places(&self.sites), bytes(self.mean_bytes));
         let mut detail = match self.cause {
-            AllocationCause::Temporary { .. } => format!(
-                "The allocations{sites} have a new address or size each time, {mean} on average. So the CPU probably \
-                 makes a temporary array in each step."
-            ),
-            AllocationCause::MissingRegion(_) | AllocationCause::UsedByCpu => format!(
-                "The allocations{sites} are of memory that had just been on the device and was freed: {mean} on average."
-            ),
+            AllocationCause::Temporary { .. } => {
+                format!(
+                    "The allocations{sites} have a new address or size each time. Their average size is {mean}. So the \
+                     CPU probably creates a temporary array in each step."
+                )
+            }
+            AllocationCause::MissingRegion(_) | AllocationCause::UsedByCpu => {
+                format!(
+                    "The program frees GPU memory, and soon allocates memory for the same data again{sites}. The \
+                     average size of these allocations is {mean}."
+                )
+            }
         };
         if let AllocationCause::Temporary { copied_bytes: copied_bytes @ 1.. } = self.cause {
-            detail += &format!(" It is copied up and down each time, {} in all.", bytes(copied_bytes as f64));
+            detail += &format!(
+                " The program also copies that array to the GPU and back each time, {} in all.",
+                bytes(copied_bytes as f64)
+            );
         }
         if self.arrays.len() > MAX_ARRAYS_IN_TITLE {
-            detail += &format!(" The costliest are {}.", names(&self.arrays));
+            detail += &format!(" The arrays that cost most time are {}.", names(&self.arrays));
         }
         vec![detail]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(ALLOCATION_IS_SLOW.into())
     }
 
     fn condition(&self) -> Option<Prose> {
         Some(match &self.cause {
             AllocationCause::MissingRegion(region) => region.condition(),
-            _ if self.has_copies() => "If only kernels use its values. Otherwise the copies must stay, and only the \
-                                       allocations can be saved."
-                .into(),
-            _ => "If the GPU has room to keep the memory.".into(),
+            _ if self.has_copies() => {
+                "Only kernels may use the values of the array. If the CPU uses them too, the copies must stay, and you \
+                 save only the allocations."
+                    .into()
+            }
+            _ => "The GPU must have enough free memory to keep the array.".into(),
         })
     }
 
     fn advice(&self) -> Prose {
-        const ALLOCATE_ONCE: &str = "Allocate the array once before the loop, at its largest size, on the CPU and on \
-                                     the GPU (`alloc`, `create`). The clauses inside then copy nothing.";
+        const ALLOCATE_ONCE: &str = "Allocate the array once before the loop, at its largest size. Do that on the CPU, \
+                                     and also on the GPU with `alloc` or `create`. The clauses inside the loop then \
+                                     copy nothing.";
         match &self.cause {
             AllocationCause::MissingRegion(region) => {
-                format!("{} A routine's local array must first move to the caller or to a module.", region.advice())
+                format!(
+                    "{} If an array is local to a routine, first move its declaration to the caller or to a module.",
+                    region.advice()
+                )
             }
             _ if self.has_copies() => {
-                format!("{ALLOCATE_ONCE} Add an update for any values that the CPU does set or read.")
+                format!("{ALLOCATE_ONCE} So add an `update` directive for any values that the CPU sets or reads.")
             }
-            _ => format!("{ALLOCATE_ONCE} So put an update in the place of each copy that they made."),
+            _ => format!("{ALLOCATE_ONCE} So add an `update` directive for each copy that those clauses made before."),
         }
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_with_new_log("fewer allocations")
     }
 
     fn snippet(&self, dialect: Dialect) -> Option<String> {
@@ -84,27 +108,34 @@ impl Wording for TracedAllocations {
 
     fn assumption(&self) -> Prose {
         let allocations = if self.is_timed {
-            "The repeated share of the measured allocations and frees."
+            "The log measures the time of all allocations and frees. The estimate counts the share of them that are \
+             repeated."
         } else {
-            "The repeated allocations and frees, modelled from their sizes. A runtime that pools memory saves less."
+            "A model computes the time of the repeated allocations and frees from their sizes. If the runtime has a \
+             memory pool, the saving is smaller."
         };
-        let copies = if self.has_copies() { " The copies count too, except at the low end." } else { "" };
+        let copies = if self.has_copies() {
+            " The estimate also counts the copies, but the low end of its range does not."
+        } else {
+            ""
+        };
         format!("{allocations}{copies}")
     }
 }
 
 impl Wording for ProfiledAllocations {
     fn title(&self) -> Prose {
-        let per_step = if_some(self.allocations_per_step, |number| format!(", about {} a step", count(number)));
-        format!("Device memory is allocated {}{per_step}", times(self.allocations.calls))
+        let per_step = if_some(self.allocations_per_step, |number| format!(", about {} in each step", times(number)));
+        format!("The program allocates GPU memory {}{per_step}", times(self.allocations.calls))
     }
 
     fn detail(&self) -> Vec<Prose> {
         let steps = if_some(self.steps, |steps| {
-            format!(" Most kernels run {}, which is taken as the number of steps.", times(steps))
+            format!(" Most kernels run {}, so offlens assumes that the run has that many steps.", times(steps))
         });
         vec![format!(
-            "{} take {} and {} take {}, leaving out the longest call of each, which may hold the start-up.{steps}",
+            "{} take {}, and {} take {}. These times leave out the longest call of each kind, because that call may \
+             include the start of the GPU.{steps}",
             counted(self.allocations.calls, "allocation", "allocations"),
             seconds(self.allocations.seconds),
             counted(self.frees.calls, "free", "frees"),
@@ -112,32 +143,47 @@ impl Wording for ProfiledAllocations {
         )]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(ALLOCATION_IS_SLOW.into())
+    }
+
     fn condition(&self) -> Option<Prose> {
         if self.are_waits_measured {
-            return Some("If the buffers have the same sizes in every step, or a largest size.".into());
+            return Some(
+                "The buffers must have the same sizes in every step, or you must know their largest sizes.".into(),
+            );
         }
-        Some("If these calls are made inside the loop, and not while setting up.".into())
+        Some("The fix helps only if the program makes these calls inside the loop, and not during its set-up.".into())
     }
 
     fn advice(&self) -> Prose {
         if self.dialect.model == Some(ProgrammingModel::Kokkos) {
-            return "Create the views once, outside the time loop, with `Kokkos::WithoutInitializing` where a kernel \
-                    fills them anyway."
+            return "Create the views once, before the time loop. If a kernel fills a view anyway, create that view \
+                    with `Kokkos::WithoutInitializing`."
                 .into();
         }
         if self.dialect.vendor == Vendor::Intel {
-            return "Allocate once outside the loop and reuse the buffers. In OpenMP, map temporary arrays once with \
-                    `target enter data map(alloc:)`."
+            return "Allocate the buffers once before the loop, and reuse them. In OpenMP, map temporary arrays once \
+                    with `target enter data map(alloc:)`."
                 .into();
         }
         let api = self.dialect.api_prefix();
-        format!("Allocate once outside the loop and reuse the buffers, or take them from a pool (`{api}MallocAsync`).")
+        format!(
+            "Allocate the buffers once before the loop, and reuse them. You can also take them from a memory pool, \
+             with `{api}MallocAsync`."
+        )
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_with_new_log("fewer allocations")
     }
 
     fn assumption(&self) -> Prose {
         if self.are_waits_measured {
-            return "The time that the GPU waits for these calls in the steps.".into();
+            return "The estimate counts the time in which the GPU waits for these calls during the steps.".into();
         }
-        "The measured allocations and frees. A free also waits for kernels, so only part of its time counts.".into()
+        "The estimate counts the measured time of the allocations and frees. A free also waits for kernels, so only a \
+         part of its time is counted."
+            .into()
     }
 }

@@ -26,12 +26,13 @@ pub static RULE: Rule = Rule { id: RuleId::new("repeated-transfer"), looks_at: L
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "The same array is copied in the same direction again and again, with no copy back in between.",
-    why: "An upload is only needed after the host has changed the array, and a download only when the host is about \
-          to read it. Coefficients and meshes that are mapped by each kernel, and updates left over from debugging, \
-          cross the link every time for nothing.",
-    ignore_when: "The host does write new values before each upload, or does use each download. A log shows copies, \
-                  not what the host does between them.",
+    what: "The program copies the same array in the same direction again and again. It never copies the array in the \
+           other direction between these copies.",
+    why: "An upload is needed only after the CPU has changed the array. A download is needed only before the CPU reads \
+          the array. One common cause is a constant array, such as a mesh, that each kernel copies again. Another is \
+          an `update` directive that was added for debugging.",
+    ignore_when: "The CPU writes new values before each upload, or uses each download. A log shows the copies, but not \
+                  what the CPU does between them.",
     fortran: [
         "\
 do step = 1, steps

@@ -10,9 +10,9 @@ use crate::rules::{
     Wording,
     shared::repeats::RepeatedArray,
     wording::{
-        copies::{EXCHANGE_ADVICE, EXCHANGE_CONDITION, EXCHANGE_DETAIL},
+        copies::{EXCHANGE_ADVICE, EXCHANGE_CONDITION, EXCHANGE_DETAIL, LINK_IS_SLOW, check_for_less_copying},
         directives::Dialect,
-        phrases::{at_places, at_places_near, copies_noun, list, several, times},
+        phrases::{MAX_NAMED, at_places, at_places_near, checklist, copies_noun, describe_first, several, times},
         region::WRITES_COME_BACK,
     },
 };
@@ -27,30 +27,40 @@ impl RepeatedCopies {
         let sites = at_places_near(&all_sites, self.arrays.site_in_common_file());
         let name = array.name_and_size();
         if !self.is_upload() {
-            format!("{name} comes down {}{sites}.", times(total.copies))
+            format!("The program copies {name} to the CPU {}{sites}.", times(total.copies))
         } else if total.is_never_downloaded {
-            format!("{name} goes up {}{sites} and never comes back.", times(total.copies))
+            format!("The program copies {name} to the GPU {}{sites}, and never copies it back.", times(total.copies))
         } else {
-            format!("{name} goes up again {}{sites}, with no download since its last upload.", times(array.pairs.count))
+            format!(
+                "The program repeats the upload of {name} {}{sites}, with no download since the previous upload.",
+                times(array.pairs.count)
+            )
         }
     }
 }
 
 impl Wording for RepeatedCopies {
     fn title(&self) -> Prose {
-        let copied = if self.is_upload() { "uploaded" } else { "downloaded" };
-        format!("{} {copied} {}", self.arrays.with_verb("is", "are"), self.frequency.describe())
+        let destination = if self.is_upload() { "GPU" } else { "CPU" };
+        format!("The program copies {} to the {destination} {}", self.arrays.in_title(), self.frequency.describe())
     }
 
     fn detail(&self) -> Vec<Prose> {
         let sentences =
             self.arrays.each.iter().zip(&self.totals).map(|(array, total)| self.describe_array(array, total));
-        let mut detail =
-            vec![format!("{} The repeats move {}.", self.arrays.describe_each(sentences), bytes(self.arrays.bytes))];
+        let mut detail = vec![format!(
+            "{} The repeated copies move {}.",
+            self.arrays.describe_each(sentences),
+            bytes(self.arrays.bytes)
+        )];
         if let RepeatCause::UsedByCpu(cpu_use) = self.cause {
             detail.push(cpu_use.evidence());
         }
         detail
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(LINK_IS_SLOW.into())
     }
 
     fn condition(&self) -> Option<Prose> {
@@ -61,14 +71,14 @@ impl Wording for RepeatedCopies {
         }
         let arrays = self.arrays.second_mention();
         if self.is_upload() {
-            return Some(format!(
-                "If the host does not change {arrays} between the uploads, and no upload is meant to undo what a \
-                 kernel wrote."
-            ));
+            return Some(checklist(vec![
+                format!("The CPU must not change {arrays} between the uploads."),
+                "No upload may be meant to reset values that a kernel wrote.".into(),
+            ]));
         }
         Some(format!(
-            "If the host needs only the last download of {arrays}. For each one that it does use, the saving shrinks \
-             by {}.",
+            "For the full saving, the CPU must need only the last download of {arrays}. Each other download that the \
+             CPU uses makes the saving smaller by {}.",
             seconds(self.seconds_per_repeat)
         ))
     }
@@ -80,13 +90,17 @@ impl Wording for RepeatedCopies {
             RepeatCause::Updates => {}
         }
         let advice = if self.is_upload() {
-            "Upload only after the host has changed the array, and only the part that changed. If the host merely \
-             resets it, do that in a kernel."
+            "Copy the array to the GPU only after the CPU has changed it. Copy only the part that changed. If the CPU \
+             only resets the array, reset it in a kernel instead."
         } else {
-            "Download only on the steps whose result the host uses, and only the part that it reads. If the host \
-             needs a norm or a sum, compute that in a kernel."
+            "Copy the array to the CPU only in the steps in which the CPU uses it. Copy only the part that the CPU \
+             reads. If the CPU needs a norm or a sum, compute that number in a kernel."
         };
         advice.into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_for_less_copying()
     }
 
     fn snippet(&self, dialect: Dialect) -> Option<String> {
@@ -95,7 +109,7 @@ impl Wording for RepeatedCopies {
     }
 
     fn assumption(&self) -> Prose {
-        self.pricing.assumption("The repeated copies")
+        self.pricing.assumption("the repeated copies")
     }
 }
 
@@ -105,43 +119,56 @@ impl Wording for BusySites {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let mut detail = vec![format!("{}.", list(self.sites.iter().map(describe_site)))];
+        let mut detail = vec![describe_first(&self.sites, MAX_NAMED, describe_site, name_site)];
         if self.is_update {
             detail.push(EXCHANGE_DETAIL.into());
         }
         detail.push(
-            "This log does not name the arrays, so it cannot show whether the same data travels each time. It also \
-             leaves out the host's copy into the runtime's own buffers, so the saving can be much larger."
+            "This log does not name the arrays, so it cannot show whether the program copies the same data each time. \
+             The log also leaves out the time that the CPU needs to copy the data into the runtime's own buffers. So \
+             the saving can be much larger than the estimate."
                 .into(),
         );
         detail
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(LINK_IS_SLOW.into())
     }
 
     fn condition(&self) -> Option<Prose> {
         if self.is_update {
             return Some(EXCHANGE_CONDITION.into());
         }
-        Some(format!(
-            "If these are the same arrays each time, and the host neither changes nor needs them in between. \
-             {WRITES_COME_BACK}."
-        ))
+        Some(checklist(vec![
+            "Each directive must copy the same arrays each time.".into(),
+            "The CPU must not change or need these arrays between the copies.".into(),
+            format!("{WRITES_COME_BACK}."),
+        ]))
     }
 
     fn advice(&self) -> Prose {
         if self.is_update {
             return EXCHANGE_ADVICE.into();
         }
-        "Open a data region outside the loop, and copy the arrays both ways there. Leave out every flag and array that \
-         the CPU sets or reads in the loop."
+        "Put a data region around the loop, and let it copy the arrays in both directions. If the CPU sets or reads a \
+         flag or an array in the loop, leave that variable out of the region."
             .into()
     }
 
+    fn check(&self) -> Option<Prose> {
+        check_for_less_copying()
+    }
+
     fn assumption(&self) -> Prose {
-        self.pricing.assumption("All but the first round of each line")
+        self.pricing.assumption("all copies of each source line, except those that the line makes the first time")
     }
 }
 
 fn describe_site(site: &BusySite) -> Prose {
-    let copies = counted(site.copies, "copy", copies_noun(site.direction));
-    format!("{copies}{} take {}", at_places(site.location.as_slice()), seconds(site.seconds))
+    format!("{} take {}.", name_site(site), seconds(site.seconds))
+}
+
+fn name_site(site: &BusySite) -> Prose {
+    format!("{}{}", counted(site.copies, "copy", copies_noun(site.direction)), at_places(site.location.as_slice()))
 }

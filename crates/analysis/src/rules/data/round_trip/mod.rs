@@ -25,14 +25,14 @@ pub static RULE: Rule = Rule { id: RuleId::new("round-trip"), looks_at: LooksAt:
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "An array comes down to the host and then goes up to the device again, itself or as the other half of an \
-           exchange.",
-    why: "Both copies are wasted unless the host reads or changes the array in between. The usual cause is a kernel \
-          that maps its own arrays inside a loop with no data region around it. The link is 50 or more times slower \
-          than device memory, so this often costs more than all kernels together.",
-    ignore_when: "The host works on the array in between: a halo exchange, output, or a part of the step that is not \
-                  ported yet. Then copy only the part that the host needs, or hand the device's buffer to a GPU-aware \
-                  MPI.",
+    what: "The program copies an array to the CPU, and then back to the GPU. In a halo exchange, the data may return \
+           in another array.",
+    why: "Both copies are needless, unless the CPU reads or changes the array between them. The usual cause is a loop \
+          without a data region, in which each kernel copies its own arrays. The link is often 50 or more times slower \
+          than the GPU's memory. So these copies often take longer than all kernels together.",
+    ignore_when: "The CPU works on the array between the copies. Examples are a halo exchange, output, and a loop that \
+                  still runs on the CPU. In that case, copy only the part that the CPU needs, or give the GPU's buffer \
+                  to a GPU-aware MPI.",
     fortran: [
         "\
 do step = 1, steps

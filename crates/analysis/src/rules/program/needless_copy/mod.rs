@@ -25,12 +25,13 @@ pub const ID: RuleId = RuleId::new("needless-copy");
 
 pub const PAGE: Page = Page {
     rule: "needless-copy",
-    what: "The source shows that a loop, or a run of kernels, copies an array that could stay on the GPU.",
-    why: "A copy between CPU and GPU often takes longer than the kernel that needs it. The finding has a patch, which \
-          `offlens fix` prints. A safe patch is proved to keep the results. A conditional one says what must hold. \
-          Where a trace shows the same copies, it prices the patch, and the finding has the id `round-trip` or \
-          `repeated-transfer`.",
-    ignore_when: "The arrays are tiny or the loop is short, or the arrays do not all fit on the GPU at once.",
+    what: "The source shows that a loop, or a sequence of kernels, copies an array that could stay on the GPU.",
+    why: "A copy between the CPU and the GPU often takes longer than the kernel that uses the data. The finding has a \
+          patch, which `offlens fix` prints. For a safe patch, the source proves that the results stay the same. A \
+          conditional patch has a condition that you must check. If a trace shows the same copies, offlens also \
+          estimates the saving. The finding then has the id `round-trip` or `repeated-transfer`.",
+    ignore_when: "The arrays are very small, or the loop has few steps. Or the arrays do not all fit on the GPU at the \
+                  same time.",
     fortran: [
         "\
 do step = 1, steps

@@ -13,7 +13,7 @@ use crate::{
         Wording,
         program::wording::{all_of, any_of, in_title},
         wording::{
-            copies::MAX_ARRAYS_IN_TITLE,
+            copies::{CHECK_RESULTS, LINK_IS_SLOW, MAX_ARRAYS_IN_TITLE, check_for_less_copying},
             phrases::{MAX_NAMED, describe_first, if_some, paragraph},
         },
     },
@@ -31,7 +31,8 @@ impl NeedlessCopies {
         if !unused.is_empty() {
             let names: Vec<&str> = unused.iter().map(|array| array.name.as_str()).collect();
             let names = any_of(&names);
-            let subject = if self.assumptions.is_empty() { "The CPU" } else { "As far as the files show, the CPU" };
+            let subject =
+                if self.assumptions.is_empty() { "The CPU" } else { "In the code that offlens can read, the CPU" };
             sentences.push(format!("{subject} does not use {names} {}.", self.site.between_lines()));
         }
         if !used.is_empty() {
@@ -50,18 +51,22 @@ impl NeedlessCopies {
             Amount::Traced(saved) => {
                 let saved = saved.as_ref()?;
                 let (before, after) = (bytes(saved.before), bytes_range(saved.after));
-                return Some(format!("In this run, these copies move {before}. With the patch they move {after}."));
+                return Some(format!("In this run, these copies move {before}. With the patch, they move {after}."));
             }
             Amount::EachStep { before, after, is_absent_from_trace } => (before, after, *is_absent_from_trace),
         };
         let mut sentences = Vec::new();
         if before.copies > 0 {
             let subject = if self.site.is_loop { "Each step" } else { "This code" };
-            sentences.push(format!("{subject} {}. With the patch it {}.", describe_step(before), describe_step(after)));
+            sentences.push(format!(
+                "{subject} {}. With the patch, it {}.",
+                describe_step(before),
+                describe_step(after)
+            ));
         }
         if before.copies == 0 && !before.occasional.terms.is_empty() {
             let size = code(&formula::write(&before.occasional));
-            sentences.push(format!("A step copies up to {size} bytes. With the patch it {}.", describe_step(after)));
+            sentences.push(format!("A step copies up to {size} bytes. With the patch, it {}.", describe_step(after)));
         }
         if is_absent_from_trace {
             sentences.push("The trace shows none of these copies, so this code probably did not run.".into());
@@ -77,11 +82,11 @@ impl NeedlessCopies {
         cured().next()?;
         Some(match cure {
             Cure::KeepOnDevice if cured().all(|array| array.uses.is_empty()) => {
-                format!("It keeps {arrays} on the GPU.")
+                format!("The patch keeps {arrays} on the GPU.")
             }
-            Cure::KeepOnDevice => format!("It keeps {arrays} on the GPU, and copies what the CPU needs."),
-            Cure::FewerUpdates => format!("It updates {arrays} only where that is needed."),
-            Cure::NarrowerClause => format!("It copies {arrays} only in the direction that is needed."),
+            Cure::KeepOnDevice => format!("The patch keeps {arrays} on the GPU, and copies only what the CPU needs."),
+            Cure::FewerUpdates => format!("The patch updates {arrays} only where an update is needed."),
+            Cure::NarrowerClause => format!("The patch copies {arrays} only in the direction that is needed."),
         })
     }
 }
@@ -118,13 +123,19 @@ impl Wording for NeedlessCopies {
     }
 
     fn title(&self) -> Prose {
-        let names = self.names();
-        let how = if self.is_in_every_step { "in every step" } else { "more than it must" };
-        format!("{} {} {how}", self.site.copies(), in_title(&names))
+        let (site, arrays) = (self.site.name(), in_title(&self.names()));
+        if self.is_in_every_step {
+            return format!("{site} copies {arrays} in every step");
+        }
+        format!("{site} makes needless copies of {arrays}")
     }
 
     fn detail(&self) -> Vec<Prose> {
         [self.describe_uses()].into_iter().chain(self.describe_amount()).collect()
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(LINK_IS_SLOW.into())
     }
 
     fn condition(&self) -> Option<Prose> {
@@ -141,35 +152,52 @@ impl Wording for NeedlessCopies {
             (true, _) => "Apply the patch.",
             (false, false) => "Check the condition, and then apply the patch.",
             (false, true) => {
-                "Check the condition, and then apply this patch in place of the safe one, which it includes."
+                "Check the condition, and then apply this patch instead of the safe patch. This patch includes the \
+                 safe patch."
             }
         };
         let cures = [Cure::KeepOnDevice, Cure::FewerUpdates, Cure::NarrowerClause].map(|cure| self.describe_cure(cure));
         let proof = self.assumptions.is_empty().then(|| "The source proves that the results stay the same.".into());
         let scalars: Vec<&str> = self.unmapped_scalars.iter().map(String::as_str).collect();
         let scalars = (!scalars.is_empty()).then(|| {
-            format!("It no longer maps {}, because a kernel can read a scalar without a copy.", any_of(&scalars))
+            format!(
+                "With the patch, the directives no longer map {}, because a kernel can read a scalar without a copy.",
+                any_of(&scalars)
+            )
         });
         paragraph([opening.into()].into_iter().chain(cures.into_iter().flatten()).chain(scalars).chain(proof))
+    }
+
+    fn check(&self) -> Option<Prose> {
+        match self.amount {
+            Amount::Traced(_) => check_for_less_copying(),
+            Amount::EachStep { .. } => {
+                Some(format!("{CHECK_RESULTS} Also compare the times of the two runs, for example with `time ./app`."))
+            }
+        }
     }
 
     fn assumption(&self) -> Prose {
         let guesses = self.guesses;
         let notes = [
-            (guesses.includes_allocations, "It includes the allocations that the patch removes."),
-            (guesses.how_often_loop_starts, "This assumes that the program comes to the loop once."),
-            (guesses.how_often_condition_holds, "A copy under a condition is assumed to be made in one step of ten."),
+            (guesses.includes_allocations, "The estimate includes the allocations that the patch removes."),
+            (guesses.how_often_loop_starts, "The estimate assumes that the program starts the loop only once."),
+            (
+                guesses.how_often_condition_holds,
+                "If a copy is inside an `if`, the estimate assumes that it happens in one step out of ten.",
+            ),
             (
                 guesses.how_often_inner_loop_runs,
-                "A copy in an inner loop is assumed to be as frequent as those before.",
+                "If the patch puts a copy in an inner loop, the estimate assumes that it happens as often as the old \
+                 copies.",
             ),
-            (guesses.size_of_added_copy, "The size of an added copy is estimated."),
+            (guesses.size_of_added_copy, "The size of a copy that the patch adds is an estimate too."),
             (
                 guesses.shares_of_arrays,
-                "The log does not tell some arrays apart, so they are assumed to be of one size.",
+                "The log does not distinguish some arrays, so the estimate assumes that they have the same size.",
             ),
         ];
-        let priced = self.pricing.assumption("The copies that the patch removes, less those that it adds");
+        let priced = self.pricing.assumption("the copies that the patch removes, minus the copies that it adds");
         paragraph([priced].into_iter().chain(notes.into_iter().filter(|note| note.0).map(|note| note.1.into())))
     }
 }

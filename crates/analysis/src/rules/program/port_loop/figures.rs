@@ -26,7 +26,7 @@ const MAX_READ_ARRAYS: usize = 40;
 pub fn describe_intensity(estimate: &Estimate, work: &LoopWork) -> Prose {
     let (least, most) = (estimate.least_intensity, estimate.most_intensity);
     if least == Some(0.0) || estimate.of_iteration.is_some_and(|own| own.flop == 0.0) {
-        return "It does no arithmetic on real numbers, so it has no place on the roofline.".into();
+        return "The loop does no arithmetic on real numbers, so the roofline does not apply to it.".into();
     }
     let mut sentences = Vec::from_iter(estimate.of_iteration.map(|own| {
         let is_whole = (own.flop - own.flop.round()).abs() < MAX_HIDDEN_FRACTION;
@@ -34,31 +34,44 @@ pub fn describe_intensity(estimate: &Estimate, work: &LoopWork) -> Prose {
         let index = if_some(work.iteration_index.as_ref(), |index| format!(" over {}", code(index)));
         format!("One iteration{index} does {flop} FLOP and uses {} of array elements.", bytes(own.used_bytes))
     }));
-    let new_bytes = if_some(estimate.of_iteration, |own| format!(", which leaves {}", bytes(own.new_bytes)));
+    let new_bytes =
+        if_some(estimate.of_iteration, |own| format!(" One iteration then moves {}.", bytes(own.new_bytes)));
     sentences.push(match (least, most) {
-        (Some(least), Some(most)) if plain(least) == plain(most) => format!("Its arithmetic intensity is {} FLOP per byte.", plain(least)),
+        (Some(least), Some(most)) if plain(least) == plain(most) => {
+            format!("The loop's arithmetic intensity is {} FLOP per byte.", plain(least))
+        }
         (Some(least), Some(most)) => format!(
-            "Its arithmetic intensity is {} FLOP per byte without a cache. It is {} if each element moves only once{new_bytes}.",
+            "Without a cache, the loop's arithmetic intensity is {} FLOP per byte. If a cache lets each element move \
+             only once, the intensity is {}.{new_bytes}",
             plain(least),
             plain(most)
         ),
         (Some(least), None) => format!(
-            "Its arithmetic intensity is {} FLOP per byte without a cache. With one it depends on the sizes.",
+            "Without a cache, the loop's arithmetic intensity is {} FLOP per byte. With a cache, the intensity depends \
+             on the sizes of the arrays.",
             plain(least)
         ),
-        _ if work.arrays.iter().all(stays_in_registers) => "It runs through no array, so arithmetic will limit the kernel.".into(),
-        _ => "Its arithmetic intensity depends on counts that the source does not give.".into(),
+        _ if work.arrays.iter().all(stays_in_registers) => {
+            "The loop does not step through any array, so arithmetic will limit the kernel.".into()
+        }
+        _ => "The loop's arithmetic intensity depends on counts that the source does not give.".into(),
     });
     sentences.extend(least.map(|least| compare_with_ridge(least, most, estimate.ridge)));
     if most.is_some() && work.arrays.iter().any(|array| array.is_indexed_indirectly && array.bytes.is_none()) {
         sentences.push(
-            "An array that is indexed through another is taken to have one element for each outer iteration.".into(),
+            "One array takes its index from another array. These figures assume that such an array has one element for \
+             each outer iteration."
+                .into(),
         );
     }
     if work.calls_math_functions {
-        sentences.push("A function such as `exp` counts as one FLOP here, and takes many.".into());
+        sentences.push(
+            "These figures count a function such as `exp` as one FLOP, but such a function needs many operations."
+                .into(),
+        );
     }
-    sentences.extend(estimate.cpu_flop_per_second.map(|speed| format!("The CPU runs it at about {}.", flops(speed))));
+    sentences
+        .extend(estimate.cpu_flop_per_second.map(|speed| format!("The CPU runs the loop at about {}.", flops(speed))));
     paragraph(sentences)
 }
 
@@ -70,7 +83,9 @@ fn compare_with_ridge(least: f64, most: Option<f64>, ridge: Option<f64>) -> Pros
     let most = most.unwrap_or(f64::INFINITY);
     let Some(ridge) = ridge else {
         let reading = if most < BELOW_USUAL_RIDGES { "Memory will limit the kernel on any usual GPU. " } else { "" };
-        return format!("{reading}Choose the GPU to compare this with its ridge point.");
+        return format!(
+            "{reading}Choose a GPU, so that offlens can compare the intensity with that GPU's ridge point."
+        );
     };
     let limit = match (least >= ridge, most >= ridge) {
         (true, _) => "arithmetic will limit the kernel",
@@ -95,18 +110,25 @@ pub fn describe_copies(estimate: &Estimate) -> Prose {
     if only_read > MAX_READ_ARRAYS {
         needed.push(format!("{} more that the loop only reads", count((only_read - MAX_READ_ARRAYS) as u64)));
     }
-    let mut sentences = vec![format!("The GPU needs {}.", whole_list(&needed))];
+    let mut sentences = vec![format!("The program must copy {} to the GPU.", whole_list(&needed))];
     let written: Vec<Prose> =
         estimate.arrays.iter().filter(|(array, _)| array.is_written).map(|(array, _)| code(&array.name)).collect();
     if !written.is_empty() {
-        sentences.push(format!("The CPU needs {} back.", whole_list(&written)));
+        sentences.push(format!("It must copy {} back to the CPU.", whole_list(&written)));
     }
     sentences.extend(estimate.payback.as_ref().map(describe_payback));
     if let Some(first) = estimate.unknown_sizes.first() {
-        let what = if estimate.payback.is_some() { "For a closer figure" } else { "To learn when these copies pay" };
+        let what = if estimate.payback.is_some() {
+            "For a better estimate"
+        } else {
+            "To learn when the GPU saves more time than these copies take"
+        };
         let sizes = list(estimate.unknown_sizes.iter().map(|size| code(size)));
         let example = if first.contains(['(', '[', '>']) { format!("'{first}=1000'") } else { format!("{first}=1000") };
-        sentences.push(format!("{what}, give {sizes}, as in {}.", code(&format!("--size {example}"))));
+        sentences.push(format!(
+            "{what}, give offlens a value for {sizes}. An example is {}.",
+            code(&format!("--size {example}"))
+        ));
     }
     paragraph(sentences)
 }
@@ -129,29 +151,36 @@ fn with_size((array, known): &(LoopArray, Option<f64>)) -> Prose {
 
 fn describe_payback(payback: &Payback) -> Prose {
     let runs = match payback.runs.map(|runs| runs.map(|runs| runs as u64)) {
-        [None, _] => "It is too small to gain from a GPU by itself: a launch takes longer than the CPU does.".into(),
-        [Some(_), Some(1)] => "One run of it on the GPU already pays for these copies.".into(),
+        [None, _] => {
+            "This loop alone is too small to be faster on a GPU. One launch takes longer than the whole loop takes on \
+             the CPU."
+                .into()
+        }
+        [Some(_), Some(1)] => "One run of the loop on the GPU already saves more time than these copies take.".into(),
         [Some(least), Some(most)] if least == most => format!(
-            "It must run about {} times on the GPU, between one upload and one download, before the copies pay.",
+            "To save more time than these copies take, the loop must run about {} times between one upload and one \
+             download.",
             count(least)
         ),
         [Some(least), Some(most)] => format!(
-            "It must run {} to {} times on the GPU, between one upload and one download, before the copies pay.",
+            "To save more time than these copies take, the loop must run {} to {} times between one upload and one \
+             download.",
             count(least),
             count(most)
         ),
         [Some(least), None] => format!(
-            "It is so small that the GPU may be no faster. At best, the copies pay after {} runs.",
+            "The loop is so small that the GPU may be no faster. At best, the loop saves as much time as the copies \
+             take after {} runs.",
             count(least)
         ),
     };
     let times = if_some(payback.seconds, |[copies, cpu, gpu]| {
         format!(
-            " The copies take {}. One run takes about {} on the CPU{}, and an estimated {} on the GPU, if the \
-             compiler makes a good kernel of it.",
+            " The copies take {}. One run of the loop takes about {} on the CPU{}. On the GPU, one run takes an \
+             estimated {}, if the compiler makes a good kernel.",
             seconds_range(copies),
             seconds(cpu.estimate),
-            if payback.is_cpu_measured { " by the profile" } else { "" },
+            if payback.is_cpu_measured { ", as the profile shows" } else { "" },
             seconds_range(gpu)
         )
     });
@@ -159,7 +188,7 @@ fn describe_payback(payback: &Payback) -> Prose {
         return format!("{runs}{times}");
     }
     format!(
-        "{runs}{times} This assumes {}one CPU core, which reaches {} to {} and {} to {}.",
+        "{runs}{times} This estimate assumes {}one CPU core. That core reaches {} to {} and {} to {}.",
         if payback.seconds.is_some() { "" } else { "large arrays and " },
         rate(CORE_BYTES_PER_SECOND.low),
         rate(CORE_BYTES_PER_SECOND.high),

@@ -23,12 +23,12 @@ pub const ID: RuleId = RuleId::new("port-loop");
 
 pub const PAGE: Page = Page {
     rule: "port-loop",
-    what: "A loop nest of a routine that takes much of the CPU's time. The source shows whether it is parallel, what \
-          stands in the way, how much it computes for each byte, and how often it must run on the GPU before its copies \
-          pay.",
-    why: "A directive on a loop whose iterations depend on each other gives wrong results. A parallel loop can still be \
-          slower on the GPU, if its arrays are copied for every run.",
-    ignore_when: "offlens cannot tell whether the loop is parallel, and you know that it is.",
+    what: "A loop nest is in a routine that takes much of the CPU's time. The finding says whether the loop is \
+           parallel, and if not, what prevents that. It also gives the loop's arithmetic intensity. And it says how \
+           often the loop must run on the GPU to save more time than its copies take.",
+    why: "A directive on a loop whose iterations depend on each other gives wrong results. And a parallel loop can \
+          still be slower on the GPU, if the program copies its arrays each time that the loop runs.",
+    ignore_when: "offlens cannot tell whether the loop is parallel, but you know that it is.",
     fortran: [
         "\
 do i = 1, n

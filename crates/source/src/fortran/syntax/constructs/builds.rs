@@ -36,7 +36,7 @@ pub(super) fn link_sides(items: &mut [Item]) -> Result<(), Fault> {
     let (first, last) = (items.iter().position(Item::is_executable), items.iter().rposition(Item::is_executable));
     for edge in unmatched.into_iter().chain(open.into_iter().flatten()) {
         if first.is_some_and(|first| first < edge) && last.is_some_and(|last| edge < last) {
-            return Err(Fault::new("an `#if` that reaches outside its routine", items[edge].source.span));
+            return Err(Fault::new("an `#if` that extends beyond its routine", items[edge].source.span));
         }
         items[edge].kind = ItemKind::EndIf;
     }

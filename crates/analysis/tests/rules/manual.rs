@@ -26,8 +26,8 @@ fn manual() -> String {
             .unwrap();
         for RuleExample { language, before, after } in page.examples {
             let (name, fence) = if language == Language::Fortran { ("Fortran", "fortran") } else { ("C", "c") };
-            writeln!(text, "\nAn example in {name}, before and after the fix:\n\n```{fence}\n{before}\n```\n\n```{fence}\n{after}\n```")
-                .unwrap();
+            writeln!(text, "\nAn example in {name}, before and after the fix:").unwrap();
+            writeln!(text, "\n```{fence}\n{before}\n```\n\n```{fence}\n{after}\n```").unwrap();
         }
     }
     text

@@ -17,7 +17,7 @@ use crate::{
         },
         warning_if,
         wording::{
-            copies::{LINK_IS_SLOW, check_for_less_copying},
+            copies::{LINK_IS_SLOW, check_for_less_copying, keep_on_gpu},
             directives::Dialect,
             phrases::{agree, at_places, names, names_or},
         },
@@ -231,6 +231,10 @@ impl Wording for ImplicitCopies {
 
     fn advice(&self) -> Prose {
         format!("{} This fix helps only if the kernels run in a loop.", self.region.advice())
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(keep_on_gpu(&self.arrays))
     }
 
     fn check(&self) -> Option<Prose> {

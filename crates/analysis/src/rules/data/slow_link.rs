@@ -372,6 +372,10 @@ impl Wording for SlowLink {
                the CPU uses the array."
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(if self.cause.is_cured_by_pinning() { "Use pinned memory" } else { "Check the speed of the link" }.into())
+    }
+
     fn check(&self) -> Option<Prose> {
         check_with_new_log("the same copies in less time")
     }

@@ -17,7 +17,7 @@ use crate::{
             lists::indices_where,
         },
         wording::{
-            copies::check_with_new_log,
+            copies::{check_with_new_log, keep_on_gpu},
             phrases::{at_places, copies_noun, if_some, names},
         },
     },
@@ -273,6 +273,10 @@ impl Wording for SmallTransfers {
              it. Do not copy the gaps or the whole array instead. That would overwrite newer values with old ones."
         };
         advice.into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(if self.main_cause == Cause::Bookkeeping { keep_on_gpu(&[]) } else { "Combine the small copies".into() })
     }
 
     fn check(&self) -> Option<Prose> {

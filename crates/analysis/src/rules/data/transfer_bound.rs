@@ -11,7 +11,10 @@ use crate::{
         About, CopyPricing, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording,
         shared::lists::{indices_where, saturating_sum},
         warning_if,
-        wording::{copies::check_with_new_log, phrases::checklist},
+        wording::{
+            copies::{check_with_new_log, keep_on_gpu},
+            phrases::checklist,
+        },
     },
     run::Process,
 };
@@ -273,6 +276,13 @@ impl Wording for TransferBound {
         "Keep the arrays on the GPU from one kernel to the next. Copy them to the GPU once, before the loop. Copy back \
          only what the CPU needs. The remaining copies can overlap with kernels, if they use pinned memory."
             .into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        if self.is_explained_by_other_findings {
+            return Some("Remove the needless copies first".into());
+        }
+        Some(if self.is_pytorch { "Copy unchanging data to the GPU only once".into() } else { keep_on_gpu(&[]) })
     }
 
     fn check(&self) -> Option<Prose> {

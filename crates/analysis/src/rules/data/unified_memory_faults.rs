@@ -273,6 +273,10 @@ impl Wording for PageFaults {
         }
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some("Prefetch the managed memory".into())
+    }
+
     fn check(&self) -> Option<Prose> {
         check_with_new_log("fewer page faults, and less time for moving pages")
     }

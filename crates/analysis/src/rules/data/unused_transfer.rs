@@ -115,6 +115,7 @@ fn comes_straight_back(pair: &CopyPair) -> bool {
         && pair.succession.tally.count as f64 > MIN_SHARE_RETURNED_UNUSED * pair.earlier.count as f64
 }
 
+const ACTION: &str = "Remove the copies that no kernel uses";
 const WHY: &str = "These copies take time, but no kernel in the log can have used the data.";
 const CONDITION: &str = "No library and no GPU-aware MPI call may use the data while it is on the GPU. The trace of a \
                          runtime does not show their kernels.";
@@ -148,6 +149,10 @@ impl Wording for FreedUnused {
 
     fn advice(&self) -> Prose {
         ADVICE.into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(ACTION.into())
     }
 
     fn check(&self) -> Option<Prose> {
@@ -188,6 +193,10 @@ impl Wording for ReturnedUnused {
 
     fn advice(&self) -> Prose {
         ADVICE.into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(ACTION.into())
     }
 
     fn check(&self) -> Option<Prose> {

@@ -82,6 +82,10 @@ impl Wording for Facts {
         self.site.advise(&format!("Add {clause} to the directive."))
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(format!("Add a reduction for {}", code(&self.variable)))
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(CHECK_AGAINST_CPU.into())
     }

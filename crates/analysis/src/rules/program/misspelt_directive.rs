@@ -80,6 +80,10 @@ impl Wording for Facts {
         self.site.advise(&format!("Write {} instead of {}.", code(&self.meant), code(&self.written)))
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some("Correct the spelling of the directive".into())
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(CHECK_AGAINST_CPU.into())
     }

@@ -86,6 +86,10 @@ impl Wording for Facts {
         self.site.advise("Use `teams distribute parallel`, to divide the iterations among teams and threads.")
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some("Divide the loop among teams and threads".into())
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(CHECK_FASTER_KERNEL.into())
     }

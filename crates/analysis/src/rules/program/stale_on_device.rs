@@ -86,6 +86,10 @@ impl Wording for Facts {
         ))
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(format!("Copy {} to the GPU before the kernel runs", code(&self.array)))
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(CHECK_AGAINST_CPU.into())
     }

@@ -87,6 +87,10 @@ impl Wording for Facts {
         })
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(format!("Copy {} back before the CPU reads it", code(&self.array)))
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(CHECK_AGAINST_CPU.into())
     }

@@ -89,6 +89,10 @@ impl Wording for Facts {
         ))
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some("Let neighbouring threads use neighbouring elements".into())
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(CHECK_FASTER_KERNEL.into())
     }

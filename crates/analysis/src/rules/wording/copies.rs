@@ -13,6 +13,8 @@ use crate::rules::{
 
 /// A title names this many arrays, and counts them if there are more. Judged: a title must fit on one line.
 pub const MAX_ARRAYS_IN_TITLE: usize = 3;
+/// Judged: an action becomes part of a verdict, which is shorter than a title.
+const MAX_ARRAYS_IN_ACTION: usize = 2;
 
 /// Opens the check of each fix that must keep the results.
 pub const CHECK_RESULTS: &str =
@@ -22,7 +24,7 @@ pub const CHECK_RESULTS: &str =
 pub const LINK_IS_SLOW: &str = "The link between the CPU and the GPU is much slower than the GPU's own memory. So a \
                                 copy often takes longer than the kernel that uses the data.";
 
-/// The detail, the condition and the advice for copies that the program asks for in every step.
+/// The detail, the condition, the advice and the action for copies that the program asks for in every step.
 pub const EXCHANGE_DETAIL: &str = "The program itself asks for these copies in every step. That is typical of a halo \
                                    exchange, of output, or of a loop that still runs on the CPU. So you cannot simply \
                                    remove the copies.";
@@ -33,6 +35,7 @@ pub const EXCHANGE_ADVICE: &str = "Find out what the CPU does with this data, an
                                    copies, or copy only the halo. On Cray systems, a GPU-aware MPI needs \
                                    `MPICH_GPU_SUPPORT_ENABLED=1`. For output, remove the upload, and download only in \
                                    the steps that write the output. For a loop on the CPU, move that loop to the GPU.";
+pub const EXCHANGE_ACTION: &str = "Avoid copying this data through the CPU";
 
 pub const CALL_DETAIL: &str = "These copies come from calls such as `omp_target_memcpy`, and not from directives. So a \
                                data region does not remove them.";
@@ -56,6 +59,12 @@ pub fn arrays_in_title(arrays: &[Name], unnamed: &str) -> Prose {
         return format!("{} arrays", count(arrays.len() as u64));
     }
     names_or(arrays, unnamed)
+}
+
+/// The action of a fix that keeps arrays on the GPU.
+pub fn keep_on_gpu(arrays: &[Name]) -> Prose {
+    let arrays = if arrays.len() > MAX_ARRAYS_IN_ACTION { "the arrays".into() } else { names_or(arrays, "the data") };
+    format!("Keep {arrays} on the GPU")
 }
 
 impl CopyPricing {

@@ -14,6 +14,8 @@ use crate::rules::shared::{
 /// Without a region, a write that is not copied back is lost. With one it stays, and later kernels see it.
 pub const WRITES_COME_BACK: &str = "Each directive must already copy back every array that its kernel writes to";
 const BOTH_WAYS: &str = "in both directions (`tofrom` or `copy`)";
+/// The action for arrays that the CPU uses between the kernels.
+pub const COPY_ONLY_WHAT_CPU_USES: &str = "Copy only the data that the CPU uses";
 
 impl MissingRegion {
     /// It covers every array of the region, and not only those of one finding.

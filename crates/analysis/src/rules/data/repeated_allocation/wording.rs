@@ -15,6 +15,7 @@ use crate::rules::{
     },
 };
 
+const ACTION: &str = "Allocate the GPU memory once before the loop";
 const ALLOCATION_IS_SLOW: &str = "An allocation takes much longer on the GPU than on the CPU. To free the memory, the \
                                   CPU must also wait for the GPU.";
 
@@ -97,6 +98,10 @@ impl Wording for TracedAllocations {
         }
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(ACTION.into())
+    }
+
     fn check(&self) -> Option<Prose> {
         check_with_new_log("fewer allocations")
     }
@@ -172,6 +177,10 @@ impl Wording for ProfiledAllocations {
             "Allocate the buffers once before the loop, and reuse them. You can also take them from a memory pool, \
              with `{api}MallocAsync`."
         )
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(ACTION.into())
     }
 
     fn check(&self) -> Option<Prose> {

@@ -10,10 +10,13 @@ use crate::rules::{
     Wording,
     shared::repeats::RepeatedArray,
     wording::{
-        copies::{EXCHANGE_ADVICE, EXCHANGE_CONDITION, EXCHANGE_DETAIL, LINK_IS_SLOW, check_for_less_copying},
+        copies::{
+            EXCHANGE_ACTION, EXCHANGE_ADVICE, EXCHANGE_CONDITION, EXCHANGE_DETAIL, LINK_IS_SLOW,
+            check_for_less_copying, keep_on_gpu,
+        },
         directives::Dialect,
         phrases::{MAX_NAMED, at_places, at_places_near, checklist, copies_noun, describe_first, several, times},
-        region::WRITES_COME_BACK,
+        region::{COPY_ONLY_WHAT_CPU_USES, WRITES_COME_BACK},
     },
 };
 
@@ -99,6 +102,14 @@ impl Wording for RepeatedCopies {
         advice.into()
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(match self.cause {
+            RepeatCause::MissingRegion(_) => keep_on_gpu(&self.arrays.names()),
+            RepeatCause::Updates if self.is_upload() => "Copy only the data that the CPU has changed".into(),
+            RepeatCause::Updates | RepeatCause::UsedByCpu(_) => COPY_ONLY_WHAT_CPU_USES.into(),
+        })
+    }
+
     fn check(&self) -> Option<Prose> {
         check_for_less_copying()
     }
@@ -154,6 +165,10 @@ impl Wording for BusySites {
         "Put a data region around the loop, and let it copy the arrays in both directions. If the CPU sets or reads a \
          flag or an array in the loop, leave that variable out of the region."
             .into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(if self.is_update { EXCHANGE_ACTION.into() } else { keep_on_gpu(&[]) })
     }
 
     fn check(&self) -> Option<Prose> {

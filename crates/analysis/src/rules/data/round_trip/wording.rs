@@ -8,11 +8,12 @@ use crate::rules::{
     shared::repeats::RepeatedArray,
     wording::{
         copies::{
-            CALL_DETAIL, EXCHANGE_ADVICE, EXCHANGE_CONDITION, EXCHANGE_DETAIL, LINK_IS_SLOW, check_for_less_copying,
+            CALL_DETAIL, EXCHANGE_ACTION, EXCHANGE_ADVICE, EXCHANGE_CONDITION, EXCHANGE_DETAIL, LINK_IS_SLOW,
+            check_for_less_copying, keep_on_gpu,
         },
         directives::Dialect,
         phrases::{at_places_near, checklist, names, times},
-        region::WRITES_COME_BACK,
+        region::{COPY_ONLY_WHAT_CPU_USES, WRITES_COME_BACK},
     },
 };
 
@@ -106,6 +107,17 @@ impl Wording for RoundTrips {
         }
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(match self.cause {
+            TripCause::UsedByCpu(_) => COPY_ONLY_WHAT_CPU_USES.into(),
+            TripCause::UpdatesInEveryStep { .. } => EXCHANGE_ACTION.into(),
+            TripCause::MissingRegion(_)
+            | TripCause::ClausesOrUpdates
+            | TripCause::Calls
+            | TripCause::OccasionalUpdates => keep_on_gpu(&self.arrays.names()),
+        })
+    }
+
     fn check(&self) -> Option<Prose> {
         check_for_less_copying()
     }
@@ -151,6 +163,10 @@ impl Wording for BufferExchange {
 
     fn advice(&self) -> Prose {
         EXCHANGE_ADVICE.into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(EXCHANGE_ACTION.into())
     }
 
     fn check(&self) -> Option<Prose> {

@@ -168,6 +168,10 @@ impl Wording for NeedlessCopies {
         paragraph([opening.into()].into_iter().chain(cures.into_iter().flatten()).chain(scalars).chain(proof))
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some("Remove the needless copies".into())
+    }
+
     fn check(&self) -> Option<Prose> {
         match self.amount {
             Amount::Traced(_) => check_for_less_copying(),

@@ -44,7 +44,7 @@ try {
   await shoot('bandwidth', '.card');
   await show('source');
   await page
-    .getByRole('button', { name: /^To device/ })
+    .getByRole('button', { name: /^To the GPU/ })
     .first()
     .scrollIntoViewIfNeeded();
   await shoot('source', '.card');

@@ -100,7 +100,7 @@ pageTest('files that may be separate runs become a study in one click, and Back 
 
   await move(page, -1);
   await click(page, 'They are ranks of one job');
-  await assertText(page.locator('.question'), 'ranks of one job, as you said');
+  await assertText(page.locator('.question'), 'ranks of one job, as you asked');
   await click(page, 'Undo');
   await button(page, 'They are separate runs').waitFor();
 });

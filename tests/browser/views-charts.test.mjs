@@ -34,10 +34,10 @@ pageTest('a view is offered only when the log has data for it', async (page) => 
 pageTest('the timeline folds the steps of a trace without times, and says that it is modelled', async (page) => {
   await open(page, STENCIL, 'timeline');
   const figure = chart(page, 'sequence');
-  await assertLabels(figure, ['step × 10', 'Modelled time', 'To device', 'To host', 'Kernels']);
+  await assertLabels(figure, ['step × 10', 'Estimated time', 'To the GPU', 'To the CPU', 'Kernels']);
   await clickLabel(figure, 'u');
   assert.deepEqual(await selection(page), ['u']);
-  await assertText(figure.locator('.readout'), /to host, 134 MB, at cases.c:14, 10 times, about .* each/);
+  await assertText(figure.locator('.readout'), /to the CPU, 134 MB, at cases.c:14, 10 times, about .* each/);
 
   await figure.getByRole('button', { name: /^Log line/ }).click();
   await assertText(page.locator('.log [aria-current]'), /Copying data from device to host.*Name=u/);
@@ -50,13 +50,13 @@ pageTest('the timeline of a timed trace has a lane per stream, and zooms and pan
   const figure = chart(page, 'timeline');
   const stage = figure.locator('.stage');
   const ticks = async () => (await labels(figure)).filter((text) => /^[\d.]+ m?s$/.test(text));
-  await assertLabels(figure, ['Stream 7', 'Stream 13', '0 s', '50 ms']);
+  await assertLabels(figure, ['Stream 7', 'Stream 13', '200 ms', '250 ms']);
   await page.mouse.move(...(await pointAt(figure, 'advance')));
-  await assertText(figure.locator('.tooltip'), /advance.*3.00 ms, from 34.0 ms/);
+  await assertText(figure.locator('.tooltip'), /advance.*at 0.234000 s for 3.00 ms/);
 
   await page.mouse.dblclick(...(await pointAt(figure, 'advance')));
   await settled(page);
-  assert.deepEqual([(await ticks()).at(0), (await ticks()).at(-1)], ['34 ms', '37 ms']);
+  assert.deepEqual([(await ticks()).at(0), (await ticks()).at(-1)], ['234 ms', '237 ms']);
   const [x, y] = await pointAt(figure, 'advance', 100);
   await page.mouse.move(x, y);
   await page.mouse.down();
@@ -65,7 +65,7 @@ pageTest('the timeline of a timed trace has a lane per stream, and zooms and pan
   await assertLabels(figure, ['32.4 ms', 'norm']);
 
   await press(stage, 'Home');
-  await assertLabels(figure, ['0 s', '50 ms']);
+  await assertLabels(figure, ['200 ms', '250 ms']);
   await page.keyboard.down('Control');
   await page.mouse.wheel(0, -100);
   await page.keyboard.up('Control');
@@ -74,13 +74,13 @@ pageTest('the timeline of a timed trace has a lane per stream, and zooms and pan
 
 pageTest('a folded trace keeps the small copy of each step apart from the large one at the end', async (page) => {
   await open(page, STREAMS, 'timeline');
-  await page.getByRole('button', { name: 'Folded' }).click();
+  await page.getByRole('button', { name: 'Repeats drawn once' }).click();
   await chart(page, 'sequence').getByRole('button', { name: 'Table' }).click();
   assert.deepEqual(await columns(table(page, 'sequence'), 'Lane', 'What', 'Length'), [
     ['Repeats', 'step × 5', '20.0 ms'],
-    ['To device', '67.1 MB', '8.00 ms'],
-    ['To host', 'To host', '10.00 µs'],
-    ['To host', 'To host', '8.00 ms'],
+    ['To the GPU', '67.1 MB', '8.00 ms'],
+    ['To the CPU', 'To the CPU', '10.00 µs'],
+    ['To the CPU', 'To the CPU', '8.00 ms'],
     ['Kernels', 'advance', '15.00 ms'],
     ['Kernels', 'norm', '5.00 ms'],
   ]);
@@ -92,7 +92,7 @@ pageTest('the lanes of arrays mark the wasteful crossings, and none once they ar
   const flags = async () => (await figure.locator('.flag').getAttribute('d')).match(/M/g).length - 1;
   await assertLabels(figure, ['u', 'v', '↑12', '↓12', '↑14', '↓14', 'Peak 268 MB']);
   assert.equal(await flags(), 6);
-  const [first] = await columns(table(page, 'arrays'), 'Size', 'To device', 'Uploads', 'To host', 'Allocations');
+  const [first] = await columns(table(page, 'arrays'), 'Size', 'To the GPU', 'Uploads', 'To the CPU', 'Allocations');
   assert.deepEqual(first, ['134 MB', '2.68 GB', '20', '1.34 GB', '20']);
   await clickLabel(figure, '↓12');
   assert.deepEqual(await marked(table(page, 'arrays')), ['v']);
@@ -105,8 +105,8 @@ pageTest('the lanes of arrays mark the wasteful crossings, and none once they ar
 pageTest('bandwidth sets the copies against the curves of the chosen hardware', async (page) => {
   await open(page, STREAMS, 'bandwidth');
   const figure = chart(page, 'bandwidth-to-device');
-  const pinned = async () => parseFloat((await rows(table(page, 'transfers')))[0]['Achievable, pinned']);
-  const [up] = await columns(table(page, 'transfers'), 'Bytes', 'Time', 'Achieved');
+  const pinned = async () => parseFloat((await rows(table(page, 'transfers')))[0]['Possible with pinned memory']);
+  const [up] = await columns(table(page, 'transfers'), 'Bytes', 'Time', 'Bandwidth reached');
   assert.deepEqual(up, ['67.1 MB', '8.00 ms', '8.39 GB/s']);
   await assertLabels(figure, ['pinned', 'pageable', '1 × 67.1 MB']);
   await assertText(figure.locator('.picture'), /half bandwidth, [\d.]+ kB/);
@@ -132,7 +132,7 @@ pageTest('the roofline puts counted kernels under labelled roofs', async (page) 
   await pickDevice(page, 'h100-sxm');
   const figure = chart(page, 'roofs');
   await assertLabels(figure, ['memory, 3.35 TB/s', 'triad', 'horner', 'strided', 'one_block']);
-  const readings = Object.fromEntries(await columns(table(page, 'roofline'), 'Kernel', 'Reading'));
+  const readings = Object.fromEntries(await columns(table(page, 'roofline'), 'Kernel', 'What this means'));
   assert.match(readings.triad, /^at the memory roof, 3.1\d TB\/s/);
   assert.match(readings.horner, /^at the FP64 roof, 32.4 TFLOP\/s/);
   await clickLabel(figure, 'strided', -18);
@@ -159,7 +159,7 @@ pageTest('a user adds a kernel to the roofline, is told what is wrong with one, 
 
 pageTest('the call tree keeps host and device time apart, turns bottom-up, zooms and is searched', async (page) => {
   await open(page, 'views/task-tree.txt', 'tree');
-  const host = await columns(table(page, 'host-tree'), 'Timer', 'Host time', 'Own time', 'Device time');
+  const host = await columns(table(page, 'host-tree'), 'Timer', 'CPU time', 'In the timer itself', 'GPU time');
   assert.deepEqual(host.slice(0, 5), [
     ['APEX MAIN', '10.00 s', '1.00 s', '5.00 s'],
     ['solve', '6.00 s', '1.00 s', '4.00 s'],
@@ -178,14 +178,14 @@ pageTest('the call tree keeps host and device time apart, turns bottom-up, zooms
   await page.getByLabel('Search', { exact: true }).fill('');
 
   await page.getByRole('button', { name: 'Bottom-up' }).click();
-  assert.deepEqual((await columns(table(page, 'bottom-up'), 'Timer', 'Own host time'))[0], [
+  assert.deepEqual((await columns(table(page, 'bottom-up'), 'Timer', 'CPU time in the timer itself'))[0], [
     'cudaDeviceSynchronize',
     '5.50 s',
   ]);
-  await page.locator('.chooser').getByRole('button', { name: 'Device time' }).click();
+  await page.locator('.chooser').getByRole('button', { name: 'GPU time' }).click();
   await assertText(chart(page, 'device-tree').locator('.picture'), /relax/);
   await clickLabel(chart(page, 'device-tree'), 'relax');
-  await assertText(chart(page, 'device-tree').locator('> .readout'), /4.00 s, 80% of device time, 100 calls/);
+  await assertText(chart(page, 'device-tree').locator('> .readout'), /4.00 s, 80% of the GPU time, 100 calls/);
   assert.deepEqual(await selection(page), ['relax']);
 });
 
@@ -193,7 +193,7 @@ pageTest('loops are ranked by what they could gain, not by their coverage', asyn
   await open(page, 'views/loops.md', 'loops');
   // 30% at 4x and 20% at 8x save 22.5% and 17.5%.
   const figure = chart(page, 'cumulative-gain');
-  await assertLabels(figure, ['fully vectorised, 1.67x', 'FP vectorised, 1.43x']);
+  await assertLabels(figure, ['if fully vectorised, 1.67x', 'if arithmetic is vectorised, 1.43x']);
   await press(figure.locator('.stage'), 'ArrowRight', 'Enter');
   await assertText(figure.locator('.readout'), /limiter.f90:17.*at most 1.29x/);
   assert.deepEqual(await marked(table(page, 'loops')), ['limiter.f90:17']);

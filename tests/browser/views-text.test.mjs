@@ -29,7 +29,7 @@ async function openFile(page, name, content, view) {
 pageTest('a table sorts, filters, selects by key and is saved as CSV', async (page) => {
   await open(page, 'views/two-streams.txt', 'kernels');
   const kernels = table(page, 'kernels');
-  assert.deepEqual(await columns(kernels, 'Kernel', 'Time', 'Of kernel time', 'Launches', 'Mean'), [
+  assert.deepEqual(await columns(kernels, 'Kernel', 'Time', 'Share of kernel time', 'Launches', 'Mean time'), [
     ['advance', '15.00 ms', '75%', '5', '3.00 ms'],
     ['norm', '5.00 ms', '25%', '5', '1.00 ms'],
   ]);
@@ -53,14 +53,14 @@ pageTest('a finding marks its sites, and a site its line of the source', async (
   await turnTo(page, 'sites');
   const sites = table(page, 'sites');
   assert.deepEqual((await marked(sites)).sort(), ['cases.c:12', 'cases.c:14']);
-  const site = (await rows(sites)).find((row) => row.Site === 'cases.c:14');
-  assert.deepEqual([site['To device'], site['To host'], site.Launches], ['2.68 GB', '1.34 GB', '10']);
+  const site = (await rows(sites)).find((row) => row['Source line'] === 'cases.c:14');
+  assert.deepEqual([site['To the GPU'], site['To the CPU'], site.Launches], ['2.68 GB', '1.34 GB', '10']);
 
   await sites.getByText('cases.c:14', { exact: true }).first().click();
   await turnTo(page, 'source');
   await assertText(
     page.locator('.listing [aria-current]'),
-    /^14#pragma omp .*To device: 20 copies, 2.68 GB.*10 launches/,
+    /^14#pragma omp .*To the GPU: 20 copies, 2.68 GB.*10 launches/,
   );
 });
 
@@ -98,7 +98,7 @@ pageTest('ranks stand side by side, and the timeline turns to the one selected',
   ];
   await analyse(page, [0, 1, 2].flatMap(upload).join('\n'));
   await turnTo(page, 'ranks');
-  assert.deepEqual(await columns(table(page, 'ranks'), 'Process', 'To device'), [
+  assert.deepEqual(await columns(table(page, 'ranks'), 'Process', 'To the GPU'), [
     ['rank 0', '100 MB'],
     ['rank 1', '200 MB'],
     ['rank 2', '300 MB'],
@@ -112,7 +112,7 @@ pageTest('ranks stand side by side, and the timeline turns to the one selected',
 pageTest('host calls are summed by name', async (page) => {
   await open(page, 'views/task-tree.txt', 'calls');
   const call = (await rows(table(page, 'calls'))).find((row) => row.Call === 'cudaDeviceSynchronize');
-  assert.deepEqual([call['Host time'], call.Calls, call.Mean], ['5.50 s', '110', '50.0 ms']);
+  assert.deepEqual([call['CPU time'], call.Calls, call['Mean time']], ['5.50 s', '110', '50.0 ms']);
   await table(page, 'calls').getByText('cudaDeviceSynchronize').click();
   await page.getByRole('button', { name: 'Log line 3' }).click();
   await assertText(page.locator('.log [aria-current]'), /cudaDeviceSynchronize/);

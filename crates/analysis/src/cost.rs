@@ -316,14 +316,14 @@ pub fn modelled(machine: &Machine, row: &Transfer, memory: Option<HostMemory>, c
 }
 
 /// A sweep copies one buffer over and over, so it stays in the host's caches. A program's arrays do not.
-fn cold_array_factor(row: &Transfer) -> Range {
+pub(crate) fn cold_array_factor(row: &Transfer) -> Range {
     if row.memory == Some(HostMemory::Pinned) {
         return Range::exact(1.0);
     }
     cold_pageable_factor(row.bytes.unwrap_or(0) / row.count.max(1))
 }
 
-fn cold_pageable_factor(bytes: u64) -> Range {
+pub(crate) fn cold_pageable_factor(bytes: u64) -> Range {
     if bytes < MEDIUM_ARRAY_BYTES {
         return Range::exact(1.0);
     }

@@ -56,7 +56,7 @@ pub fn analyze(profile: &Profile, options: &Options) -> Result<Report, AnalysisE
     build_report(profile, options, WantedViews::All)
 }
 
-/// The report without the lanes of the timeline and of the arrays. For many ranks, those are most of the work.
+/// The report without the lanes of the timeline and of the arrays.
 pub fn analyze_for_text(profile: &Profile, options: &Options) -> Result<Report, AnalysisError> {
     build_report(profile, options, WantedViews::WithoutLanes)
 }
@@ -130,7 +130,7 @@ fn assemble_report(
         inputs: profile.inputs.clone(),
         recognised: summary::inputs::recognised(profile),
         next_logs,
-        views: views::build(analysis, &diagnosis.findings, alignment, wanted_views),
+        views: views::build(analysis, &diagnosis, alignment, wanted_views),
         totals,
         caveats,
         findings: diagnosis.findings,

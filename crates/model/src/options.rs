@@ -21,6 +21,8 @@ pub struct Options {
     pub defines: Vec<MacroDefinition>,
     /// The user's answer to the [`crate::Question`]: all processes are the ranks of one job.
     pub are_ranks: bool,
+    /// The entry of the [`crate::views::RankMenu`] that the user chose. Without it, the views draw the verdict's rank.
+    pub chosen_rank: Option<u32>,
 }
 
 /// The value of a variable on which the size of a copy depends, such as `n`.
@@ -99,6 +101,8 @@ pub struct UserPoint {
     pub flop: f64,
     pub bytes: f64,
     pub seconds: f64,
+    #[serde(default)]
+    pub is_single_precision: bool,
 }
 
 /// The changes whose effect [`crate::Forecast`] predicts.

@@ -1,7 +1,7 @@
 //! The view of the source's copies: what each step costs, and each copy with what the patch does to it.
 
 use offlens_model::{
-    Activity, Caveat, Cell, Column, Direction, Report, SizeSymbol, Subject, Table, Unit, code,
+    Activity, Caveat, Cell, Column, Report, SizeSymbol, Subject, Table, Unit, code,
     program::{ArrayFacts, ArrayVerdict, CopyGroup, Frequency, SourceCopy},
 };
 
@@ -18,7 +18,7 @@ use crate::{
         shared::lists::distinct,
         wording::phrases::{capitalized, list},
     },
-    views::builders::{TableBuilder, cells},
+    views::builders::{TableBuilder, cells, direction_label},
 };
 
 pub fn add(program: &ProgramContext, report: &mut Report) {
@@ -64,15 +64,15 @@ pub fn add(program: &ProgramContext, report: &mut Report) {
 fn steps_table() -> TableBuilder {
     let columns = vec![
         Column::text("Loop or kernels"),
-        Column::text("Bytes now"),
-        Column::text("With the patch"),
+        Column::text("Formula for the bytes now").in_csv("Bytes now"),
+        Column::text("Formula with the patch").in_csv("With the patch"),
         Column::figures("Size now", Unit::Bytes).derived(),
-        Column::figures("Size after", Unit::Bytes).derived(),
+        Column::figures("Size with the patch", Unit::Bytes).in_csv("Size after").derived(),
         Column::figures("Time now", Unit::Seconds).estimated().with_bars(Activity::Unknown),
-        Column::figures("Time after", Unit::Seconds).estimated(),
+        Column::figures("Time with the patch", Unit::Seconds).in_csv("Time after").estimated(),
         Column::text("Patch"),
     ];
-    TableBuilder::new("steps", "What every step copies", columns)
+    TableBuilder::new("steps", "What the program copies in every step", columns)
 }
 
 fn add_step(table: &mut TableBuilder, program: &ProgramContext, group: &CopyGroup, sizes: &Sizes) {
@@ -116,11 +116,11 @@ fn symbolic_size(cost: &StepCost) -> Cell {
 
 fn copies_table() -> TableBuilder {
     let columns = vec![
-        Column::text("Item"),
-        Column::text("Line"),
+        Column::text("What is copied").in_csv("Item"),
+        Column::text("Source line").in_csv("Line"),
         Column::text("Direction"),
         Column::text("How often"),
-        Column::text("Bytes"),
+        Column::text("Formula for the bytes").in_csv("Bytes"),
         Column::figures("Size", Unit::Bytes).derived(),
         Column::figures("Time", Unit::Seconds).estimated(),
         Column::text("With the patch"),
@@ -147,7 +147,7 @@ fn add_copies(
         let row = vec![
             Cell::Text(if copy.is_implicit { format!("{} (implicit)", copy.item) } else { copy.item.clone() }),
             cells::location(Some(&location)),
-            cells::text(if copy.direction == Direction::ToHost { "To host" } else { "To device" }),
+            cells::text(direction_label(copy.direction)),
             cells::text(&capitalized(&how_often(&copy.frequency).replace('`', ""))),
             copy.bytes.as_ref().map_or(Cell::Unknown, |formula| Cell::Text(formula::write(formula))),
             cells::number(bytes),

@@ -1,6 +1,6 @@
 //! What all views are drawn from.
 
-use offlens_model::{Finding, Kernel, Name, Severity, Subject, views::Style};
+use offlens_model::{Finding, Kernel, Name, Severity, Subject, units, views::Style};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
@@ -37,6 +37,12 @@ impl PricedProcess<'_> {
     }
 }
 
+/// What the processes of a run are called.
+pub struct ProcessNoun {
+    pub heading: &'static str,
+    plural: &'static str,
+}
+
 pub struct ViewContext<'a> {
     pub cx: &'a Context<'a>,
     pub findings: &'a [Finding],
@@ -63,6 +69,24 @@ impl<'a> ViewContext<'a> {
     /// The processes that add up to the job.
     pub fn job_processes(&self) -> &[PricedProcess<'a>] {
         &self.processes[..self.cx.run.processes.len()]
+    }
+
+    pub fn process_noun(&self) -> ProcessNoun {
+        let run = &self.cx.run;
+        let (heading, plural) = match run.processes.iter().any(|process| process.identity.rank.is_some()) {
+            true => ("Rank", "ranks"),
+            false if run.are_separate_runs() => ("Run", "runs"),
+            false => ("Process", "processes"),
+        };
+        ProcessNoun { heading, plural }
+    }
+
+    /// The title of a table or a chart that joins all processes of the job: "Kernels, all 12 ranks together".
+    pub fn title_for_job(&self, title: &str) -> String {
+        match self.job_processes().len() {
+            0 | 1 => title.into(),
+            count => format!("{title}, all {} {} together", units::count(count as u64), self.process_noun().plural),
+        }
     }
 
     /// The job's processes that have some kind of data. If none has it, those set aside that have it. Of folded ranks

@@ -15,10 +15,10 @@ pub fn add(context: &ViewContext, views: &mut Views) {
     let columns = vec![
         Column::text(first_column),
         Column::text("Module"),
-        Column::figures("Coverage", Unit::Share).with_bars(Activity::Host),
+        Column::figures("Share of the time", Unit::Share).in_csv("Coverage").with_bars(Activity::Host),
         Column::figures("Time", Unit::Seconds),
-        Column::figures("With callees", Unit::Share),
-        Column::figures("Slowest rank to mean", Unit::Factor),
+        Column::figures("Share with what it calls", Unit::Share).in_csv("With callees"),
+        Column::figures("Slowest rank ÷ mean", Unit::Factor).in_csv("Slowest rank to mean"),
         Column::figures("Calls", Unit::Count),
         Column::text("Kind"),
     ];

@@ -5,7 +5,7 @@ use offlens_model::{
 };
 
 use super::{
-    builders::{TableBuilder, array_and_site, cells},
+    builders::{TableBuilder, array_and_site, cells, source_line_column},
     context::ViewContext,
 };
 use crate::{
@@ -16,34 +16,34 @@ use crate::{
         kernels::low_occupancy::{AllowedOccupancy, OccupancyCalculator},
         wording::compiler::target_of,
     },
-    run::{AssembledKernelFinder, Run},
+    run::AssembledKernelFinder,
 };
 
 pub fn add(context: &ViewContext, views: &mut Views) {
     views.tables.push(launched_kernels(context));
     views.tables.push(compiled_kernels(&context.cx.run.compiled_kernels));
     views.tables.push(assembled_kernels(context.cx));
-    views.tables.push(host_calls(&context.cx.run));
+    views.tables.push(host_calls(context));
 }
 
 fn launched_kernel_columns(has_times: bool) -> Vec<Column> {
     let launches = Column::figures("Launches", Unit::Count);
     vec![
         Column::text("Kernel"),
-        Column::text("Site"),
+        source_line_column(),
         Column::figures("Time", Unit::Seconds).with_bars(Activity::Kernel),
-        Column::figures("Of kernel time", Unit::Share).derived(),
+        Column::figures("Share of kernel time", Unit::Share).in_csv("Of kernel time").derived(),
         if has_times { launches } else { launches.with_bars(Activity::Kernel) },
-        Column::figures("Mean", Unit::Seconds).derived(),
-        Column::figures("Longest", Unit::Seconds),
+        Column::figures("Mean time", Unit::Seconds).in_csv("Mean").derived(),
+        Column::figures("Longest time", Unit::Seconds).in_csv("Longest"),
         Column::figures("Blocks", Unit::Count),
         Column::figures("Threads per block", Unit::Count),
         Column::figures("Registers", Unit::Count),
-        Column::figures("Scratch", Unit::Bytes),
+        Column::figures("Scratch memory", Unit::Bytes).in_csv("Scratch"),
         Column::figures("Spilled", Unit::Bytes),
         Column::figures("Occupancy", Unit::Share),
         Column::figures("Possible occupancy", Unit::Share).derived(),
-        Column::figures("Mapped", Unit::Bytes),
+        Column::figures("Size of its arrays", Unit::Bytes).in_csv("Mapped"),
     ]
 }
 
@@ -51,7 +51,7 @@ fn launched_kernels(context: &ViewContext) -> Table {
     let kernels = context.kernels();
     let has_times = kernels.iter().any(|kernel| kernel.time.is_some());
     let total_seconds = kernels.iter().filter_map(|kernel| kernel.time).map(|time| time.seconds).sum();
-    let mut table = TableBuilder::new("kernels", "Kernels", launched_kernel_columns(has_times));
+    let mut table = TableBuilder::new("kernels", &context.title_for_job("Kernels"), launched_kernel_columns(has_times));
     let finder = AssembledKernelFinder::new(&context.cx.assembled_kernels());
     let calculator = OccupancyCalculator::new(context.cx);
     for kernel in kernels {
@@ -90,9 +90,9 @@ fn assembled_kernel_columns() -> Vec<Column> {
         Column::figures("Spill stores", Unit::Bytes),
         Column::figures("Stack frame", Unit::Bytes),
         Column::figures("Shared memory", Unit::Bytes),
-        Column::figures("If threads per block", Unit::Count),
+        Column::figures("Assumed threads per block", Unit::Count).in_csv("If threads per block"),
         Column::text("Built for"),
-        Column::text("Site"),
+        source_line_column(),
         Column::figures("Spill loads", Unit::Bytes),
         Column::figures("Matrix registers", Unit::Count),
         Column::figures("Scalar registers", Unit::Count),
@@ -103,7 +103,8 @@ fn assembled_kernel_columns() -> Vec<Column> {
 
 fn assembled_kernels(analysis: &Context) -> Table {
     let calculator = OccupancyCalculator::new(analysis);
-    let mut table = TableBuilder::new("assembled", "What each kernel needs", assembled_kernel_columns());
+    let mut table =
+        TableBuilder::new("assembled", "Registers and memory that each kernel needs", assembled_kernel_columns());
     for kernel in analysis.assembled_kernels() {
         let of_amd = |figure: fn(&AmdResources) -> Option<u32>| {
             cells::count(kernel.amd.as_ref().and_then(figure).map(u64::from))
@@ -135,10 +136,10 @@ fn assembled_kernels(analysis: &Context) -> Table {
 
 fn compiled_kernels(kernels: &[&CompiledKernel]) -> Table {
     let columns = vec![
-        Column::text("Site"),
+        source_line_column(),
         Column::text("Routine"),
-        Column::text("Runs"),
-        Column::text("Schedule, by loop line"),
+        Column::text("How it runs").in_csv("Runs"),
+        Column::text("Line and schedule of each loop").in_csv("Schedule, by loop line"),
         Column::figures("Registers", Unit::Count).with_bars(Activity::Kernel),
         Column::figures("Local memory", Unit::Bytes),
     ];
@@ -167,24 +168,25 @@ fn describe_schedule(kernel: &CompiledKernel) -> String {
     loops.collect::<Vec<_>>().join("; ")
 }
 
-fn host_calls(run: &Run) -> Table {
+fn host_calls(context: &ViewContext) -> Table {
+    let run = &context.cx.run;
     let calls = &run.calls;
     let columns = vec![
         Column::text("Call"),
         Column::text("Layer"),
-        Column::text("Site"),
-        Column::figures("Host time", Unit::Seconds).with_bars(Activity::Host),
-        Column::figures("Of all API calls", Unit::Share).derived(),
+        source_line_column(),
+        Column::figures("CPU time", Unit::Seconds).in_csv("Host time").with_bars(Activity::Host),
+        Column::figures("Share of all API calls", Unit::Share).in_csv("Of all API calls").derived(),
         Column::figures("Calls", Unit::Count),
-        Column::figures("Mean", Unit::Seconds).derived(),
-        Column::figures("Longest", Unit::Seconds),
+        Column::figures("Mean time", Unit::Seconds).in_csv("Mean").derived(),
+        Column::figures("Longest time", Unit::Seconds).in_csv("Longest"),
     ];
     let title = if is_timed_by_dispatches(run) {
-        "Regions, new views and local copies, whose times overlap"
+        "Regions, new views and local copies (their times overlap)"
     } else {
-        "Host calls, whose time overlaps the device's"
+        "Runtime calls on the CPU (their time overlaps the GPU's time)"
     };
-    let mut table = TableBuilder::new("calls", title, columns);
+    let mut table = TableBuilder::new("calls", &context.title_for_job(title), columns);
     let api_seconds = calls.iter().filter(|call| call.layer == Layer::Api).map(|call| call.time.seconds).sum();
     let has_other_layers = calls.iter().any(|call| call.layer != Layer::Api);
     // Each layer describes the same time again, so the calls of one layer stay together.

@@ -30,6 +30,9 @@ pub fn build(context: &ViewContext, alignment: &Alignment) -> Vec<Listing> {
     // The sources that have notes come first.
     listings.shared_sort_by_key(|listing| listing.lines.iter().all(|line| line.notes.is_empty()));
     listings.extend(listings_without_source(unplaced, alignment.logged_files()));
+    for listing in listings.iter_mut().filter(|listing| listing.lines.iter().any(|line| !line.notes.is_empty())) {
+        listing.title = context.title_for_job(&listing.title);
+    }
     listings
 }
 
@@ -42,7 +45,7 @@ fn source_listing(index: usize, source: &SourceFile, alignment: &Alignment) -> L
     }
     let mut caption = alignment.describe_fit(index).unwrap_or_default();
     if lines.iter().any(|line| line.number.is_none()) {
-        caption += " Lines in doubt have no number.";
+        caption += " A line has no number where offlens is not sure of its number.";
     }
     Listing { title: source.name.as_deref().unwrap_or("Pasted source").into(), caption, lines }
 }
@@ -69,7 +72,10 @@ fn listings_without_source(notes: Vec<MarginNote>, files: &LoggedFiles) -> Vec<L
         listings.push(Listing { title, caption: String::new(), lines: lines_without_text(notes) });
     }
     if let Some(first) = listings.first_mut() {
-        first.caption = "Paste or add the source file to see these beside its text.".into();
+        first.caption =
+            "This list shows what the log says about each source line. Paste or add the source file to see the \
+                         code beside these notes."
+                .into();
     }
     listings
 }

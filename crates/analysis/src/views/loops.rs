@@ -31,7 +31,7 @@ struct SpeedupColumn {
 
 const SPEEDUP_COLUMNS: [SpeedupColumn; 2] = [
     SpeedupColumn { condition: "fully vectorised", speedup_of: |row| row.speedup_fully_vectorized },
-    SpeedupColumn { condition: "FP vectorised", speedup_of: |row| row.speedup_fp_vectorized },
+    SpeedupColumn { condition: "arithmetic is vectorised", speedup_of: |row| row.speedup_fp_vectorized },
 ];
 
 pub fn add(context: &ViewContext, views: &mut Views) {
@@ -71,11 +71,11 @@ fn full_loop_name(row: &CpuLoop) -> String {
 fn loop_table(loops: &[CpuLoop]) -> Table {
     let columns = vec![
         Column::text("Loop"),
-        Column::figures("Coverage", Unit::Share).with_bars(Activity::Host),
+        Column::figures("Share of the time", Unit::Share).in_csv("Coverage").with_bars(Activity::Host),
         Column::figures("Saves at most", Unit::Share).estimated().with_bars(Activity::Kernel),
-        Column::figures("If fully vectorised", Unit::Factor).estimated(),
-        Column::figures("If FP vectorised", Unit::Factor).estimated(),
-        Column::figures("Vectorised", Unit::Share),
+        Column::figures("Speedup if fully vectorised", Unit::Factor).in_csv("If fully vectorised").estimated(),
+        Column::figures("Speedup if arithmetic is vectorised", Unit::Factor).in_csv("If FP vectorised").estimated(),
+        Column::figures("Vectorised now", Unit::Share).in_csv("Vectorised"),
         Column::figures("Vector width used", Unit::Share),
         Column::figures("Time", Unit::Seconds),
         Column::figures("Thread imbalance", Unit::Factor),
@@ -114,13 +114,13 @@ fn loop_mark(context: &ViewContext, index: usize, detail: String) -> Mark {
 
 fn prospects_chart(context: &ViewContext, column: SpeedupColumn) -> Chart {
     let condition = column.condition;
-    let mut chart = ChartBuilder::new(View::Loops, "prospects", "Coverage against possible speedup");
+    let mut chart = ChartBuilder::new(View::Loops, "prospects", "Time and possible speedup of each loop");
     let mut dots = Vec::new();
     for (index, row) in context.cx.run.loops.iter().enumerate() {
         let Some(speedup) = (column.speedup_of)(row) else { continue };
         let saved_share = gain(row, Some(speedup));
         let detail = format!(
-            "{} of the time, {} if {condition}: saves at most {}",
+            "{} of the time, {} faster if {condition}, which saves at most {}",
             units::percent(row.coverage),
             units::factor(speedup),
             units::percent(saved_share),
@@ -129,9 +129,10 @@ fn prospects_chart(context: &ViewContext, column: SpeedupColumn) -> Chart {
         dots.push(Dot { at: [row.coverage, speedup], weight: saved_share, mark });
     }
     let axis_end = |axis: usize| dots.iter().map(|dot| dot.at[axis]).fold(0.0, f64::max) * PROSPECTS_HEADROOM;
-    let x = axes::linear("Coverage", Some(Unit::Share), axis_end(0));
+    let x = axes::linear("Share of the time", Some(Unit::Share), axis_end(0));
     let y = axes::linear(&format!("Speedup if {condition}"), Some(Unit::Factor), axis_end(1));
-    let caption = "The loops worth the work are high and to the right. A dot's area is the time it could save.";
+    let caption = "This chart shows how much time each loop takes, and how much faster the loop could be. Start with the \
+                   loops at the top right. A larger dot means a larger possible saving.";
     chart.finish(caption, plot_drawing(x, y, Vec::new(), dots))
 }
 
@@ -160,18 +161,18 @@ fn improvement_curve(steps: &[ImprovementStep], column: SpeedupColumn) -> Curve 
     let mut points = vec![[0.0, 1.0]];
     points.extend((1_u32..).zip(steps).map(|(count, step)| [f64::from(count), step.speedup_so_far]));
     let final_speedup = steps.last().map_or(1.0, |step| step.speedup_so_far);
-    Curve::solid(format!("{}, {}", column.condition, units::factor(final_speedup)), Activity::Host, points)
+    Curve::solid(format!("if {}, {}", column.condition, units::factor(final_speedup)), Activity::Host, points)
 }
 
 /// The main column gets a solid curve with a dot for each loop. The others get a dashed curve.
 fn cumulative_gain_chart(context: &ViewContext, main_column: SpeedupColumn, other_columns: &[SpeedupColumn]) -> Chart {
     let loops = context.cx.run.loops;
-    let mut chart = ChartBuilder::new(View::Loops, "cumulative-gain", "Cumulative gain");
+    let mut chart = ChartBuilder::new(View::Loops, "cumulative-gain", "Speedup as more loops are vectorised");
     let steps = improvement_steps(loops, main_column);
     let mut dots = Vec::new();
     for (count, step) in (1_u32..).zip(&steps) {
         let speedup = units::factor(step.speedup_so_far);
-        let detail = format!("with the {count} best {}, at most {speedup}", main_column.condition);
+        let detail = format!("at most {speedup} for this loop and all loops before it, if {}", main_column.condition);
         let mark = chart.add_mark(loop_mark(context, step.loop_index, detail));
         dots.push(Dot { at: [f64::from(count), step.speedup_so_far], weight: step.gain, mark });
     }
@@ -183,9 +184,9 @@ fn cumulative_gain_chart(context: &ViewContext, main_column: SpeedupColumn, othe
     let loop_count = points().map(|&[count, _]| count).fold(1.0, f64::max);
     let best_speedup = points().map(|&[_, speedup]| speedup).fold(1.0, f64::max);
     let top = 1.0 + (best_speedup - 1.0).max(MIN_SHOWN_GAIN) * SPEEDUP_HEADROOM;
-    let x =
-        axes::linear("Loops improved, the most rewarding first", Some(Unit::Count), loop_count * LOOP_COUNT_HEADROOM);
-    let y = Axis { range: [1.0, top], ..axes::linear("Speedup of the whole", Some(Unit::Factor), top) };
-    let caption = "Upper bounds on the sampled time. They assume that all data is in the first cache.";
+    let x = axes::linear("Number of loops, largest saving first", Some(Unit::Count), loop_count * LOOP_COUNT_HEADROOM);
+    let y = Axis { range: [1.0, top], ..axes::linear("Speedup of the sampled time", Some(Unit::Factor), top) };
+    let caption = "This chart shows the speedup of the sampled time if you vectorise one loop after another. The figures \
+                   are upper limits, because they assume that all data is in the L1 cache.";
     chart.finish(caption, plot_drawing(x, y, curves, dots))
 }

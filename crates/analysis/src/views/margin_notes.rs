@@ -7,7 +7,7 @@ use offlens_model::{
 };
 
 use super::{
-    builders::{array_and_site, copy_activity, direction_label, join_known, only_arrays, subject_names},
+    builders::{array_and_site, copy_activity, direction_label, join_known, subject_names},
     context::ViewContext,
     loops::loop_subjects,
     subject_sums::{DirectionSum, SubjectSum, SubjectSums, SummedBy},
@@ -43,7 +43,8 @@ pub fn collect(context: &ViewContext) -> Vec<MarginNote> {
 
 fn finding_note(finding: &Finding) -> Option<MarginNote> {
     let location = finding.location.as_ref()?;
-    let saving = finding.saving.as_ref().map(|saving| format!("saves {}", units::seconds_range(saving.seconds)));
+    let saving =
+        finding.saving.as_ref().map(|saving| format!("the fix saves {}", units::seconds_range(saving.seconds)));
     let detail = join_known([Some(finding.severity.word().into()), saving]);
     let mut mark = Mark::new(&finding.title.replace('`', ""), detail, Activity::Unknown)
         .with_subjects(vec![Subject::Finding(finding.id.clone())])
@@ -52,33 +53,30 @@ fn finding_note(finding: &Finding) -> Option<MarginNote> {
     Some(MarginNote::new(location, mark))
 }
 
-/// One note for each direction in which a site copies. The last one also tells the time and the arrays of both.
+/// One note for each direction in which a site copies.
 fn copy_notes(sum: &SubjectSum, copy_basis: Basis) -> Vec<MarginNote> {
     let Subject::Site(location) = &sum.subject else { return Vec::new() };
-    let arrays = only_arrays(&sum.members);
-    let mut subjects = vec![sum.subject.clone()];
-    subjects.extend_from_slice(&arrays);
-    let mut notes = Vec::new();
-    for (direction, moved) in [(Direction::ToDevice, sum.to_device), (Direction::ToHost, sum.to_host)] {
-        let amount = describe_amount(moved);
-        if !amount.is_empty() {
-            let label = format!("{}: {amount}", direction_label(direction));
-            let mark = Mark::new(&label, String::new(), copy_activity(direction));
-            notes.push(MarginNote::new(location, mark.with_subjects(subjects.clone()).with_evidence(sum.evidence)));
-        }
-    }
     let about = if copy_basis == Basis::Estimated { "about " } else { "" };
-    let both_ways = if notes.len() > 1 { " both ways" } else { "" };
-    if let Some(last) = notes.last_mut() {
-        let time = sum.copy_seconds.map(|seconds| format!("{about}{}{both_ways}", units::seconds(seconds)));
-        last.mark.detail = join_known([time, Some(describe_arrays(&arrays))]);
+    let mut notes = Vec::new();
+    for (direction, copied) in [(Direction::ToDevice, &sum.to_device), (Direction::ToHost, &sum.to_host)] {
+        let amount = describe_amount(copied);
+        if amount.is_empty() {
+            continue;
+        }
+        let mut subjects = vec![sum.subject.clone()];
+        subjects.extend(copied.arrays.iter().map(|(array, _)| array.clone()));
+        let time = format!("{about}{}", units::seconds(copied.seconds));
+        let detail = join_known([Some(time), Some(describe_arrays(&subjects[1..]))]);
+        let mark = Mark::new(&format!("{}: {amount}", direction_label(direction)), detail, copy_activity(direction));
+        let mark = Mark { subjects, evidence: copied.first_copy, evidence_by_subject: copied.arrays.clone(), ..mark };
+        notes.push(MarginNote::new(location, mark));
     }
     notes
 }
 
-fn describe_amount(moved: DirectionSum) -> String {
-    let copies = moved.copies.map(|copies| units::counted(copies as u64, "copy", "copies"));
-    join_known([copies, moved.bytes.map(units::bytes)])
+fn describe_amount(copied: &DirectionSum) -> String {
+    let copies = copied.copies.map(|copies| units::counted(copies as u64, "copy", "copies"));
+    join_known([copies, copied.bytes.map(units::bytes)])
 }
 
 fn describe_arrays(arrays: &[Subject]) -> String {
@@ -103,7 +101,8 @@ fn loop_note(index: usize, row: &CpuLoop) -> Option<MarginNote> {
     let label = format!("{} of the sampled time", units::percent(row.coverage));
     let detail = join_known([
         row.vectorized.map(|share| format!("{} vectorised", units::percent(share))),
-        row.speedup_fully_vectorized.map(|factor| format!("at most {} faster", units::factor(factor))),
+        row.speedup_fully_vectorized
+            .map(|factor| format!("at most {} faster if fully vectorised", units::factor(factor))),
     ]);
     let mark =
         Mark::new(&label, detail, Activity::Host).with_subjects(loop_subjects(index, row)).with_evidence(&row.evidence);

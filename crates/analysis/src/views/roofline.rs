@@ -15,12 +15,12 @@ use rustc_hash::FxHashSet;
 use super::{
     builders::{
         ChartBuilder, TableBuilder, axes, cells, join_known, plot_drawing,
-        roofs::{memory_curve, roofline_drawing},
+        roofs::{memory_curve, missing_roof_note, roofline_drawing},
     },
     context::ViewContext,
 };
 use crate::{
-    placement::{Bound, Placement},
+    placement::{Bound, Placement, Precision},
     rules::shared::kernels::launches_by_shape,
 };
 
@@ -72,20 +72,19 @@ impl PlacedKernel<'_> {
 
 pub fn add(context: &ViewContext, views: &mut Views) {
     let mut kernels = logged_kernels(context);
-    kernels.extend(context.cx.options.points.iter().filter_map(|point| users_kernel(context, point)));
     let roofs = drawn_roofs(context);
+    kernels.extend(context.cx.options.points.iter().filter_map(|point| users_kernel(context, &roofs, point)));
     let mut poorer_charts = Vec::new();
     poorer_charts.extend(memory_roof_chart(context, &kernels, roofs.memory));
     poorer_charts.extend(peak_shares_chart(context, &kernels));
     let has_roofline_dots = kernels.iter().any(|kernel| kernel.roofline_position().is_some());
     // An empty roofline is still shown where the user has kernels to add to it by hand.
-    let user_can_add_kernels =
-        !context.cx.run.compiled_kernels.is_empty() || (roofs.memory.is_some() && !context.kernels().is_empty());
+    let user_can_add_kernels = !context.cx.run.compiled_kernels.is_empty() || !context.kernels().is_empty();
     if has_roofline_dots || (user_can_add_kernels && poorer_charts.is_empty()) {
         views.charts.push(roofline_chart(context, &kernels, &roofs));
     }
     views.charts.extend(poorer_charts);
-    views.tables.push(kernel_table(&kernels));
+    views.tables.push(kernel_table(context, &kernels));
 }
 
 /// Counters usually come from a run of their own, so the processes that were set aside count too.
@@ -120,15 +119,25 @@ fn logged_kernels<'a>(context: &ViewContext<'a>) -> Vec<PlacedKernel<'a>> {
     placed
 }
 
-fn users_kernel(context: &ViewContext, point: &UserPoint) -> Option<PlacedKernel<'static>> {
-    let counters = Counters { fp64: Some(point.flop), dram_bytes: Some(point.bytes), ..Counters::default() };
+/// It is judged against the roofs that are drawn, which may come from the log.
+fn users_kernel(context: &ViewContext, roofs: &Roofs, point: &UserPoint) -> Option<PlacedKernel<'static>> {
+    let (fp32, fp64) = if point.is_single_precision { (Some(point.flop), None) } else { (None, Some(point.flop)) };
+    let counters = Counters {
+        fp32,
+        fp64,
+        dram_bytes: Some(point.bytes),
+        peak_dram: roofs.memory,
+        peak_fp32: roofs.fp32,
+        peak_fp64: roofs.fp64,
+        ..Counters::default()
+    };
     let kernel = Kernel { time: Some(Timing::total(point.seconds)), counters, ..Kernel::default() };
     let mut placement = context.cx.placement(&kernel)?;
     // Bytes that were counted on paper are only the least that a kernel moves, so the reading must name no cause.
     if let Some(share) = placement.share()
         && (placement.bound == Bound::Latency || share > 1.0)
     {
-        let roof = if placement.memory_share > placement.compute_share { "memory" } else { "FP64" };
+        let roof = if placement.memory_share > placement.compute_share { "memory" } else { placement.precision.name() };
         placement.reading = format!("at {} of the {roof} roof", units::percent(share));
     }
     let subjects = vec![Subject::Kernel(point.label.clone())];
@@ -150,14 +159,19 @@ fn drawn_roofs(context: &ViewContext) -> Roofs {
     }
 }
 
+/// The kernels that the user added belong to no rank.
+fn title_for(context: &ViewContext, kernels: &[PlacedKernel], title: &str) -> String {
+    if kernels.iter().any(|kernel| kernel.evidence.is_some()) { context.title_for_job(title) } else { title.into() }
+}
+
 fn add_origin_keys(chart: &mut ChartBuilder) {
-    chart.add_key("From counters", Activity::Kernel, Style::Plain);
-    chart.add_key("Estimated from mapped sizes", Activity::Kernel, Style::Faint);
-    chart.add_key("Your own", Activity::Host, Style::Plain);
+    chart.add_key("From hardware counters", Activity::Kernel, Style::Plain);
+    chart.add_key("Estimated from the sizes of its arrays", Activity::Kernel, Style::Faint);
+    chart.add_key("Added by you", Activity::Host, Style::Plain);
 }
 
 fn roofline_chart(context: &ViewContext, kernels: &[PlacedKernel], roofs: &Roofs) -> Chart {
-    let mut chart = ChartBuilder::new(View::Roofline, "roofs", "Roofline");
+    let mut chart = ChartBuilder::new(View::Roofline, "roofs", &title_for(context, kernels, "Roofline"));
     let mut dots = Vec::new();
     for kernel in kernels {
         if let Some(position) = kernel.roofline_position() {
@@ -165,21 +179,29 @@ fn roofline_chart(context: &ViewContext, kernels: &[PlacedKernel], roofs: &Roofs
         }
     }
     add_origin_keys(&mut chart);
-    let about_roofs = if [roofs.memory, roofs.fp64, roofs.fp32] == [None; 3] {
-        "Choose the GPU to see its roofs."
-    } else {
-        "Roofs are peak rates, without matrix units."
-    };
     let about_dots = if dots.is_empty() {
-        "This log counts no FLOP: add a kernel below, or add a log of hardware counters."
+        "This log does not count FLOP, so the chart has no kernels yet. Add a kernel below, or add a log with hardware \
+         counters."
     } else {
-        "A dot's area is its time. Bytes are those of device memory."
+        "A larger dot means more time. The bytes are those read from or written to GPU memory."
     };
-    chart.finish(&format!("{about_roofs} {about_dots}"), roofline_drawing(roofs, dots))
+    let drawn = kernels.iter().filter(|kernel| kernel.roofline_position().is_some());
+    let mut needed_roofs = vec![roofs.memory];
+    needed_roofs.extend(drawn.map(|kernel| match kernel.placement.precision {
+        Precision::Fp64 => roofs.fp64,
+        Precision::Fp32 => roofs.fp32,
+    }));
+    let caption = format!(
+        "A roofline shows whether memory or arithmetic limits a kernel. The roofs are the peaks of the GPU, without its \
+         matrix units. {about_dots}{}",
+        missing_roof_note(context.cx, &needed_roofs)
+    );
+    chart.finish(&caption, roofline_drawing(roofs, dots))
 }
 
 fn memory_roof_chart(context: &ViewContext, kernels: &[PlacedKernel], memory_roof: Option<f64>) -> Option<Chart> {
-    let mut chart = ChartBuilder::new(View::Roofline, "memory-roof", "Bandwidth of device memory");
+    let mut chart =
+        ChartBuilder::new(View::Roofline, "memory-roof", &title_for(context, kernels, "Bandwidth of GPU memory"));
     let mut dots = Vec::new();
     for kernel in kernels {
         if let (Some(bandwidth), None) = (kernel.bytes_per_second(), kernel.flop_per_second()) {
@@ -194,17 +216,18 @@ fn memory_roof_chart(context: &ViewContext, kernels: &[PlacedKernel], memory_roo
     let highest = dots.iter().map(|dot| dot.at[1]).fold(memory_roof.unwrap_or(0.0), f64::max);
     let x = axes::logarithmic("Time of one launch", Unit::Seconds, dots.iter().map(|dot| dot.at[0]));
     let y = axes::linear("Bandwidth", Some(Unit::BytesPerSecond), highest * BANDWIDTH_HEADROOM);
-    let mut caption = String::from("Kernels with bytes but no FLOP. A dot's area is its time.");
-    let mut curves = Vec::new();
-    match memory_roof {
-        Some(roof) => curves.push(memory_curve(roof, x.range.map(|edge| [edge, roof]).into())),
-        None => caption += " Choose the GPU to see its roof.",
-    }
-    Some(chart.finish(&caption, plot_drawing(x, y, curves, dots)))
+    let caption = format!(
+        "This chart shows the memory bandwidth of the kernels whose bytes are known, but whose FLOP are not. A larger dot \
+         means more time.{}",
+        missing_roof_note(context.cx, &[memory_roof])
+    );
+    let roof = memory_roof.map(|roof| memory_curve(roof, x.range.map(|edge| [edge, roof]).into()));
+    Some(chart.finish(&caption, plot_drawing(x, y, Vec::from_iter(roof), dots)))
 }
 
 fn peak_shares_chart(context: &ViewContext, kernels: &[PlacedKernel]) -> Option<Chart> {
-    let mut chart = ChartBuilder::new(View::Roofline, "peak-shares", "Shares of the peaks");
+    let mut chart =
+        ChartBuilder::new(View::Roofline, "peak-shares", &title_for(context, kernels, "Shares of the peaks"));
     let mut dots = Vec::new();
     for kernel in kernels.iter().filter(|kernel| kernel.bytes_per_second().is_none()) {
         if let (Some(memory), Some(compute)) = (kernel.placement.memory_share, kernel.placement.compute_share) {
@@ -214,18 +237,19 @@ fn peak_shares_chart(context: &ViewContext, kernels: &[PlacedKernel]) -> Option<
     if dots.is_empty() {
         return None;
     }
-    let x = axes::linear("Of the memory peak", Some(Unit::Share), SHARE_AXIS_END);
-    let y = axes::linear("Of the compute peak", Some(Unit::Share), SHARE_AXIS_END);
+    let x = axes::linear("Share of the memory peak", Some(Unit::Share), SHARE_AXIS_END);
+    let y = axes::linear("Share of the compute peak", Some(Unit::Share), SHARE_AXIS_END);
     let roofs = vec![
         Curve::solid("compute roof".into(), Activity::Kernel, vec![[1.0, 1.0], [0.0, 1.0]]),
         Curve::solid("memory roof".into(), Activity::DeviceMemory, vec![[1.0, 0.0], [1.0, 1.0]]),
     ];
-    let caption = "Kernels for which the log gives only shares of the peaks. One far from both roofs is waiting, or \
-                   leaves the device empty. A dot's area is its time.";
+    let caption = "This chart shows the kernels for which the log gives only their shares of the GPU's peaks. A kernel \
+                   that is far from both roofs is waiting, or has too few threads to fill the GPU. A larger dot means \
+                   more time.";
     Some(chart.finish(caption, plot_drawing(x, y, roofs, dots)))
 }
 
-fn kernel_table(kernels: &[PlacedKernel]) -> Table {
+fn kernel_table(context: &ViewContext, kernels: &[PlacedKernel]) -> Table {
     let basis = kernels.iter().map(|kernel| kernel.placement.basis).max().unwrap_or_default();
     let columns = vec![
         Column::text("Kernel"),
@@ -233,10 +257,11 @@ fn kernel_table(kernels: &[PlacedKernel]) -> Table {
         Column::figures("Performance", Unit::FlopPerSecond).derived(),
         Column::figures("Bandwidth", Unit::BytesPerSecond).with_basis(basis),
         Column::figures("FLOP per byte", Unit::Plain).derived(),
-        Column::figures("Of the nearer roof", Unit::Share).with_basis(basis),
-        Column::text("Reading"),
+        Column::figures("Share of the nearer roof", Unit::Share).in_csv("Of the nearer roof").with_basis(basis),
+        Column::text("What this means").in_csv("Reading"),
     ];
-    let mut table = TableBuilder::new("roofline", "Kernels under the roofs", columns);
+    let mut table =
+        TableBuilder::new("roofline", &title_for(context, kernels, "How near each kernel is to its roof"), columns);
     for kernel in kernels {
         let cells = vec![
             cells::text(&kernel.label),

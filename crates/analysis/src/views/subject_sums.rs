@@ -1,6 +1,6 @@
 //! Copies, launches and allocations, summed by the source line or by the array that they belong to.
 
-use offlens_model::{Basis, Cause, Direction, Evidence, Kernel, Location, Name, Subject};
+use offlens_model::{Basis, Cause, Direction, Evidence, Kernel, Location, Name, Position, Subject, Transfer};
 
 use super::{
     builders::add_if_known,
@@ -31,10 +31,26 @@ impl SummedBy {
 }
 
 /// The copies in one direction.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct DirectionSum {
     pub copies: Option<f64>,
     pub bytes: Option<f64>,
+    pub seconds: f64,
+    pub first_copy: Option<Position>,
+    /// Each array with its first copy.
+    pub arrays: Vec<(Subject, Position)>,
+}
+
+impl DirectionSum {
+    fn note_first_copies(&mut self, row: &Transfer) {
+        self.first_copy.get_or_insert(row.evidence.at);
+        if let Some(array) = row.array.clone().map(Subject::Array)
+            && self.arrays.len() < MAX_MEMBERS
+            && self.arrays.iter().all(|(known, _)| *known != array)
+        {
+            self.arrays.push((array, row.evidence.at));
+        }
+    }
 }
 
 /// All that happened at one site, or to one array.
@@ -114,7 +130,10 @@ impl<'a> SubjectSumsBuilder<'a> {
                 add_if_known(&mut in_direction.copies, Some(row.count as f64 * ranks));
             }
             add_if_known(&mut in_direction.bytes, bytes.map(|bytes| bytes * ranks));
-            add_if_known(&mut sum.copy_seconds, Some(priced.copy_seconds(index) * ranks));
+            in_direction.note_first_copies(row);
+            let seconds = priced.copy_seconds(index) * ranks;
+            in_direction.seconds += seconds;
+            add_if_known(&mut sum.copy_seconds, Some(seconds));
             sum.note_size(bytes.unwrap_or(0.0), row.rounds());
         }
     }

@@ -8,20 +8,17 @@ use rustc_hash::FxHashMap;
 
 use super::{
     builders::{ChartBuilder, TableBuilder, cells, join_known},
-    context::ViewContext,
+    rank_choice::RankChoice,
 };
 use crate::{
     order::largest_first,
     summary::steps::{PARTS_IN_BAR_ORDER, label_and_activity},
 };
 
-/// The table of the busiest process. It is left out where the program marks nothing, since the time bar then says it all.
-pub fn add(context: &ViewContext, views: &mut Views) {
-    let whole = context.processes.iter().filter(|priced| !priced.process.is_folded());
-    let with_split = whole.filter_map(|priced| Some((priced, priced.process.time_split?)));
-    let busiest = with_split
-        .max_by(|(one, _), (other, _)| one.costs.accounted.estimate.total_cmp(&other.costs.accounted.estimate));
-    let Some((priced, split)) = busiest else { return };
+/// The table is left out where the program marks nothing, since the time bar then says it all.
+pub fn add(rank: &RankChoice, views: &mut Views) {
+    let with_split = rank.candidates.iter().find_map(|&priced| Some((priced, priced.process.time_split?)));
+    let Some((priced, split)) = with_split else { return };
     let mut rows = rows_by_range(split);
     if rows.len() < 2 {
         return;
@@ -31,10 +28,10 @@ pub fn add(context: &ViewContext, views: &mut Views) {
     let mut columns = vec![Column::text("Range"), Column::text("Operator"), Column::figures("Time", Unit::Seconds)];
     columns.extend(PARTS_IN_BAR_ORDER.map(|part| {
         let (label, activity) = label_and_activity(part);
-        Column::figures(label, Unit::Seconds).with_bars(activity)
+        Column::figures(label, Unit::Seconds).in_csv(released_title(part)).with_bars(activity)
     }));
-    let process = (context.processes.len() > 1).then(|| priced.label());
-    let mut table = TableBuilder::new("timeline", &join_known([Some("The steps by range".into()), process]), columns);
+    let title = rank.title_for("Time of the steps in each marked range", priced);
+    let mut table = TableBuilder::new("timeline", &title, columns);
     for (place, parts) in rows {
         let range = cells::text(place.range.as_deref().unwrap_or("(none)"));
         let mut row = vec![range, cells::name(place.operator.as_ref()), cells::number(Some(parts.total()))];
@@ -42,6 +39,19 @@ pub fn add(context: &ViewContext, views: &mut Views) {
         table.add_row(row, Vec::new(), Some(&place.evidence).filter(|evidence| evidence.at.number > 0));
     }
     views.tables.push(table.finish());
+}
+
+fn released_title(part: TimePart) -> &'static str {
+    match part {
+        TimePart::Uploads => "Exposed uploads",
+        TimePart::Downloads => "Exposed downloads",
+        TimePart::Kernels => "Kernels",
+        TimePart::DeviceMemory => "Fills and copies within the GPU",
+        TimePart::PageFaults => "Page faults",
+        TimePart::Profiler => "Profiler",
+        TimePart::Overhead => "Launching and synchronising",
+        TimePart::Cpu => "Waiting for the CPU",
+    }
 }
 
 /// The first place of each range and operator, with the time of all that have them.
@@ -58,8 +68,8 @@ fn rows_by_range(split: &TimeSplit) -> Vec<(&Place, TimeParts)> {
     rows
 }
 
-/// What the GPU waits for. Positions count from `origin`.
-pub fn waiting_lane(split: &TimeSplit, origin: f64, chart: &mut ChartBuilder) -> Lane {
+/// What the GPU waits for.
+pub fn waiting_lane(split: &TimeSplit, chart: &mut ChartBuilder) -> Lane {
     let mut lane = Lane::new("GPU waits for");
     let mut marks = FxHashMap::default();
     let mut drawn_until = split.extent[0];
@@ -67,10 +77,10 @@ pub fn waiting_lane(split: &TimeSplit, origin: f64, chart: &mut ChartBuilder) ->
         let mark = *marks
             .entry((span.part, span.place))
             .or_insert_with(|| chart.add_mark(waiting_mark(span.part, &split.places[span.place as usize])));
-        lane.add_block([span.start - origin, span.start + span.seconds - origin], mark);
+        lane.add_block([span.start, span.start + span.seconds], mark);
         drawn_until = drawn_until.max(span.start + span.seconds);
     }
-    add_shares(split, origin, drawn_until, &mut lane, chart);
+    add_shares(split, drawn_until, &mut lane, chart);
     for part in PARTS_IN_BAR_ORDER.into_iter().filter(|&part| !matches!(part, TimePart::Uploads | TimePart::Downloads))
     {
         let (label, activity) = label_and_activity(part);
@@ -92,7 +102,7 @@ fn waiting_mark(part: TimePart, place: &Place) -> Mark {
 }
 
 /// Continues the lane from where the single stretches end, with the share of each part stacked.
-fn add_shares(split: &TimeSplit, origin: f64, from: f64, lane: &mut Lane, chart: &mut ChartBuilder) {
+fn add_shares(split: &TimeSplit, from: f64, lane: &mut Lane, chart: &mut ChartBuilder) {
     let width = split.seconds() / split.intervals.len() as f64;
     let mut marks = FxHashMap::default();
     for (index, parts) in split.intervals.iter().enumerate() {
@@ -100,10 +110,10 @@ fn add_shares(split: &TimeSplit, origin: f64, from: f64, lane: &mut Lane, chart:
         let mut foot: f64 = 0.0;
         for part in PARTS_IN_BAR_ORDER.into_iter().filter(|&part| parts[part] > 0.0 && end > from) {
             let (label, activity) = label_and_activity(part);
-            let detail = || format!("share of each {}", units::seconds(width));
+            let detail = || format!("the height is its share of each {}", units::seconds(width));
             let mark = *marks.entry(part).or_insert_with(|| chart.add_mark(Mark::new(label, detail(), activity)));
             let top = (foot + parts[part] / width).min(1.0);
-            lane.blocks.push(Block { x: [start.max(from) - origin, end - origin], y: [foot, top], mark });
+            lane.blocks.push(Block { x: [start.max(from), end], y: [foot, top], mark });
             foot = top;
         }
     }

@@ -84,7 +84,7 @@ fn a_long_trace_keeps_its_time_in_both_timelines() {
     add(STEPS as f64 * 100.0, 90_000.0, Some("858.31MB"));
     let report = report(&text).unwrap();
 
-    let [steps, last] = lane(&report, "sequence", "To host") else { panic!("not folded into a step and an end") };
+    let [steps, last] = lane(&report, "sequence", "To the CPU") else { panic!("not folded into a step and an end") };
     assert!((length(&[*steps]) - 0.03).abs() < 1e-6 && (length(&[*last]) - 0.09).abs() < 1e-6);
     let kernels = lane(&report, "timeline", "Kernels");
     let busy: f64 = kernels.iter().map(|block| length(&[*block]) * block.y[1]).sum();
@@ -112,7 +112,7 @@ fn a_longest_call_that_the_log_rounded_to_zero_is_unknown() {
         + &timer("| ", "0.04000", 10, "0.0100", "hipMalloc");
     let views = report(&log).unwrap().views;
     let calls = views.tables.iter().find(|table| table.id == "calls").unwrap();
-    let at = calls.columns.iter().position(|column| column.title == "Longest").unwrap();
+    let at = calls.columns.iter().position(|column| column.title == "Longest time").unwrap();
     let longest: Vec<_> = calls.rows.iter().map(|row| &row.cells[at]).collect();
     assert!(matches!(longest[..], [Cell::Unknown, Cell::Number(0.01)]), "{longest:?}");
 }

@@ -14,8 +14,8 @@ use crate::{
     ui::{EvidenceLink, Highlight, ViewRequest, download, prose, use_on_change},
 };
 
-const ZOOM_HELP: &str =
-    "Drag to pan. Ctrl+wheel or double-click to zoom. Keys: arrows, Enter, + − z Home, Shift+arrows.";
+const ZOOM_HELP: &str = "Drag to move the chart. Double-click or use Ctrl+wheel to zoom. Keys: the arrows go to a \
+    block, Enter selects it, z zooms to it, + and − zoom, Shift+arrows move, and Home shows all.";
 
 #[derive(Properties, PartialEq)]
 pub struct ChartFigureProps {
@@ -37,9 +37,10 @@ pub fn ChartFigure(ChartFigureProps { chart, highlight, on_request }: &ChartFigu
         let highlight = highlight.clone();
         let on_request = on_request.clone();
         move |()| {
+            let is_second_pick = state.points_at_picked();
             state.dispatch(FigureAction::PickPointed);
             let subjects = state.picked_mark().map(|mark| mark.subjects.as_slice());
-            highlight.toggle_selection(subjects.unwrap_or_default(), &on_request);
+            highlight.pick(subjects.unwrap_or_default(), is_second_pick, &on_request);
         }
     };
     html! {
@@ -105,7 +106,7 @@ fn ZoomButtons(ZoomButtonsProps { shows_whole, dispatch }: &ZoomButtonsProps) ->
         <>
             <button type="button" aria-label="Zoom in" onclick={zoom_in}>{"+"}</button>
             <button type="button" aria-label="Zoom out" aria-disabled={disabled} onclick={zoom_out}>{"−"}</button>
-            <button type="button" aria-disabled={disabled} onclick={fit}>{"Fit"}</button>
+            <button type="button" aria-disabled={disabled} onclick={fit}>{"Show all"}</button>
         </>
     }
 }

@@ -47,6 +47,16 @@ pub fn neighbour(areas: &[HitArea], current: Option<HitArea>, key: ArrowKey) -> 
     Some(*next.unwrap_or(current))
 }
 
+/// The first wanted area after the current one. After the last area comes the first again.
+pub fn next_area_where(
+    areas: &[HitArea],
+    current: Option<HitArea>,
+    is_wanted: &dyn Fn(&HitArea) -> bool,
+) -> Option<HitArea> {
+    let next_index = areas.iter().position(|area| Some(*area) == current).map_or(0, |index| index + 1);
+    areas[next_index..].iter().chain(areas).copied().find(is_wanted)
+}
+
 /// Of the candidates in the nearest lane, the one that is nearest along the axis.
 fn nearest_to<'a>(current: &HitArea, candidates: impl Iterator<Item = &'a HitArea>) -> Option<&'a HitArea> {
     let lanes_apart = |area: &HitArea| area.lane.abs_diff(current.lane);

@@ -11,7 +11,7 @@ use super::{
     picture::PictureSvg,
     state::{FigureAction, FigureState},
 };
-use crate::ui::{navigation_key, pixels, use_width_observer};
+use crate::ui::{bring_into_view, navigation_key, pixels, use_width_observer};
 
 /// The value of `MouseEvent.buttons` while only the main button is held.
 const MAIN_BUTTON: u16 = 1;
@@ -51,6 +51,7 @@ pub fn ChartStage(props: &ChartStageProps) -> Html {
             onpointerdown={listener(props, handle_press)}
             onpointermove={listener(props, handle_move)}
             onpointerleave={listener(props, |stage, _| stage.state.dispatch(FigureAction::PointerLeft))}
+            onblur={listener(props, |stage, _| stage.state.dispatch(FigureAction::FocusLeft))}
             onwheel={listener(props, handle_wheel)}
         >
             if let Some(picture) = &state.picture {
@@ -59,7 +60,12 @@ pub fn ChartStage(props: &ChartStageProps) -> Html {
             if let Some(area) = state.pointed {
                 {ring(area.rect, state.can_zoom())}
             }
-            <Tooltip chart={state.chart.clone()} pointed={state.pointed} stage_width={state.width} />
+            <Tooltip
+                chart={state.chart.clone()}
+                pointed={state.pointed}
+                stage_width={state.width}
+                scrolls_page={state.is_pointed_by_key}
+            />
             <div ref={ruler} class="ruler" />
         </div>
     }
@@ -168,17 +174,22 @@ struct TooltipProps {
     chart: ChartHandle,
     pointed: Option<HitArea>,
     stage_width: f64,
+    /// Whether the page scrolls to the tooltip. Its margin in `charts.css` keeps the mark above it in view too.
+    scrolls_page: bool,
 }
 
 /// The element stays while it is empty, because screen readers only announce changes to a status that they know.
 #[component]
-fn Tooltip(&TooltipProps { ref chart, pointed, stage_width }: &TooltipProps) -> Html {
+fn Tooltip(&TooltipProps { ref chart, pointed, stage_width, scrolls_page }: &TooltipProps) -> Html {
     let node = use_node_ref();
     use_effect({
         let node = node.clone();
         move || {
             if let (Some(tooltip), Some(area)) = (node.cast::<HtmlElement>(), pointed) {
                 place_under(&tooltip, area.rect, stage_width);
+                if scrolls_page {
+                    bring_into_view(&tooltip);
+                }
             }
         }
     });
@@ -189,7 +200,8 @@ fn Tooltip(&TooltipProps { ref chart, pointed, stage_width }: &TooltipProps) -> 
                 <code>{&chart.marks[mark].label}</code>
                 <span>{&chart.marks[mark].detail}</span>
                 if has_clock {
-                    <span>{format!("{}, from {}", units::seconds(end - start), units::seconds(start))}</span>
+                    // The evidence of a finding writes an event in the same way.
+                    <span>{format!("at {start:.6} s for {}", units::seconds(end - start))}</span>
                 }
             }
         </div>

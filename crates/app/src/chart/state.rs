@@ -13,7 +13,7 @@ use yew::Reducible;
 use super::{
     equivalent::equivalent_table,
     handle::ChartHandle,
-    hits::{ArrowKey, area_at, neighbour},
+    hits::{ArrowKey, area_at, neighbour, next_area_where},
     window::ZoomWindow,
 };
 use crate::ui::Highlight;
@@ -38,6 +38,7 @@ pub enum FigureAction {
     PointAt(PixelPoint),
     PointAtNeighbour(ArrowKey),
     PointerLeft,
+    FocusLeft,
     PointerPressed(PixelPoint),
     /// The pointer moved with its main button held.
     PointerDragged(PixelPoint),
@@ -75,10 +76,11 @@ pub struct FigureState {
     pub picture: Option<ByAddress<Rc<Picture>>>,
     /// What is under the pointer, or was reached by key.
     pub pointed: Option<HitArea>,
+    /// Whether a key has led there. The page then scrolls to it.
+    pub is_pointed_by_key: bool,
     /// The table under the chart.
     pub table: Option<ByAddress<Rc<Table>>>,
-    /// Indexes the chart's marks.
-    picked: Option<usize>,
+    picked: Option<HitArea>,
     highlight: Highlight,
     press: PointerPress,
 }
@@ -103,6 +105,7 @@ impl FigureState {
             window: ZoomWindow::new(whole_range(&chart)),
             picture: None,
             pointed: None,
+            is_pointed_by_key: false,
             table: chart.table.clone().map(shared_table),
             picked: None,
             highlight,
@@ -122,25 +125,34 @@ impl FigureState {
     }
 
     pub fn picked_mark(&self) -> Option<&Mark> {
-        self.picked.map(|mark| &self.chart.marks[mark])
+        self.picked.map(|area| &self.chart.marks[area.mark])
+    }
+
+    /// Whether what is pointed at is the very block or dot that was picked last.
+    pub fn points_at_picked(&self) -> bool {
+        self.pointed.zip(self.picked).is_some_and(|(pointed, picked)| pointed.has_same_target(&picked))
     }
 
     fn apply(&mut self, action: FigureAction) {
         match action {
             FigureAction::ChartReplaced(chart) => self.replace_chart(chart),
-            FigureAction::HighlightChanged(highlight) => self.highlight = highlight,
+            FigureAction::HighlightChanged(highlight) => self.change_highlight(highlight),
             FigureAction::Resized { width } => self.width = width,
             FigureAction::ToggleTable if self.table.is_some() => self.table = None,
             FigureAction::ToggleTable => self.table = Some(shared_table(equivalent_table(&self.chart))),
             FigureAction::PointAt(point) => self.point_at(point),
-            FigureAction::PointAtNeighbour(key) => self.pointed = neighbour(self.hit_areas(), self.pointed, key),
+            FigureAction::PointAtNeighbour(key) => self.point_by_key(neighbour(self.hit_areas(), self.pointed, key)),
+            // Scrolling to a mark can move the chart away from under a resting pointer.
+            FigureAction::PointerLeft if self.is_pointed_by_key => {}
             FigureAction::PointerLeft => self.pointed = None,
+            FigureAction::FocusLeft if self.is_pointed_by_key => self.pointed = None,
+            FigureAction::FocusLeft => {}
             FigureAction::PointerPressed(point) => {
                 self.point_at(point);
                 self.press = PointerPress::Began { x: point[0] };
             }
             FigureAction::PointerDragged(point) => self.drag_to(point),
-            FigureAction::PickPointed => self.picked = self.pointed.map(|area| area.mark),
+            FigureAction::PickPointed => self.picked = self.pointed,
             FigureAction::ZoomIn => self.zoom_around_pointed(1.0 / ZOOM_STEP),
             FigureAction::ZoomOut => self.zoom_around_pointed(ZOOM_STEP),
             FigureAction::ZoomToPointed => self.zoom_to_pointed(),
@@ -170,10 +182,26 @@ impl FigureState {
         self.picture = Some(ByAddress(Rc::new(picture)));
     }
 
-    /// A user who asked for the last chart as a table gets the new one as a table too.
+    fn change_highlight(&mut self, highlight: Highlight) {
+        if highlight.asks_for_next_match(&self.highlight) {
+            let is_match = |area: &HitArea| is_found(&self.chart.marks[area.mark], &highlight);
+            self.point_by_key(next_area_where(self.hit_areas(), self.pointed, &is_match));
+        }
+        if highlight.search() != self.highlight.search() {
+            self.pointed = None;
+        }
+        self.highlight = highlight;
+    }
+
+    /// A user who asked for the last chart as a table gets the new one as a table too. Selecting a rank brings a new
+    /// report, so a chart that has not changed keeps its zoom and its pick.
     fn replace_chart(&mut self, chart: ChartHandle) {
         let table_was_asked_for = self.table.is_some() && self.chart.table.is_none();
-        *self = Self { width: self.width, ..Self::new(chart, self.highlight.clone()) };
+        let is_same = chart.title == self.chart.title
+            && chart.marks == self.chart.marks
+            && whole_range(&chart) == whole_range(&self.chart);
+        let replaced = Self { width: self.width, ..Self::new(chart, self.highlight.clone()) };
+        *self = if is_same { Self { chart: replaced.chart, table: replaced.table, ..self.clone() } } else { replaced };
         if table_was_asked_for && self.table.is_none() {
             self.table = Some(shared_table(equivalent_table(&self.chart)));
         }
@@ -188,6 +216,12 @@ impl FigureState {
 
     fn point_at(&mut self, point: PixelPoint) {
         self.pointed = area_at(self.hit_areas(), &self.chart.marks, point);
+        self.is_pointed_by_key = false;
+    }
+
+    fn point_by_key(&mut self, area: Option<HitArea>) {
+        self.pointed = area;
+        self.is_pointed_by_key = true;
     }
 
     fn drag_to(&mut self, point: PixelPoint) {
@@ -237,10 +271,12 @@ impl FigureState {
     }
 }
 
+fn is_found(mark: &Mark, highlight: &Highlight) -> bool {
+    highlight.finds(&mark.label) || highlight.finds(&mark.detail)
+}
+
 fn emphasis(chart: &Chart, highlight: &Highlight) -> Emphasis {
-    let is_chosen = |mark: &Mark| {
-        highlight.is_selected(&mark.subjects) || highlight.finds(&mark.label) || highlight.finds(&mark.detail)
-    };
+    let is_chosen = |mark: &Mark| highlight.is_selected(&mark.subjects) || is_found(mark, highlight);
     let is_chosen: Vec<bool> = chart.marks.iter().map(is_chosen).collect();
     Emphasis { dims_other_marks: !highlight.search().is_empty() || is_chosen.contains(&true), is_chosen }
 }

@@ -19,7 +19,7 @@ use crate::ui::Highlight;
 
 fn mark(label: &str, style: Style) -> Mark {
     let subjects = vec![Subject::Kernel(label.into())];
-    Mark { label: label.into(), detail: String::new(), activity: Activity::Kernel, style, subjects, evidence: None }
+    Mark::new(label, String::new(), Activity::Kernel).with_style(style).with_subjects(subjects)
 }
 
 /// Ten seconds. The upper lane has "early" and "late" on a backdrop, and the lower lane has "left" and "right".

@@ -95,6 +95,7 @@ pub fn App(AppProps { host, mode, first_options, inbox }: &AppProps) -> Html {
                             {place}
                             wanted_options={&state.wanted_place().inputs.options}
                             search={&state.search}
+                            find_requests={state.find_requests}
                             comparison={state.comparison.clone()}
                             study={state.study.clone()}
                             findings_unfolded={state.findings_unfolded}

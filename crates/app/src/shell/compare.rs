@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use by_address::ByAddress;
-use offlens_model::{Change, Finding, units};
+use offlens_model::{Change, Finding, code, units};
 use yew::{AttrValue, Callback, Html, Properties, component, html};
 
 use super::{
@@ -25,10 +25,11 @@ pub struct CompareTabProps {
     pub place: Rc<Place>,
     pub status: ComparisonStatus,
     pub search: AttrValue,
+    pub find_requests: u32,
 }
 
 #[component]
-pub fn CompareTab(CompareTabProps { analysis, place, status, search }: &CompareTabProps) -> Html {
+pub fn CompareTab(CompareTabProps { analysis, place, status, search, find_requests }: &CompareTabProps) -> Html {
     let app = use_app();
     let compared = match status {
         ComparisonStatus::Done(compared) => Some(compared),
@@ -36,12 +37,15 @@ pub fn CompareTab(CompareTabProps { analysis, place, status, search }: &CompareT
     };
     let heading = match compared {
         Some(_) => format!("The run after the change: {}", first_source_names(&place.inputs.sources_after_change)),
-        None => "Made a change? Give the log of the run after it, and see what it bought.".to_owned(),
+        None => {
+            "Have you changed the program? Give the log of a run after the change, to see what is faster.".to_owned()
+        }
     };
     let download_markdown = |compared: &Rc<ComparedRuns>| {
         let compared = compared.clone();
         Callback::from(move |_| download("offlens-comparison.md", "text/markdown", compared.markdown.as_str()))
     };
+    let highlight = Highlight::new(&analysis.report, None, search).with_find_requests(*find_requests);
     html! {
         <div class="card compare">
             <div class="compare-intake">
@@ -56,7 +60,7 @@ pub fn CompareTab(CompareTabProps { analysis, place, status, search }: &CompareT
                 }
             </div>
             if let Some(compared) = compared {
-                <ComparisonResult analysis={analysis.clone()} {compared} {search} />
+                <ComparisonResult analysis={analysis.clone()} {compared} {highlight} />
             }
         </div>
     }
@@ -66,13 +70,12 @@ pub fn CompareTab(CompareTabProps { analysis, place, status, search }: &CompareT
 struct ComparisonResultProps {
     analysis: OpenAnalysis,
     compared: Rc<ComparedRuns>,
-    search: AttrValue,
+    highlight: Highlight,
 }
 
 #[component]
-fn ComparisonResult(ComparisonResultProps { analysis, compared, search }: &ComparisonResultProps) -> Html {
+fn ComparisonResult(ComparisonResultProps { analysis, compared, highlight }: &ComparisonResultProps) -> Html {
     let on_view_action = use_view_actions(analysis);
-    let highlight = Highlight::new(&analysis.report, None, search);
     let comparison = &compared.comparison;
     html! {
         <div class="compared">
@@ -143,6 +146,12 @@ fn FigureChange(FigureChangeProps { change, shows_growth }: &FigureChangeProps) 
     }
 }
 
+/// `None` where the title quotes the place already.
+fn place_beside_title(finding: &Finding) -> Option<String> {
+    let place = finding.location.as_ref()?.to_string();
+    (!finding.title.contains(&code(&place))).then_some(place)
+}
+
 #[derive(Properties, PartialEq)]
 struct FindingGroupProps {
     title: AttrValue,
@@ -156,11 +165,13 @@ fn FindingGroup(FindingGroupProps { title, findings }: &FindingGroupProps) -> Ht
             <h3>{format!("{title}: {}", units::count(findings.len() as u64))}</h3>
             <ul>
                 for finding in findings {
-                    <li data-rule={finding.rule.to_string()}>
+                    <li class={finding.severity.word()} data-rule={finding.rule.to_string()}>
+                        <span class="severity">{finding.severity.word()}</span>
+                        {" "}
                         {inline_prose(&finding.title)}
                         {" "}
-                        if let Some(location) = &finding.location {
-                            <span class="place">{location.to_string()}</span>
+                        if let Some(place) = place_beside_title(finding) {
+                            <span class="place">{place}</span>
                         }
                     </li>
                 }

@@ -30,6 +30,7 @@ pub struct TabPanelProps {
     /// The options that the user last asked for. Controls show these, so they do not jump back while the user waits.
     pub wanted_options: Rc<Options>,
     pub search: AttrValue,
+    pub find_requests: u32,
     pub comparison: ComparisonStatus,
     pub study: StudyStatus,
     pub findings_unfolded: bool,
@@ -37,10 +38,11 @@ pub struct TabPanelProps {
 
 #[component]
 pub fn TabPanel(props: &TabPanelProps) -> Html {
-    let TabPanelProps { analysis, place, wanted_options, search, comparison, study, findings_unfolded } = props;
+    let TabPanelProps { analysis, place, wanted_options, search, comparison, study, findings_unfolded, .. } = props;
     let app = use_app();
     let on_view_action = use_view_actions(analysis);
     let tab = place.viewpoint.tab;
+    let find_requests = props.find_requests;
     let detail_view = |view: View| {
         html! {
             <DetailView
@@ -49,6 +51,7 @@ pub fn TabPanel(props: &TabPanelProps) -> Html {
                 {view}
                 selection={place.viewpoint.selection.clone()}
                 {search}
+                find_requests={if tab == Tab::Findings { 0 } else { find_requests }}
                 log_at={place.viewpoint.log_position}
                 on_request={&on_view_action}
             />
@@ -91,9 +94,11 @@ pub fn TabPanel(props: &TabPanelProps) -> Html {
             </div>
         },
         Tab::Compare => html! {
-            <CompareTab {key} analysis={analysis.clone()} {place} status={comparison.clone()} {search} />
+            <CompareTab {key} analysis={analysis.clone()} {place} status={comparison.clone()} {search} {find_requests} />
         },
-        Tab::Study => html! { <StudyTab {key} analysis={analysis.clone()} {place} status={study.clone()} {search} /> },
+        Tab::Study => html! {
+            <StudyTab {key} analysis={analysis.clone()} {place} status={study.clone()} {search} {find_requests} />
+        },
     };
     html! { <div class="panel" role="tabpanel" aria-label={tab.title()}>{content}</div> }
 }

@@ -18,7 +18,10 @@ pub fn subject_name(report: &Report, subject: &Subject) -> Prose {
         Subject::Site(location) => code(&location.to_string()),
         Subject::Loop(_) => listed_name_or("loop"),
         Subject::Node(_) => listed_name_or("timer"),
-        Subject::Process(_) => listed_name_or("rank"),
+        Subject::Process(index) => {
+            let name = report.views.rank_menu.as_ref().and_then(|menu| menu.names.get(*index as usize));
+            code(name.map_or("rank", String::as_str))
+        }
         Subject::Finding(id) => match report.findings.iter().find(|finding| finding.id == *id) {
             Some(finding) => finding.title.clone(),
             None => id.clone(),
@@ -26,12 +29,12 @@ pub fn subject_name(report: &Report, subject: &Subject) -> Prose {
     }
 }
 
-/// Loops, timers and ranks are selected by an index. Their name is in the first cell of their row.
+/// Loops and timers are selected by an index. Their name is in the first cell of their row.
 fn name_in_tables(report: &Report, subject: &Subject) -> Option<String> {
     for table in &report.views.tables {
         let Some(row) = table.rows.iter().find(|row| row.subjects.contains(subject)) else { continue };
         let (Some(column), Some(cell)) = (table.columns.first(), row.cells.first()) else { continue };
-        // A timer has a name. The others have a number, which needs the column's title before it.
+        // A timer has a name. A loop may have only a number, which needs the column's title before it.
         if matches!(subject, Subject::Node(_)) {
             return Some(cell.write(column));
         }

@@ -31,6 +31,11 @@ pub struct TabBarProps {
 pub fn TabBar(TabBarProps { analysis, viewpoint, search, search_field }: &TabBarProps) -> Html {
     let app = use_app();
     let oninput = app.dispatcher.reform(|event: InputEvent| AppAction::Search(input_value(&event).into()));
+    let onkeydown = move |event: KeyboardEvent| {
+        if event.key() == "Enter" {
+            app.dispatch(AppAction::FindNext);
+        }
+    };
     html! {
         <div class="tab-bar">
             <TabList tabs={analysis.tabs.clone()} current={viewpoint.tab} />
@@ -46,6 +51,7 @@ pub fn TabBar(TabBarProps { analysis, viewpoint, search, search_field }: &TabBar
                 autocomplete="off"
                 value={search}
                 {oninput}
+                {onkeydown}
             />
         </div>
     }

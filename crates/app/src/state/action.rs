@@ -39,6 +39,7 @@ pub enum AppAction {
     ShowLogAt(Position),
     Select(Option<Subject>),
     Search(AttrValue),
+    FindNext,
     ClearSelectionAndSearch,
     /// Back or Forward has led to the visited place with this index.
     Revisit(usize),

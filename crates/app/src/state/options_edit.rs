@@ -24,6 +24,8 @@ pub enum OptionsEdit {
     SetPinMemory(bool),
     /// Whether the files are the ranks of one job, where the logs leave that open.
     SetAreRanks(bool),
+    /// The process that the views draw.
+    ChooseRank(u32),
     /// The machine that the forecast moves to.
     MoveToMachine(Option<String>),
     ReplaceAll(Box<Options>),
@@ -57,6 +59,7 @@ impl OptionsEdit {
             }
             Self::SetPinMemory(pin_memory) => options.what_if.pin_memory = pin_memory,
             Self::SetAreRanks(are_ranks) => options.are_ranks = are_ranks,
+            Self::ChooseRank(rank) => options.chosen_rank = Some(rank),
             Self::MoveToMachine(device) => options.what_if.device = device,
             Self::ReplaceAll(replacement) => *options = *replacement,
         }

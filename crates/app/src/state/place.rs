@@ -52,6 +52,7 @@ impl Place {
         let options = Rc::make_mut(&mut self.inputs.options);
         options.what_if.unfixed.clear();
         options.are_ranks = false;
+        options.chosen_rank = None;
         self.viewpoint = Viewpoint::on_tab(self.viewpoint.tab);
         self
     }

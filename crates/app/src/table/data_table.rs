@@ -6,8 +6,8 @@ use by_address::ByAddress;
 use offlens_model::Table;
 use web_sys::{Element, Event, KeyboardEvent};
 use yew::{
-    Callback, Html, NodeRef, Properties, TargetCast, UseReducerHandle, component, html, use_callback, use_effect_with,
-    use_node_ref, use_reducer,
+    Callback, Html, NodeRef, Properties, TargetCast, UseReducerHandle, classes, component, html, use_callback,
+    use_effect_with, use_node_ref, use_reducer,
 };
 
 use super::{
@@ -49,10 +49,11 @@ pub fn DataTable(DataTableProps { table, highlight, on_request }: &DataTableProp
 
     // The callback stays the same between renders, so that moving the cursor draws only two rows again.
     let on_pick = use_callback((table.clone(), highlight.clone(), on_request.clone()), {
-        let dispatch = dispatch.clone();
+        let state = state.clone();
         move |row: usize, (table, highlight, on_request)| {
-            dispatch.emit(TableAction::PutCursorOn { row });
-            highlight.toggle_selection(&table.rows[row].subjects, on_request);
+            let may_deselect = state.may_deselect(row);
+            state.dispatch(TableAction::Pick { row });
+            highlight.pick(&table.rows[row].subjects, may_deselect, on_request);
         }
     });
     let onkeydown = {
@@ -62,17 +63,23 @@ pub fn DataTable(DataTableProps { table, highlight, on_request }: &DataTableProp
         move |event: KeyboardEvent| handle_key(&event, &state, &scroller, &on_pick)
     };
 
+    let on_export = {
+        let state = state.clone();
+        on_request.reform(move |_| ViewRequest::ExportTable(Rc::new(state.exported_table())))
+    };
+
     let shown_count = state.shown_rows.len();
     let width = state.columns.iter().map(|column| column.width).sum();
+    let is_searched = !highlight.search().is_empty();
     let label = format!("{}. Arrow keys move, Enter selects.", table.title);
     html! {
-        <div class="data-table" data-table={table.id.clone()}>
+        <div class={classes!("data-table", is_searched.then_some("searched"))} data-table={table.id.clone()}>
             <TableToolbar
                 table={table.clone()}
                 {shown_count}
                 is_filtered={!state.filter.is_empty()}
                 dispatch={&dispatch}
-                {on_request}
+                {on_export}
             />
             <div ref={scroller} class="scroller" tabindex="0" role="group" aria-label={label} {onscroll} {onkeydown}>
                 <table

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use by_address::ByAddress;
 use offlens_model::{Basis, Column, Row, Table, units};
-use web_sys::InputEvent;
+use web_sys::{InputEvent, MouseEvent};
 use yew::{Callback, Html, Properties, classes, component, html};
 
 use super::{columns::ColumnLayout, state::TableAction, tree::SortOrder};
@@ -21,19 +21,17 @@ pub struct TableToolbarProps {
     pub shown_count: usize,
     pub is_filtered: bool,
     pub dispatch: Callback<TableAction>,
-    pub on_request: Callback<ViewRequest>,
+    pub on_export: Callback<MouseEvent>,
 }
 
 #[component]
 pub fn TableToolbar(props: &TableToolbarProps) -> Html {
-    let TableToolbarProps { table, shown_count, is_filtered, dispatch, on_request } = props;
+    let TableToolbarProps { table, shown_count, is_filtered, dispatch, on_export } = props;
     let mut count = units::counted(table.rows.len() as u64, "row", "rows");
     if *shown_count != table.rows.len() {
         count = format!("{} of {count}", units::count(*shown_count as u64));
     }
     let oninput = dispatch.reform(|event: InputEvent| TableAction::Filter(input_value(&event)));
-    let exported = Rc::clone(table);
-    let export = on_request.reform(move |_| ViewRequest::ExportTable(exported.clone()));
     html! {
         <div class="view-bar">
             <h2>{&table.title}</h2>
@@ -41,7 +39,7 @@ pub fn TableToolbar(props: &TableToolbarProps) -> Html {
             if table.rows.len() > MOST_ROWS_WITHOUT_FILTER || *is_filtered {
                 <input type="search" placeholder="Filter" aria-label={format!("Filter {}", table.title)} {oninput} />
             }
-            <button type="button" aria-label={format!("{} as CSV", table.title)} onclick={export}>{"CSV"}</button>
+            <button type="button" aria-label={format!("{} as CSV", table.title)} onclick={on_export}>{"CSV"}</button>
         </div>
     }
 }
@@ -85,9 +83,17 @@ fn heading(column: &Column, index: usize, sort_order: Option<SortOrder>, dispatc
         <th scope="col" class={classes!(column.unit.is_some().then_some("number"))} aria-sort={direction}>
             <button type="button" {onclick}>
                 {&column.title}
-                <span class="basis" title={column.basis.word()}>{basis_sign(column.basis)}</span>
+                <span class="basis" title={basis_meaning(column.basis)}>{basis_sign(column.basis)}</span>
             </button>
         </th>
+    }
+}
+
+fn basis_meaning(basis: Basis) -> &'static str {
+    match basis {
+        Basis::Measured => "measured",
+        Basis::Derived => "calculated from measurements",
+        Basis::Estimated => "estimated",
     }
 }
 
@@ -118,11 +124,11 @@ pub fn TableFooter(TableFooterProps { table, cursor, shown_count, on_request }: 
                 if let Some(row) = cursor {
                     {row_readout(&table.rows[*row], &table.columns, on_request)}
                 } else if *shown_count == 0 {
-                    <span class="aside">{"No row matches."}</span>
+                    <span class="aside">{"No row matches the filter or the search."}</span>
                 }
             </div>
             for basis in [Basis::Derived, Basis::Estimated].into_iter().filter(is_used) {
-                <span class="aside">{format!("{} {}", basis_sign(basis), basis.word())}</span>
+                <span class="aside">{format!("{} {}", basis_sign(basis), basis_meaning(basis))}</span>
             }
         </div>
     }

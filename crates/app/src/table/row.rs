@@ -89,7 +89,9 @@ fn plain_cell(cell: &Cell, column: &Column, layout: &ColumnLayout) -> Html {
     let class = if column.unit.is_some() { "number" } else { "name" };
     let text = cell.write(column);
     match cell {
-        Cell::Unknown => html! { <td {class} title="The log does not say"><span class="unknown">{text}</span></td> },
+        Cell::Unknown => {
+            html! { <td {class} title="The log does not give this value"><span class="unknown">{text}</span></td> }
+        }
         Cell::Text(title) => html! { <td {class} title={title.clone()}>{text}</td> },
         Cell::Number(value) => html! {
             <td {class}>

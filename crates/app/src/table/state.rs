@@ -10,7 +10,7 @@ use yew::Reducible;
 
 use super::{
     columns::{ColumnLayout, lay_out_columns},
-    tree::{RowTree, SortOrder},
+    tree::{RowTree, SortOrder, row_contains},
 };
 use crate::ui::{Highlight, ScrollRequest};
 
@@ -35,7 +35,8 @@ pub enum TableAction {
     ToggleFold {
         row: usize,
     },
-    PutCursorOn {
+    /// Puts the cursor on the row, which the user has clicked or chosen with Enter.
+    Pick {
         row: usize,
     },
     MoveCursor(CursorMove),
@@ -75,6 +76,7 @@ pub struct TableState {
     /// The row that was last clicked or reached by key.
     pub cursor: Option<usize>,
     pub scroll_request: ScrollRequest,
+    picked: Option<usize>,
     highlight: Highlight,
     tree: Rc<RowTree>,
     is_unfolded: Rc<Vec<bool>>,
@@ -94,7 +96,7 @@ impl Reducible for TableState {
             TableAction::Filter(filter) => state.set_filter(filter),
             TableAction::SortBy { column } => state.sort_by(column),
             TableAction::ToggleFold { row } => state.set_unfolded(row, !state.is_unfolded[row]),
-            TableAction::PutCursorOn { row } => state.cursor = Some(row),
+            TableAction::Pick { row } => (state.cursor, state.picked) = (Some(row), Some(row)),
             TableAction::MoveCursor(movement) => state.move_cursor(movement),
         }
         self
@@ -111,6 +113,7 @@ impl TableState {
             sort_order: None,
             shown_rows: Rc::default(),
             cursor: None,
+            picked: None,
             scroll_request: ScrollRequest::default(),
             highlight,
             is_unfolded: Rc::new(tree.unfolded_at_first()),
@@ -143,7 +146,26 @@ impl TableState {
         top.saturating_sub(SPARE_ROWS).min(count)..(top + ROWS_IN_SIGHT + 2 * SPARE_ROWS).min(count)
     }
 
-    /// A change of hardware brings the same table with other figures, so the user's filter and order stay.
+    /// A pick of this row clears its selected subject, unless the user may only be moving among that subject's rows.
+    pub fn may_deselect(&self, row: usize) -> bool {
+        let subject = self.table.rows[row].subjects.first();
+        self.picked == Some(row)
+            || self.table.rows.iter().filter(|other| other.subjects.first() == subject).count() == 1
+    }
+
+    /// The rows that pass the filter and the search, in the order on the screen. Folded rows are among them.
+    pub fn exported_table(&self) -> Table {
+        let rows = self.tree.matching_rows(&self.table.rows, &self.filters());
+        Table { rows: rows.into_iter().map(|row| self.table.rows[row].clone()).collect(), ..Table::clone(&self.table) }
+    }
+
+    fn filters(&self) -> Vec<&str> {
+        let mut filters = vec![self.filter.trim(), self.highlight.search()];
+        filters.retain(|filter| !filter.is_empty());
+        filters
+    }
+
+    /// A change of hardware or of rank brings the same table with other figures, so the user's filter and order stay.
     fn replace_table(&mut self, table: ByAddress<Rc<Table>>) {
         if table.columns != self.table.columns {
             self.sort_order = None;
@@ -155,19 +177,32 @@ impl TableState {
         self.is_unfolded = Rc::new(tree.unfolded_at_first());
         self.tree = Rc::new(tree);
         self.columns = lay_out_columns(&table).into();
+        if table.rows.len() != self.table.rows.len() {
+            (self.cursor, self.picked) = (None, None);
+        }
         self.table = table;
-        self.cursor = None;
-        self.list_rows();
+        self.follow_selection();
     }
 
     fn change_highlight(&mut self, highlight: Highlight) {
         let is_new_selection = highlight.selected() != self.highlight.selected();
+        let asks_for_next_match = highlight.asks_for_next_match(&self.highlight);
         self.highlight = highlight;
         if is_new_selection {
             self.follow_selection();
+        } else if asks_for_next_match {
+            self.go_to_next_match();
         } else {
             self.list_rows();
         }
+    }
+
+    /// Passes over the rows that are shown only as the ancestors of a match. After the last row comes the first again.
+    fn go_to_next_match(&mut self) {
+        let next_position = self.cursor_position().map_or(0, |position| position + 1);
+        let mut rows = self.shown_rows[next_position..].iter().chain(self.shown_rows.iter()).copied();
+        self.cursor = rows.find(|&row| row_contains(&self.table.rows[row], self.highlight.search()));
+        self.scroll_to_cursor();
     }
 
     fn set_filter(&mut self, filter: String) {
@@ -195,8 +230,7 @@ impl TableState {
     }
 
     fn list_rows(&mut self) {
-        let mut filters = vec![self.filter.trim(), self.highlight.search()];
-        filters.retain(|filter| !filter.is_empty());
+        let filters = self.filters();
         self.shown_rows = Rc::new(if filters.is_empty() {
             self.tree.unfolded_rows(&self.is_unfolded)
         } else {

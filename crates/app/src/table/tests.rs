@@ -91,7 +91,7 @@ fn a_table_without_rows_has_no_cursor() {
 
 #[test]
 fn moving_outward_goes_to_the_parent_and_then_folds_it() {
-    let state = opened(table_with_depths([0, 1, 2, 1])).reduce(TableAction::PutCursorOn { row: 2 });
+    let state = opened(table_with_depths([0, 1, 2, 1])).reduce(TableAction::Pick { row: 2 });
     let state = moved(state, &[CursorMove::Outward]);
     assert_eq!((state.cursor, state.fold_of(1)), (Some(1), Some(RowFold::Unfolded)));
     let state = moved(state, &[CursorMove::Outward]);
@@ -112,7 +112,7 @@ fn a_selection_from_elsewhere_unfolds_its_ancestors_and_is_scrolled_to() {
 fn the_cursor_stays_on_the_clicked_one_of_two_selected_rows() {
     let mut table = flat_table(3);
     table.rows[0].subjects.push(Subject::Node(2));
-    let state = opened(table).reduce(TableAction::PutCursorOn { row: 2 }).reduce(select(2));
+    let state = opened(table).reduce(TableAction::Pick { row: 2 }).reduce(select(2));
     assert_eq!(state.cursor, Some(2));
 }
 

@@ -109,7 +109,7 @@ impl RowTree {
     }
 }
 
-fn row_contains(row: &Row, filter: &str) -> bool {
+pub fn row_contains(row: &Row, filter: &str) -> bool {
     let cell_contains = |cell: &Cell| matches!(cell, Cell::Text(text) if contains_ignoring_case(text, filter));
     row.cells.iter().any(cell_contains)
         || row.full_name.as_ref().is_some_and(|name| contains_ignoring_case(name, filter))

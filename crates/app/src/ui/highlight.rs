@@ -13,6 +13,8 @@ pub struct Highlight {
     /// The selection comes first. Where that is a finding, what the finding is about follows.
     selected: Rc<[Subject]>,
     search: Rc<str>,
+    /// Goes up each time that the user asks for the next match of the search.
+    find_requests: u32,
 }
 
 impl Highlight {
@@ -26,7 +28,20 @@ impl Highlight {
                 selected.extend(finding.location.clone().map(Subject::Site));
             }
         }
-        Self { selected: selected.into(), search: search.trim().to_ascii_lowercase().into() }
+        Self { selected: selected.into(), search: search.trim().to_ascii_lowercase().into(), find_requests: 0 }
+    }
+
+    pub fn with_find_requests(self, find_requests: u32) -> Self {
+        Self { find_requests, ..self }
+    }
+
+    pub fn find_requests(&self) -> u32 {
+        self.find_requests
+    }
+
+    /// Whether the user has asked for the next match since the `earlier` highlight.
+    pub fn asks_for_next_match(&self, earlier: &Self) -> bool {
+        self.find_requests != earlier.find_requests && !self.search.is_empty()
     }
 
     pub fn selected(&self) -> &[Subject] {
@@ -48,10 +63,11 @@ impl Highlight {
         !self.search.is_empty() && contains_ignoring_case(text, &self.search)
     }
 
-    /// Asks to select the first of `subjects`. If there is none, or it is selected already, asks to select nothing.
-    pub fn toggle_selection(&self, subjects: &[Subject], on_request: &Callback<ViewRequest>) {
+    /// Asks to select the first of `subjects`, or nothing if there is none. Where that subject is selected already, only
+    /// a pick that `may_deselect` clears it: another mark of the same array must keep the array selected.
+    pub fn pick(&self, subjects: &[Subject], may_deselect: bool, on_request: &Callback<ViewRequest>) {
         let selection = self.selected.first();
-        let wanted = if subjects.first() == selection { None } else { subjects.first() };
+        let wanted = if may_deselect && subjects.first() == selection { None } else { subjects.first() };
         if wanted != selection {
             on_request.emit(ViewRequest::Select(wanted.cloned()));
         }
@@ -88,7 +104,7 @@ mod tests {
                 recorded.borrow_mut().push(subject);
             }
         });
-        Highlight::new(&Report::default(), selection.as_ref(), "").toggle_selection(clicked, &on_request);
+        Highlight::new(&Report::default(), selection.as_ref(), "").pick(clicked, true, &on_request);
         requests.take()
     }
 

@@ -1,5 +1,14 @@
 //! Lengths and scroll positions.
 
+use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
+
+/// Scrolls the page, and each box around the element, no farther than is needed to show it.
+pub fn bring_into_view(element: &Element) {
+    let options = ScrollIntoViewOptions::new();
+    options.set_block(ScrollLogicalPosition::Nearest);
+    element.scroll_into_view_with_scroll_into_view_options(&options);
+}
+
 /// A length as the value of an attribute.
 pub fn pixels(length: f64) -> String {
     format!("{length:.1}")

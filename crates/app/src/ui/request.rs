@@ -7,6 +7,8 @@ use yew::Callback;
 
 pub enum ViewRequest {
     Select(Option<Subject>),
+    /// Makes the views draw this entry of the report's menu of ranks.
+    ChooseRank(u32),
     /// Shows the log at this line.
     OpenEvidence(Position),
     SetOptions(Box<Options>),

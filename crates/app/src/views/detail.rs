@@ -6,7 +6,9 @@ use by_address::ByAddress;
 use offlens_model::{Options, Position, Report, Subject, Table, views::View};
 use yew::{AttrValue, Callback, Html, Properties, component, html, use_memo};
 
-use super::{figures::ViewFigures, listing::SourceListings, log::LogView, points::OwnPoints};
+use super::{
+    figures::ViewFigures, listing::SourceListings, log::LogView, points::OwnPoints, rank_chooser::RankChooser,
+};
 use crate::{
     chart::ChartHandle,
     table::DataTable,
@@ -20,6 +22,9 @@ pub struct DetailViewProps {
     pub view: View,
     pub selection: Option<Subject>,
     pub search: AttrValue,
+    /// How often the user has asked for the next match.
+    #[prop_or_default]
+    pub find_requests: u32,
     /// The line that the log view shows.
     pub log_at: Option<Position>,
     pub on_request: Callback<ViewRequest>,
@@ -27,12 +32,18 @@ pub struct DetailViewProps {
 
 #[component]
 pub fn DetailView(props: &DetailViewProps) -> Html {
-    let DetailViewProps { report, options, view, selection, search, log_at, on_request } = props;
-    let highlight = Highlight::new(report, selection.as_ref(), search);
+    let DetailViewProps { report, options, view, selection, search, find_requests, log_at, on_request } = props;
+    let highlight = Highlight::new(report, selection.as_ref(), search).with_find_requests(*find_requests);
     let tables = use_memo((report.clone(), *view), |(report, view)| tables_of(report, *view));
     let charts: Vec<_> = ChartHandle::all_of(report).filter(|chart| chart.view == *view).collect();
     html! {
         <div key={view.id()} class="detail" data-view={view.id()}>
+            <RankChooser
+                report={report.clone()}
+                view={*view}
+                highlight={Highlight::new(report, selection.as_ref(), "")}
+                {on_request}
+            />
             <ViewFigures {charts} highlight={highlight.clone()} {on_request} />
             for table in tables.iter() {
                 <DataTable key={table.id.as_str()} table={table.clone()} highlight={highlight.clone()} {on_request} />

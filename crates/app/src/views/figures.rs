@@ -1,16 +1,12 @@
 //! The charts of a view. Of those that are alternatives to each other, one is shown at a time.
 
 use offlens_model::views::{Chart, Drawing};
-use web_sys::Event;
 use yew::{Callback, Html, Properties, component, html, use_state_eq};
 
 use crate::{
     chart::{ChartFigure, ChartHandle},
-    ui::{Highlight, ViewRequest, input_value, prose, use_on_change},
+    ui::{Highlight, ViewRequest, prose, use_on_change},
 };
-
-/// More alternatives than this are offered as a list. Judged: more buttons do not fit in one line on a phone.
-const MOST_CHOICE_BUTTONS: usize = 4;
 
 #[derive(Properties, PartialEq)]
 pub struct ViewFiguresProps {
@@ -52,18 +48,13 @@ fn has_only_axes(chart: &Chart) -> bool {
     chart.marks.is_empty() && matches!(&chart.drawing, Drawing::Plot(plot) if plot.curves.is_empty())
 }
 
-/// A chart that is about the selection, as a rank's is, or else one that shows it. The current chart is preferred.
+/// A chart that shows the selection. The current chart is preferred.
 fn choice_for_selection(alternatives: &[ChartHandle], current: usize, highlight: &Highlight) -> usize {
-    let find = |is_wanted: &dyn Fn(&ChartHandle) -> bool| {
-        if alternatives.get(current).is_some_and(is_wanted) {
-            return Some(current);
-        }
-        alternatives.iter().position(is_wanted)
-    };
-    if let Some(choice) = find(&|chart| highlight.is_selected(chart.subject.as_slice())) {
-        return choice;
+    let shows_selection = |chart: &ChartHandle| chart.marks.iter().any(|mark| highlight.is_selected(&mark.subjects));
+    if alternatives.get(current).is_some_and(shows_selection) {
+        return current;
     }
-    find(&|chart| chart.marks.iter().any(|mark| highlight.is_selected(&mark.subjects))).unwrap_or(current)
+    alternatives.iter().position(shows_selection).unwrap_or(current)
 }
 
 #[derive(Properties, PartialEq)]
@@ -76,16 +67,6 @@ struct ChartChooserProps {
 #[component]
 fn ChartChooser(ChartChooserProps { alternatives, chosen, on_choose }: &ChartChooserProps) -> Html {
     let names = alternatives.iter().map(|chart| chart.choice.as_deref().unwrap_or_default());
-    if alternatives.len() > MOST_CHOICE_BUTTONS {
-        let onchange = on_choose.reform(|event: Event| input_value(&event).parse().unwrap_or(0));
-        return html! {
-            <select class="chooser" aria-label="Chart to show" {onchange}>
-                for (index, name) in names.enumerate() {
-                    <option value={index.to_string()} selected={index == *chosen}>{name}</option>
-                }
-            </select>
-        };
-    }
     html! {
         <div class="chooser" role="group" aria-label="Chart to show">
             for (index, name) in names.enumerate() {

@@ -6,6 +6,7 @@ mod figures;
 mod listing;
 mod log;
 mod points;
+mod rank_chooser;
 
 pub use detail::DetailView;
 pub use figures::ViewFigures;

@@ -52,7 +52,8 @@ fn everything(profile: &Profile, options: &Options) -> String {
 
 #[test]
 fn no_planted_name_survives() {
-    let point = UserPoint { label: "zqxpoint".into(), flop: 1e12, bytes: 1e9, seconds: 1.0 };
+    let point =
+        UserPoint { label: "zqxpoint".into(), flop: 1e12, bytes: 1e9, seconds: 1.0, is_single_precision: false };
     let options = Options { points: vec![point], ..Options::default() };
     let (logs, mut reached) = (fixtures(), 0);
     for (name, log) in &logs {

@@ -153,7 +153,13 @@ fn write_the_newest_version() {
             calibration: offlens_roofline::read_sweep(&sweep).unwrap(),
         },
         wall_seconds: Some(60.0),
-        points: vec![UserPoint { label: "matmul".into(), flop: 1e11, bytes: 4e8, seconds: 2.0 }],
+        points: vec![UserPoint {
+            label: "matmul".into(),
+            flop: 1e11,
+            bytes: 4e8,
+            seconds: 2.0,
+            is_single_precision: false,
+        }],
         what_if: WhatIf { unfixed: vec!["round-trip-1".into()], pin_memory: true, device: Some("gh200".into()) },
         ..Options::default()
     };

@@ -8,6 +8,7 @@ use offlens_model::{Cell, Column, Row, Study, Table, Unit};
 
 use crate::printable;
 
+/// A tree gets a last column with the depth of each row, which is 0 for a root.
 pub fn table(table: &Table) -> String {
     // Writing cannot fail, because the rows have one length and go to memory.
     write(table).unwrap_or_default()
@@ -21,9 +22,11 @@ pub fn study(study: &Study) -> String {
 fn write(table: &Table) -> Result<String, Box<dyn Error>> {
     // All text is quoted, so that a reader that splits at semicolons cannot find a formula inside a cell either.
     let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
-    writer.write_record(table.columns.iter().map(heading))?;
+    let is_tree = table.rows.iter().any(|row| row.depth > 0);
+    writer.write_record(table.columns.iter().map(heading).chain(is_tree.then(|| "Depth".into())))?;
     for row in &table.rows {
-        writer.write_record(fields(row, table.columns.len()))?;
+        let depth = is_tree.then(|| row.depth.to_string());
+        writer.write_record(fields(row, table.columns.len()).into_iter().chain(depth))?;
     }
     Ok(String::from_utf8(writer.into_inner()?)?)
 }
@@ -37,7 +40,7 @@ fn heading(column: &Column) -> String {
         Some(Unit::Share) => " (fraction)",
         Some(Unit::Count | Unit::Factor | Unit::Plain | Unit::Exponent) | None => "",
     };
-    escape_formula(&format!("{}{unit}", column.title))
+    escape_formula(&format!("{}{unit}", column.title_in_csv.as_ref().unwrap_or(&column.title)))
 }
 
 /// The first field holds the row's full name, where the table shows a shortened one.
@@ -69,7 +72,16 @@ fn escape_formula(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::{Cell, field};
+    use super::*;
+
+    #[test]
+    fn a_renamed_column_keeps_its_heading_and_a_tree_has_depths() {
+        let columns = vec![Column::figures("CPU time", Unit::Seconds).in_csv("Host time")];
+        let row = |depth| Row { cells: vec![Cell::Number(2.0)], depth, ..Row::default() };
+        let with_rows = |rows| table(&Table { columns: columns.clone(), rows, ..Table::default() });
+        assert_eq!(with_rows(vec![row(0)]), "\"Host time (s)\"\n2\n");
+        assert_eq!(with_rows(vec![row(0), row(1)]), "\"Host time (s)\",\"Depth\"\n2,0\n2,1\n");
+    }
 
     #[test]
     fn zero_has_no_sign() {

@@ -17,6 +17,8 @@ pub struct Table {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Column {
     pub title: String,
+    /// Programs read the headings of a CSV file, so a column that is renamed keeps its released title there.
+    pub title_in_csv: Option<String>,
     /// `None` for text.
     pub unit: Option<Unit>,
     pub basis: Basis,
@@ -32,6 +34,10 @@ impl Column {
     /// A column of figures, which count as measured unless [`Self::with_basis`] says otherwise.
     pub fn figures(title: &str, unit: Unit) -> Self {
         Self { unit: Some(unit), ..Self::text(title) }
+    }
+
+    pub fn in_csv(self, released_title: &str) -> Self {
+        Self { title_in_csv: Some(released_title.into()), ..self }
     }
 
     pub fn with_basis(self, basis: Basis) -> Self {

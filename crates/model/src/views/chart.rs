@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Mark, Style, View};
-use crate::{Activity, Prose, Subject, Table, Unit};
+use crate::{Activity, Prose, Table, Unit};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Chart {
@@ -13,9 +13,7 @@ pub struct Chart {
     pub title: String,
     /// The chart's name in a menu. Among the charts of a view that have such a name, one is shown at a time.
     pub choice: Option<String>,
-    /// When this subject is selected, the menu switches to this chart.
-    pub subject: Option<Subject>,
-    /// How to read it, and what was assumed or left out.
+    /// What it shows, how to read it, and what was assumed or left out.
     pub caption: Prose,
     pub legend: Vec<Key>,
     pub marks: Vec<Mark>,

@@ -55,9 +55,9 @@ impl View {
             Self::Kernels => ("kernels", "Kernels"),
             Self::Loops => ("loops", "CPU time"),
             Self::Roofline => ("roofline", "Roofline"),
-            Self::Sites => ("sites", "Sites"),
+            Self::Sites => ("sites", "Source lines"),
             Self::Ranks => ("ranks", "Ranks"),
-            Self::Calls => ("calls", "Host calls"),
+            Self::Calls => ("calls", "Runtime calls"),
             Self::Copies => ("copies", "Copies"),
             Self::Source => ("source", "Source"),
             Self::Log => ("log", "Log"),
@@ -81,7 +81,7 @@ impl View {
     /// Whether the table belongs in this view. Most tables have the same id as their view.
     pub fn holds(self, table: &Table) -> bool {
         match table.id.as_str() {
-            "compiled" => self == Self::Kernels,
+            "compiled" | "assembled" => self == Self::Kernels,
             "functions" => self == Self::Loops,
             "transfers" => self == Self::Bandwidth,
             "rank-groups" | "hosts" => self == Self::Ranks,
@@ -99,6 +99,28 @@ pub struct Views {
     pub listings: Vec<Listing>,
     /// The log lines that the analysis kept, in order. They stand in for a log that is not at hand.
     pub excerpts: Vec<Evidence>,
+    /// `None` where the run has one process.
+    pub rank_menu: Option<RankMenu>,
+}
+
+/// The processes among which the user chooses the one that the views draw. They are numbered as in [`Subject::Process`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RankMenu {
+    /// "Rank", "Run" or "Process".
+    pub label: String,
+    pub names: Vec<String>,
+    pub chosen: u32,
+    /// The process that the verdict describes.
+    pub of_verdict: u32,
+    pub views: Vec<ViewOfRank>,
+}
+
+/// A view whose charts draw one process.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ViewOfRank {
+    pub view: View,
+    /// Why the view draws another process than the chosen one. It is empty if the view draws the chosen one.
+    pub note: Prose,
 }
 
 impl Views {
@@ -129,11 +151,21 @@ pub struct Mark {
     /// A click on the mark selects the first of these. The mark is highlighted when any of them is selected.
     pub subjects: Vec<Subject>,
     pub evidence: Option<Position>,
+    /// Where the mark sums the events of several subjects, the first event of each.
+    pub evidence_by_subject: Vec<(Subject, Position)>,
 }
 
 impl Mark {
     pub fn new(label: &str, detail: String, activity: Activity) -> Self {
-        Self { label: label.into(), detail, activity, style: Style::Plain, subjects: Vec::new(), evidence: None }
+        Self {
+            label: label.into(),
+            detail,
+            activity,
+            style: Style::Plain,
+            subjects: Vec::new(),
+            evidence: None,
+            evidence_by_subject: Vec::new(),
+        }
     }
 
     pub fn with_style(self, style: Style) -> Self {

@@ -10,13 +10,16 @@ use offlens_model::{
 use super::HotLoops;
 use crate::{
     Context,
-    views::builders::{ChartBuilder, roofs::roofline_drawing},
+    views::builders::{
+        ChartBuilder,
+        roofs::{missing_roof_note, roofline_drawing},
+    },
 };
 
 /// `None` where no nest has a place on it.
 pub fn roofline(hot: &HotLoops, analysis: &Context) -> Option<Chart> {
     let roofs = analysis.machine.roofs();
-    let mut chart = ChartBuilder::new(View::Roofline, "loop-roofs", "Loops of the CPU under the GPU's roofs");
+    let mut chart = ChartBuilder::new(View::Roofline, "loop-roofs", "CPU loops on the roofline of the GPU");
     let mut dots = Vec::new();
     for nest in &hot.nests {
         let Some(estimate) = &nest.estimate else { continue };
@@ -44,10 +47,11 @@ pub fn roofline(hot: &HotLoops, analysis: &Context) -> Option<Chart> {
     }
     chart.add_key("On the CPU now", Activity::Host, Style::Plain);
     chart.add_key("At best on the GPU", Activity::Kernel, Style::Faint);
-    let about_roofs = if roofs.memory.is_none() { " Choose the GPU to see its roofs." } else { "" };
     let caption = format!(
-        "Operations and bytes are counted in the source. Each element is taken to move once, as with a perfect cache. A \
-         dot's area is its share of the CPU's time.{about_roofs}"
+        "This chart compares the speed of each loop on the CPU with the best speed that the GPU could reach. offlens \
+         counts the operations and the bytes in the source. The count assumes that each element moves only once, as with \
+         a perfect cache. A larger dot means more of the CPU's time.{}",
+        missing_roof_note(analysis, &[roofs.memory, roofs.fp64, roofs.fp32])
     );
     Some(chart.finish(&caption, roofline_drawing(&roofs, dots)))
 }

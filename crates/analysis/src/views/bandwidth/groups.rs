@@ -6,7 +6,7 @@ use crate::{
     cost,
     order::{FirstSeenMap, smallest_first},
     views::{
-        builders::{array_and_site, copy_activity, direction_label, join_known, only_arrays, subject_names},
+        builders::{array_and_site, copy_activity, direction_phrase, join_known, only_arrays, subject_names},
         context::{PricedProcess, ViewContext},
     },
 };
@@ -27,6 +27,8 @@ pub struct CopyGroup<'a> {
     pub bytes: f64,
     /// It is zero where the log has no time.
     pub seconds: f64,
+    /// The bytes, each times the factor by which the estimate of its copy exceeds a benchmark's time.
+    cold_weighted_bytes: f64,
     /// Whether some come from rows of a summary, of which only the mean size is known.
     pub has_averaged_sizes: bool,
     subjects: Vec<Subject>,
@@ -78,6 +80,7 @@ fn groups_of_row<'a>(context: &ViewContext, priced: &PricedProcess<'a>, row_inde
             count: count * ranks,
             bytes: size * count * ranks,
             seconds: seconds * ranks,
+            cold_weighted_bytes: size * count * ranks * cost::cold_array_factor(row).estimate,
             has_averaged_sizes: row.bundled || (row.sizes.is_empty() && row.count > 1),
             subjects: array_and_site(row.array.as_ref(), row.location.as_ref()),
             evidence: &row.evidence,
@@ -101,6 +104,7 @@ impl CopyGroup<'_> {
         self.count += other.count;
         self.bytes += other.bytes;
         self.seconds += other.seconds;
+        self.cold_weighted_bytes += other.cold_weighted_bytes;
         self.has_averaged_sizes |= other.has_averaged_sizes;
         for subject in other.subjects {
             if self.subjects.len() < MAX_SUBJECTS && !self.subjects.contains(&subject) {
@@ -111,6 +115,11 @@ impl CopyGroup<'_> {
 
     pub fn mean_size(&self) -> f64 {
         self.bytes / self.count
+    }
+
+    /// How much longer than in a benchmark these copies are estimated to take, where the log has no time.
+    pub fn cold_factor(&self) -> f64 {
+        self.cold_weighted_bytes / self.bytes
     }
 
     pub fn is_timed(&self) -> bool {
@@ -127,7 +136,7 @@ impl CopyGroup<'_> {
         };
         let detail = join_known([
             Some(if self.has_averaged_sizes { format!("{amount} on average") } else { amount }),
-            Some(format!("{} {}", units::bytes(self.bytes), direction_label(self.direction).to_ascii_lowercase())),
+            Some(format!("{} {}", units::bytes(self.bytes), direction_phrase(self.direction))),
             if self.is_migration { Some("managed memory".into()) } else { None },
             last_detail,
         ]);

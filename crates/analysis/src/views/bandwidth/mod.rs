@@ -10,10 +10,12 @@ use offlens_roofline::Machine;
 
 use self::groups::{CopyGroup, copy_groups};
 use super::{
-    builders::{ChartBuilder, TableBuilder, axes, cells, copy_activity, direction_label, plot_drawing},
+    builders::{
+        ChartBuilder, TableBuilder, axes, cells, copy_activity, direction_label, direction_phrase, plot_drawing,
+    },
     context::ViewContext,
 };
-use crate::order::smallest_first;
+use crate::{cost::cold_pageable_factor, order::smallest_first};
 
 /// Judged: the axis always spans these sizes, between which every link's curve rises from latency to its full rate.
 const ALWAYS_SHOWN_SIZES: [f64; 2] = [2e3, 5e8];
@@ -43,9 +45,9 @@ pub fn add(context: &ViewContext, views: &mut Views) {
     let mut size_axis = axes::logarithmic("Size of one copy", Unit::Bytes, sizes);
     size_axis.range[0] = size_axis.range[0].max(MIN_SHOWN_SIZE);
     for copies in directions.iter().filter(|copies| !copies.groups.is_empty()) {
-        views.charts.push(copies.rate_chart(&size_axis));
+        views.charts.push(copies.rate_chart(context, &size_axis));
     }
-    views.charts.push(size_histogram(&groups, size_axis));
+    views.charts.push(size_histogram(context, &groups, size_axis));
 }
 
 /// The copies in one direction, with the machine that they are compared with.
@@ -73,16 +75,32 @@ impl CopiesInDirection<'_> {
         Some(bytes / self.groups.iter().map(seconds_of).sum::<f64>())
     }
 
+    fn has_estimates(&self) -> bool {
+        self.groups.iter().any(|group| !group.is_timed())
+    }
+
+    /// The cold factor of all copies without a time, each weighted by its time in a benchmark.
+    fn mean_cold_factor(&self) -> Option<f64> {
+        let (mut benchmark_seconds, mut cold_seconds) = (0.0, 0.0);
+        for group in self.groups.iter().filter(|group| !group.is_timed()) {
+            let seconds = group.bytes / self.achievable_rate(group.mean_size(), HostMemory::Pageable).estimate;
+            benchmark_seconds += seconds;
+            cold_seconds += seconds * group.cold_factor();
+        }
+        self.has_estimates().then(|| cold_seconds / benchmark_seconds)
+    }
+
     fn half_bandwidth_bytes(&self) -> f64 {
         self.machine.half_bandwidth_bytes_on(self.clock, self.direction, HostMemory::Pinned)
     }
 
-    fn rate_chart(&self, size_axis: &Axis) -> Chart {
+    fn rate_chart(&self, context: &ViewContext, size_axis: &Axis) -> Chart {
         let id = if self.direction == Direction::ToDevice { "bandwidth-to-device" } else { "bandwidth-to-host" };
-        let mut chart = ChartBuilder::new(View::Bandwidth, id, direction_label(self.direction));
+        let title = context.title_for_job(&format!("Copies {}", direction_phrase(self.direction)));
+        let mut chart = ChartBuilder::new(View::Bandwidth, id, &title);
         let dots: Vec<Dot> = self.groups.iter().map(|group| self.dot(group, &mut chart)).collect();
-        chart.add_key("Timed in the log", copy_activity(self.direction), Style::Plain);
-        chart.add_key("Modelled, as the log has no time", copy_activity(self.direction), Style::Faint);
+        chart.add_key("Measured in the log", copy_activity(self.direction), Style::Plain);
+        chart.add_key("Estimated, because the log has no time", copy_activity(self.direction), Style::Faint);
 
         let pinned = self.rate_curve(HostMemory::Pinned, size_axis);
         let pageable = self.rate_curve(HostMemory::Pageable, size_axis);
@@ -94,20 +112,26 @@ impl CopiesInDirection<'_> {
             Curve { dashed: true, ..Curve::solid(half_label, Activity::Unknown, vec![[half, 0.0], [half, top]]) };
 
         let y = axes::linear("Bandwidth", Some(Unit::BytesPerSecond), top);
-        chart.finish(&self.rate_caption(), plot_drawing(size_axis.clone(), y, vec![pinned, pageable, half_line], dots))
+        let uncached = self.has_estimates().then(|| uncached_curve(&pageable));
+        let curves = [pinned, pageable, half_line].into_iter().chain(uncached).collect();
+        chart.finish(&self.rate_caption(), plot_drawing(size_axis.clone(), y, curves, dots))
     }
 
-    /// A group without a time is drawn faintly, on the pageable curve.
+    /// A group without a time is drawn faintly, on the curve of arrays that are not in the cache.
     fn dot(&self, group: &CopyGroup, chart: &mut ChartBuilder) -> Dot {
         let size = group.mean_size();
         let (rate, origin) = if group.is_timed() {
-            (group.bytes / group.seconds, group.basis.word())
+            (group.bytes / group.seconds, group.basis.word().into())
         } else {
-            (self.achievable_rate(size, HostMemory::Pageable).estimate, "if pageable")
+            let origin = format!("if pageable, with {} the time of a benchmark", units::factor(group.cold_factor()));
+            (self.achievable_rate(size, HostMemory::Pageable).estimate / group.cold_factor(), origin)
         };
         let share_of_pinned = units::percent(rate / self.achievable_rate(size, HostMemory::Pinned).estimate);
         let mark = group
-            .mark(Some(format!("{} {origin}, {share_of_pinned} of the pinned rate", units::rate(rate))))
+            .mark(Some(format!(
+                "{} {origin}, {share_of_pinned} of the bandwidth with pinned memory",
+                units::rate(rate)
+            )))
             .with_style(if group.is_timed() { Style::Plain } else { Style::Faint });
         Dot { at: [size, rate], weight: group.bytes / rate, mark: chart.add_mark(mark) }
     }
@@ -128,18 +152,34 @@ impl CopiesInDirection<'_> {
     }
 
     fn rate_caption(&self) -> String {
-        let about_clock = match self.clock {
+        let mut caption = String::from(
+            "This chart compares the bandwidth of your copies (dots) with what the link can reach (curves). A larger dot \
+             means more time. The shading is the range of the estimate.",
+        );
+        caption += &match self.clock {
             Clock::Device => format!(
-                "On the device's clock, as the log's times are. With the host's share of each copy, half bandwidth \
-                 takes {}.",
+                " The curves count only the GPU's time, as the log does. With the CPU's time for each copy, half the \
+                 bandwidth needs a size of {}.",
                 units::bytes(self.machine.half_bandwidth_bytes(self.direction, HostMemory::Pinned)),
             ),
-            Clock::Wall => {
-                "Wall time per copy. Offload runtimes copy from pageable memory, so the dots lie on that curve.".into()
-            }
+            Clock::Wall => " The curves use the wall time of each copy.".into(),
         };
-        about_clock + " Shading is the model's range, and a dot's area is its time."
+        if let Some(factor) = self.mean_cold_factor() {
+            caption += &format!(
+                " The estimates assume pageable memory, which offload runtimes use. A large array is usually not in the \
+                 CPU's cache, so its copy is slower than in a benchmark. The dots and the time bar therefore assume {} \
+                 the time of a benchmark.",
+                units::factor(factor),
+            );
+        }
+        caption
     }
+}
+
+/// The `pageable` curve with the cold factor of each size, which the estimated times use.
+fn uncached_curve(pageable: &Curve) -> Curve {
+    let slowed = |&[size, rate]: &[f64; 2]| [size, rate / cold_pageable_factor(size as u64).estimate];
+    Curve::solid("pageable, not in cache".into(), Activity::Unknown, pageable.points.iter().map(slowed).collect())
 }
 
 fn transfer_table(context: &ViewContext, directions: &[CopiesInDirection]) -> Table {
@@ -148,16 +188,22 @@ fn transfer_table(context: &ViewContext, directions: &[CopiesInDirection]) -> Ta
         Column::figures("Copies", Unit::Count),
         Column::figures("Bytes", Unit::Bytes),
         Column::figures("Time", Unit::Seconds),
-        Column::figures("Achieved", Unit::BytesPerSecond).derived(),
-        Column::figures("Achievable, pageable", Unit::BytesPerSecond).estimated(),
-        Column::figures("Achievable, pinned", Unit::BytesPerSecond).estimated(),
-        Column::figures("Achieved of pinned", Unit::Share).estimated(),
-        Column::figures("Half bandwidth, pinned", Unit::Bytes).estimated(),
+        Column::figures("Bandwidth reached", Unit::BytesPerSecond).in_csv("Achieved").derived(),
+        Column::figures("Possible with pageable memory", Unit::BytesPerSecond)
+            .in_csv("Achievable, pageable")
+            .estimated(),
+        Column::figures("Possible with pinned memory", Unit::BytesPerSecond).in_csv("Achievable, pinned").estimated(),
+        Column::figures("Reached, as share of pinned", Unit::Share).in_csv("Achieved of pinned").estimated(),
+        Column::figures("Size for half bandwidth, pinned", Unit::Bytes).in_csv("Half bandwidth, pinned").estimated(),
+        Column::figures("Time factor, not in cache", Unit::Factor).estimated(),
     ];
     let has_sizes = directions.iter().any(|copies| !copies.groups.is_empty());
-    let title =
-        if has_sizes { "Achieved and achievable at these sizes" } else { "Copies, whose sizes the log does not give" };
-    let mut table = TableBuilder::new("transfers", title, columns);
+    let title = if has_sizes {
+        "Bandwidth of the link at these copy sizes"
+    } else {
+        "Copies, whose sizes the log does not give"
+    };
+    let mut table = TableBuilder::new("transfers", &context.title_for_job(title), columns);
     for copies in directions {
         let mut rows = context.cx.run.accounts().flat_map(|process| &process.transfers);
         let Some(first_row) = rows.find(|row| row.direction == copies.direction) else { continue };
@@ -173,6 +219,7 @@ fn transfer_table(context: &ViewContext, directions: &[CopiesInDirection]) -> Ta
             cells::number(pinned_rate),
             cells::ratio(flow.rate(), pinned_rate),
             cells::number(if copies.groups.is_empty() { None } else { Some(copies.half_bandwidth_bytes()) }),
+            cells::number(copies.mean_cold_factor()),
         ];
         table.add_row(cells, Vec::new(), Some(&first_row.evidence));
     }
@@ -180,8 +227,8 @@ fn transfer_table(context: &ViewContext, directions: &[CopiesInDirection]) -> Ta
 }
 
 /// One stack of bars for each size class, with the uploads at the bottom. `groups` are in order of size.
-fn size_histogram(groups: &[CopyGroup], size_axis: Axis) -> Chart {
-    let mut chart = ChartBuilder::new(View::Bandwidth, "sizes", "Copies by size");
+fn size_histogram(context: &ViewContext, groups: &[CopyGroup], size_axis: Axis) -> Chart {
+    let mut chart = ChartBuilder::new(View::Bandwidth, "sizes", &context.title_for_job("Copies by size"));
     let mut bars = Vec::new();
     for of_class in groups.chunk_by(|group, next| group.size_class == next.size_class) {
         let left = f64::from(of_class[0].size_class).exp2();
@@ -197,9 +244,11 @@ fn size_histogram(groups: &[CopyGroup], size_axis: Axis) -> Chart {
     chart.add_activity_keys();
     let tallest = bars.iter().map(|bar| bar.y[1]).fold(0.0, f64::max);
     let y = axes::linear("Copies", Some(Unit::Count), tallest * COUNT_HEADROOM);
-    let mut caption = String::from("A bar holds sizes within a factor of two.");
+    let mut caption = String::from(
+        "This chart shows how many copies there are of each size. Each bar covers sizes within a factor of two.",
+    );
     if groups.iter().any(|group| group.has_averaged_sizes) {
-        caption += " The log gives only sums, so copies are counted at their mean size.";
+        caption += " The log gives only sums, so offlens counts the copies at their mean size.";
     }
     chart.finish(&caption, Drawing::Plot(Plot { x: size_axis, y, curves: Vec::new(), dots: Vec::new(), bars }))
 }

@@ -8,26 +8,26 @@ use offlens_model::{
 use crate::order::largest_first;
 
 const ACTIVITY_LABELS: [(&str, Activity); 7] = [
-    ("To device", Activity::Upload),
-    ("To host", Activity::Download),
+    ("To the GPU", Activity::Upload),
+    ("To the CPU", Activity::Download),
     ("Kernel", Activity::Kernel),
-    ("Within the device", Activity::DeviceMemory),
+    ("Within the GPU", Activity::DeviceMemory),
     ("Allocation", Activity::Allocation),
     ("Wait", Activity::Wait),
-    ("Host", Activity::Host),
+    ("CPU", Activity::Host),
 ];
 
 pub struct ChartBuilder {
     view: View,
     id: &'static str,
-    title: &'static str,
+    title: String,
     marks: Vec<Mark>,
     legend: Vec<Key>,
 }
 
 impl ChartBuilder {
-    pub fn new(view: View, id: &'static str, title: &'static str) -> Self {
-        Self { view, id, title, marks: Vec::new(), legend: Vec::new() }
+    pub fn new(view: View, id: &'static str, title: &str) -> Self {
+        Self { view, id, title: title.into(), marks: Vec::new(), legend: Vec::new() }
     }
 
     /// Returns the index by which dots and blocks refer to the mark.
@@ -64,9 +64,8 @@ impl ChartBuilder {
         Chart {
             view: self.view,
             id: self.id.into(),
-            title: self.title.into(),
+            title: self.title,
             choice: None,
-            subject: None,
             caption: caption.into(),
             legend: self.legend,
             marks: self.marks,

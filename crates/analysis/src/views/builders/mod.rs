@@ -6,7 +6,7 @@ mod chart;
 pub mod roofs;
 mod table;
 
-use offlens_model::{Activity, Direction, Location, Name, Subject};
+use offlens_model::{Activity, Column, Direction, Location, Name, Subject, Unit};
 
 pub use self::{
     chart::{ChartBuilder, lanes_drawing, plot_drawing},
@@ -46,10 +46,29 @@ pub fn copy_activity(direction: Direction) -> Activity {
 
 pub fn direction_label(direction: Direction) -> &'static str {
     match direction {
-        Direction::ToDevice => "To device",
-        Direction::ToHost => "To host",
-        Direction::Other => "Within the device",
+        Direction::ToDevice => "To the GPU",
+        Direction::ToHost => "To the CPU",
+        Direction::Other => "Within the GPU",
     }
+}
+
+/// The [`direction_label`] for the middle of a phrase.
+pub fn direction_phrase(direction: Direction) -> &'static str {
+    match direction {
+        Direction::ToDevice => "to the GPU",
+        Direction::ToHost => "to the CPU",
+        Direction::Other => "within the GPU",
+    }
+}
+
+/// The column of the bytes that were copied in one direction.
+pub fn copied_bytes_column(direction: Direction) -> Column {
+    let released_title = if direction == Direction::ToDevice { "To device" } else { "To host" };
+    Column::figures(direction_label(direction), Unit::Bytes).in_csv(released_title).with_bars(copy_activity(direction))
+}
+
+pub fn source_line_column() -> Column {
+    Column::text("Source line").in_csv("Site")
 }
 
 /// Adds to a sum that is unknown until its first known part.

@@ -7,11 +7,24 @@ use offlens_model::{
 use offlens_roofline::Roofs;
 
 use super::{axes, plot_drawing};
+use crate::Context;
 
 /// Judged: the axis always spans these intensities, which hold the ridge of every usual GPU and most kernels.
 const ALWAYS_SHOWN_INTENSITIES: [f64; 2] = [0.1, 100.0];
 /// Judged: a chart with neither roofs nor kernels spans the FLOP rates that a kernel on a GPU usually has.
 const EMPTY_CHART_FLOP_RATES: [f64; 2] = [1e10, 1e13];
+
+/// The sentences that end a caption if a roof is unknown. They start with a space.
+pub fn missing_roof_note(analysis: &Context, needed_roofs: &[Option<f64>]) -> &'static str {
+    if !needed_roofs.contains(&None) {
+        return "";
+    }
+    if analysis.machine.device().is_none() {
+        return " A roof is missing, because offlens does not know your GPU. Choose the GPU above.";
+    }
+    " A roof is missing, because offlens does not know that peak of this GPU. Type the peak under Hardware, beside the \
+     findings."
+}
 
 pub fn roofline_drawing(roofs: &Roofs, dots: Vec<Dot>) -> Drawing {
     let intensities = dots.iter().map(|dot| dot.at[0]).chain(ALWAYS_SHOWN_INTENSITIES);

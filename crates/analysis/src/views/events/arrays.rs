@@ -40,7 +40,7 @@ pub fn chart(context: &ViewContext, priced: &PricedProcess) -> Option<Chart> {
     names.truncate(MAX_ARRAY_LANES);
     let arrays = ChartedArrays { lists, names };
 
-    let mut chart = ChartBuilder::new(View::Arrays, "array-lives", "Arrays on the device");
+    let mut chart = ChartBuilder::new(View::Arrays, "array-lives", "Arrays on the GPU");
     let widths: Vec<f64> = folded_events(&sequence.steps).iter().map(|folded| arrays.width_of(folded.event)).collect();
     let layout = FoldedLayout::new(&sequence.steps, &widths, &mut chart);
     let mut array_lanes = arrays.lanes_with_backdrops(&layout, &mut chart);
@@ -49,11 +49,13 @@ pub fn chart(context: &ViewContext, priced: &PricedProcess) -> Option<Chart> {
     add_keys(&mut chart);
 
     let mut caption = String::from(
-        "In order, not to scale. ↑ is a copy to the device and ↓ one to the host, with its source line. \
-         Arrays go by name, and a kernel may know one by another.",
+        "This chart shows when each array is on the GPU, and when the program copies it. ↑ is a copy to the GPU, and ↓ \
+         is a copy back to the CPU. The number is the source line. The events are in order, but their widths are not \
+         times. Each name has one lane, so an array that has two names has two lanes.",
     );
     if array_count > MAX_ARRAY_LANES {
-        caption += &format!(" Of {array_count} arrays, the {MAX_ARRAY_LANES} that move the most have a lane.");
+        caption +=
+            &format!(" The chart shows the {MAX_ARRAY_LANES} arrays with the most bytes copied, of {array_count}.");
     }
     caption += &dropped_events_note(sequence);
     let lanes = layout.bracket_lanes.into_iter().chain([kernel_lane]).chain(array_lanes).chain([memory_lane]);
@@ -64,8 +66,8 @@ fn add_keys(chart: &mut ChartBuilder) {
     for direction in Direction::BOTH {
         chart.add_key(direction_label(direction), copy_activity(direction), Style::Plain);
     }
-    chart.add_key("Device memory in use", Activity::Allocation, Style::Plain);
-    chart.add_key("On the device", Activity::Allocation, Style::Faint);
+    chart.add_key("GPU memory in use", Activity::Allocation, Style::Plain);
+    chart.add_key("The array is on the GPU", Activity::Allocation, Style::Faint);
 }
 
 /// The named arrays of a process, those that move the most first. A copy without a size counts as one byte.
@@ -175,7 +177,7 @@ impl ChartedArrays<'_> {
 
 fn backdrop_mark(row: &Allocation) -> Mark {
     let detail = join_known([
-        Some("on the device".into()),
+        Some("on the GPU".into()),
         describe_allocation_size(row),
         row.location.as_ref().map(|location| format!("allocated at {location}")),
         how_often(row.all.count as f64),
@@ -226,7 +228,7 @@ fn memory_lane(
             continue;
         }
         let mark = *marks.entry(bytes as u64).or_insert_with(|| {
-            let detail = format!("of device memory in use; {peak} at the peak");
+            let detail = format!("of GPU memory in use, and the peak is {peak}");
             chart.add_mark(Mark::new(&units::bytes(bytes), detail, Activity::Allocation))
         });
         let end = levels.get(index + 1).map_or(layout.end, |next| next.start);

@@ -99,7 +99,7 @@ fn bracket_mark(body: &[LaidOutEvent], times: u64, outer: EnclosingLoops) -> Mar
     let events = units::counted(events_per_round.round() as u64, "event", "events");
     Mark::new(
         &format!("{prefix}× {}", units::count(times)),
-        format!("{events} each time, drawn once"),
+        format!("each repeat has {events}, and one repeat is drawn"),
         Activity::Unknown,
     )
 }
@@ -109,5 +109,8 @@ pub fn dropped_events_note(sequence: &Sequence) -> String {
     if sequence.dropped == 0 {
         return String::new();
     }
-    format!(" The last {} are not drawn; all sums hold them.", units::counted(sequence.dropped, "event", "events"))
+    format!(
+        " The chart leaves out the last {}, but the totals count every event.",
+        units::counted(sequence.dropped, "event", "events")
+    )
 }

@@ -10,7 +10,7 @@ use crate::{
     rules::data::finds_needless_copies,
     run::Process,
     views::{
-        builders::{array_and_site, copy_activity, direction_label, join_known},
+        builders::{array_and_site, copy_activity, direction_label, direction_phrase, join_known},
         context::ViewContext,
     },
 };
@@ -62,13 +62,12 @@ impl<'a> EventLists<'a> {
     fn copy_mark(&self, context: &ViewContext, index: usize) -> Mark {
         let row = &self.transfers[index];
         let sizes = describe_sizes(row);
-        let direction = direction_label(row.direction);
         let label = match (&row.array, &sizes) {
             (Some(array), _) => array.to_string(),
             (None, Some(size)) if row.sizes.len() <= 1 => size.clone(),
-            _ => direction.into(),
+            _ => direction_label(row.direction).into(),
         };
-        let detail = join_known([Some(direction.to_ascii_lowercase()), sizes, at(row.location.as_ref())]);
+        let detail = join_known([Some(direction_phrase(row.direction).into()), sizes, at(row.location.as_ref())]);
         let is_flagged =
             self.may_be_needless[index] && context.findings.iter().any(|finding| would_remove_copies(finding, row));
         Mark::new(&label, detail, copy_activity(row.direction))

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use offlens_model::{
     Activity, Density, Event, Section, Sequence, Span, Step, TimedEvents, Unit, units,
-    views::{Block, Chart, Drawing, Lane, Lanes, Mark, Style, View},
+    views::{Axis, Block, Chart, Drawing, Lane, Lanes, Mark, Style, View},
 };
 use rustc_hash::FxHashMap;
 
@@ -24,10 +24,10 @@ use crate::{
 
 /// The first four are in the order of the busy times in a bin of a [`Density`].
 const ACTIVITY_LANES: [(&str, Activity); 6] = [
-    ("To device", Activity::Upload),
-    ("To host", Activity::Download),
+    ("To the GPU", Activity::Upload),
+    ("To the CPU", Activity::Download),
     ("Kernels", Activity::Kernel),
-    ("Within the device", Activity::DeviceMemory),
+    ("Within the GPU", Activity::DeviceMemory),
     ("Allocations", Activity::Allocation),
     ("Waits", Activity::Wait),
 ];
@@ -57,31 +57,38 @@ fn lane_of_activity(activity: Activity) -> usize {
     ACTIVITY_LANES.iter().position(|&(_, of_lane)| of_lane == activity).unwrap_or(0)
 }
 
+/// The axis is the clock of the log, so that a time in a finding's evidence can be found on it.
 fn real_time_chart(context: &ViewContext, section: &Section) -> Chart {
     let timeline = &section.order.timeline;
-    let [mut origin, mut end] = timeline.extent.unwrap_or_default();
+    let [mut start, mut end] = timeline.extent.unwrap_or_default();
     if let Some(split) = &section.time_split {
-        (origin, end) = (origin.min(split.extent[0]), end.max(split.extent[1]));
+        (start, end) = (start.min(split.extent[0]), end.max(split.extent[1]));
     }
     let mut chart = ChartBuilder::new(View::Timeline, "timeline", "Timeline");
-    let mut lanes = lanes_of_spans(context, section, origin, &mut chart);
-    let mut caption = String::from("Measured on the device's clock, from the first event.");
+    let mut lanes = lanes_of_spans(context, section, &mut chart);
+    let mut caption = String::from(
+        "This chart shows when each kernel and each copy ran on the GPU. The times are measured. The axis uses the same \
+         clock as the evidence of the findings.",
+    );
     if !timeline.density.bins.is_empty() {
-        let spans_end = timeline.spans.iter().map(|span| span.start + span.seconds).fold(origin, f64::max);
-        add_busy_shares(&timeline.density, origin, spans_end, &mut lanes, &mut chart);
+        let spans_end = timeline.spans.iter().map(|span| span.start + span.seconds).fold(start, f64::max);
+        add_busy_shares(&timeline.density, spans_end, &mut lanes, &mut chart);
         caption += &format!(
-            " After {}, bars show the busy share of each {}.",
+            " Only the first {} are drawn one by one. After them, each bar covers {}, and its height is the share of \
+             that time with work.",
             units::counted(timeline.spans.len() as u64, "event", "events"),
             units::seconds(timeline.density.bin_seconds),
         );
     }
     chart.add_activity_keys();
     if let Some(split) = &section.time_split {
-        lanes.push(waiting_lane(split, origin, &mut chart));
-        caption += " The last lane explains each gap in the steps. The order of causes within one gap is not kept.";
+        lanes.push(waiting_lane(split, &mut chart));
+        caption += " The last lane shows why the GPU is idle during the steps. Within one idle period, the causes are not \
+                    drawn in their true order.";
     }
     lanes.retain(|lane| !lane.blocks.is_empty());
-    let x = axes::linear("Time", Some(Unit::Seconds), end - origin);
+    let x = axes::linear("Time", Some(Unit::Seconds), end - start);
+    let x = Axis { range: x.range.map(|edge| start + edge), ..x };
     let chart = chart.finish(&caption, Drawing::Lanes(Lanes { x, lanes, clock: true }));
     Chart { choice: Some("Real time".into()), ..chart }
 }
@@ -95,8 +102,8 @@ fn streams_with_lanes(timeline: &TimedEvents) -> Vec<u32> {
     streams.into_iter().collect()
 }
 
-/// A block for each event that was kept with its own time. Positions count from `origin`.
-fn lanes_of_spans(context: &ViewContext, section: &Section, origin: f64, chart: &mut ChartBuilder) -> Vec<Lane> {
+/// A block for each event that was kept with its own time.
+fn lanes_of_spans(context: &ViewContext, section: &Section, chart: &mut ChartBuilder) -> Vec<Lane> {
     let lists = EventLists::of_section(section);
     let streams = streams_with_lanes(&section.order.timeline);
     let mut lanes = if streams.is_empty() {
@@ -117,27 +124,24 @@ fn lanes_of_spans(context: &ViewContext, section: &Section, origin: f64, chart: 
             chart.add_mark(mark)
         });
         let lane = streams.binary_search(&span.stream).unwrap_or_else(|_| lane_of_activity(chart.activity_of(mark)));
-        lanes[lane].add_block([span.start - origin, span.start + span.seconds - origin], mark);
+        lanes[lane].add_block([span.start, span.start + span.seconds], mark);
     }
     lanes
 }
 
 /// Continues the lanes by activity from `spans_end`, where the events that were kept one by one end.
-fn add_busy_shares(density: &Density, origin: f64, spans_end: f64, lanes: &mut [Lane], chart: &mut ChartBuilder) {
+fn add_busy_shares(density: &Density, spans_end: f64, lanes: &mut [Lane], chart: &mut ChartBuilder) {
     let start_of_bin = |bin: usize| density.start + bin as f64 * density.bin_seconds;
     for (index, &(label, activity)) in ACTIVITY_LANES[..ACTIVITIES_IN_DENSITY].iter().enumerate() {
         let mut lane_mark = None;
         for (bin, busy_seconds) in density.bins.iter().map(|busy| busy[index]).enumerate() {
             let (start, end) = (start_of_bin(bin), start_of_bin(bin + 1));
             if busy_seconds > 0.0 && end > spans_end {
-                let mark =
-                    *lane_mark.get_or_insert_with(|| chart.add_mark(Mark::new(label, "busy share".into(), activity)));
-                let share = (busy_seconds / density.bin_seconds).min(1.0);
-                lanes[index].blocks.push(Block {
-                    x: [start.max(spans_end) - origin, end - origin],
-                    y: [0.0, share],
-                    mark,
+                let mark = *lane_mark.get_or_insert_with(|| {
+                    chart.add_mark(Mark::new(label, "the height is the share of the time with work".into(), activity))
                 });
+                let share = (busy_seconds / density.bin_seconds).min(1.0);
+                lanes[index].blocks.push(Block { x: [start.max(spans_end), end], y: [0.0, share], mark });
             }
         }
     }
@@ -169,10 +173,10 @@ fn folded_chart(context: &ViewContext, priced: &PricedProcess, sequence: &Sequen
     let has_untimed_kernels =
         events.iter().zip(&durations).any(|(folded, &each)| is_untimed_kernel(folded.event, each));
     let caption = folded_caption(has_modelled_widths, has_untimed_kernels) + &dropped_events_note(sequence);
-    let axis_title = if has_modelled_widths { "Modelled time" } else { "Summed time" };
+    let axis_title = if has_modelled_widths { "Estimated time" } else { "Summed time" };
     let x = axes::linear(axis_title, Some(Unit::Seconds), layout.end);
     let chart = chart.finish(&caption, lanes_drawing(x, layout.bracket_lanes.into_iter().chain(lanes)));
-    Some(Chart { choice: Some("Folded".into()), ..chart })
+    Some(Chart { choice: Some("Repeats drawn once".into()), ..chart })
 }
 
 fn is_untimed_kernel(event: Event, duration: EventDuration) -> bool {
@@ -200,12 +204,16 @@ fn describe_duration(event: Event, times: f64, duration: EventDuration) -> Optio
 
 fn folded_caption(has_modelled_widths: bool, has_untimed_kernels: bool) -> String {
     let mut caption = String::from(
-        "In order, without the host's time between events. A repeat is drawn once, as wide as all its rounds.",
+        "This chart shows the events in their order, without the time that the CPU works between them. Events that repeat \
+         are drawn once, as wide as all their repeats together.",
     );
-    caption +=
-        if has_modelled_widths { " Widths are modelled where the log has no time." } else { " Widths are measured." };
+    caption += if has_modelled_widths {
+        " Where the log gives no time, the width is an estimate."
+    } else {
+        " The widths are measured times."
+    };
     if has_untimed_kernels {
-        caption += " Kernels are drawn at their least: each mapped byte read once.";
+        caption += " Each kernel is drawn with its shortest possible time, which is the time to read its arrays once.";
     }
     caption
 }

@@ -15,22 +15,26 @@ use crate::views::{
 const MAX_LANES: usize = 64;
 
 pub fn chart(context: &ViewContext, job: &Job, groups: &[RankGroup]) -> Chart {
-    let mut caption = format!("Copy times are {}. Work on concurrent streams is summed.", job.copy_basis.word());
+    let mut caption = format!(
+        "This chart compares the time that each process spends in copies and in kernels. The copy times are {}. Where \
+         streams work at the same time, their times are added.",
+        job.copy_basis.word()
+    );
     let mut shown: Vec<(String, &RankTimes)> = Vec::new();
     if job.ranks.len() <= MAX_LANES {
         shown.extend(job.ranks.iter().map(|rank| (rank.priced.label(), rank)));
     } else {
         shown.extend(groups.iter().take(MAX_LANES).map(|group| (label_of(group), group.members[0])));
-        caption += " Each lane shows the busiest of a group of ranks that are alike.";
+        caption += " Similar ranks form a group, and each lane shows the busiest rank of one group.";
         if groups.len() > MAX_LANES {
-            caption += &format!(" The chart has the {MAX_LANES} busiest groups, and the table has all.");
+            caption += &format!(" The chart shows the {MAX_LANES} busiest groups. The table shows all groups.");
         }
     }
     let folded = job.ranks.iter().filter(|rank| rank.priced.process.is_folded()).count();
     if folded > 0 {
         let folded = units::counted(folded as u64, "rank", "ranks");
         caption +=
-            &format!(" Only the totals were kept of {folded} that behave like others, so those have no timeline.");
+            &format!(" For {folded} with the same behaviour as others, offlens kept only the totals and no timeline.");
     }
     let title = if job.run.are_separate_runs() { "Copies and kernels by run" } else { "Copies and kernels by rank" };
     let mut chart = ChartBuilder::new(View::Ranks, "rank-times", title);
@@ -52,8 +56,8 @@ fn label_of(group: &RankGroup) -> String {
 fn lane(context: &ViewContext, label: &str, rank: &RankTimes, chart: &mut ChartBuilder) -> Lane {
     let [to_device, to_host] = rank.priced.costs.link_seconds;
     let parts = [
-        (Activity::Upload, to_device, "to device"),
-        (Activity::Download, to_host, "to host"),
+        (Activity::Upload, to_device, "to the GPU"),
+        (Activity::Download, to_host, "to the CPU"),
         (Activity::Kernel, rank.priced.process.kernel_seconds, "in kernels"),
     ];
     let mut lane = Lane::new(label);

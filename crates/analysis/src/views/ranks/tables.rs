@@ -5,11 +5,21 @@ use offlens_model::{Activity, Basis, Cell, Column, Direction, Table, Unit, units
 use super::{Job, RankGroup, RankTimes};
 use crate::{
     rules::shared::lists::distinct,
-    views::builders::{TableBuilder, cells},
+    views::builders::{TableBuilder, cells, copied_bytes_column},
 };
 
-fn against_mean_column(title: &str, job: &Job) -> Column {
-    Column::figures(title, Unit::Factor).with_basis(job.copy_basis.max(Basis::Derived))
+fn node_column() -> Column {
+    Column::text("Node").in_csv("Host")
+}
+
+fn busiest_file_column() -> Column {
+    Column::text("File of the busiest rank").in_csv("File of the busiest")
+}
+
+fn against_mean_column(released_title: &str, job: &Job) -> Column {
+    Column::figures("Busy time ÷ mean", Unit::Factor)
+        .in_csv(released_title)
+        .with_basis(job.copy_basis.max(Basis::Derived))
 }
 
 fn work_columns(job: &Job) -> [Column; 5] {
@@ -17,8 +27,8 @@ fn work_columns(job: &Job) -> [Column; 5] {
         Column::figures("Kernel time", Unit::Seconds).with_bars(Activity::Kernel),
         Column::figures("Launches", Unit::Count),
         Column::figures("Copy time", Unit::Seconds).with_basis(job.copy_basis).with_bars(Activity::Unknown),
-        Column::figures("To device", Unit::Bytes).with_bars(Activity::Upload),
-        Column::figures("To host", Unit::Bytes).with_bars(Activity::Download),
+        copied_bytes_column(Direction::ToDevice),
+        copied_bytes_column(Direction::ToHost),
     ]
 }
 
@@ -41,11 +51,11 @@ fn host_of<'a>(rank: &RankTimes<'a>) -> Option<&'a str> {
 }
 
 pub fn of_ranks(job: &Job) -> Table {
-    let mut columns = vec![Column::text("Process"), Column::text("File"), Column::text("Host")];
+    let mut columns = vec![Column::text("Process"), Column::text("File"), node_column()];
     columns.push(Column::figures("Wall time", Unit::Seconds).with_bars(Activity::Host));
     columns.extend(work_columns(job));
     columns.extend([
-        Column::figures("Peak device memory", Unit::Bytes),
+        Column::figures("Peak GPU memory", Unit::Bytes).in_csv("Peak device memory"),
         against_mean_column("Busy, against the mean", job),
     ]);
     let title = if job.run.are_separate_runs() { "Runs" } else { "Ranks" };
@@ -64,21 +74,21 @@ pub fn of_ranks(job: &Job) -> Table {
 }
 
 pub fn of_groups(job: &Job, groups: &[RankGroup]) -> Table {
-    let columns = ["Ranks", "File of the busiest", "Hosts"];
-    of_means(job, groups, ["rank-groups", "Ranks that are alike, as means for one rank"], columns, |group| {
+    let columns = [Column::text("Ranks"), busiest_file_column(), Column::text("Nodes").in_csv("Hosts")];
+    of_means(job, groups, ["rank-groups", "Groups of similar ranks, with the mean for one rank"], columns, |group| {
         let hosts = distinct(group.members.iter().filter_map(|rank| host_of(rank)));
         let hosts = match hosts[..] {
             [] => String::new(),
             [host] => host.into(),
-            _ => format!("{} hosts", count(hosts.len() as u64)),
+            _ => format!("{} nodes", count(hosts.len() as u64)),
         };
         [cells::text(&group.set.plain()), file_of_busiest(group), cells::text(&hosts)]
     })
 }
 
 pub fn of_hosts(job: &Job, hosts: &[RankGroup]) -> Table {
-    let columns = ["Host", "Ranks", "File of the busiest"];
-    of_means(job, hosts, ["hosts", "Hosts, as means for one rank"], columns, |group| {
+    let columns = [node_column(), Column::text("Ranks"), busiest_file_column()];
+    of_means(job, hosts, ["hosts", "Nodes, with the mean for one rank"], columns, |group| {
         let host = host_of(group.members[0]).unwrap_or_default();
         [cells::text(host), cells::text(&group.set.plain()), file_of_busiest(group)]
     })
@@ -93,10 +103,10 @@ fn of_means(
     job: &Job,
     groups: &[RankGroup],
     [id, title]: [&str; 2],
-    text_columns: [&str; 3],
+    text_columns: [Column; 3],
     text_cells: fn(&RankGroup) -> [Cell; 3],
 ) -> Table {
-    let mut columns = Vec::from(text_columns.map(Column::text));
+    let mut columns = Vec::from(text_columns);
     columns.insert(1, Column::figures("Count", Unit::Count));
     columns.insert(2, against_mean_column("Busy vs. mean", job));
     columns.extend(work_columns(job));

@@ -18,7 +18,7 @@ const ROOM_FOR_NAMES: f64 = 0.5;
 
 pub fn chart(series: &Series) -> Option<Chart> {
     let study = series.study;
-    let mut builder = ChartBuilder::new(View::Study, "study-growth", "Growth of each part");
+    let mut builder = ChartBuilder::new(View::Study, "study-growth", "Time of each part");
     let (mut curves, mut dots) = (Vec::<Curve>::new(), Vec::new());
     for (index, item) in study.items.iter().enumerate() {
         let is_limiting = study.limiting_item == Some(index);
@@ -76,9 +76,12 @@ fn times_of(series: &Series, item: &StudyItem) -> String {
 }
 
 fn caption(drawn: usize, all: usize) -> String {
-    let mut caption = String::from("Each curve is a kernel, a region or another part of the time.");
+    let mut caption = String::from(
+        "This chart shows how the time of each part changes from run to run. A part is a kernel, a region or another \
+         kind of work.",
+    );
     if drawn < all {
-        caption += &format!(" It shows {drawn} of the {} parts.", units::count(all as u64));
+        caption += &format!(" The chart shows {drawn} of the {} parts.", units::count(all as u64));
     }
     caption
 }

@@ -24,14 +24,21 @@ pub fn speedup_chart(series: &Series) -> Option<Chart> {
     Some(plot.finish(
         series.x_axis(series.last_value(), ROOM_FOR_LABELS),
         y,
-        "On the ideal line, twice as many workers take half the time.",
+        "This chart shows how much faster each run is than the first run. On the ideal line, twice as many workers need \
+         half the time.",
     ))
 }
 
 pub fn efficiency_chart(series: &Series) -> Option<Chart> {
     let caption = match series.study.scaling? {
-        Scaling::Strong => "Strong scaling: at 100%, twice as many workers take half the time.",
-        Scaling::Weak => "Weak scaling: at 100%, twice as many workers do twice the work in the same time.",
+        Scaling::Strong => {
+            "This chart shows how well each run uses its workers for the same total work (strong scaling). At 100%, \
+             twice as many workers need half the time."
+        }
+        Scaling::Weak => {
+            "This chart shows how well each run uses its workers as the work grows (weak scaling). At 100%, twice as \
+             many workers do twice the work in the same time."
+        }
     };
     let builder = ChartBuilder::new(View::Study, "study-efficiency", "Efficiency");
     let mut plot = RunPlot::new(builder, series, Unit::Share, |run| run.efficiency);
@@ -42,14 +49,14 @@ pub fn efficiency_chart(series: &Series) -> Option<Chart> {
 
 pub fn time_chart(series: &Series) -> Chart {
     let study = series.study;
-    let mut caption = String::from("Each dot is one run.");
+    let mut caption = String::from("This chart shows the time of each run as a dot.");
     let title = if study.forecast.is_some() { "Time and forecast" } else { "Time" };
     let builder = ChartBuilder::new(View::Study, "study-time", title);
     let mut plot = RunPlot::new(builder, series, Unit::Seconds, |run| run.seconds);
     if let Some(forecast) = &study.forecast {
         plot.add_forecast(forecast);
         let [low, high] = [forecast.seconds.low, forecast.seconds.high].map(units::seconds);
-        caption += &format!(" The hollow dot is the forecast, and the shaded band is its range, from {low} to {high}.");
+        caption += &format!(" The hollow dot is the forecast. The shaded band shows its range, from {low} to {high}.");
     }
     plot.add_ideal(series, |run| run.ideal_seconds);
     let x = series

@@ -31,7 +31,7 @@ pub fn chart(study: &Study, scale: StackScale) -> Option<Chart> {
     };
     let mut builder = ChartBuilder::new(View::Study, id, title);
     let lanes: Vec<Lane> = bars.iter().map(|(run, breakdown)| bar(&mut builder, run, breakdown, scale)).collect();
-    let mut chart = builder.finish("Each bar is one run.", lanes_drawing(axis, lanes));
+    let mut chart = builder.finish("Each bar shows where the time of one run went.", lanes_drawing(axis, lanes));
     chart.choice = Some(choice.into());
     chart.legend = legend(&chart.marks);
     Some(chart)

@@ -54,7 +54,7 @@ impl Limitation {
                                    without overlap and without the CPU's time between them."
                 .into(),
             Self::ModelledLengths => {
-                "Some times are modelled, not measured. The argument `time` of each slice says which.".into()
+                "Some times are estimates, not measurements. The argument `time` of each slice says which.".into()
             }
             Self::KernelsAtLowerBound => {
                 "The log does not time the kernels. Each is drawn with the least time that it \
@@ -66,7 +66,7 @@ impl Limitation {
                                 calls, and its position means nothing."
                 .into(),
             Self::MeansOverRanks => {
-                "The tree stands for several ranks, and its times are those of one, or means.".into()
+                "The tree describes several ranks. Its times are those of one rank, or means over the ranks.".into()
             }
             Self::NarrowedTimers => {
                 "Some timers together take longer than their caller, as threads do. They are drawn \
@@ -78,8 +78,8 @@ impl Limitation {
                 "The profiler replayed the kernels, so their times are not those of a normal run.".into()
             }
             Self::FoldedRounds { after } => format!(
-                "After {} events, the remaining rounds of a loop are drawn once, as wide as all of them. The argument \
-                 `count` says how many events a slice stands for.",
+                "After {} events, the remaining rounds of a loop are drawn once, as wide as all of them together. The \
+                 argument `count` says how many events a slice contains.",
                 count(after)
             ),
             Self::MissingEvents { shown, of } => {
@@ -97,7 +97,7 @@ impl Limitation {
             ),
             Self::OnlyFirstIdleSpans => "Only the first gaps in the GPU's work are explained.".into(),
             Self::OnlyFirstOrderedEvents => {
-                "The log repeats too little to keep its whole order, so its last events are left out.".into()
+                "The log has too many events that do not repeat, so its last events are left out.".into()
             }
             Self::IncompleteLog => "The log itself lacks some events.".into(),
             Self::OnlyBusiest { drawn, of } => {

@@ -5,10 +5,7 @@ use offlens_model::{
     views::{Slice, SliceBytes, SliceKind},
 };
 
-use crate::{
-    run::Process,
-    views::{builders::direction_label, context::ViewContext},
-};
+use crate::{run::Process, views::context::ViewContext};
 
 pub const NANOSECONDS_PER_SECOND: f64 = 1e9;
 
@@ -73,7 +70,12 @@ fn kernel_slice(context: &ViewContext, kernel: &Kernel) -> Slice {
 /// It is called "copy u to device", or "migrate to host".
 fn copy_slice(row: &Transfer, count: u64) -> Slice {
     let verb = if row.cause == Cause::Migration { "migrate" } else { "copy" };
-    let direction = direction_label(row.direction).to_ascii_lowercase();
+    // Queries in a trace viewer match these names, so they keep their released words.
+    let direction = match row.direction {
+        Direction::ToDevice => "to device",
+        Direction::ToHost => "to host",
+        Direction::Other => "within the device",
+    };
     let name = match &row.array {
         Some(array) => format!("{verb} {array} {direction}"),
         None => format!("{verb} {direction}"),

@@ -34,6 +34,24 @@ fn parent_of(nodes: &[TreeNode], index: usize) -> Option<usize> {
     nodes[index].parent.map(|parent| parent as usize).filter(|&parent| parent < index)
 }
 
+/// For each of `nodes`, the index of the timer in `reference` that has the same name and the same callers. A timer that
+/// `reference` lacks gets a number past its end.
+pub fn numbers_in(reference: &[TreeNode], nodes: &[TreeNode]) -> Vec<usize> {
+    if std::ptr::eq(reference, nodes) {
+        return (0..nodes.len()).collect();
+    }
+    let mut index_by_parent_and_name = FxHashMap::default();
+    for (index, node) in reference.iter().enumerate() {
+        index_by_parent_and_name.entry((parent_of(reference, index), &node.name)).or_insert(index);
+    }
+    let mut numbers = Vec::new();
+    for (index, node) in nodes.iter().enumerate() {
+        let parent = parent_of(nodes, index).map(|parent| numbers[parent]);
+        numbers.push(index_by_parent_and_name.get(&(parent, &node.name)).copied().unwrap_or(reference.len() + index));
+    }
+    numbers
+}
+
 pub fn node_times(nodes: &[TreeNode]) -> Vec<NodeTimes> {
     let mut times = vec![NodeTimes::default(); nodes.len()];
     // Children come after their parents. So, going backwards, a node's entry holds its children's sum when it is reached.

@@ -13,8 +13,9 @@ use self::branches::{Branch, LaidOutBranch, NodeTimes};
 use super::{
     builders::{ChartBuilder, TableBuilder, axes, cells, copy_activity, lanes_drawing},
     context::ViewContext,
+    rank_choice::RankChoice,
 };
-use crate::rules::wording::phrases::if_some;
+use crate::{rules::wording::phrases::if_some, run::Process};
 
 /// Judged: more levels than this do not fit on a screen. The table has all timers.
 const MAX_ICICLE_LEVELS: usize = 48;
@@ -39,55 +40,79 @@ impl TreeKind {
 
     fn title(self) -> &'static str {
         match self {
-            Self::HostTime => "Host time",
-            Self::DeviceTime => "Device time",
+            Self::HostTime => "CPU time",
+            Self::DeviceTime => "GPU time",
             Self::BottomUp => "Bottom-up",
         }
     }
 
     fn caption(self) -> &'static str {
         match self {
-            Self::HostTime => "Each timer lies under its caller. What its children leave uncovered is its own time.",
-            Self::DeviceTime => {
-                "Kernels, copies and fills under the host timers that started them. It overlaps host time."
+            Self::HostTime => {
+                "This chart shows the CPU time of each timer, under the timer that calls it. Where nothing is drawn under \
+                 a timer, the time is spent in that timer itself."
             }
-            Self::BottomUp => "Each timer's own host time, wherever it was called, with its callers below it.",
+            Self::DeviceTime => {
+                "This chart shows the GPU time of kernels, copies and fills, under the CPU timers that started them. The \
+                 CPU and the GPU run at the same time, so do not add their times."
+            }
+            Self::BottomUp => {
+                "The top row shows the CPU time spent in each timer itself, summed over all its calls. The rows below \
+                 show which timers called it."
+            }
         }
     }
 
     fn empty_table(self) -> TableBuilder {
         let time_column = |heading, activity| Column::figures(heading, Unit::Seconds).with_bars(activity);
+        let gpu_time = time_column("GPU time", Activity::Kernel).in_csv("Device time");
         let (title, main_column) = match self {
-            Self::HostTime => ("Timers, top down", time_column("Host time", Activity::Host)),
-            Self::DeviceTime => ("Device work, top down", time_column("Device time", Activity::Kernel)),
-            Self::BottomUp => ("Timers and their callers", time_column("Own host time", Activity::Host).derived()),
+            Self::HostTime => {
+                ("Timers and what they call", time_column("CPU time", Activity::Host).in_csv("Host time"))
+            }
+            Self::DeviceTime => ("Timers and the GPU work that they start", gpu_time.clone()),
+            Self::BottomUp => (
+                "Timers and their callers",
+                time_column("CPU time in the timer itself", Activity::Host).in_csv("Own host time").derived(),
+            ),
         };
         let columns = vec![
             Column::text("Timer"),
             main_column,
             Column::figures("Share", Unit::Share).derived(),
-            Column::figures("Own time", Unit::Seconds).derived(),
-            time_column("Device time", Activity::Kernel),
+            Column::figures("In the timer itself", Unit::Seconds).in_csv("Own time").derived(),
+            gpu_time,
             Column::figures("Calls", Unit::Count),
             Column::figures("Longest call", Unit::Seconds),
-            Column::figures("Slowest rank", Unit::Seconds),
+            Column::figures("On the slowest rank", Unit::Seconds).in_csv("Slowest rank"),
         ];
         TableBuilder::new(self.id(), title, columns)
     }
 }
 
-pub fn add(context: &ViewContext, views: &mut Views) {
-    let nodes = context.cx.run.tree;
-    if nodes.is_empty() {
-        return;
-    }
+pub fn add(context: &ViewContext, process_of_verdict: &Process, rank: &mut RankChoice, views: &mut Views) {
+    let tree_of_findings =
+        if process_of_verdict.tree.is_empty() { context.cx.run.tree } else { process_of_verdict.tree };
+    views.charts.extend(rank.draw(View::Tree, &|priced| charts(context, priced.process, tree_of_findings)));
+}
+
+fn charts(context: &ViewContext, process: &Process, tree_of_findings: &[TreeNode]) -> Vec<Chart> {
     // A node refers to a kernel by its index in the tree's own section.
-    let mut sections = context.cx.run.profile.sections.iter();
-    let Some(section) = sections.find(|section| std::ptr::eq(&section.host.tree[..], nodes)) else { return };
-    let tree = TimerTree { context, nodes, kernels: &section.gpu.kernels, times: branches::node_times(nodes) };
-    for kind in [TreeKind::HostTime, TreeKind::DeviceTime, TreeKind::BottomUp] {
-        views.charts.extend(tree.chart(kind));
-    }
+    let Some(section) = process.sections.iter().find(|section| !section.host.tree.is_empty()) else {
+        return Vec::new();
+    };
+    let nodes = &section.host.tree;
+    let tree = TimerTree {
+        context,
+        nodes,
+        kernels: &section.gpu.kernels,
+        times: branches::node_times(nodes),
+        subject_numbers: branches::numbers_in(tree_of_findings, nodes),
+    };
+    [TreeKind::HostTime, TreeKind::DeviceTime, TreeKind::BottomUp]
+        .into_iter()
+        .filter_map(|kind| tree.chart(kind))
+        .collect()
 }
 
 struct TimerTree<'a> {
@@ -95,6 +120,8 @@ struct TimerTree<'a> {
     nodes: &'a [TreeNode],
     kernels: &'a [Kernel],
     times: Vec<NodeTimes>,
+    /// For each node, its [`Subject::Node`]. A timer has the same one on every rank.
+    subject_numbers: Vec<usize>,
 }
 
 impl TimerTree<'_> {
@@ -125,7 +152,7 @@ impl TimerTree<'_> {
         let x = axes::linear("Summed time", Some(Unit::Seconds), total_seconds);
         let mut caption = kind.caption().to_owned();
         if laid_out.iter().any(|placed| placed.depth >= MAX_ICICLE_LEVELS) {
-            caption += &format!(" The chart has the first {MAX_ICICLE_LEVELS} levels; the table has all.");
+            caption += &format!(" The chart shows the first {MAX_ICICLE_LEVELS} levels. The table shows all levels.");
         }
         let chart = chart.finish(&caption, lanes_drawing(x, levels));
         Some(Chart {
@@ -138,10 +165,10 @@ impl TimerTree<'_> {
     fn mark(&self, kind: TreeKind, branch: &Branch, total_seconds: f64) -> Mark {
         let node = &self.nodes[branch.node];
         let detail = format!(
-            "{}, {} of {} time{}",
+            "{}, {} of the {} time{}",
             units::seconds(branch.seconds),
             units::percent(branch.seconds / total_seconds),
-            if kind == TreeKind::DeviceTime { "device" } else { "host" },
+            if kind == TreeKind::DeviceTime { "GPU" } else { "CPU" },
             if_some(known_calls(branch), |calls| format!(", {}", units::counted(calls, "call", "calls"))),
         );
         // In the tree of device time, only the device's own work has a colour of its own.
@@ -198,7 +225,7 @@ impl TimerTree<'_> {
     }
 
     fn subjects(&self, node: usize) -> Vec<Subject> {
-        let itself = Subject::Node(node as u32);
+        let itself = Subject::Node(self.subject_numbers[node] as u32);
         match self.nodes[node].kind {
             NodeKind::Kernel(_) => vec![Subject::Kernel(self.label(node)), itself],
             NodeKind::Dispatch => vec![itself, Subject::Kernel(self.label(node))],

@@ -19,15 +19,15 @@ fn rows(report: &Report, id: &str, titles: &[&str]) -> Vec<String> {
 fn a_large_job_is_a_few_rows_and_lanes_with_the_outlier_first() {
     let report = analyze(&on_hosts(files("job/out.#", 0..200, |rank| trace(if rank == 7 { 240 } else { 80 })), 4));
     assert_eq!(
-        rows(&report, "rank-groups", &["Ranks", "Count", "File of the busiest", "Hosts"]),
-        ["rank 7 | 1 | out.7 | nid1", "ranks 0-6, 8-199 | 199 | out.0 | 50 hosts"]
+        rows(&report, "rank-groups", &["Ranks", "Count", "File of the busiest rank", "Nodes"]),
+        ["rank 7 | 1 | out.7 | nid1", "ranks 0-6, 8-199 | 199 | out.0 | 50 nodes"]
     );
-    assert_eq!(rows(&report, "hosts", &["Host", "Ranks"])[..2], ["nid1 | ranks 4-7", "nid0 | ranks 0-3"]);
-    assert_eq!(rows(&report, "ranks", &["Process", "File", "Host"])[10], "rank 10 | out.10 | nid2");
+    assert_eq!(rows(&report, "hosts", &["Node", "Ranks"])[..2], ["nid1 | ranks 4-7", "nid0 | ranks 0-3"]);
+    assert_eq!(rows(&report, "ranks", &["Process", "File", "Node"])[10], "rank 10 | out.10 | nid2");
 
     let chart = report.views.charts.iter().find(|chart| chart.id == "rank-times").unwrap();
     let Drawing::Lanes(drawing) = &chart.drawing else { panic!("no lanes") };
     let labels: Vec<&str> = drawing.lanes.iter().map(|lane| &*lane.label).collect();
     assert_eq!(labels, ["rank 7 (out.7)", "ranks 0-6, 8-199"]);
-    assert!(report.views.charts.iter().any(|chart| chart.choice.as_deref() == Some("rank 7 (out.7)")));
+    assert!(report.views.charts.iter().any(|chart| chart.title == "Events in order, rank 7 (out.7)"));
 }

@@ -43,7 +43,7 @@ fn a_given_size_turns_symbols_into_bytes_and_seconds() {
     let options = Options { sizes: vec![size("N"), size("typo")], ..on_device("a100-pcie-40") };
     let report = alone(&of_loop(vec![curable("u", vec![])]), &options);
     assert_eq!(step_cell(&report, "Size now"), Some(&Cell::Number(16e6)));
-    assert_eq!(step_cell(&report, "Size after"), Some(&Cell::Number(0.0)));
+    assert_eq!(step_cell(&report, "Size with the patch"), Some(&Cell::Number(0.0)));
     // Pageable copies over PCIe 4 reach 5 to 25 GB/s.
     let Some(&Cell::Number(seconds)) = step_cell(&report, "Time now") else { panic!("no time") };
     assert!((16e6 / 25e9..16e6 / 5e9).contains(&seconds), "{seconds}");

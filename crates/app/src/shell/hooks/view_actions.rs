@@ -1,5 +1,6 @@
 //! Does what the detail views ask of the shell.
 
+use offlens_model::Subject;
 use wasm_bindgen_futures::spawn_local;
 use yew::{Callback, hook, use_callback};
 
@@ -14,7 +15,8 @@ use crate::{
 pub fn use_view_actions(analysis: &OpenAnalysis) -> Callback<ViewRequest> {
     let app = use_app();
     use_callback(analysis.source_of_input.clone(), move |action, source_of_input| match action {
-        ViewRequest::Select(selection) => app.dispatch(AppAction::Select(selection)),
+        ViewRequest::Select(selection) => select(&app, selection),
+        ViewRequest::ChooseRank(rank) => app.dispatch(AppAction::EditOptions(OptionsEdit::ChooseRank(rank))),
         ViewRequest::OpenEvidence(position) => app.dispatch(AppAction::ShowLogAt(position)),
         ViewRequest::SetOptions(options) => app.dispatch(AppAction::EditOptions(OptionsEdit::ReplaceAll(options))),
         ViewRequest::ExportTable(table) => app.spawn(async move |app| {
@@ -24,6 +26,14 @@ pub fn use_view_actions(analysis: &OpenAnalysis) -> Callback<ViewRequest> {
         }),
         ViewRequest::FetchLines(request) => fetch_lines(&app, source_of_input, request),
     })
+}
+
+/// Selecting a rank also chooses it for the views that draw one.
+fn select(app: &AppContext, selection: Option<Subject>) {
+    app.dispatch(AppAction::Select(selection.clone()));
+    if let Some(Subject::Process(rank)) = selection {
+        app.dispatch(AppAction::EditOptions(OptionsEdit::ChooseRank(rank)));
+    }
 }
 
 fn fetch_lines(app: &AppContext, source_of_input: &[Option<InputSource>], request: LineRequest) {

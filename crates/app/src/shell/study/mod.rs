@@ -48,13 +48,15 @@ pub struct StudyTabProps {
     pub place: Rc<Place>,
     pub status: StudyStatus,
     pub search: AttrValue,
+    pub find_requests: u32,
 }
 
 #[component]
-pub fn StudyTab(StudyTabProps { analysis, place, status, search }: &StudyTabProps) -> Html {
+pub fn StudyTab(StudyTabProps { analysis, place, status, search, find_requests }: &StudyTabProps) -> Html {
     let app = use_app();
     let on_request = use_view_actions(analysis);
-    let highlight = Highlight::new(&analysis.report, place.viewpoint.selection.as_ref(), search);
+    let highlight =
+        Highlight::new(&analysis.report, place.viewpoint.selection.as_ref(), search).with_find_requests(*find_requests);
     let inputs = &place.inputs;
     let was_interrupted =
         !inputs.study.runs.is_empty() && status.asked.is_none() && !status.is_up_to_date(&inputs.study);
@@ -97,7 +99,7 @@ pub fn StudyTab(StudyTabProps { analysis, place, status, search }: &StudyTabProp
                         />
                     }
                     <section>
-                        <h2>{"What this rests on"}</h2>
+                        <h2>{"Assumptions and limits"}</h2>
                         {prose_list(&shown.page.notes)}
                     </section>
                 }
@@ -109,9 +111,10 @@ pub fn StudyTab(StudyTabProps { analysis, place, status, search }: &StudyTabProp
 fn invitation(app: &AppContext, place: &Place) -> Html {
     let sources = &place.inputs.sources;
     let request = if sources.is_empty() {
-        "Drop or choose the runs of a series: a log, a profile, a saved analysis or a folder of ranks for each."
+        "Drop or choose the runs of a series. For each run, give a log, a profile, a saved analysis or a folder of ranks."
     } else {
-        "Have you run it with other sizes, ranks or versions? Add those runs to this one, and see how it scales."
+        "Have you run the program with other sizes, numbers of ranks or versions? Add those runs to see how its time \
+         changes."
     };
     html! {
         <>

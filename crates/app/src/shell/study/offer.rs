@@ -20,10 +20,10 @@ pub fn study_offer(app: &AppContext, analysis: &OpenAnalysis, inputs: &Inputs) -
         question.text.as_str()
     } else if inputs.options.are_ranks {
         answers.push(app.button("Undo", take_for_ranks(false)));
-        "These files count as the ranks of one job, as you said."
+        "offlens treats these files as the ranks of one job, as you asked."
     } else if analysis.table_runs > 1 && can_study {
         answers.push(app.button("Study all its runs", AppAction::ShowTab(Tab::Study)));
-        "This table holds several runs, and this report is about the first."
+        "This table contains several runs. This report is about the first run."
     } else {
         return Html::default();
     };

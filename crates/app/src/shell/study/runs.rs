@@ -33,7 +33,7 @@ pub fn RunTable(RunTableProps { study, place }: &RunTableProps) -> Html {
         <section class="study-runs">
             <div class="view-bar">
                 <h2>{"Runs"}</h2>
-                <span class="aside">{"A run's name opens its report."}</span>
+                <span class="aside">{"Click the name of a run to open its report."}</span>
                 <label>{"Parameter "}{text_field(&app, &page.parameter_name)}</label>
             </div>
             <p class="refusal" role="status">{inline_prose(&page.refusal)}</p>

@@ -44,6 +44,8 @@ pub struct AppState {
     pub box_resets: u32,
     pub problem: Option<ShownProblem>,
     pub search: AttrValue,
+    /// Goes up each time that the view is to go to the next match of the search.
+    pub find_requests: u32,
     pub dialog: Option<OpenDialog>,
     pub anonymise: bool,
     pub findings_unfolded: bool,
@@ -86,6 +88,7 @@ impl AppState {
             box_resets: 0,
             problem: None,
             search: AttrValue::default(),
+            find_requests: 0,
             dialog: None,
             anonymise: false,
             findings_unfolded: false,
@@ -131,6 +134,7 @@ impl AppState {
             AppAction::ShowLogAt(position) => self.show_log_at(position),
             AppAction::Select(selection) => self.select(selection),
             AppAction::Search(text) => self.search = text,
+            AppAction::FindNext => self.find_requests += 1,
             AppAction::ClearSelectionAndSearch => {
                 self.search = AttrValue::default();
                 self.select(None);

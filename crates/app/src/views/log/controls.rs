@@ -57,7 +57,7 @@ pub fn LogToolbar(LogControlProps { state }: &LogControlProps) -> Html {
 
 fn line_account(input: &Input) -> String {
     format!(
-        "{}, {}: {} read, {} known noise, {} not understood",
+        "{}, {}: {} read, {} skipped on purpose, {} not understood",
         units::counted(input.lines(), "line", "lines"),
         units::bytes(input.bytes as f64),
         units::count(input.lines_read),
@@ -76,8 +76,8 @@ struct FindButtonProps {
 fn FindButton(&FindButtonProps { progress, ref dispatch }: &FindButtonProps) -> Html {
     let text = match progress {
         SearchProgress::Idle => "Find next".to_owned(),
-        SearchProgress::Waiting(query) => format!("Stop at line {}", units::count(query.first_line)),
-        SearchProgress::ReachedEnd => "No more: find from the top".to_owned(),
+        SearchProgress::Waiting(query) => format!("Stop the search (now at line {})", units::count(query.first_line)),
+        SearchProgress::ReachedEnd => "No more matches: search from the top".to_owned(),
     };
     let onclick = dispatch.reform(move |_| match progress {
         SearchProgress::Waiting(_) => LogAction::StopSearch,

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use by_address::ByAddress;
+use gloo::utils::document;
 use offlens_model::{Position, Report};
-use web_sys::{Element, Event};
+use web_sys::{Element, Event, HtmlElement};
 use yew::{
     Callback, Html, NodeRef, Properties, TargetCast, UseReducerHandle, component, hook, html, use_effect_with,
     use_node_ref, use_reducer_eq,
@@ -18,7 +19,7 @@ use super::{
 use crate::ui::{Highlight, LineRequest, ScrollRequest, ViewRequest, prose, use_on_change};
 
 const TEXT_IS_MISSING: &str =
-    "The log's text is not part of this analysis. These are the lines that were kept as evidence.";
+    "This analysis does not contain the whole log. It contains only these lines, which were kept as evidence.";
 const NO_INPUT_IS_TEXT: &str = "This analysis was not read from text, so it has no lines to show.";
 
 #[derive(Properties, PartialEq)]
@@ -36,6 +37,11 @@ pub fn LogView(LogViewProps { report, opened_at, highlight, on_request }: &LogVi
     use_on_change(report.clone(), |report| state.dispatch(LogAction::ReportReplaced(report.clone())));
     use_on_change(*opened_at, |position| state.dispatch(LogAction::OpenAt(*position)));
     use_on_change(highlight.search().to_owned(), |text| state.dispatch(LogAction::SearchTextChanged(text.clone())));
+    use_on_change(highlight.find_requests(), |_| {
+        if state.can_search() {
+            state.dispatch(LogAction::StartSearch);
+        }
+    });
 
     let search_query = match state.search {
         SearchProgress::Waiting(query) => Some(query),
@@ -49,6 +55,14 @@ pub fn LogView(LogViewProps { report, opened_at, highlight, on_request }: &LogVi
         let scroller = scroller.clone();
         let shows_kept_lines = state.is_text_missing();
         move |request| scroll(&scroller, *request, shows_kept_lines)
+    });
+    use_effect_with(*opened_at, {
+        let scroller = scroller.clone();
+        move |opened_at| {
+            if opened_at.is_some() {
+                take_lost_focus(&scroller);
+            }
+        }
     });
     let onscroll = state.dispatcher().to_callback().reform(|event: Event| {
         let scrolled_pixels = f64::from(event.target_unchecked_into::<Element>().scroll_top());
@@ -69,6 +83,14 @@ pub fn LogView(LogViewProps { report, opened_at, highlight, on_request }: &LogVi
             </div>
             <LogContents state={state.clone()} />
         </div>
+    }
+}
+
+/// The button that opened the log has gone with its view. Without this, the next Tab would start at the top of the page.
+fn take_lost_focus(scroller: &NodeRef) {
+    let is_lost = document().active_element().is_none_or(|focused| focused.tag_name() == "BODY");
+    if is_lost && let Some(scroller) = scroller.cast::<HtmlElement>() {
+        let _ = scroller.focus();
     }
 }
 

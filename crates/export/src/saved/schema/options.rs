@@ -15,6 +15,8 @@ saved_struct! {
         defines: Vec<SavedMacroDefinition>,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         are_ranks: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        chosen_rank: Option<u32>,
     }
 
     SavedGivenSize for GivenSize {
@@ -53,6 +55,8 @@ saved_struct! {
         flop: Amount,
         bytes: Amount,
         seconds: Amount,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_single_precision: bool,
     }
 
     SavedWhatIf for WhatIf {

@@ -10,6 +10,7 @@ use crate::{
     order::largest_first,
     rules::{
         About, Detection, Gain, Resource, RuleContext, Wording,
+        kernels::checks::{Results, check_wall_time},
         shared::{copies::arrays_of, lists::indices_where},
         warning_if,
         wording::{
@@ -134,12 +135,12 @@ fn check_other_copies(process: &Process, times: &DispatchTimes, kind: CallKind) 
     Some(Detection { gain: Gain::without_claims(GAIN_OF_REPEATS * repeats), host_calls, ..detection })
 }
 
-const ASSUMPTION: &str = "This assumes that nearly all copies but the first can go. Each one that stays saves nothing.";
+const ASSUMPTION: &str = "This assumes that you can remove nearly all copies except the first. Each copy that must stay makes the saving smaller.";
 
 /// The first few sentences, and one that counts the other rows.
 fn describe_rows(sentences: impl ExactSizeIterator<Item = Prose>) -> Prose {
     let further = sentences.len().saturating_sub(MAX_NAMED);
-    let on_the_rest = format!("The report has {} like these.", counted(further as u64, "more row", "more rows"));
+    let on_the_rest = format!("The log has {} like these.", counted(further as u64, "more row", "more rows"));
     paragraph(sentences.take(MAX_NAMED).chain((further > 0).then_some(on_the_rest)))
 }
 
@@ -162,31 +163,33 @@ impl Wording for CopiedViews {
 
     fn detail(&self) -> Vec<Prose> {
         let outlook = if self.are_in_loop {
-            "The program asks for each one with `deep_copy`, or with the `sync` of a `DualView`. The report cannot \
-             show whether it needs them."
+            "The program asks for each copy with `deep_copy`, or with the `sync` of a `DualView`. The log cannot show whether the program needs these copies."
         } else {
-            "They are few, so they are probably the first upload and the last download. Those weigh less in a longer run."
+            "There are only a few copies, so they are probably the first upload and the last download. Such copies matter less in a longer run."
         };
         vec![describe_rows(self.rows.iter().map(describe_transfer)), outlook.into()]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some("The link between the CPU and the GPU is much slower than the memory of either. The program also waits until each copy is finished.".into())
+    }
+
     fn condition(&self) -> Option<Prose> {
-        let condition = "If the CPU does not read or change the data between these copies, or that work moves into a \
-                         kernel, and no upload is meant to undo what a kernel wrote. Removing a copy that is needed changes the results.";
+        let condition = "The CPU must not read or change the data between these copies, unless you move that work into a kernel. No upload may be there to undo what a kernel wrote. Removing a copy that is needed changes the results.";
         self.are_in_loop.then(|| condition.into())
     }
 
     fn advice(&self) -> Prose {
         if !self.are_in_loop {
-            return "Profile a run of your real length before you change anything. A mirror in \
-                    `Kokkos::SharedHostPinnedSpace` is copied faster, but takes longer to allocate."
+            return "Profile a run of your real length before you change anything. If the copies still matter, try a mirror in `Kokkos::SharedHostPinnedSpace`. Such a mirror is copied faster, but takes longer to allocate."
                 .into();
         }
-        "Keep the data in its view on the GPU. Call `deep_copy(mirror, view)` only on the steps where the CPU reads the \
-         mirror, as for output. Call `deep_copy(view, mirror)` only after one of the two has changed and the GPU needs \
-         the mirror's values. If the CPU needs only a sum or a maximum, use `parallel_reduce`. If it only passes the \
-         data to MPI, give the view itself to a GPU-aware MPI, after a `Kokkos::fence()`."
+        "Keep the data in its view on the GPU, and copy it only when the other side needs it. Call `deep_copy(mirror, view)` only in the steps where the CPU reads the mirror, as for output. Call `deep_copy(view, mirror)` only when the view or the mirror has changed, and the GPU needs the mirror's values. If the CPU needs only a sum or a maximum, use `parallel_reduce`. If the CPU only passes the data to MPI, give the view itself to a GPU-aware MPI, after a `Kokkos::fence()`."
             .into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_wall_time(if self.are_in_loop { Results::SumsMayRound } else { Results::Same }))
     }
 
     fn assumption(&self) -> Prose {
@@ -206,33 +209,37 @@ impl Wording for OtherCopies {
             format!("{} takes {} in {calls}.", code(&call.name), seconds(call.time.seconds))
         };
         let place = if self.are_within_one_memory {
-            "The report gives the same memory space for both views."
+            "The log gives the same memory space for both views."
         } else {
-            "This report does not say in which memory the views lie."
+            "This log does not say whether the views are on the CPU or on the GPU."
         };
         vec![describe_rows(self.calls.iter().map(describe)), place.into()]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some("Each copy reads one whole view and writes another, but computes nothing.".into())
+    }
+
     fn condition(&self) -> Option<Prose> {
         let condition = if self.are_within_one_memory {
-            "If the program overwrites every element of the source, also the boundary, before it reads the source \
-             again, and no other handle or subview refers to either view. Otherwise a swap changes the results."
+            "The program must overwrite every element of the copy's source, including the boundary, before it reads that view again. No other handle or subview may refer to either view. Otherwise a swap changes the results."
         } else {
-            "If the target already holds the same values, or nothing reads it before the next copy. Removing a copy \
-             that is needed changes the results."
+            "The target of a removed copy must already contain the same values, or nothing may read the target before the next copy. Removing a copy that is needed changes the results."
         };
         Some(condition.into())
     }
 
     fn advice(&self) -> Prose {
         let advice = if self.are_within_one_memory {
-            "Where a step copies its new values over the old ones, exchange the two views with `std::swap` instead, \
-             which moves no data. For a mirror, use `create_mirror_view` and not `create_mirror`, if the program does \
-             not need two separate arrays."
+            "Exchange the two views with `std::swap`, where a step copies its new values over the old values. A swap moves no data. For a mirror, use `create_mirror_view` in place of `create_mirror`, if the program does not need two separate arrays."
         } else {
-            "Call `deep_copy` only when the source or the target has changed, and the target is about to be read."
+            "Call `deep_copy` only when the source or the target has changed, and the program will read the target next."
         };
         advice.into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_wall_time(Results::Same))
     }
 
     fn assumption(&self) -> Prose {

@@ -3,7 +3,7 @@
 use offlens_model::{
     Kernel, Prose, Severity, code,
     commands::{self, KOKKOS_CONFIGURATION},
-    units::{counted, factor, percent, seconds},
+    units::{counted, percent, seconds},
 };
 
 use super::times::DispatchTimes;
@@ -11,8 +11,9 @@ use crate::{
     cpu::speedup_from,
     rules::{
         About, Detection, RuleContext, Wording,
+        kernels::{checks::{Results, check_wall_time}, hot_kernel::wording::{TUNING_SAVES_MOST_HERE, describe_halving}},
         shared::kernels::{longest_kernels_where, seconds_of, total_seconds},
-        wording::phrases::{MAX_NAMED, agree, kernels_with_verb, paragraph},
+        wording::phrases::{MAX_NAMED, kernels_with_verb, paragraph},
     },
 };
 
@@ -71,37 +72,34 @@ impl Wording for HotKernels {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let them = agree(self.kernels.len(), "it", "them");
-        vec![
-            paragraph(self.kernels.iter().map(describe_kernel)),
-            format!("Halving {them} would make {} {} faster.", self.whole, factor(self.speedup_if_halved)),
-        ]
+        let halving = describe_halving(self.kernels.len(), self.whole, self.speedup_if_halved);
+        vec![paragraph(self.kernels.iter().map(describe_kernel).chain([halving]))]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(TUNING_SAVES_MOST_HERE.into())
     }
 
     fn advice(&self) -> Prose {
-        const ON_CPU: &str = "With the Serial back end, a kernel uses one core. Build Kokkos with OpenMP or for a GPU, \
-                              and compare the results of the two builds.";
+        const ON_CPU: &str = "With the Serial back end, a kernel uses only one core. In that case, build Kokkos with OpenMP or for a GPU.";
+        let find_back_end = format!("Run `{KOKKOS_CONFIGURATION}` to see which back end Kokkos uses.");
         let advice = match self.uses_gpu {
             Some(true) => format!(
-                "Check that the policy gives the GPU enough threads, and that neighbouring threads \
-                 read neighbouring elements. `{}` shows each launch with its grid, under the name of its functor.",
+                "Check that the policy gives the GPU enough threads, and that neighbouring threads read neighbouring elements. To see the grid of each launch, run `{}`. That profile lists each kernel under the name of its functor.",
                 self.trace_command
             ),
-            Some(false) => {
-                format!("The run has no view on a GPU, and `{KOKKOS_CONFIGURATION}` shows its back end. {ON_CPU}")
-            }
-            None => format!(
-                "The report does not name the back end, and `{KOKKOS_CONFIGURATION}` does. {ON_CPU} On a GPU, \
-                 use its profiler next."
-            ),
+            Some(false) => format!("{find_back_end} This run has no view on a GPU. {ON_CPU}"),
+            None => format!("{find_back_end} {ON_CPU} If the program already runs on a GPU, use the profiler of that GPU next."),
         };
-        let advice = format!("Of all kernels, tuning pays most here. {advice}");
         if !self.kernels.iter().any(|kernel| kernel.label.starts_with("Kokkos")) {
             return advice;
         }
         format!(
-            "{advice} A kernel whose name begins with `Kokkos` is the library's, so only your calls can change. \
-             `ViewCopy` and `ViewFill` come from `deep_copy` and `resize`."
+            "{advice} A kernel whose name begins with `Kokkos` belongs to the library, so you can change only your calls. `ViewCopy` and `ViewFill` come from `deep_copy` and `resize`."
         )
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_wall_time(Results::RunInParallel))
     }
 }

@@ -8,7 +8,7 @@ use offlens_model::{
 use super::times::DispatchTimes;
 use crate::{
     balance::{Loads, MIN_IMBALANCE, comparable_ranks},
-    rules::{About, Detection, Gain, RuleContext, Wording, warning_if, whole::rank_imbalance::difference::Difference},
+    rules::{About, Detection, Gain, RuleContext, Wording, kernels::checks::{Results, check_wall_time}, warning_if, whole::rank_imbalance::difference::Difference},
     run::ProcessName,
 };
 
@@ -83,8 +83,7 @@ impl Wording for UnevenWork {
 
     fn detail(&self) -> Vec<Prose> {
         let mut detail = vec![format!(
-            "That rank takes {}, and the mean is {}. Ranks that exchange data run at the pace of the slowest, so the \
-             others probably wait in MPI.",
+            "That rank takes {}, and the mean of all ranks is {}.",
             seconds(self.slowest_seconds),
             seconds(self.mean_seconds)
         )];
@@ -94,19 +93,26 @@ impl Wording for UnevenWork {
         detail
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some("Ranks that exchange data must wait for the slowest rank. So the other ranks probably spend the difference waiting in MPI.".into())
+    }
+
     fn condition(&self) -> Option<Prose> {
-        Some("If that rank does not have less of other work, and the work can be spread evenly.".into())
+        Some("You must be able to spread the work evenly. The fix does not help if the slow rank has less work in other parts of the program.".into())
     }
 
     fn advice(&self) -> Prose {
         let share = if self.uses_gpu == Some(true) { "share a GPU" } else { "share their cores" };
         format!(
-            "Print the number of cells or particles of each rank. If those differ, change the decomposition. If they \
-             do not, check whether some ranks {share}."
+            "Print how many cells or particles each rank has. If the numbers differ, divide the work more evenly among the ranks. If the numbers are equal, check whether some ranks {share}."
         )
     }
 
+    fn check(&self) -> Option<Prose> {
+        Some(check_wall_time(Results::SumsMayRound))
+    }
+
     fn assumption(&self) -> Prose {
-        "This assumes that balancing removes most of the slowest rank's time over the mean.".into()
+        "This assumes that an even division of the work removes most of the difference between the slowest rank and the mean.".into()
     }
 }

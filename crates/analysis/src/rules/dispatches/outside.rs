@@ -95,12 +95,10 @@ impl Wording for OutsideKokkos {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let copies = if self.lists_copies { "" } else { "`deep_copy`, for which this report has no row, " };
+        let copies = if self.lists_copies { "" } else { " This log does not list `deep_copy`, so copies may also be a part of that time." };
         let mut detail = vec![format!(
-            "That is {}. It can be {copies}code on the CPU, allocating views, files, MPI, or a library with its own \
-             kernels. However fast the kernels become, the run gains at most {}.",
-            seconds(self.seconds),
-            factor(self.speedup_without_kokkos_time)
+            "The program spends {} there. That time can be code on the CPU, the allocation of views, files, MPI, or a library with its own kernels.{copies}",
+            seconds(self.seconds)
         )];
         if !self.regions.is_empty() {
             let describe = |region: &RegionTime| format!("{} in {}", seconds(region.seconds), code(&region.label));
@@ -111,17 +109,20 @@ impl Wording for OutsideKokkos {
         detail
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(format!("Faster kernels do not shorten this time. Even with infinitely fast kernels, the speedup of the run is at most {}.", factor(self.speedup_without_kokkos_time)))
+    }
+
     fn advice(&self) -> Prose {
         let start = if self.may_be_start {
-            "This may be only set-up, so first profile a run of your real length. "
+            "Profile a run of your real length first, because this time may be only set-up. "
         } else {
             ""
         };
-        let place = if self.regions.is_empty() { "set-up, output and MPI" } else { "the parts of such a region" };
-        let next = if self.is_tree { "run again" } else { "run space-time-stack, which shows more" };
-        format!(
-            "{start}Mark {place} with `Kokkos::Profiling::pushRegion` and `popRegion`, and {next}. Or find the routines \
-             with `{}`. A long loop among them may belong in a `parallel_for`, if its iterations are independent.",
+        let place = if self.regions.is_empty() { "set-up, output and MPI" } else { "the parts of each region named above" };
+                format!(
+            "{start}Mark {place} with `Kokkos::Profiling::pushRegion` and `popRegion`. Then run `{}` to see the time of each region. Or find the slow routines with `{}`. A long loop in such a routine can become a `parallel_for`, if its iterations are independent.",
+            commands::KOKKOS_SPACE_TIME_STACK,
             commands::PERF_REPORT
         )
     }

@@ -8,6 +8,7 @@ use offlens_model::{
 use super::times::DispatchTimes;
 use crate::rules::{
     About, Detection, Gain, RuleContext, Wording,
+    kernels::{checks::{Results, check_wall_time}, small_kernels::wording::{FUSE_IN_KOKKOS, WHEN_FUSING_IS_RIGHT}},
     shared::{
         kernels::{labels_of, longest_kernels_where, mean_seconds, seconds_of},
         lists::saturating_sum,
@@ -74,35 +75,37 @@ impl Wording for ShortKernels {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let cost = match self.uses_gpu {
-            Some(true) => "On a GPU, much of so short a time is the launch and the wait for its end.",
-            Some(false) => "With several threads, much of so short a time can be waking them and waiting for them.",
-            None => {
-                "On a GPU or with many threads, much of so short a time is starting the kernel and waiting for it. \
-                 With the Serial back end it is all work. The report does not say which ran."
-            }
-        };
         let (labels, time, share) = (names(&self.labels), seconds(self.seconds), percent(self.share));
         vec![
-            format!("They are calls of {labels}, and take {time}, {share} of {}. {cost}", self.whole),
-            "The tool makes the CPU wait after each kernel. Time the run without it before you act.".into(),
+            format!("These calls of {labels} take {time} in total, which is {share} of {}.", self.whole),
+            "The profiler makes the CPU wait after each kernel. Measure again without the profiler before you change the program.".into(),
         ]
     }
 
+    fn why(&self) -> Option<Prose> {
+        let why = match self.uses_gpu {
+            Some(true) => "On a GPU, much of such a short time is spent on the launch, and on waiting for the kernel to end.",
+            Some(false) => "With several threads, much of such a short time can be spent on waking the threads and waiting for them.",
+            None => {
+                "On a GPU or with many threads, much of such a short time is spent on starting the kernel and waiting for it. With the Serial back end, all of the time is useful work. The log does not say which back end ran."
+            }
+        };
+        Some(why.into())
+    }
+
     fn condition(&self) -> Option<Prose> {
-        let condition = "If the cost remains without the tool, and no iteration of a joined kernel needs what another \
-                         iteration wrote. Otherwise joining changes the results.";
-        Some(condition.into())
+        Some(format!("{WHEN_FUSING_IS_RIGHT} The fix helps only if the calls also cost this time without the profiler."))
     }
 
     fn advice(&self) -> Prose {
-        "Join neighbouring `parallel_for` calls over the same range into one. Where a host loop calls a kernel for \
-         independent pieces, make that loop a dimension of an `MDRangePolicy` or the league of a `TeamPolicy`. Then \
-         check that the results are the same as before."
-            .into()
+        FUSE_IN_KOKKOS.into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_wall_time(Results::RunInParallel))
     }
 
     fn assumption(&self) -> Prose {
-        "This assumes that about a third of these kernels' time goes. The tool's own waits are a part of it.".into()
+        "This assumes that the fix saves about a third of these kernels' time. That time includes the waits that the profiler adds.".into()
     }
 }

@@ -1,11 +1,11 @@
 //! Kernels whose hardware counters are near neither roof.
 
 use offlens_model::{
-    Basis, Kernel, Name, Prose, Range, RuleId, code, commands,
+    Basis, Kernel, Name, Prose, Range, RuleId, Vendor, code, commands,
     units::{percent, seconds},
 };
 
-use super::faults::{MIN_UNCLAIMED_SHARE, has_serious_fault, lacks_fault_counters};
+use super::{checks::{Results, check_kernel_time}, faults::{MIN_UNCLAIMED_SHARE, has_serious_fault, lacks_fault_counters}};
 use crate::{
     placement::{Bound, Placement, has_low_occupancy, is_coalesced},
     rules::{
@@ -21,25 +21,21 @@ pub static RULE: Rule = Rule { id: RuleId::new("below-roofline"), looks_at: Look
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "By its hardware counters, a kernel is near neither the memory roof nor the compute roof, and no counter \
-           names the cause.",
-    why: "It spends its time waiting. The usual causes are neighbouring threads that touch distant addresses, chains \
-          of dependent loads, atomics, and too few threads in flight. A kernel that is at a roof can only gain by \
-          moving fewer bytes or doing fewer operations.",
-    ignore_when: "The kernel is short, works from cache, or mostly runs on units that were not counted, such as \
-                  tensor cores.",
+    what: "The hardware counters show that a kernel is far below both the peak memory bandwidth and the peak of arithmetic. No counter shows the cause.",
+    why: "Such a kernel spends its time waiting. Often neighbouring threads use addresses that are far apart, or one load needs the result of another load. Other usual causes are atomics, and too few threads running at once. In contrast, a kernel at a peak becomes faster only if it moves fewer bytes or does fewer operations.",
+    ignore_when: "The kernel is short, or its data fits in a cache. Or the kernel mostly uses parts of the GPU that were not counted, such as tensor cores.",
     fortran: [
         "\
 !$acc parallel loop
 do i = 1, n
-  b(i) = a(cell(owner(i)))   ! three loads in a row",
+  b(i) = a(cell(owner(i)))   ! each load waits for the one before",
         "\
-! cell_of(i) = cell(owner(i)) is computed once
+! cell_of(i) = cell(owner(i)) is computed once, since cell and owner do not change
 !$acc parallel loop
 do i = 1, n
   b(i) = a(cell_of(i))",
     ],
-    c: ["__shared__ double tile[64][96];   // few such blocks fit", "__shared__ double tile[16][96];"],
+    c: ["__shared__ double tile[64][96];   // few blocks with so large a tile fit on the GPU", "__shared__ double tile[16][96];"],
 };
 
 /// A kernel must take this share of the kernel time. Judged: tuning a smaller one is not worth the work.
@@ -81,6 +77,7 @@ struct BelowRoofline {
     is_arithmetic_counted: bool,
     /// It records the counters that would name the cause, where the log lacks them.
     counters_command: Option<String>,
+    vendor: Vendor,
 }
 
 /// What the kernel most likely waits for.
@@ -155,6 +152,7 @@ fn check_kernel(context: &mut RuleContext, index: usize) -> Option<Detection> {
         is_arithmetic_counted: placement.compute_share.is_some(),
         counters_command: lacks_fault_counters(kernel, context.analysis)
             .then(|| commands::kernel_counters(context.analysis.vendor(), Some(whole_kernel))),
+        vendor: context.analysis.vendor(),
     };
 
     let ideal_gain = 1.0 - share / REACHABLE_SHARE_OF_ROOF;
@@ -170,64 +168,65 @@ fn check_kernel(context: &mut RuleContext, index: usize) -> Option<Detection> {
 
 impl Wording for BelowRoofline {
     fn title(&self) -> Prose {
-        let roof = if self.is_memory_roof_nearer { "memory" } else { "compute" };
+        let peak = if self.is_memory_roof_nearer { "peak memory bandwidth" } else { "peak of arithmetic" };
         let only = if self.share_of_nearer_roof < MIN_WRITTEN_SHARE { "" } else { " only" };
-        format!("{} reaches{only} {} of the {roof} roof", code(&self.label), percent(self.share_of_nearer_roof))
+        format!("{} reaches{only} {} of the {peak}", code(&self.label), percent(self.share_of_nearer_roof))
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let mut clues = Vec::new();
+        let mut sentences = vec![format!("One launch takes {}. The kernel runs {}.", seconds(self.mean_seconds), self.reading)];
         if let Some(busy) = self.busy_cache_share.map(percent) {
-            clues.push(format!("Its caches are {busy} busy, so it makes many requests for the bytes that it moves."));
+            sentences.push(format!("The caches are {busy} busy, so the kernel makes many requests for few bytes."));
         }
         if let Some(occupancy) = self.low_occupancy.map(percent) {
-            clues.push(format!("Its occupancy is {occupancy}, so few threads are there to hide latency."));
+            sentences.push(format!("The occupancy is {occupancy}, so few threads can work while other threads wait."));
         }
-        let mut detail = vec![format!("It takes {} a launch and runs {}.", seconds(self.mean_seconds), self.reading)];
-        if !clues.is_empty() {
-            detail.push(paragraph(clues));
-        }
-        detail
+        vec![paragraph(sentences)]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some("A kernel that is far below both the memory peak and the arithmetic peak spends most of its time waiting.".into())
     }
 
     fn condition(&self) -> Option<Prose> {
-        if !self.is_arithmetic_counted {
-            return Some("If it is not busy with arithmetic, which this log does not count.".into());
-        }
-        Some("If what it waits for can be removed.".into())
+        let removable = if self.is_arithmetic_counted {
+            "You must be able to remove the cause of the waiting. The log does not prove which cause it is."
+        } else {
+            "The kernel must not be busy with arithmetic, which this log does not count."
+        };
+        Some(format!("{removable} Exchange loops or spread them over more threads only if their iterations are independent."))
     }
 
     fn advice(&self) -> Prose {
         let advice = match self.suspect {
             Suspect::TooFewThreads => {
-                "Check the grid first: a GPU needs tens of thousands of threads, and this log does not show how many \
-                 the launch has. If it has enough, look for atomics on one address."
+                "Check how many threads the kernel has, which this log does not show. A GPU needs tens of thousands of threads. If the kernel has enough threads, look for atomics on one address."
             }
             Suspect::OtherThreads => {
-                "This far below the roofs, threads wait for one another. Look for atomics on one address, and reduce \
-                 within each block first; then check that the launch has enough threads."
+                "Look for atomics on one address, because the threads of so slow a kernel probably wait for one another. If the atomics build a sum, add the values within each block first. Then check that the kernel has enough threads."
             }
             Suspect::LowOccupancy => {
-                "Raise the occupancy: use fewer registers and less shared memory a block, or more threads. Then check \
-                 that neighbouring threads touch neighbouring addresses."
+                "Raise the occupancy: use fewer registers, less shared memory in each block, or more threads. Then check that neighbouring threads use neighbouring addresses."
             }
             Suspect::AccessPattern => {
-                "Let neighbouring threads touch neighbouring addresses: the innermost parallel loop should run over \
-                 the contiguous index. Then look for atomics and for loads that depend on other loads."
+                "Let neighbouring threads use neighbouring addresses. For that, the innermost parallel loop (or `threadIdx.x`) should run over the first index in Fortran, and the last index in C. Then look for atomics, and for loads that need the result of another load."
             }
             Suspect::Dependencies => {
-                "Its accesses are coalesced. Look for loads that depend on other loads, for barriers, and for blocks \
-                 with unequal work. Several independent elements for each thread help to hide the waits."
+                "Look for loads that need the result of another load, for barriers, and for blocks with unequal work. The kernel's accesses are already coalesced. A thread waits less if it works on several independent elements."
             }
         };
         let command = self.counters_command.as_ref();
         format!(
             "{}{advice}",
-            if_some(command, |command| format!("Run `{command}` for the counters that name the cause. "))
+            if_some(command, |command| format!("Record more hardware counters first, to find the cause. Run `{command}`. "))
         )
     }
 
+    fn check(&self) -> Option<Prose> {
+        Some(check_kernel_time(self.vendor, Results::SumsMayRound))
+    }
+
     fn assumption(&self) -> Prose {
-        "At most, the kernel reaches 80% of its nearer roof; the estimate is no more than a halving.".into()
+        "At best, the kernel reaches 80% of the nearer peak. The estimate assumes that the fix saves at most half of the kernel's time.".into()
     }
 }

@@ -2,13 +2,14 @@
 
 use offlens_model::{Location, OpenMpRemark, Prose, Remark, RuleId};
 
+use super::checks::{Results, check_by_compiling};
 use crate::rules::{
     Detection, LooksAt, Page, Rule, RuleContext, Wording,
     shared::openmp::{HotKernel, about_remarks, kernel_remarks_that_matter, remarks_of, sites_of},
     warning_if,
     wording::{
         compiler::{LINK_TIME_OPTIMIZATION, describe_hot_kernel},
-        phrases::{agree, at_places, kernels_at_with_verb, paragraph},
+        phrases::{agree, at_places, kernels_at_with_verb},
     },
 };
 
@@ -16,10 +17,9 @@ pub static RULE: Rule = Rule { id: RuleId::new("generic-mode"), looks_at: LooksA
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Clang leaves an OpenMP kernel in generic mode.",
-    why: "Where code stands between `teams` and `parallel`, one thread of each team runs it. That thread then wakes \
-          the others for each parallel region. In SPMD mode all threads start together, which costs much less.",
-    ignore_when: "The kernel takes little of the time, or each of its parallel regions runs for long.",
+    what: "Clang compiles an OpenMP kernel in generic mode, which is the slower of its two modes.",
+    why: "In generic mode, one thread of each team runs the code between `teams` and `parallel`. That thread must wake the other threads for each parallel region. In the other mode, called SPMD, all threads start together, which takes much less time.",
+    ignore_when: "The kernel takes a small part of the run, or each of its parallel regions runs for a long time.",
     fortran: [
         "\
 !$omp target teams distribute
@@ -85,31 +85,33 @@ impl Wording for GenericKernels {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let meaning = "In generic mode, one thread of each team runs the code between `teams` and `parallel`. It wakes \
-                       the other threads for each parallel region, which takes time. In SPMD mode all start together.";
         let (number, sites) = (self.causes.len(), at_places(&self.causes));
         let cause = match number {
-            0 => "The log names no cause. `-Rpass-analysis=openmp-opt` prints it.".into(),
+            0 => "The log names no cause. To see the cause, compile with `-Rpass-analysis=openmp-opt`.".into(),
             _ if self.is_call_a_cause => format!(
-                "The compiler cannot see what the {}{sites} {}, so it must assume side effects.",
+                "The compiler cannot see what the {}{sites} {}. So the compiler must assume side effects, such as a write to shared data.",
                 agree(number, "call", "calls"),
                 agree(number, "does", "do")
             ),
-            _ => format!("The code{sites} may have side effects, so only one thread may run it."),
+            _ => format!("The code{sites} may have side effects, such as a write to shared data. So only one thread may run that code."),
         };
-        vec![paragraph([meaning.into(), cause]), describe_hot_kernel(self.hot.as_ref())]
+        vec![cause, describe_hot_kernel(self.hot.as_ref())]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        let why = "In generic mode, one thread of each team runs the code between `teams` and `parallel`. That thread must wake the other threads for each parallel region, which takes time. In the faster SPMD mode, all threads start together.";
+        Some(why.into())
     }
 
     fn advice(&self) -> Prose {
-        let assumption = " As a last resort, declare the function between `#pragma omp begin assumes \
-                          ext_spmd_amenable` and `#pragma omp end assumes`, which is Clang's `ompx_spmd_amenable`. Do \
-                          that only if every thread may run it: it must write nothing that threads share, and print \
-                          nothing. Otherwise the results change.";
+        let assumption = " If nothing else helps, declare the function between `#pragma omp begin assumes ext_spmd_amenable` and `#pragma omp end assumes`. Clang calls this assumption `ompx_spmd_amenable`. Use it only if every thread may run the function. The function must write nothing that threads share, and must print nothing. Otherwise the results change.";
         format!(
-            "If the kernel calls a function of another file, {LINK_TIME_OPTIMIZATION} If the loops are nested with \
-             nothing between them, and all their iterations are independent, join them under one `target teams \
-             distribute parallel for collapse(2)`.{} Then check that the results are the same as before.",
+            "{LINK_TIME_OPTIMIZATION}, if the kernel calls a function in another file. The compiler can then look into that function. Or join two nested loops under one `target teams distribute parallel for collapse(2)`. For that, no statement may stand between the loops, and all their iterations must be independent.{}",
             if self.is_call_a_cause { assumption } else { "" }
         )
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_by_compiling("The messages about generic mode must be gone.", Results::RunInParallel))
     }
 }

@@ -2,6 +2,7 @@
 
 use offlens_model::{Location, OpenMpRemark, Prose, Remark, RuleId};
 
+use super::checks::{Results, check_by_compiling};
 use crate::rules::{
     Detection, LooksAt, Page, Rule, RuleContext, Wording,
     shared::openmp::{HotKernel, about_remarks, remarks_of, sites_of},
@@ -16,11 +17,9 @@ pub static RULE: Rule = Rule { id: RuleId::new("globalized-variable"), looks_at:
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Clang globalises a local variable of OpenMP code for the GPU.",
-    why: "A GPU thread cannot read another thread's stack. So where the address of a local variable might reach another \
-          thread, the runtime allocates the variable each time that the code runs. Once a small store in shared memory \
-          is used up, that is a `malloc` on the GPU.",
-    ignore_when: "The code runs seldom, or threads really share the variable.",
+    what: "In OpenMP code for the GPU, Clang moves a local variable from the thread's stack to memory that other threads can read. Clang calls this globalisation.",
+    why: "A GPU thread cannot read the stack of another thread. If the address of a local variable might reach another thread, the OpenMP runtime must allocate the variable elsewhere. It does so each time that the code runs. The runtime first uses a small space in shared memory. When that space is full, each allocation is a slow `malloc` on the GPU.",
+    ignore_when: "The code runs rarely, or several threads really share the variable.",
     fortran: [
         "flang -O2 -fopenmp --offload-arch=native solver.f90 physics.f90",
         "flang -O2 -fopenmp --offload-arch=native -foffload-lto solver.f90 physics.f90",
@@ -61,32 +60,37 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
 impl Wording for GlobalizedVariables {
     fn title(&self) -> Prose {
         match self.variables.len() {
-            0 => format!("A variable that is passed on{} cannot stay on the stack", at_places(&self.calls)),
-            1 => format!("The variable{} is globalised, which slows its kernel", at_places(&self.variables)),
-            _ => format!("The variables{} are globalised, which slows their kernels", at_places(&self.variables)),
+            0 => format!("A variable that is passed to a function{} cannot stay on the stack", at_places(&self.calls)),
+            1 => format!("The variable{} cannot stay on the stack, which slows its kernel", at_places(&self.variables)),
+            _ => format!("The variables{} cannot stay on the stack, which slows their kernels", at_places(&self.variables)),
         }
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let cost = if self.variables.is_empty() {
-            "Unless the compiler finds room for it in shared memory, the runtime allocates it each time that the code runs."
-        } else {
-            "So the runtime allocates it each time that the code runs, which can cost far more than the work itself."
-        };
-        let meaning = format!("The compiler cannot rule out that another thread uses the variable. {cost}");
+        let meaning = "The compiler cannot prove that only one thread uses the variable. So the compiler moves the variable to memory that other threads can read, which Clang calls globalisation.";
         let calls = (!self.calls.is_empty()).then(|| {
             let call = agree(self.calls.len(), "call", "calls");
-            format!("The {call}{} may keep its address.", at_places(&self.calls))
+            format!("The {call}{} may keep the variable's address.", at_places(&self.calls))
         });
-        vec![paragraph([meaning].into_iter().chain(calls)), describe_hot_kernel(self.hot.as_ref())]
+        vec![paragraph([meaning.into()].into_iter().chain(calls)), describe_hot_kernel(self.hot.as_ref())]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        let cost = if self.variables.is_empty() {
+            "That cost disappears if the compiler finds room for the variable in shared memory."
+        } else {
+            "That allocation can take much longer than the work itself."
+        };
+        Some(format!("The OpenMP runtime allocates such a variable each time that the code runs. {cost}"))
     }
 
     fn advice(&self) -> Prose {
         format!(
-            "If its address goes to a function of another file, {LINK_TIME_OPTIMIZATION} Or mark that parameter \
-             `__attribute__((noescape))`, but only if the function neither keeps the pointer nor gives it to another \
-             thread. If a parallel region only reads the variable, list it as `firstprivate` there. Then check that the \
-             results are the same as before."
+            "{LINK_TIME_OPTIMIZATION}, if the variable's address is passed to a function in another file. The compiler can then look into that function. Or mark the function's parameter `__attribute__((noescape))`, but only if the function neither keeps the pointer nor gives it to another thread. If a parallel region only reads the variable, list the variable as `firstprivate` there."
         )
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_by_compiling("The messages about this variable must be gone.", Results::Same))
     }
 }

@@ -5,6 +5,7 @@ pub mod bank_conflicts;
 pub mod below_roofline;
 pub mod branch_divergence;
 pub mod carried_dependence;
+pub mod checks;
 pub mod faults;
 pub mod generic_mode;
 pub mod globalized_variable;

@@ -3,10 +3,11 @@
 //! GCC has the same words for an inner loop that is meant to be sequential and for a whole region on one thread. The
 //! source line or a profile tells the two apart. Without either, the finding says how the user can.
 
-use offlens_model::{Kernel, Location, LoopParallelism, Name, OpenMpRemark, Prose, Remark, RemarkKind, Severity, code};
+use offlens_model::{Kernel, Location, LoopParallelism, Name, OpenMpRemark, Prose, Remark, RemarkKind, Severity};
 
 use super::{
-    serial_kernel::{ASSUMPTION, CONDITION, PARALLEL_GAIN},
+    checks::{Results, check_by_compiling},
+    serial_kernel::{ASSUMPTION, PARALLEL_GAIN},
     underfilled_gpu::may_last_long,
 };
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
         },
         warning_if,
         wording::{
-            compiler::describe_hot_kernel,
+            compiler::{INDEPENDENT_ITERATIONS, ONE_THREAD_IS_SLOW, describe_hot_kernel},
             directives::Dialect,
             phrases::{agree, at_places, kernels_at_with_verb, names},
         },
@@ -135,13 +136,11 @@ impl Wording for SequentialLoops {
 
     fn detail(&self) -> Vec<Prose> {
         let meaning = if self.are_regions {
-            "GCC seldom finds the parallelism in a `kernels` region, even where a loop is marked `independent`."
+            "GCC rarely makes the loops of a `kernels` region parallel, even if a loop is marked `independent`."
         } else {
-            "GCC does not say what stands on a line, so look at the source, or give it to offlens too. A `kernels` \
-             region runs on one thread as a whole, because GCC seldom finds the parallelism in it. A loop inside a \
-             parallel loop, or in a `routine seq`, is meant to be sequential and needs no change."
+            "GCC prints the same message in two cases, so look at the source, or give the source to offlens too. A `kernels` region runs on one thread, because GCC rarely makes its loops parallel. But a loop inside a parallel loop, or in a `routine seq`, is meant to be sequential and needs no change."
         };
-        let mut detail = vec![format!("{meaning} One GPU thread is much slower than one CPU core.")];
+        let mut detail = vec![meaning.into()];
         if !self.launched.is_empty() {
             let runs = agree(self.launched.len(), "runs", "run");
             detail
@@ -150,15 +149,20 @@ impl Wording for SequentialLoops {
         detail
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(ONE_THREAD_IS_SLOW.into())
+    }
+
     fn condition(&self) -> Option<Prose> {
-        Some(CONDITION.into())
+        Some(INDEPENDENT_ITERATIONS.into())
     }
 
     fn advice(&self) -> Prose {
-        "Where the line is a `kernels` directive, put a `parallel loop` on each of its loop nests instead, and keep the \
-         data clauses. A scalar that the region sets and later code reads then needs a `copy` clause. Compile again: \
-         the nest should now be `gang vector`. Check that the results are the same as before."
-            .into()
+        "Replace a `kernels` directive on such a line with a `parallel loop` directive on each of its loop nests. Keep the data clauses. If the region sets a scalar that later code reads, list that scalar in a `copy` clause.".into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_by_compiling("GCC must now report `gang` and `vector` for each loop nest.", Results::RunInParallel))
     }
 
     fn snippet(&self, dialect: Dialect) -> Option<String> {
@@ -177,23 +181,24 @@ impl Wording for LoopsWithoutVector {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        vec![
-            "Without a `vector` loop, one thread of each warp works, and at least 31 are idle. Ignore this for a loop \
-             with a `tile` clause, whose vector loop GCC does not list."
-                .into(),
-        ]
+        let detail = "GCC reports a `gang` loop there, but no `vector` loop. Ignore this finding for a loop with a `tile` clause, because GCC does not list its vector loop.";
+        vec![detail.into()]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some("Without a `vector` loop, only one thread of each warp works. At least 31 threads of each warp are idle.".into())
     }
 
     fn condition(&self) -> Option<Prose> {
-        Some(CONDITION.into())
+        Some(INDEPENDENT_ITERATIONS.into())
     }
 
     fn advice(&self) -> Prose {
-        format!(
-            "Mark the inner loop {}. Where there is none, write `gang vector` on the outer one. Then check that the \
-             results are the same as before.",
-            code("acc loop vector")
-        )
+        "Mark the inner loop with `acc loop vector`. If there is no inner loop, write `gang vector` on the outer loop.".into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_by_compiling("GCC must now report `vector` for a loop of each nest.", Results::RunInParallel))
     }
 }
 
@@ -204,20 +209,24 @@ impl Wording for KernelsWithoutParallelRegion {
 
     fn detail(&self) -> Vec<Prose> {
         vec![
-            "The compiler found no parallel region there. That is right for a few scalar statements, and very slow for \
-             a loop."
-                .into(),
+            "The compiler found no parallel region there. One thread is enough for a few scalar statements, but is very slow for a loop.".into(),
             describe_hot_kernel(self.hot.as_ref()),
         ]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(ONE_THREAD_IS_SLOW.into())
+    }
+
     fn condition(&self) -> Option<Prose> {
-        Some(CONDITION.into())
+        Some(INDEPENDENT_ITERATIONS.into())
     }
 
     fn advice(&self) -> Prose {
-        "If the region holds a loop, write `target teams distribute parallel for` (Fortran: `parallel do`) on that loop. Then \
-         check that the results are the same as before."
-            .into()
+        "Change the directive to `target teams distribute parallel for`, if the region is a loop. In Fortran, write `do` in place of `for`. Keep the clauses that the directive has now.".into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_by_compiling("The message about this kernel must be gone.", Results::RunInParallel))
     }
 }

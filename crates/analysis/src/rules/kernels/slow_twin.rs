@@ -1,12 +1,12 @@
 //! A kernel that takes much longer than others that look just like it.
 
 use offlens_model::{
-    Kernel, Location, Name, Prose, Range, RuleId, Shape, code,
+    Kernel, Location, Name, Prose, Range, RuleId, Shape, Vendor, code,
     units::{bytes, counted, factor, rate, seconds},
 };
 use rustc_hash::FxHashMap;
 
-use super::faults::has_serious_fault;
+use super::{checks::{Results, check_kernel_time}, faults::has_serious_fault};
 use crate::rules::{
     About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
     engine::detect_first_kernels,
@@ -19,10 +19,8 @@ pub static RULE: Rule = Rule { id: RuleId::new("slow-twin"), looks_at: LooksAt::
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Kernels of one routine have the same grid, the same amount of data and the same number of launches, but \
-           one takes much longer.",
-    why: "If they are variants of one loop, the difference lies in how it is written: the order of the loops, the \
-          kind of array argument, or what the compiler may assume about overlap. The fast one shows what is possible.",
+    what: "Several kernels of one routine have the same grid, the same amount of data and the same number of launches. But one of them takes much longer than the others.",
+    why: "If the kernels do the same work, the difference comes from how the slow loop is written. The cause can be the order of the loops, or the kind of array argument. Or the compiler must assume that two arrays overlap. The fast kernel shows what speed is possible.",
     ignore_when: "The slow kernel simply does more work on the same arrays.",
     fortran: [
         "\
@@ -32,7 +30,7 @@ subroutine sweep(a, b)
 subroutine sweep(a, b)
   real(8), contiguous :: a(:, :), b(:, :)",
     ],
-    c: ["void sweep(double *a, double *b, int n)", "void sweep(const double *restrict a, double *restrict b, int n)"],
+    c: ["void sweep(double *a, double *b, int n)", "void sweep(const double *restrict a, double *restrict b, int n)   // a and b never overlap"],
 };
 
 /// The slow kernel takes this many times its slowest twin. Judged: well above the spread between equal kernels.
@@ -60,6 +58,7 @@ struct SlowTwin {
     slowdown: f64,
     slow: LaunchSpeed,
     twins: LaunchSpeed,
+    vendor: Vendor,
 }
 
 struct LaunchSpeed {
@@ -143,6 +142,7 @@ fn detect(context: &mut RuleContext, index: usize, twins: &[usize], twin_seconds
         slowdown: slow_seconds / twin_seconds,
         slow: speed(slow_seconds),
         twins: speed(twin_seconds),
+        vendor: context.analysis.vendor(),
     };
 
     let gain = context.claim_kernel(index, GAIN_OF_DIFFERENCE * (1.0 - twin_seconds / slow_seconds));
@@ -161,15 +161,14 @@ impl Wording for SlowTwin {
         format!(
             "{kernel} is {} slower than {}{}",
             factor(self.slowdown),
-            agree(self.twin_count, "its twin", "its twins"),
+            agree(self.twin_count, "a similar kernel", "similar kernels"),
             at_places_near(&self.twin_sites, self.location.as_ref())
         )
     }
 
     fn detail(&self) -> Vec<Prose> {
         vec![format!(
-            "Each runs {} of {} on {} of data, in {} against {} a launch. If each mapped byte is touched once, that \
-             is an estimated {} against {}.",
+            "Each of these kernels runs {} of {} on {} of data. One launch takes {} for the slow kernel, but only {} for a fast one. If a kernel uses each byte of its data once, that is an estimated {} against {}.",
             counted(self.shape.blocks, "block", "blocks"),
             counted(self.shape.threads, "thread", "threads"),
             bytes(self.mapped_bytes),
@@ -180,17 +179,25 @@ impl Wording for SlowTwin {
         )]
     }
 
+    fn why(&self) -> Option<Prose> {
+        let why = "Kernels that do the same work on the same amount of data should take the same time. So the way in which the slow loop is written probably costs the extra time.";
+        Some(why.into())
+    }
+
     fn condition(&self) -> Option<Prose> {
-        Some("If they do the same work.".into())
+        let condition = "The kernels must do the same work. Exchange two loops only if their iterations are independent. Add `restrict` only if the arrays never overlap.";
+        Some(condition.into())
     }
 
     fn advice(&self) -> Prose {
-        "Write the slow loop like the fast one. Compare their loop order and how their arrays are declared and \
-         passed, and read the compiler's remarks on both."
-            .into()
+        "Write the slow loop like the fast loop. Compare the order of their loops, and how their arrays are declared and passed. Also read the compiler feedback for both loops.".into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_kernel_time(self.vendor, Results::SumsMayRound))
     }
 
     fn assumption(&self) -> Prose {
-        "The measured difference, over all launches of the slow kernel.".into()
+        "This assumes that every launch of the slow kernel becomes as fast as a launch of a similar kernel.".into()
     }
 }

@@ -9,6 +9,7 @@ use crate::{
     order::largest_first,
     rules::{
         About, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording,
+        kernels::checks::{Results, check_wall_time},
         shared::{kernels::total_seconds, lists::indices_where},
         wording::{directives::Dialect, phrases::list},
     },
@@ -18,11 +19,9 @@ pub static RULE: Rule = Rule { id: RuleId::new("missed-overlap"), looks_at: Look
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Every step copies, computes and copies in turn, so the link and the kernels wait for each other.",
-    why: "A GPU can upload, compute and download at the same time. In pieces on several streams, a step takes little \
-          more than its longest stage.",
-    ignore_when: "A kernel needs all of its input before it can start, and the next step's input does not exist yet. \
-                  Also when the data could stay on the GPU, which gains more.",
+    what: "Every step first copies data to the GPU, then runs kernels, and then copies data back. So the copies and the kernels wait for each other.",
+    why: "A GPU can upload, compute and download at the same time. For that, the program must split the data into pieces, and use several streams. A step then takes only a little longer than the slowest of the three stages.",
+    ignore_when: "A kernel needs all of its input before it can start, and the input of the next step does not exist yet. Or the data could stay on the GPU, which saves more time than overlap does.",
     fortran: [
         "\
 !$acc update device(u)
@@ -152,60 +151,63 @@ fn share_left(context: &RuleContext, resources: impl Iterator<Item = (Resource, 
 
 impl Wording for MissedOverlap {
     fn title(&self) -> Prose {
-        format!("copies and kernels take turns, {} times", count(self.rounds))
+        format!("copies and kernels run one after another, {} times, and could overlap", count(self.rounds))
     }
 
     fn detail(&self) -> Vec<Prose> {
         let Stages { uploads, kernels, downloads } = self.stages;
         let stages = [(uploads, "uploads"), (kernels, "kernels"), (downloads, "downloads")];
         let times =
-            stages.iter().filter(|(time, _)| *time > 0.0).map(|(time, name)| format!("{} of {name}", seconds(*time)));
+            stages.iter().filter(|(time, _)| *time > 0.0).map(|(time, name)| format!("the {name} take {}", seconds(*time)));
         vec![format!(
-            "{} take {} together. The GPU could run them side by side.",
+            "In total, {}. Together they take {}.",
             list(times),
             seconds(self.busy_seconds)
         )]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some("The GPU can upload, compute and download at the same time. Without overlap, the link is idle during each kernel, and no kernel runs during a copy.".into())
+    }
+
     fn condition(&self) -> Option<Prose> {
-        let condition = "If the data splits into pieces that the kernels can work on without the others, or one step's \
-                         copies do not touch what another step's kernels use.";
+        let condition = "You must be able to split the data into pieces, so that a kernel needs only one piece. Or the copies of one step must not touch the data that the kernels of another step use.";
         Some(condition.into())
     }
 
     fn advice(&self) -> Prose {
         let how = match self.dialect.model {
             Some(ProgrammingModel::OpenAcc) => {
-                "Put the updates and the loop of each piece on an `async` queue of its own".into()
+                "Split the data into pieces, and give the `update` directives and the loop of each piece their own `async` queue".into()
             }
             Some(ProgrammingModel::OpenMp) => {
-                "Chain the updates and the loop of each piece with `nowait` and `depend`".into()
+                "Split the data into pieces, and put `nowait` on the `update` directives and the loop of each piece. Keep their order with `depend`".into()
             }
             Some(ProgrammingModel::PyTorch) => format!(
-                "Copy the next batch with `non_blocking=True` on a second `torch.{}.Stream` while this one computes",
+                "Copy the next batch while the GPU computes the current batch. Use `non_blocking=True` on a second `torch.{}.Stream`",
                 if self.dialect.vendor == Vendor::Intel { "xpu" } else { "cuda" }
             ),
             _ if self.dialect.vendor == Vendor::Intel => {
-                "Split each step into 8 to 16 pieces, and put each piece's copies and kernels on one of several \
-                 in-order queues"
+                "Split each step into 8 to 16 pieces, and use several in-order queues. Put the copies and kernels of one piece on the same queue"
                     .into()
             }
             _ => format!(
-                "Split each step into 8 to 16 pieces, and put each piece's `{}MemcpyAsync` calls and kernels on one of \
-                 several streams",
+                "Split each step into 8 to 16 pieces, and use several streams. Put the `{}MemcpyAsync` calls and the kernels of one piece on the same stream",
                 self.dialect.api_prefix()
             ),
         };
-        let pinning = if self.has_pageable_memory { " Copies overlap only from pinned memory." } else { "" };
+        let pinning = if self.has_pageable_memory { " Use pinned memory on the CPU, because only such copies can overlap with kernels." } else { "" };
         format!(
-            "{how}.{pinning} Wait for a piece before its data is used or its buffer is written again. Then check that \
-             the results are the same as before."
+            "{how}.{pinning} Wait until a piece is finished before you use its data or write to its buffer again."
         )
     }
 
+    fn check(&self) -> Option<Prose> {
+        Some(check_wall_time(Results::RunInParallel))
+    }
+
     fn assumption(&self) -> Prose {
-        "A step in a dozen pieces takes as long as its longest stage, plus one piece of the others. Copies that run both \
-         ways at once slow each other."
+        "This assumes that each step is split into 12 pieces. The step then takes as long as its slowest stage, plus one piece of the other stages. Uploads and downloads that run at the same time slow each other."
             .into()
     }
 }

@@ -8,6 +8,7 @@ use offlens_model::{
 use super::{Fault, loads::GpuUnit};
 use crate::rules::{
     Wording,
+    kernels::checks::{Results, check_kernel_time},
     wording::{directives::Dialect, phrases::paragraph},
 };
 
@@ -16,13 +17,15 @@ pub struct FaultWording {
     pub fault: Fault,
     /// Follows the kernel's name.
     pub title: &'static str,
-    /// Says what the counters show, and why that costs time.
+    /// Says what the counters show.
     pub symptom: fn(&KernelFault) -> Prose,
+    pub why: &'static str,
     pub condition: &'static str,
     pub advice: fn(Dialect) -> Prose,
     /// The clauses of a directive that shows the fix.
     pub clauses: Option<&'static str>,
-    /// Completes "After the fix, ".
+    pub results: Results,
+    /// Completes "This assumes that, after the fix, ".
     pub after_fix: &'static str,
 }
 
@@ -54,17 +57,17 @@ impl KernelFault {
     fn describe_cost(&self) -> Prose {
         let mut sentences = Vec::new();
         if self.has_other_shapes {
-            sentences.push(format!("These figures are for its launches with about {}.", self.grid()));
+            sentences.push(format!("These figures are for the kernel's launches with about {}.", self.grid()));
         }
         sentences.push(match self.busiest {
-            Some((unit, load)) => format!("The busiest unit is {}, at {} of its peak.", name_of(unit), percent(load)),
-            None => "The log does not show what limits the kernel, so this may cost little.".into(),
+            Some((unit, load)) => format!("The busiest part of the GPU is {}, at {} of its peak.", name_of(unit), percent(load)),
+            None => "The log does not show what limits the kernel, so this problem may cost little time.".into(),
         });
         match self.launch_seconds.zip(self.fixed_seconds) {
             Some((now, fixed)) if self.is_serious => {
-                sentences.push(format!("A launch takes {}, and would take about {}.", seconds(now), seconds(fixed)));
+                sentences.push(format!("One launch takes {} now, and would take about {} after the fix.", seconds(now), seconds(fixed)));
             }
-            Some(_) => sentences.push("Most of that work probably stays after the fix.".into()),
+            Some(_) => sentences.push("That part will probably still have most of its work after the fix.".into()),
             None => {}
         }
         if let Some(command) = &self.counters_command {
@@ -76,10 +79,10 @@ impl KernelFault {
 
 fn name_of(unit: GpuUnit) -> &'static str {
     match unit {
-        GpuUnit::DeviceMemory => "the GPU's memory",
+        GpuUnit::DeviceMemory => "the main memory",
         GpuUnit::L2Cache => "a cache",
-        GpuUnit::L1Cache => "the L1 cache with shared memory",
-        GpuUnit::Pipelines => "an instruction pipeline",
+        GpuUnit::L1Cache => "the L1 cache, which includes shared memory",
+        GpuUnit::Pipelines => "a unit that runs instructions",
     }
 }
 
@@ -92,6 +95,10 @@ impl Wording for KernelFault {
         vec![(self.wording.symptom)(self), self.describe_cost()]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(self.wording.why.into())
+    }
+
     fn condition(&self) -> Option<Prose> {
         Some(self.wording.condition.into())
     }
@@ -100,11 +107,15 @@ impl Wording for KernelFault {
         (self.wording.advice)(self.dialect)
     }
 
+    fn check(&self) -> Option<Prose> {
+        Some(check_kernel_time(self.dialect.vendor, self.wording.results))
+    }
+
     fn snippet(&self, dialect: Dialect) -> Option<String> {
         dialect.parallel_loop(self.wording.clauses?)
     }
 
     fn assumption(&self) -> Prose {
-        format!("After the fix, {}. The kernel then lasts as long as its busiest unit needs.", self.wording.after_fix)
+        format!("This assumes that, after the fix, {}. The busiest part of the GPU then decides how long the kernel takes.", self.wording.after_fix)
     }
 }

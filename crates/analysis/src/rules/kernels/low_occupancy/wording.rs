@@ -1,7 +1,7 @@
 //! What `low-occupancy` says.
 
 use offlens_model::{
-    Prose, code,
+    Prose, Vendor, code,
     units::{count, percent},
 };
 use offlens_roofline::OccupancyLimit;
@@ -9,6 +9,7 @@ use offlens_roofline::OccupancyLimit;
 use super::{AllowedOccupancy, LimitedKernel, LimitedKernels, allowed::GpuInUse};
 use crate::rules::{
     Wording,
+    kernels::checks::{Results, check_kernel_time},
     wording::{
         compiler::{NOT_TIMED, target_of},
         phrases::{MAX_NAMED, describe_first, if_some, paragraph, several},
@@ -49,7 +50,7 @@ impl AllowedOccupancy {
             }
             _ => return Prose::new(),
         };
-        format!(" With {} {what}, which is {} fewer, it would be {}.", count(most), count(fewer), percent(next.share()))
+        format!(" With {} {what}, which is {} fewer, the occupancy would be {}.", count(most), count(fewer), percent(next.share()))
     }
 }
 
@@ -61,16 +62,16 @@ impl LimitedKernel {
             Some(_) => "vector ",
             None => "",
         };
-        let registers = format!("{} {kind}registers a thread", needs.registers);
+        let registers = format!("{} {kind}registers in each thread", needs.registers);
         let lds = if allowed.unit.is_amd() { " (LDS)" } else { "" };
-        let shared = format!("{} bytes of shared memory{lds} a block", count(needs.shared_bytes));
+        let shared = format!("{} bytes of shared memory{lds} in each block", count(needs.shared_bytes));
         let cause = match allowed.now.limit {
             OccupancyLimit::Registers { .. } => registers,
             OccupancyLimit::SharedMemory { .. } => shared,
             _ => format!("{registers} and {shared}"),
         };
         format!(
-            "{}{} uses {cause}. With blocks of {} threads, that allows an occupancy of {}.{}",
+            "{}{} uses {cause}. With blocks of {} threads, the occupancy can reach {}.{}",
             code(&self.label),
             if_some(self.share_of_kernel_time, |share| format!(" takes {} of the kernel time and", percent(share))),
             count(needs.threads.into()),
@@ -85,11 +86,11 @@ impl LimitedKernel {
                 format!("The figures are for this GPU, a {}.", code(architecture))
             }
             GpuInUse::Known(architecture) => {
-                format!("The figures are for this GPU, of compute capability {}.", code(architecture))
+                format!("The figures are for this GPU, which has compute capability {}.", code(architecture))
             }
-            GpuInUse::Target => format!("The figures are for the build's target, {}.", code(&target_of(&self.entry))),
+            GpuInUse::Target => format!("The figures are for the GPU that the program was compiled for, {}.", code(&target_of(&self.entry))),
             GpuInUse::Inferred => format!(
-                "The log does not name the GPU. The compiler's figures fit one like `{}`.",
+                "The log does not name the GPU. The compiler's figures match a GPU such as `{}`.",
                 self.allowed.unit.best_known_architecture()
             ),
         }
@@ -113,13 +114,13 @@ impl Wording for LimitedKernels {
                 percent(only.allowed.now.share()),
                 only.allowed.name_of_limit()
             ),
-            all => format!("{} leave room for few threads on the GPU", several(all.len(), "kernel", "kernels")),
+            all => format!("{} have a low occupancy, because of their registers or shared memory", several(all.len(), "kernel", "kernels")),
         }
     }
 
     fn detail(&self) -> Vec<Prose> {
         let first = &self.kernels[0];
-        let assumed = "The size of the blocks is assumed, and shared memory that a launch adds is not counted.";
+        let assumed = "The size of the blocks is assumed. Shared memory that the program adds at the launch is not counted.";
         let basis = [
             Some(first.describe_gpu()),
             self.kernels.iter().any(|kernel| kernel.allowed.is_block_assumed).then(|| assumed.into()),
@@ -127,32 +128,36 @@ impl Wording for LimitedKernels {
         ];
         vec![
             describe_first(&self.kernels, MAX_NAMED, LimitedKernel::describe, |kernel| code(&kernel.label)),
-            "Occupancy is the share of the GPU's places for threads that are filled. With few threads, the GPU has \
-             nothing to do while they wait for memory. A low occupancy alone is no fault."
-                .into(),
             paragraph(basis.into_iter().flatten()),
         ]
     }
 
+    fn why(&self) -> Option<Prose> {
+        let why = "While some threads wait for memory, the GPU runs other threads. At a low occupancy, the GPU has few other threads to run. A low occupancy alone does not prove that the kernel is slow.";
+        Some(why.into())
+    }
+
     fn condition(&self) -> Option<Prose> {
-        Some("If the kernel waits for memory, and does not reach the GPU's bandwidth or its peak of arithmetic.".into())
+        let condition = "The fix helps only a kernel that waits for memory. The kernel must be below both the peak memory bandwidth and the peak of arithmetic.";
+        Some(condition.into())
     }
 
     fn advice(&self) -> Prose {
         let first = &self.kernels[0];
         let change = match first.launch_bounds() {
             Some(bounds) => format!(
-                "Unroll less, or move a rare and large branch into a kernel of its own. In CUDA or HIP, {bounds} before \
-                 the kernel's name makes the compiler use fewer registers. A launch with larger blocks then fails, and \
-                 spills may cost more than the threads gain."
+                "Use fewer registers: unroll loops less, or move a large and rarely used branch into its own kernel. In CUDA or HIP, write {bounds} before the kernel's name to make the compiler use fewer registers. A launch with larger blocks then fails. The compiler may also spill registers, which can cost more time than the fix saves."
             ),
             None if matches!(first.allowed.now.limit, OccupancyLimit::SharedMemory { .. }) => {
-                "Use smaller tiles. If two arrays in shared memory are never in use at once, let them share their \
-                 memory, with a barrier between the uses."
-                    .into()
+                "Use smaller tiles in shared memory. If two shared arrays are never in use at the same time, let them use the same memory. Put a barrier between the two uses.".into()
             }
-            None => "Both must shrink before a further block fits. Use smaller tiles, and unroll less.".into(),
+            None => "Use smaller tiles, and unroll loops less. One more block fits only if the kernel uses both fewer registers and less shared memory.".into(),
         };
-        format!("{change} Check the results, time the kernel before and after, and undo the change if it is slower.")
+        format!("{change} Undo the change if the kernel becomes slower.")
+    }
+
+    fn check(&self) -> Option<Prose> {
+        let vendor = if self.kernels[0].allowed.unit.is_amd() { Vendor::Amd } else { Vendor::Nvidia };
+        Some(check_kernel_time(vendor, Results::SumsMayRound))
     }
 }

@@ -6,13 +6,14 @@ use offlens_model::{
 };
 use rustc_hash::FxHashSet;
 
-use super::{ADVICE, MIN_SCRATCH_BYTES, MIN_SHARE_OF_KERNEL_TIME, MIN_WARNING_SPILLS, SHARE_AT_STAKE};
+use super::{ADVICE, MIN_SCRATCH_BYTES, MIN_SHARE_OF_KERNEL_TIME, MIN_WARNING_SPILLS, REMOVE_REGISTER_LIMIT, SHARE_AT_STAKE, WHY};
 use crate::{
     Context,
     order::largest_first,
     rules::{
         About, Detection, RuleContext, Wording,
         kernels::{
+            checks::{Results, check_by_compiling},
             faults::{has_serious_fault, is_limit_counted},
             low_occupancy::{AllowedOccupancy, OccupancyCalculator},
         },
@@ -112,7 +113,7 @@ fn describe_kernel(SpillingEntry { entry, allowed, share_of_kernel_time }: &Spil
     let spills = entry.spill_store_bytes.zip(entry.spill_load_bytes).filter(|&(stores, _)| stores > 0);
     let (kind, stack) = match entry.amd {
         Some(_) => {
-            ("vector ", entry.stack_bytes.map(|stack| format!("keeps {} a thread in scratch memory", exact(stack))))
+            ("vector ", entry.stack_bytes.map(|stack| format!("keeps {} of scratch memory for each thread", exact(stack))))
         }
         None => ("", entry.stack_bytes.map(|stack| format!("has a stack frame of {}", exact(stack)))),
     };
@@ -121,16 +122,16 @@ fn describe_kernel(SpillingEntry { entry, allowed, share_of_kernel_time }: &Spil
         entry.registers.map(|registers| format!("uses {registers} {kind}registers")),
         vector_spills.map(|spills| format!("spills {}", counted(spills.into(), "register", "registers"))),
         stack,
-        spills.map(|(stores, loads)| format!("spills with {} of stores and {} of loads", exact(stores), count(loads))),
         share_of_kernel_time.map(|share| format!("takes {} of the kernel time", percent(share))),
     ];
+    let traffic = if_some(spills, |(stores, loads)| format!(" Its spills need {} of stores and {} of loads.", exact(stores), exact(loads)));
     let target = if_some(entry.target(), |_| format!(", built for {},", code(&target_of(entry))));
     let occupancy = if_some(allowed.as_ref(), |allowed| {
         let threads = count(allowed.needs.threads.into());
         let block = if allowed.is_block_assumed { "If its blocks have" } else { "With its blocks of" };
         format!(" {block} {threads} threads, the occupancy can reach {}.", allowed.describe())
     });
-    format!("{}{target} {}.{occupancy}", code(&entry.label), list(clauses.into_iter().flatten()))
+    format!("{}{target} {}.{traffic}{occupancy}", code(&entry.label), list(clauses.into_iter().flatten()))
 }
 
 impl AssembledSpills {
@@ -151,7 +152,7 @@ impl Wording for AssembledSpills {
 
     fn detail(&self) -> Vec<Prose> {
         let limit = if self.kernels.iter().any(|kernel| kernel.share_of_kernel_time.is_some()) {
-            "The compiler does not know how often that memory is touched, so no saving is given."
+            "The compiler does not know how often the kernel uses that memory, so offlens cannot estimate a saving."
         } else {
             NOT_TIMED
         };
@@ -161,21 +162,28 @@ impl Wording for AssembledSpills {
         ]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(WHY.into())
+    }
+
     fn advice(&self) -> Prose {
         match self.spilling().next() {
             Some(entry) if entry.registers >= Some(MAX_REGISTERS) => {
-                "A thread cannot have more registers. Split the kernel, unroll less, or give each thread less work."
+                "Split the kernel, unroll loops less, or give each thread less work. Each thread already has the most registers that the GPU allows."
                     .into()
             }
             Some(entry) if entry.amd.is_some() => {
-                format!("Unless it is told otherwise, AMD's compiler leaves room for blocks of 1,024 threads. {ADVICE}")
+                format!("{ADVICE} If you give no block size, AMD's compiler leaves room for blocks of 1,024 threads.")
             }
             Some(_) => format!(
-                "Remove any limit on registers (`maxrregcount`, or the second number in `__launch_bounds__`). {ADVICE}"
+                "{REMOVE_REGISTER_LIMIT} {ADVICE}"
             ),
-            None => "Without spills, that memory holds private arrays and the arguments of calls. Index such arrays \
-                     only with constants or in loops that unroll, and inline the functions that the kernel calls."
+            None => "Index private arrays only with constants, or in loops that the compiler unrolls. Also inline the functions that the kernel calls. No registers spill here, so the local memory contains private arrays and the arguments of calls."
                 .into(),
         }
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_by_compiling("The compiler must now report fewer bytes of spills, stack or scratch memory.", Results::SumsMayRound))
     }
 }

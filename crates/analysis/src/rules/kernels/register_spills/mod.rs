@@ -9,7 +9,7 @@ use offlens_model::{
     units::{bytes, counted, percent},
 };
 
-use super::faults::{self, Fault, FaultWording, has_serious_fault};
+use super::{checks::{Results, check_by_compiling, check_kernel_time}, faults::{self, Fault, FaultWording, has_serious_fault}};
 use crate::{
     Context,
     rules::{
@@ -25,11 +25,9 @@ pub static RULE: Rule = Rule { id: RuleId::new("register-spills"), looks_at: Loo
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "A kernel needs more registers than a thread can have, or keeps private data in scratch memory.",
-    why: "What does not fit goes to device memory, which is hundreds of cycles away. A kernel at the register limit \
-          also runs few threads at a time, so it hides that latency badly.",
-    ignore_when: "The kernel takes little of the time, or only scalar registers spill: those go to vector registers, \
-                  which is cheap.",
+    what: "A kernel needs more registers than a thread can have, or keeps private data in local memory. AMD calls that memory scratch memory.",
+    why: "Data that does not fit in registers goes to the GPU's main memory, where an access takes hundreds of cycles. A kernel at the register limit also runs few threads at once. So the GPU has little other work to do during those accesses.",
+    ignore_when: "The kernel takes a small part of the run. Or only scalar registers spill, on an AMD GPU. Their values go to vector registers, which costs little time.",
     fortran: [
         "\
 !$acc parallel loop private(flux)
@@ -37,6 +35,7 @@ do i = 1, n
   call all_physics(u, i, flux)
 end do",
         "\
+! no iteration reads what another writes, and each routine has its own work array
 !$acc parallel loop
 do i = 1, n
   call advection(u, i)
@@ -136,32 +135,31 @@ fn check_compiled(run: &Run) -> Option<Detection> {
     Some(Detection::new(Severity::Note, about, LocalMemory { sites, most_bytes }))
 }
 
-const ADVICE: &str = "Launch it with fewer threads a block and tell the compiler so (`thread_limit`, `vector_length` \
-                      or `__launch_bounds__`), which allows each thread more registers. In CUDA or HIP, smaller \
-                      blocks need a larger grid, and the kernel must not depend on their size. Otherwise split the \
-                      kernel, and give private arrays a fixed size.";
+const WHY: &str = "Private data that is not in registers lies in the GPU's main memory, which is much slower than a register.";
 
-const ADVICE_ON_INTEL: &str = "Give each work-item more registers. Compile with `-ftarget-register-alloc-mode=pvc:large` \
-                               if the kernel has 128 of them, or lower its SIMD width from 32 to 16. Time both, because \
-                               the GPU then runs fewer work-items at once. A kernel that uses sub-groups may depend on \
-                               its width. Otherwise split the kernel, and give private arrays a fixed size.";
+const REMOVE_REGISTER_LIMIT: &str = "Remove any limit on registers: `-maxrregcount`, `-gpu=maxregcount`, or the second number in `__launch_bounds__`.";
+
+const ADVICE: &str = "Use fewer threads in each block, so that each thread can have more registers. Tell the compiler the block size, with `thread_limit`, `vector_length` or `__launch_bounds__`. In CUDA or HIP, smaller blocks need a larger grid, and the kernel must not depend on the block size. If that does not help, split the kernel, and give private arrays a fixed size.";
+
+const ADVICE_ON_INTEL: &str = "Give each work-item more registers. If the kernel has 128 registers, compile with `-ftarget-register-alloc-mode=pvc:large`. Or lower the kernel's SIMD width from 32 to 16, but not if the kernel uses sub-groups and depends on their size. Measure both changes, because the GPU then runs fewer work-items at once. If neither helps, split the kernel, and give private arrays a fixed size.";
 
 static LOCAL_TRAFFIC: FaultWording = FaultWording {
     fault: Fault::LocalMemory,
     title: "keeps private data in memory instead of registers",
     symptom: |fault| {
         format!(
-            "About {} of its memory traffic is for local memory. That holds the registers that spill, and private \
-             arrays whose index the compiler does not know.",
+            "About {} of the kernel's memory traffic is for local memory. Local memory contains the registers that spill, and private arrays whose index the compiler does not know.",
             percent(fault.symptom)
         )
     },
-    condition: "If the private data of a thread fits in 255 registers, or the kernel can be split until it does.",
+    why: WHY,
+    condition: "The private data of a thread must fit in 255 registers, or you must be able to split the kernel until it fits.",
     advice: |_| {
-        format!("Remove any limit on registers (`maxregcount`, or the second number in `__launch_bounds__`). {ADVICE}")
+        format!("{REMOVE_REGISTER_LIMIT} {ADVICE}")
     },
     clauses: None,
-    after_fix: "only the accesses to global memory remain, with the same instructions",
+    results: Results::SumsMayRound,
+    after_fix: "the kernel no longer uses local memory, but runs the same instructions",
 };
 
 fn describe_kernel(kernel: &SpillingKernel) -> Prose {
@@ -171,7 +169,7 @@ fn describe_kernel(kernel: &SpillingKernel) -> Prose {
     let clauses = [
         registers.map(|registers| format!("uses {registers} registers")),
         vector_spills.map(|spills| format!("spills {}", counted(spills.into(), "register", "registers"))),
-        scratch_bytes.map(|scratch| format!("keeps {} a thread in scratch memory", bytes(scratch as f64))),
+        scratch_bytes.map(|scratch| format!("keeps {} of scratch memory for each thread", bytes(scratch as f64))),
         occupancy.map(|occupancy| format!("reaches an occupancy of {}", percent(occupancy))),
         kernel.share_of_kernel_time.map(|share| format!("takes {} of the kernel time", percent(share))),
     ];
@@ -191,12 +189,20 @@ impl Wording for SpillingKernels {
     fn detail(&self) -> Vec<Prose> {
         vec![
             describe_first(&self.kernels, MAX_NAMED, describe_kernel, |kernel| code(&kernel.label)),
-            "The log does not say how often that memory is touched, so no saving is given.".into(),
+            "The log does not say how often the kernel uses that memory, so offlens cannot estimate a saving.".into(),
         ]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(WHY.into())
     }
 
     fn advice(&self) -> Prose {
         if self.vendor == Vendor::Intel { ADVICE_ON_INTEL } else { ADVICE }.into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_kernel_time(self.vendor, Results::SumsMayRound))
     }
 }
 
@@ -207,10 +213,18 @@ impl Wording for LocalMemory {
 
     fn detail(&self) -> Vec<Prose> {
         let size = bytes(self.most_bytes as f64);
-        vec![format!("Each thread keeps up to {size} outside its registers: spilled values or private arrays.")]
+        vec![format!("Each thread keeps up to {size} outside its registers. These are spilled values or private arrays.")]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(WHY.into())
     }
 
     fn advice(&self) -> Prose {
         ADVICE.into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(check_by_compiling("The compiler must now report less local memory.", Results::SumsMayRound))
     }
 }

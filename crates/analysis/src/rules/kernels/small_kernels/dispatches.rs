@@ -5,7 +5,7 @@ use offlens_model::{
     units::{count, counted, percent, seconds},
 };
 
-use super::{CONDITION, MIN_LAUNCHES, MIN_OVERHEAD_SHARE, advice_for, share_of_all_launches};
+use super::{MIN_LAUNCHES, MIN_OVERHEAD_SHARE, wording::{CONDITION, WHY, advice_for, check_for}, share_of_all_launches};
 use crate::{
     order::largest_first,
     rules::{
@@ -152,8 +152,7 @@ impl Wording for IdleDispatches {
 
     fn detail(&self) -> Vec<Prose> {
         let mut detail = vec![format!(
-            "{} of all launches are of {}, in a run of {}. They keep the host for {} and the GPU for {}. Without \
-             single stalls and copies, that leaves {} of idle time a launch.",
+            "{} of all launches are launches of {}, in a run of {}. These launches take {} on the CPU, and the GPU works for {}. So the GPU is idle for {} in each launch, without counting copies and single long pauses.",
             percent(self.share_of_all_launches),
             names(&self.labels),
             counted(self.steps, "step", "steps"),
@@ -163,12 +162,15 @@ impl Wording for IdleDispatches {
         )];
         if self.is_fenced {
             detail.push(
-                "Every one of them holds a fence, as a profiler asks for. Re-time without the profiler's fences \
-                 before you act."
+                "The CPU waits after each of these kernels, probably because the profiler makes it wait. Measure again without the profiler before you change the program."
                     .into(),
             );
         }
         detail
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(WHY.into())
     }
 
     fn condition(&self) -> Option<Prose> {
@@ -179,9 +181,12 @@ impl Wording for IdleDispatches {
         advice_for(self.model, false)
     }
 
+    fn check(&self) -> Option<Prose> {
+        Some(check_for(self.model, false))
+    }
+
     fn assumption(&self) -> Prose {
-        "The measured idle time around these launches, if each kernel ran once a step. Part of it is the profiler's \
-         own."
+        "This assumes that each kernel is launched only once in a step, which removes most of the measured idle time. The profiler itself causes a part of that idle time."
             .into()
     }
 }

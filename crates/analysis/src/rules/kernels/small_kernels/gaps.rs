@@ -5,7 +5,7 @@ use offlens_model::{
     units::{count, percent, seconds},
 };
 
-use super::{CONDITION, advice_for, are_mostly_of_library};
+use super::{wording::{CONDITION, WHY, advice_for, check_for}, are_mostly_of_library};
 use crate::{
     order::largest_first,
     rules::{
@@ -92,7 +92,7 @@ pub fn check(context: &RuleContext, split: &TimeSplit) -> Option<Detection> {
 impl Wording for LaunchGaps {
     fn title(&self) -> Prose {
         format!(
-            "the GPU idles {} in {} short gaps between launches",
+            "the GPU is idle for {} in {} short gaps between launches",
             seconds(self.gaps.seconds()),
             count(self.gaps.count)
         )
@@ -100,17 +100,21 @@ impl Wording for LaunchGaps {
 
     fn detail(&self) -> Vec<Prose> {
         let cause = if self.is_mostly_after_waits {
-            "The CPU waits for most of them before it launches the next."
+            "The CPU waits for most of these kernels before it launches the next one."
         } else {
-            "They are done about as fast as they can be launched."
+            "The GPU finishes these kernels about as fast as the CPU can launch them."
         };
         vec![format!(
-            "That is {} of the steps' time. The {} launches of {} run for only {} on average. {cause}",
+            "The gaps take {} of the time of the program's steps. The {} launches of {} run for only {} on average. {cause}",
             percent(self.share_of_steps),
             count(self.launches),
             names(&self.labels),
             seconds(self.mean_kernel_seconds)
         )]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(WHY.into())
     }
 
     fn condition(&self) -> Option<Prose> {
@@ -121,7 +125,11 @@ impl Wording for LaunchGaps {
         advice_for(self.model, self.are_of_library)
     }
 
+    fn check(&self) -> Option<Prose> {
+        Some(check_for(self.model, self.are_of_library))
+    }
+
     fn assumption(&self) -> Prose {
-        "The measured gaps, less the profiler's own cost, if nearly all of them go, as they do in a graph.".into()
+        "This assumes that nearly all gaps disappear, as they do in a graph. The profiler's own cost is first subtracted from the measured gaps.".into()
     }
 }

@@ -7,7 +7,7 @@ use offlens_model::{
     units::{count, percent, seconds},
 };
 
-use super::{CONDITION, MIN_LAUNCHES, MIN_OVERHEAD_SHARE, advice_for, are_mostly_of_library, share_of_all_launches};
+use super::{MIN_LAUNCHES, MIN_OVERHEAD_SHARE, wording::{CONDITION, WHY, advice_for, check_for}, are_mostly_of_library, share_of_all_launches};
 use crate::{
     order::SortableFigure,
     rules::{
@@ -121,20 +121,24 @@ impl Wording for SmallLaunches {
         let work = seconds(self.kernel_seconds);
         let cost = match self.overhead {
             LaunchOverhead::InsideKernelTime => {
-                format!("They are timed from the host, and most of their {work} is the launch and the wait.")
+                format!("Their time of {work} was measured on the CPU, and most of that time is spent on launching and waiting.")
             }
             LaunchOverhead::Separate { seconds_each, seconds_in_all, is_modelled } => {
-                let source = if is_modelled { " by the model" } else { "" };
+                let source = if is_modelled { "an estimated " } else { "" };
                 let (each, in_all) = (seconds(seconds_each), seconds(seconds_in_all));
-                format!("A launch costs the host {each}{source}: {in_all} in all, for {work} of work.")
+                format!("One launch takes {source}{each} on the CPU, so all of them take {in_all}. The GPU works on them for {work}.")
             }
         };
         let share = percent(self.share_of_all_launches);
-        let mut detail = vec![format!("They are {share} of all launches, of {}. {cost}", names(&self.labels))];
+        let mut detail = vec![format!("These launches of {} are {share} of all launches. {cost}", names(&self.labels))];
         if !self.is_exposed {
-            detail.push("Longer kernels may hide this, since the host does not wait after each launch.".into());
+            detail.push("The CPU does not wait after each launch. So these launches may cost nothing, if the GPU runs longer kernels at the same time.".into());
         }
         detail
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(WHY.into())
     }
 
     fn condition(&self) -> Option<Prose> {
@@ -145,7 +149,12 @@ impl Wording for SmallLaunches {
         advice_for(self.model, self.are_of_library)
     }
 
+    fn check(&self) -> Option<Prose> {
+        Some(check_for(self.model, self.are_of_library))
+    }
+
     fn assumption(&self) -> Prose {
-        "The host's time for these launches, if a quarter to nine tenths of them went.".into()
+        let (likely, least) = if self.is_exposed { ("half", "a quarter") } else { ("a quarter", "nothing") };
+        format!("This assumes that the fix saves {likely} of the CPU's time for these launches. The range is from {least} to nine tenths.")
     }
 }

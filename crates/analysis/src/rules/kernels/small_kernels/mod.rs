@@ -9,8 +9,9 @@ mod gaps;
 mod launches;
 mod readback;
 mod readback_wording;
+pub mod wording;
 
-use offlens_model::{NodeKind, ProgrammingModel, Prose, RuleId};
+use offlens_model::{NodeKind, RuleId};
 
 use crate::{
     rules::{Detection, LooksAt, Page, Rule, RuleContext},
@@ -21,14 +22,9 @@ pub static RULE: Rule = Rule { id: RuleId::new("small-kernels"), looks_at: Looks
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Many launches each do so little that the host's work around them rivals the kernels. A loop of \
-           such kernels that reads a flag or a residual back in every step is the worst case, since the host then \
-           waits for each step.",
-    why: "A launch costs the host some microseconds, and much more when it waits for each kernel or a portability \
-          layer adds fences. Meanwhile the GPU is idle, and tuning the kernels changes nothing.",
-    ignore_when: "The launches are asynchronous and queue up behind longer kernels. A profiler adds to the cost of \
-                  every launch, so time the run without it first. A trace without times shows only that the \
-                  kernels are small: one that computes long on little data is no fault.",
+    what: "The program launches many kernels that each do very little. The CPU needs about as long to launch them as the GPU needs to run them. The worst case is a loop that copies a flag or a residual back to the CPU in every step. The CPU must then wait for each step.",
+    why: "A launch takes a few microseconds on the CPU. It takes much longer when the CPU waits for each kernel, or when a library such as Kokkos adds such waits. The GPU is idle during that time, so tuning the kernels does not help.",
+    ignore_when: "The CPU does not wait for the launches, and makes them while longer kernels still run. A profiler makes every launch slower, so first measure the run without the profiler. A trace without times shows only that the kernels have little data. Nothing is wrong if such a kernel computes for a long time.",
     fortran: [
         "\
 do s = 1, species
@@ -43,7 +39,8 @@ do s = 1, species
   do i = 1, n
     y(i, s) = y(i, s) * decay(s)
   end do
-end do",
+end do
+!$acc wait(1)   ! before the CPU uses or copies y",
     ],
     c: [
         "\
@@ -75,9 +72,6 @@ fn share_of_all_launches(launches: f64, process: &Process) -> f64 {
     launches / process.launches.unwrap_or(0).max(1) as f64
 }
 
-const CONDITION: &str =
-    "If the CPU does not use the kernels' data between the launches, and the overhead remains without the profiler.";
-
 /// Whether most launches of these kernels are a library's, whose loops the user cannot change.
 fn are_mostly_of_library(process: &Process, kernels: &[usize]) -> bool {
     let launches = |of_library: bool| -> f64 {
@@ -86,30 +80,4 @@ fn are_mostly_of_library(process: &Process, kernels: &[usize]) -> bool {
         chosen.map(|kernel| kernel.launches as f64).sum()
     };
     launches(true) > launches(false)
-}
-
-fn advice_for(model: Option<ProgrammingModel>, are_of_library: bool) -> Prose {
-    if model == Some(ProgrammingModel::PyTorch) {
-        return "Let `torch.compile` fuse the operators; its mode `reduce-overhead` also replays them as a graph. Then \
-                check that the results agree, since fusing can change the last digits. For inference, a larger batch \
-                helps too."
-            .into();
-    }
-    if are_of_library {
-        return "These kernels are a library's. Give it more work in each call, as its batched routines do. Do not wait \
-                after each call, and replay a fixed sequence as a graph. Then check that the results agree."
-            .into();
-    }
-    let for_the_rest = match model {
-        Some(ProgrammingModel::OpenAcc) => "Put `async` on those that remain, with one `wait` at the end.",
-        Some(ProgrammingModel::OpenMp) => {
-            "Put `nowait` and `depend` on those that remain, with one `taskwait` at the end."
-        }
-        _ => "Do not wait after each launch, and replay a fixed sequence as a graph.",
-    };
-    format!(
-        "Fuse neighbouring kernels, or move the host loop around them into the kernel. Both keep the results only if \
-         no iteration then needs what another thread wrote. {for_the_rest} Then check that the results are the \
-         same as before."
-    )
 }

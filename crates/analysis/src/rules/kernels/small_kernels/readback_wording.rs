@@ -10,12 +10,11 @@ use offlens_model::{
 use super::readback::{LoopWork, ReadbackLoop};
 use crate::rules::{
     Wording,
+    kernels::checks::{Results, check_wall_time},
     wording::phrases::{at_places, capitalized, names, names_or, paragraph},
 };
 
-const CHECK_EVERY_FEW_STEPS: &str = "copy and test the value only in every tenth step, if further steps after the end do \
-    no harm. They do none in a search that has nothing left to find. A solver then takes up to nine more steps, which \
-    changes its last digits, and one that divides by its residual can fail.";
+const CHECK_EVERY_FEW_STEPS: &str = "copy and test the value only in every tenth step, if extra steps after the end do no harm. Extra steps are harmless in a search that has nothing left to find. A solver takes up to nine more steps, which changes the last digits of its result. A solver that divides by its residual can fail.";
 
 impl ReadbackLoop {
     fn value(&self) -> Prose {
@@ -40,16 +39,15 @@ impl ReadbackLoop {
     fn how_to_move_loop(&self) -> Prose {
         let how = match self.model {
             Some(ProgrammingModel::OpenMp) => {
-                "one `target parallel` region without `teams`, and make each kernel a worksharing loop inside it"
+                "one `target parallel` region without `teams`. Make each kernel an `omp for` loop (Fortran: `omp do`) inside that region"
             }
             Some(ProgrammingModel::OpenAcc) => {
-                "one `parallel num_gangs(1)` region, and make each kernel a `loop vector` inside it"
+                "one `parallel num_gangs(1)` region. Make each kernel a `loop vector` inside that region"
             }
-            _ => "one kernel with one block, and put a barrier where each kernel ended",
+            _ => "one kernel with one block. Put a barrier where each of the old kernels ended",
         };
         format!(
-            "Move the loop to the GPU: put it into {how}. Keep to one block, because blocks cannot wait for each \
-             other. This gains little beyond 100,000 elements, and is slower than now on a million."
+            "Move the loop to the GPU, into {how}. Use only one block, because blocks cannot wait for each other. One block saves little with more than 100,000 elements. With a million elements, one block is slower than the present code."
         )
     }
 }
@@ -61,8 +59,7 @@ impl Wording for ReadbackLoop {
 
     fn detail(&self) -> Vec<Prose> {
         let what = format!(
-            "Every step launches {} and copies {} to the CPU{}. The CPU waits for that copy before it launches the \
-             next step. The {} launches and {} small copies cost about {}, or {} for each wait.",
+            "Every step launches {} and copies {} back to the CPU{}. The {} launches and {} small copies take about {}, which is {} for each wait.",
             names(&self.kernels),
             self.value(),
             at_places(&self.sites),
@@ -74,52 +71,53 @@ impl Wording for ReadbackLoop {
         vec![what, self.describe_work()]
     }
 
+    fn why(&self) -> Option<Prose> {
+        let why = "The CPU must wait for the value before it can launch the next step. So the GPU is idle during every launch and every small copy.";
+        Some(why.into())
+    }
+
     fn condition(&self) -> Option<Prose> {
+        if self.model == Some(ProgrammingModel::PyTorch) {
+            return Some("The next step must not depend on what the CPU does with the value.".into());
+        }
         let are_short = match self.work {
             LoopWork::Timed { .. } => "",
-            LoopWork::Untimed { .. } => "each kernel takes only some microseconds, and ",
+            LoopWork::Untimed { .. } => " The fix helps only if each kernel takes just a few microseconds.",
         };
-        if self.model == Some(ProgrammingModel::PyTorch) {
-            return Some("If the next step does not depend on what the CPU does with the value.".into());
-        }
         Some(format!(
-            "If {are_short}the CPU uses the value only to end the loop, and does no other work in it, such as MPI \
-             calls or output."
+            "The CPU must use the value only to end the loop. The CPU must do no other work in the loop, such as MPI calls or output.{are_short}"
         ))
     }
 
     fn advice(&self) -> Prose {
         if self.model == Some(ProgrammingModel::PyTorch) {
-            return "Find what reads a tensor in every step, such as `.item()`, `float()`, `print` or an `if`. Keep \
-                    sums and logs in tensors on the GPU, and read them once after the loop. If the value ends the \
-                    loop, test it only every few steps, provided that further steps do no harm. Then check that the \
-                    results agree."
-                .into();
+            return "Find the code that reads a tensor in every step, such as `.item()`, `float()`, `print` or an `if`. Keep sums and logs in tensors on the GPU, and read them once after the loop. If the value ends the loop, test the value only every few steps. Do that only if extra steps do no harm.".into();
         }
-        let keep = format!(
-            "Do not remove the copy of {}, and do not leave it to a data region: the CPU would then read an old value.",
-            names_or(&self.values, "the value")
-        );
-        let cures = if self.fits_one_block {
-            format!("{} Or {CHECK_EVERY_FEW_STEPS}", self.how_to_move_loop())
+        let fixes = if self.fits_one_block {
+            format!("{} As another fix, {CHECK_EVERY_FEW_STEPS}", self.how_to_move_loop())
         } else {
             capitalized(CHECK_EVERY_FEW_STEPS)
         };
-        let check = "Check the results: run the program before and after the change, and compare its output and its \
-                     number of steps.";
-        format!("{keep} {cures} {check}")
+        format!(
+            "{fixes} Do not simply remove the copy of {}, and do not leave it to a data region. The CPU would then read an old value.",
+            names_or(&self.values, "the value")
+        )
+    }
+
+    fn check(&self) -> Option<Prose> {
+        let steps = "Also compare the number of steps. It may grow only by the extra steps between two tests.";
+        Some(format!("{} {steps}", check_wall_time(Results::AllMayRound)))
     }
 
     fn assumption(&self) -> Prose {
         if self.are_gaps_measured {
-            return "The measured gaps between launches and copies, less the profiler's own cost, if nine in ten go."
-                .into();
+            return "This assumes that nine tenths of the gaps between launches and copies disappear. The profiler's own cost is first subtracted from the measured gaps.".into();
         }
         let launches = if self.fits_one_block {
-            "most of the launches, as with the loop on the GPU"
+            "With the loop on the GPU, most of the launches disappear too."
         } else {
-            "a quarter of the launches' cost, as they can then queue up"
+            "The launches cost a quarter less, because the CPU can launch while the GPU works."
         };
-        format!("This assumes that nine tenths of the small copies go, and {launches}. Their latencies are modelled.")
+        format!("This assumes that nine tenths of the small copies disappear. {launches} The time of each launch and copy is estimated.")
     }
 }

@@ -1,23 +1,17 @@
 //! Kernels with too few blocks or threads to occupy the GPU.
 
 mod counted;
+mod wording;
 
-use offlens_model::{
-    CompiledKernel, Kernel, Location, Name, Prose, Range, RemarkKind, RuleId, Severity, Shape, code,
-    units::{count, counted, seconds},
-};
+use offlens_model::{CompiledKernel, Kernel, Location, Name, Range, RemarkKind, RuleId, Severity, Shape, Vendor};
 use rustc_hash::FxHashSet;
 
 use super::{faults, remarked_loops, serial_kernel};
 use crate::{
     rules::{
-        About, Detection, Gain, LooksAt, Page, Rule, RuleContext, Wording,
+        About, Detection, Gain, LooksAt, Page, Rule, RuleContext,
         shared::kernels::{longest_kernels_where, mean_seconds, seconds_of},
         warning_if,
-        wording::{
-            directives::Dialect,
-            phrases::{MAX_NAMED, describe_first, if_some, kernels_at_with_verb, kernels_with_verb},
-        },
     },
     run::Run,
 };
@@ -26,11 +20,9 @@ pub static RULE: Rule = Rule { id: RuleId::new("underfilled-gpu"), looks_at: Loo
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "A kernel has too few blocks to reach all multiprocessors, or too few threads in each block.",
-    why: "A block runs on one multiprocessor, and a current GPU has over a hundred. It takes several blocks on each, \
-          with at least 32 or 64 threads, to hide the latency of memory.",
-    ignore_when: "The kernel is short, as a boundary condition or the last stage of a reduction is, or other streams \
-                  or ranks use the rest of the GPU at the same time.",
+    what: "A kernel has too few blocks to use all multiprocessors of the GPU, or too few threads in each block.",
+    why: "A block runs on one multiprocessor, and a current GPU has over a hundred multiprocessors. Each of them needs several blocks, so that some threads can work while others wait for memory. Each block needs at least 32 threads, or 64 on AMD.",
+    ignore_when: "The kernel is short, such as a boundary condition or the last stage of a reduction. Or other streams or ranks use the rest of the GPU at the same time.",
     fortran: [
         "\
 !$acc parallel loop gang
@@ -78,6 +70,7 @@ const WARNING_MAPPED_BYTES: u64 = 10_000_000;
 struct NarrowLaunches {
     kernels: Vec<NarrowKernel>,
     compute_units: Option<u64>,
+    vendor: Vendor,
 }
 
 struct NarrowKernel {
@@ -139,6 +132,7 @@ fn check_launches(context: &mut RuleContext) -> Option<Detection> {
     let facts = NarrowLaunches {
         kernels: indices.iter().map(|&index| NarrowKernel::of(&process.kernels[index])).collect(),
         compute_units: context.analysis.compute_units(),
+        vendor: context.analysis.vendor(),
     };
     let severity = warning_if(gain.saves_time() || has_much_work(context, &indices));
     let stake = seconds_of(process, &indices);
@@ -233,101 +227,4 @@ fn unused_level_of(kernel: &CompiledKernel) -> Option<UnusedLevel> {
         return None;
     }
     Some(if uses_blocks { UnusedLevel::Threads } else { UnusedLevel::Blocks })
-}
-
-fn describe_kernel(kernel: &NarrowKernel) -> Prose {
-    let time = if_some(kernel.seconds, |time| format!(" and takes {}", seconds(time)));
-    let trips =
-        if_some(kernel.trip_count, |trips| format!("; its loop has {}", counted(trips, "iteration", "iterations")));
-    let requested = if_some(kernel.requested_blocks, |blocks| {
-        format!(", so the runtime did not start the {} that were asked for", count(blocks))
-    });
-    format!(
-        "{} runs {} of {}{time}{trips}{requested}.",
-        code(&kernel.label),
-        counted(kernel.shape.blocks, "block", "blocks"),
-        counted(kernel.shape.threads, "thread", "threads")
-    )
-}
-
-const INDEPENDENT: &str = "If, in each loop that you spread or collapse, no iteration reads or writes what another \
-                           writes. A sum needs a `reduction` clause, and a work array needs a `private` clause.";
-const MORE_PARALLEL_WORK: &str = "Give it more parallel work: collapse nested loops, spread them over blocks as well as \
-                                  threads, drop a fixed number of blocks, or handle several small problems in one \
-                                  launch. Keep the clauses that the directive has now. Then check that the results are \
-                                  the same as before.";
-
-impl Wording for NarrowLaunches {
-    fn title(&self) -> Prose {
-        let labels = self.kernels.iter().map(|kernel| &kernel.label);
-        format!("{} most of the GPU idle", kernels_with_verb(labels, "leaves", "leave"))
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let device = match self.compute_units {
-            Some(units) => format!("This GPU has {units} multiprocessors"),
-            None => "A current GPU has about a hundred multiprocessors".into(),
-        };
-        let doubt = if self.kernels.iter().any(|kernel| kernel.seconds.is_some()) {
-            ""
-        } else {
-            " The log does not time these kernels, so they may be too short to matter."
-        };
-        vec![
-            describe_first(&self.kernels, MAX_NAMED, describe_kernel, |kernel| code(&kernel.label)),
-            format!("{device}, and a block runs on only one of them.{doubt}"),
-        ]
-    }
-
-    fn condition(&self) -> Option<Prose> {
-        Some(format!("{INDEPENDENT} There must be enough iterations, and nothing else may use the GPU meanwhile."))
-    }
-
-    fn advice(&self) -> Prose {
-        MORE_PARALLEL_WORK.into()
-    }
-
-    fn snippet(&self, dialect: Dialect) -> Option<String> {
-        dialect.parallel_loop("collapse(2)")
-    }
-
-    fn assumption(&self) -> Prose {
-        "The kernels' measured time, if it fell with the share of the GPU in use, down to the length of a launch."
-            .into()
-    }
-}
-
-impl Wording for NarrowSchedules {
-    fn title(&self) -> Prose {
-        let how = match self.unused_level {
-            UnusedLevel::Threads => "one thread in each block",
-            UnusedLevel::Blocks => "in a single block",
-        };
-        format!("{} {how}", kernels_at_with_verb(&self.sites, "runs", "run"))
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let detail = match self.unused_level {
-            UnusedLevel::Threads => {
-                "No loop is spread over the threads of a block, which leaves at least 31 of 32 lanes idle, unless a \
-                 routine that it calls has such a loop."
-            }
-            UnusedLevel::Blocks => "No loop is spread over blocks, so one multiprocessor does all the work.",
-        };
-        vec![detail.into()]
-    }
-
-    fn condition(&self) -> Option<Prose> {
-        Some(INDEPENDENT.into())
-    }
-
-    fn advice(&self) -> Prose {
-        "Spread the loops over both blocks and threads. Keep the clauses that the directive has now. Then check that \
-         the results are the same as before."
-            .into()
-    }
-
-    fn snippet(&self, dialect: Dialect) -> Option<String> {
-        dialect.parallel_loop("")
-    }
 }

@@ -1,10 +1,11 @@
 //! The few kernels that take most of the time.
 
+pub mod wording;
+
 use std::ops::Range;
 
 use offlens_model::{
-    Basis, CallKind, Kernel, Name, Prose, RuleId, Severity, code, commands,
-    units::{counted, factor, percent, seconds},
+    Basis, CallKind, Kernel, Name, Prose, RuleId, Severity, Vendor, commands,
 };
 
 use super::{
@@ -15,9 +16,8 @@ use crate::{
     cpu::speedup_from,
     placement::Bound,
     rules::{
-        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        About, Detection, LooksAt, Page, Rule, RuleContext,
         shared::kernels::{longest_kernels_where, main_launches, seconds_of, total_seconds},
-        wording::phrases::{agree, if_some, kernels_with_verb, names, paragraph},
     },
 };
 
@@ -25,11 +25,9 @@ pub static RULE: Rule = Rule { id: RuleId::new("hot-kernel"), looks_at: LooksAt:
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "The few kernels that take most of the kernel time.",
-    why: "Tuning pays only here. Times say where to look, but not why a kernel is slow; hardware counters do. Time \
-          that the host spends waiting for these kernels is the same time again, and no separate saving.",
-    ignore_when: "The kernels are at a roof already, or the run is mostly something else. This is a pointer, never a \
-                  fault.",
+    what: "A few kernels take most of the kernel time.",
+    why: "Tuning saves the most time in these kernels. Their times show where to look, and hardware counters show why a kernel is slow. The CPU often waits while these kernels run. That waiting is the same time as the kernel time, so it is not a separate saving.",
+    ignore_when: "The kernels already reach the peak of memory bandwidth or of arithmetic, or most of the run is spent elsewhere. This finding only shows where to look. It never means that something is wrong.",
     fortran: [
         "\
 !$acc parallel loop
@@ -41,7 +39,7 @@ do i = 1, n
   norm = norm + r(i)**2
 end do",
         "\
-! at the memory roof: read r once, not twice
+! memory limits both loops; one loop need not read r again
 !$acc parallel loop reduction(+:norm)
 do i = 1, n
   r(i) = b(i) - q(i)
@@ -53,7 +51,7 @@ end do",
 for (int i = 0; i < n; i++) next[i] = f(u, i);
 for (int i = 0; i < n; i++) u[i] = next[i];",
         "\
-// at the memory roof: swap instead of copying
+// memory limits both loops; the first writes all of next, so a swap can replace the copy
 for (int i = 0; i < n; i++) next[i] = f(u, i);
 double *old = u; u = next; next = old;",
     ],
@@ -82,6 +80,7 @@ struct HotKernels {
     host_waits: Option<HostWaits>,
     /// It measures the first kernel that lacks counters.
     counters_command: String,
+    vendor: Vendor,
 }
 
 struct HotKernel {
@@ -137,6 +136,7 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
         speedup_if_halved: speedup_from(share / 2.0),
         host_waits: host_waits(context),
         counters_command: commands::kernel_counters(context.analysis.vendor(), first_without_counters),
+        vendor: context.analysis.vendor(),
     };
     let detection =
         Detection { stake: hot_seconds, ..Detection::new(Severity::Note, About::kernels(process, &hot), facts) };
@@ -213,85 +213,4 @@ fn host_waits(context: &RuleContext) -> Option<HostWaits> {
     // Several threads can wait at once, and their sum is then no share of the run.
     let share_of_run = context.costs.wall.map(|wall| seconds / wall).filter(|&share| share <= 1.0);
     Some(HostWaits { seconds, share_of_run })
-}
-
-/// The finding gives the advice for each bound that one of its kernels has, in this order.
-const ADVICE_BY_BOUND: [(Bound, &str); 7] = [
-    (Bound::Unknown, "Choose the GPU, or measure both bytes and operations, to see which roof binds."),
-    (
-        Bound::Memory,
-        "Near the memory roof, moving fewer bytes helps most: reuse data, or fuse loops where each iteration \
-         needs only the same iteration of the other. A lower precision also helps, but changes the results.",
-    ),
-    (Bound::Compute, "Near the compute roof, fewer operations help most. Fast math options change the results."),
-    (Bound::Cache, "With the caches this busy, keep reused values in registers or in tiles without bank conflicts."),
-    (Bound::Brief, "A kernel this short gains from being fused with others, not from tuning."),
-    (Bound::Latency, "Below the roofs, look at the access pattern and the occupancy."),
-    (Bound::Underfilled, "A kernel with few blocks first needs more parallel work."),
-];
-
-fn describe_kernel(kernel: &HotKernel) -> Prose {
-    let reading = if_some(kernel.reading.as_ref(), |reading| format!(", {reading}"));
-    let launches = counted(kernel.launches, "launch", "launches");
-    format!("{} takes {} in {launches}{reading}.", code(&kernel.label), seconds(kernel.seconds))
-}
-
-fn describe_waits(waits: &HostWaits) -> Prose {
-    let share = if_some(waits.share_of_run, |share| format!(" ({} of the run)", percent(share)));
-    let time = seconds(waits.seconds);
-    format!("The {time}{share} that the host spends in synchronisation is waiting for the GPU, not a saving.")
-}
-
-impl Wording for HotKernels {
-    fn title(&self) -> Prose {
-        let base = match self.share_of {
-            TimeBase::WallTime => "the run",
-            TimeBase::ProfiledLaunches => "the profiled time",
-            TimeBase::IncompleteDeviceTime => "the GPU time that this log shows",
-            TimeBase::KernelTime => "the kernel time",
-            TimeBase::DeviceTime => "the GPU's time",
-        };
-        let labels = self.kernels.iter().map(|kernel| &kernel.label);
-        format!("{} {} of {base}", kernels_with_verb(labels, "takes", "take"), percent(self.share))
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let them = agree(self.kernels.len(), "it", "them");
-        let base = if self.share_of == TimeBase::WallTime { "the run" } else { "that work" };
-        let mut detail = vec![
-            paragraph(self.kernels.iter().map(describe_kernel)),
-            format!("Halving {them} would make {base} {} faster.", factor(self.speedup_if_halved)),
-        ];
-        detail.extend(self.host_waits.as_ref().map(describe_waits));
-        detail
-    }
-
-    fn advice(&self) -> Prose {
-        let mut sentences = Vec::new();
-        let to_tune = || self.kernels.iter().filter(|kernel| kernel.is_left_to_tune);
-        let command = &self.counters_command;
-        if to_tune().any(|kernel| kernel.bound.is_none()) {
-            sentences.push(format!("Run `{command}` to learn whether memory or arithmetic limits the kernel."));
-        } else if to_tune().any(|kernel| kernel.lacks_fault_counters) {
-            sentences.push(format!("Run `{command}` to learn whether some of the kernel's work is wasted."));
-        }
-        for (bound, advice) in ADVICE_BY_BOUND {
-            if to_tune().any(|kernel| kernel.bound == Some(bound)) {
-                sentences.push(advice.into());
-            }
-        }
-        let in_libraries: Vec<Name> =
-            self.kernels.iter().filter(|kernel| kernel.from_library).map(|kernel| kernel.label.clone()).collect();
-        if !in_libraries.is_empty() {
-            sentences.push(format!(
-                "{} {} from a library, so only your calls can change: make them fewer, larger or batched.",
-                names(&in_libraries),
-                agree(in_libraries.len(), "comes", "come")
-            ));
-        }
-        if self.kernels.iter().any(|kernel| !kernel.from_library && !kernel.is_left_to_tune) {
-            sentences.push("Where another finding names a kernel's fault, fix that first.".into());
-        }
-        paragraph(sentences)
-    }
 }

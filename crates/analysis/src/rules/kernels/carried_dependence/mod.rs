@@ -1,26 +1,22 @@
 //! Loops that the compiler kept sequential because one iteration may depend on another.
 
+mod wording;
+
 use offlens_model::{
-    CompiledKernel, Location, Name, Obstacle, Prose, Remark, RemarkKind, RuleId, ScheduledLoop, Severity, SharedSort,
+    CompiledKernel, Location, Name, Obstacle, Remark, RemarkKind, RuleId, ScheduledLoop, Severity, SharedSort,
     Subject,
 };
 use rustc_hash::FxHashSet;
 
 use crate::{
     rules::{
-        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        About, Detection, LooksAt, Page, Rule, RuleContext,
         shared::{
             compiler::{Obstacles, PlacedObstacle, all_obstacles, obstacle_of, placed_obstacles, variables_of},
             lists::{distinct, first_distinct},
         },
         warning_if,
-        wording::{
-            compiler::schedules,
-            phrases::{
-                MAX_NAMED, agree, agree_with_names, at_places, at_places_near, names, names_or, paragraph, place,
-                several, uncapitalized,
-            },
-        },
+        wording::phrases::MAX_NAMED,
     },
     run::Run,
 };
@@ -29,11 +25,9 @@ pub static RULE: Rule = Rule { id: RuleId::new("carried-dependence"), looks_at: 
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "The compiler found, or could not rule out, that one iteration of a loop depends on another.",
-    why: "That loop stays sequential. Inside a kernel whose other loops are parallel this is often fine: a sum over \
-          an inner index is the usual case. It matters when no loop is left to spread over blocks, and when a scalar \
-          that the loop sets is read afterwards, since its value is then undefined.",
-    ignore_when: "The other loops of the nest give the GPU some hundred thousand iterations or more.",
+    what: "The compiler found that one iteration of a loop depends on another iteration, or could not prove that it does not.",
+    why: "The compiler keeps that loop sequential. This is often fine if the kernel's other loops are parallel, as for a sum over an inner index. It costs time when no loop is left to spread over blocks. It also matters when code after the loop reads a scalar that the loop sets. In a parallel loop, the value of that scalar is undefined.",
+    ignore_when: "The other loops of the nest together have a few hundred thousand iterations or more.",
     fortran: [
         "\
 do k = 1, n
@@ -244,133 +238,4 @@ fn detect_inner_loop(group: ObstacleGroup) -> Option<Detection> {
         first_kernel_schedule: group.first_kernel_schedule,
     };
     Some(Detection::new(Severity::Note, about, facts))
-}
-
-impl Wording for ScalarsReadAfterLoop {
-    fn title(&self) -> Prose {
-        let is = agree_with_names(&self.scalars, "is", "are");
-        format!("{} {is} set in a loop and read after it", names_or(&self.scalars, "A scalar"))
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let describe = |later_use: &LaterUse| {
-            format!(
-                "The loop at {} sets {}, which is read{}.",
-                place(&later_use.loop_location),
-                names_or(&later_use.scalars, "a scalar"),
-                at_places_near(&later_use.read_at, Some(&later_use.loop_location))
-            )
-        };
-        let why = "In parallel there is no last iteration. The compiler must either keep the loop sequential or share \
-                   the scalar between threads, which gives wrong results.";
-        vec![paragraph(self.uses.iter().map(describe)), why.into()]
-    }
-
-    fn advice(&self) -> Prose {
-        "If the scalar is only a sum, a minimum or a maximum, add a `reduction` clause. If the later line needs the \
-         last iteration's value, compute that again after the loop. Use `private` only if the later line does not \
-         need the value, and each iteration sets the scalar before it reads it. Then check that the results are the \
-         same as before."
-            .into()
-    }
-}
-
-impl SequentialLoops {
-    /// "loops at line 3 and line 9".
-    fn noun_and_places(&self) -> Prose {
-        format!("{}{}", agree(self.sites.len(), "loop", "loops"), at_places(&self.sites))
-    }
-
-    fn describe_causes(&self) -> Prose {
-        paragraph(
-            self.obstacles_by_site
-                .iter()
-                .map(|(site, obstacles)| format!("At {}, {}", place(site), uncapitalized(&obstacles.causes()))),
-        )
-    }
-}
-
-impl Wording for SequentialWithoutKernel {
-    fn title(&self) -> Prose {
-        let sites = &self.loops.sites;
-        let stay = agree(sites.len(), "stays", "stay");
-        format!("{}{} {stay} sequential, with no kernel", several(sites.len(), "loop", "loops"), at_places(sites))
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let effect = "The feedback shows no kernel for these lines, so they run on the host, or on one thread inside \
-                      a device routine.";
-        vec![self.loops.describe_causes(), effect.into()]
-    }
-
-    fn advice(&self) -> Prose {
-        self.loops.obstacles.cure()
-    }
-}
-
-impl Wording for ScheduleUnknown {
-    fn title(&self) -> Prose {
-        let on = if self.variables.is_empty() { Prose::new() } else { format!(" on {}", names(&self.variables)) };
-        format!("The compiler reports a dependence{on} in the {}", self.loops.noun_and_places())
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let unknown = "The feedback ends before it says how the loops are scheduled. A sequential inner loop is often \
-                       harmless. A sequential outer loop leaves most of the GPU idle.";
-        vec![self.loops.describe_causes(), unknown.into()]
-    }
-
-    fn advice(&self) -> Prose {
-        format!(
-            "First paste the feedback for the whole routine, from its name on. If no loop there is parallel, go on as \
-             follows. {}",
-            self.loops.obstacles.cure()
-        )
-    }
-}
-
-impl Wording for SequentialOuterLoop {
-    fn title(&self) -> Prose {
-        format!("A dependence keeps the outer {} sequential", self.loops.noun_and_places())
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let effect = format!(
-            "That leaves no loop to spread over blocks, so one multiprocessor does all the work: the compiler \
-             scheduled {}.",
-            schedules(&self.first_kernel_schedule)
-        );
-        vec![self.loops.describe_causes(), effect]
-    }
-
-    fn advice(&self) -> Prose {
-        self.loops.obstacles.cure()
-    }
-}
-
-impl Wording for SequentialInnerLoop {
-    fn title(&self) -> Prose {
-        let on = if self.variables.is_empty() { Prose::new() } else { format!(" on {}", names(&self.variables)) };
-        format!("A dependence{on} keeps the {} sequential inside a parallel kernel", self.loops.noun_and_places())
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let schedule = &self.first_kernel_schedule;
-        let how = if schedule.is_empty() { Prose::new() } else { format!(": {}", schedules(schedule)) };
-        let normal = if self.may_be_sum { ", which is normal for a sum" } else { "" };
-        let effect =
-            format!("The kernel is still parallel{how}. Each thread runs the sequential loop on its own{normal}.");
-        vec![self.loops.describe_causes(), effect]
-    }
-
-    fn advice(&self) -> Prose {
-        let otherwise = if self.may_be_sum {
-            "If they are short and this loop only adds up a sum, add into a scalar with a `reduction` clause. The sum \
-             may then round differently. If an iteration needs what an earlier one wrote, leave the loop sequential."
-                .into()
-        } else {
-            self.loops.obstacles.cure()
-        };
-        format!("Nothing, as long as the parallel loops fill the GPU. {otherwise}")
-    }
 }

@@ -1,25 +1,21 @@
 //! Kernels that run on one GPU thread.
 
-use offlens_model::{
-    CompiledKernel, Kernel, Location, Name, Prose, Range, Remark, RemarkKind, RuleId, Severity, Subject, code,
-    units::seconds,
-};
+mod wording;
+
+use offlens_model::{CompiledKernel, Kernel, Location, Name, Range, Remark, RemarkKind, RuleId, Severity, Subject, Vendor};
 use rustc_hash::FxHashSet;
+pub(super) use wording::ASSUMPTION;
 
 use super::remarked_loops;
 use crate::{
     order::smallest_first,
     rules::{
-        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        About, Detection, LooksAt, Page, Rule, RuleContext,
         shared::{
             compiler::{Obstacles, all_obstacles, kernel_near, obstacles_in, placed_obstacles, variables_of},
             kernels::{longest_kernels_where, mean_seconds, seconds_of},
         },
         warning_if,
-        wording::{
-            directives::Dialect,
-            phrases::{MAX_NAMED, at_places, describe_first, if_some, kernels_with_verb, names_or, place, times},
-        },
     },
     run::Run,
 };
@@ -29,9 +25,8 @@ pub static RULE: Rule = Rule { id: RuleId::new("serial-kernel"), looks_at: Looks
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
     what: "A kernel runs on one GPU thread.",
-    why: "One GPU thread is far slower than one CPU core, so a loop that the compiler could not parallelise can take \
-          longer than the rest of the program. The compiler's remarks name the obstacle.",
-    ignore_when: "The kernel is a few scalar statements that are there to keep data on the device.",
+    why: "One GPU thread is much slower than one CPU core. So one loop that the compiler could not make parallel can take longer than the rest of the program. The compiler feedback says what stopped the compiler.",
+    ignore_when: "The kernel has only a few scalar statements, which run on the GPU so that their data can stay there.",
     fortran: [
         "\
 !$acc kernels
@@ -92,6 +87,7 @@ struct CompiledSerial {
 /// The log shows launches with one thread, and no compiler feedback explains them.
 struct LaunchedSerial {
     kernels: Vec<SerialLaunches>,
+    vendor: Vendor,
 }
 
 struct SerialLaunches {
@@ -204,97 +200,10 @@ fn detect_launched(context: &mut RuleContext, indices: &[usize]) -> Detection {
         let kernel = &process.kernels[index];
         SerialLaunches { label: kernel.label.clone(), launches: kernel.launches, mean_seconds: mean_seconds(kernel) }
     };
-    let facts = LaunchedSerial { kernels: indices.iter().map(launches_of).collect() };
+    let facts = LaunchedSerial { kernels: indices.iter().map(launches_of).collect(), vendor: context.analysis.vendor() };
     Detection {
         gain: indices.iter().map(|&index| context.claim_kernel(index, PARALLEL_GAIN)).sum(),
         stake: seconds_of(process, indices),
         ..Detection::new(Severity::Warning, About::kernels(process, indices), facts)
-    }
-}
-
-pub(super) const CONDITION: &str = "If no iteration reads or writes what another writes. A sum needs a `reduction` clause, and a \
-                         work array needs a `private` clause.";
-pub(super) const ASSUMPTION: &str =
-    "The kernel's measured time, if it ran at least twice and typically ten times as fast in parallel.";
-
-impl Wording for CompiledSerial {
-    fn title(&self) -> Prose {
-        let routine = if_some(self.routine.as_ref(), |routine| format!(" in {}", code(routine)));
-        format!("The kernel at {}{routine} runs on one thread", place(&self.location))
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let cause = match (&self.obstacles, &self.copied_arguments) {
-            (Some(obstacles), _) => obstacles.causes(),
-            (None, Some(arguments)) => format!(
-                "The compiler made the loop itself. It copies {} into a temporary array for a call, because the \
-                 section may have gaps.",
-                names_or(arguments, "an argument")
-            ),
-            (None, None) => "The compiler names no obstacle.".into(),
-        };
-        let mut detail =
-            vec![format!("No loop of it is parallel. {cause} One GPU thread is much slower than one CPU core.")];
-        if !self.further_kernels.is_empty() {
-            detail.push(format!("More serial kernels are{}.", at_places(&self.further_kernels)));
-        }
-        detail
-    }
-
-    fn advice(&self) -> Prose {
-        let advice = match (&self.obstacles, &self.copied_arguments) {
-            (Some(obstacles), _) => return obstacles.cure(),
-            (None, Some(_)) => {
-                "Pass a contiguous section, such as a whole column. Or pass the whole array together with the index, \
-                 and let the routine pick the elements."
-            }
-            (None, None) => {
-                "Look at the source. If you wrote the loop, and no iteration reads or writes what another writes, make \
-                 it a `parallel loop` without `seq`. A sum needs a `reduction` clause, and a work array needs a \
-                 `private` clause. If the line has no loop, the compiler made one for an array expression: write that \
-                 loop yourself. Then check that the results are the same as before."
-            }
-        };
-        advice.into()
-    }
-
-    fn assumption(&self) -> Prose {
-        ASSUMPTION.into()
-    }
-}
-
-impl Wording for LaunchedSerial {
-    fn title(&self) -> Prose {
-        format!("{} on one thread", kernels_with_verb(self.kernels.iter().map(|kernel| &kernel.label), "runs", "run"))
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let describe = |kernel: &SerialLaunches| {
-            let time = if_some(kernel.mean_seconds, |mean| format!(", and takes {} a launch", seconds(mean)));
-            format!(
-                "{} is launched {} with one block of one thread{time}.",
-                code(&kernel.label),
-                times(kernel.launches)
-            )
-        };
-        vec![describe_first(&self.kernels, MAX_NAMED, describe, |kernel| code(&kernel.label))]
-    }
-
-    fn condition(&self) -> Option<Prose> {
-        Some(CONDITION.into())
-    }
-
-    fn advice(&self) -> Prose {
-        "Spread the loop over blocks and threads. Where a compiler chose the schedule, its feedback says what stopped \
-         it."
-        .into()
-    }
-
-    fn snippet(&self, dialect: Dialect) -> Option<String> {
-        dialect.parallel_loop("")
-    }
-
-    fn assumption(&self) -> Prose {
-        ASSUMPTION.into()
     }
 }

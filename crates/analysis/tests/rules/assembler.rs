@@ -25,7 +25,7 @@ fn profile([long, short]: [&str; 2]) -> String {
 fn spills_alone_are_a_note_and_no_spills_are_no_all_clear() {
     let spilling = report(fixture("logs/ptxas/three-kernels.txt"));
     let spills = finding(&spilling, "register-spills");
-    assert_says(spills, &["`spill` spills", "32 registers", "1,872 bytes of stores and 2,384 of loads"]);
+    assert_says(spills, &["`spill` spills", "32 registers", "1,872 bytes of stores and 2,384 bytes of loads"]);
     assert_eq!((spills.severity, spilling.totals.distinct_kernels), (Severity::Note, Some(3)));
     let clean = report(entry("_Z4stepPd", 90, 0));
     assert_eq!((clean.outcome, rules(&clean)), (Outcome::Inconclusive, vec![]));

@@ -48,7 +48,10 @@ fn a_gang_loop_may_leave_its_threads_to_a_routine() {
           7, #pragma acc loop vector /* threadIdx.x */
 ";
     assert_eq!(rules(&report(caller)), ["underfilled-gpu"]);
-    assert_says(&report(caller).findings[0], &["no iteration reads or writes what another writes", "Keep the clauses"]);
+    assert_says(
+        &report(caller).findings[0],
+        &["no iteration reads or writes what another iteration writes", "Keep the clauses"],
+    );
     assert_eq!(rules(&report(format!("{routine}{caller}"))), [""; 0]);
 }
 
@@ -160,8 +163,8 @@ fn both_obstacles_of_a_loop_get_a_cure_that_keeps_the_results() {
     assert_says(
         finding(&report, "serial-kernel"),
         &[
-            "If `told` and `tnew` never point into the same array",
-            "If `resid` is only a sum, a minimum or a maximum",
+            "Declare `told` and `tnew` `restrict`, but only if they never point into the same array",
+            "if `resid` is only a sum, a minimum or a maximum",
             "`reduction` clause",
             "`private` would change the results",
             "check that the results are the same",

@@ -88,7 +88,10 @@ fn without_arithmetic(dram: f64, caches: f64) -> String {
 fn a_kernel_with_idle_memory_warns_even_if_its_arithmetic_was_not_counted() {
     let idle = report(without_arithmetic(0.1, 0.5));
     assert_eq!(warnings(&idle), ["below-roofline"]);
-    assert_says(&idle.findings[0], &["0.1% of the memory roof", "Check the grid", "not busy with arithmetic"]);
+    assert_says(
+        &idle.findings[0],
+        &["0.1% of the memory roof", "Check how many threads the kernel has", "not busy with arithmetic"],
+    );
     assert_verdict(&report(without_arithmetic(0.1, 45.0)), Outcome::Inconclusive, &["memory or arithmetic"]);
     assert_eq!(warnings(&report(counted_kernel("bodies", 900.0, 0.1, 85.0))), [""; 0]);
 }

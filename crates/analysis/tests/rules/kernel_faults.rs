@@ -41,7 +41,7 @@ fn cases() -> Vec<Case> {
     cases.lines().skip(1).map(case).collect()
 }
 
-fn log_of(name: &str) -> String {
+pub fn log_of(name: &str) -> String {
     cases().into_iter().find(|case| case.name == name).unwrap().log
 }
 
@@ -109,7 +109,7 @@ fn a_page_that_lacks_a_counter_gives_the_command_for_it() {
     let report = report(fixture("faults/branches-detailed.txt.gz"));
     let hint = finding(&report, "branch-divergence");
     assert_eq!((hint.severity, &hint.saving, report.outcome), (Severity::Note, &None, Outcome::Inconclusive));
-    assert_says(hint, &["At 50% of its branches", "--page raw"]);
+    assert_says(hint, &["At 50% of the kernel's branches", "--page raw"]);
 }
 
 #[test]
@@ -140,7 +140,9 @@ fn a_library_gets_no_advice_on_its_loops() {
         let log = log_of(&format!("{kernel}-before")).replace(kernel, "cusparse::sweep");
         let report = report(log);
         assert_eq!(rules(&report), ["hot-kernel"], "{kernel}");
-        assert!(report.findings[0].advice.starts_with("`sweep` comes from a library"), "{}", text(&report.findings[0]));
+        let advice = &report.findings[0].advice;
+        assert!(advice.starts_with("Call the library less often"), "{}", text(&report.findings[0]));
+        assert!(advice.ends_with("`sweep` comes from a library, so you can change only your calls."), "{advice}");
     }
 }
 

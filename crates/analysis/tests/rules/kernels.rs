@@ -94,7 +94,7 @@ fn the_measured_kernels_get_their_readings() {
     let report = report_with(fixture("examples/kernels-ncu.txt"), &on_device("h100-sxm"));
     assert_eq!(warnings(&report), ["underfilled-gpu", "below-roofline"]);
     assert_says(&report.findings[0], &["`one_block` leaves", "runs 1 block", "132 multiprocessors"]);
-    assert_says(&report.findings[1], &["`strided` reaches only 19% of the memory roof", "uncoalesced"]);
+    assert_says(&report.findings[1], &["`strided` reaches only 19% of the peak memory bandwidth", "uncoalesced"]);
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn a_view_that_is_created_in_each_step_warns_on_the_condition_that_it_is_overwri
     assert_eq!(warnings(&report), ["view-initialization"]);
     let finding = finding(&report, "view-initialization");
     assert_says(finding, &["`flux` is filled 40 times", "before the loop", "WithoutInitializing"]);
-    assert!(finding.condition.as_ref().unwrap().contains("writes every element"));
+    assert!(finding.condition.as_ref().unwrap().contains("must write every element"));
     assert_saves(finding, 0.9 * 1.356);
 }
 
@@ -83,7 +83,7 @@ fn short_kernels_are_priced_only_on_a_known_gpu() {
     let rows = [(6.0, 0.0, 400_000, "face [for]"), (3.9, 0.0, 100, "push [for]")];
     let (on_gpu, unknown) = (report(tree(&rows, ON_GPU)), report(tree(&rows, "")));
     assert_eq!(warnings(&on_gpu), ["small-kernels"]);
-    assert_says(finding(&on_gpu, "small-kernels"), &["400,000", "`face`", "Time the run without it"]);
+    assert_says(finding(&on_gpu, "small-kernels"), &["400,000", "`face`", "Measure again without the profiler"]);
     assert!(warnings(&unknown).is_empty() && finding(&unknown, "small-kernels").saving.is_none());
 }
 

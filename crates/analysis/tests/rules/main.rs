@@ -16,6 +16,7 @@ mod hidden_work;
 mod host_regions;
 mod intel;
 mod jobs;
+mod kernel_advice;
 mod kernel_faults;
 mod kernels;
 mod kokkos;

@@ -44,7 +44,13 @@ fn a_low_occupancy_alone_is_a_note_with_the_next_step() {
     assert_eq!((report.outcome, warnings(&report)), (Outcome::Inconclusive, vec![]));
     assert_says(
         finding(&report, "low-occupancy"),
-        &["8 of 64 warps", "128 registers, which is 40 fewer, it would be 25%", "(256, 2)", "sm_90", "is assumed"],
+        &[
+            "8 of 64 warps",
+            "128 registers, which is 40 fewer, the occupancy would be 25%",
+            "(256, 2)",
+            "sm_90",
+            "is assumed",
+        ],
     );
 }
 

@@ -30,7 +30,7 @@ fn remarks_alone_are_notes_whose_advice_has_its_conditions() {
     assert_eq!((report.outcome, warnings(&report)), (Outcome::Inconclusive, vec![]));
     assert_says(
         finding(&report, "generic-mode"),
-        &["heat.c:7", "call at `heat.c:9`", "only if every thread may run it"],
+        &["heat.c:7", "call at `heat.c:9`", "only if every thread may run the function"],
     );
     assert_says(
         finding(&report, "globalized-variable"),
@@ -64,7 +64,7 @@ fn a_globalised_variable_warns_near_a_long_kernel_and_is_never_dropped() {
     let remarks = log("clang/remarks.txt");
     let near = report(remarks.clone() + &profile(["sample_l25", "smooth_l7"]));
     assert_eq!(warnings(&near), ["globalized-variable"]);
-    assert_says(&near.findings[0], &["`sample_l25` takes 99%", "check that this one runs the code"]);
+    assert_says(&near.findings[0], &["`sample_l25` takes 99%", "check that this kernel runs the code"]);
     let far = report(remarks + &profile(["solve_l900", "smooth_l7"]));
     assert_eq!(finding(&far, "globalized-variable").severity, Severity::Note);
 }
@@ -82,7 +82,7 @@ fn a_sequential_loop_of_gcc_warns_only_where_no_loop_is_parallel() {
     assert_eq!(warnings(&report(assigned(&[(3, "seq")]))), ["serial-kernel"]);
     let nested = report(assigned(&[(3, "gang vector"), (5, "seq")]));
     assert_eq!(finding(&nested, "serial-kernel").severity, Severity::Note);
-    assert_says(&nested.findings[0], &["needs no change", "If no iteration reads or writes"]);
+    assert_says(&nested.findings[0], &["needs no change", "no iteration reads or writes"]);
     let parallel = report(assigned(&[(3, "gang worker"), (5, "vector")]));
     assert_eq!((parallel.outcome, rules(&parallel)), (Outcome::Inconclusive, vec![]));
 }

@@ -28,7 +28,10 @@ fn a_flag_read_in_every_step_is_a_priced_warning_without_times() {
 #[test]
 fn the_flag_is_never_left_to_a_data_region() {
     let report = search(355, MB, 1);
-    assert_says(finding(&report, "small-kernels"), &["do not leave it to a data region", "Check the results"]);
+    assert_says(
+        finding(&report, "small-kernels"),
+        &["do not leave it to a data region", "check that the results are the same"],
+    );
     assert!(report.findings.iter().all(|finding| finding.snippet.is_none()));
 }
 

@@ -227,7 +227,7 @@ fn gaps_between_tiny_kernels_are_priced_without_the_profilers_cost() {
         })
     };
     let report = tiny_kernels("cudaLaunchKernel").report();
-    assert_says(finding(&report, "small-kernels"), &["1,000 short gaps", "waits for most of them"]);
+    assert_says(finding(&report, "small-kernels"), &["1,000 short gaps", "waits for most of these kernels"]);
     let saved = finding(&report, "small-kernels").saving.as_ref().unwrap().seconds;
     assert!(saved.estimate > 0.005 && saved.high < 0.01, "{saved:?}");
     assert!(!rules(&tiny_kernels("cudaGraphLaunch").report()).contains(&"small-kernels"));

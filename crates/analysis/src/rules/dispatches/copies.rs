@@ -135,7 +135,8 @@ fn check_other_copies(process: &Process, times: &DispatchTimes, kind: CallKind) 
     Some(Detection { gain: Gain::without_claims(GAIN_OF_REPEATS * repeats), host_calls, ..detection })
 }
 
-const ASSUMPTION: &str = "This assumes that you can remove nearly all copies except the first. Each copy that must stay makes the saving smaller.";
+const ASSUMPTION: &str = "This assumes that you can remove nearly all copies except the first. Each copy that must \
+                          stay makes the saving smaller.";
 
 /// The first few sentences, and one that counts the other rows.
 fn describe_rows(sentences: impl ExactSizeIterator<Item = Prose>) -> Prose {
@@ -163,29 +164,47 @@ impl Wording for CopiedViews {
 
     fn detail(&self) -> Vec<Prose> {
         let outlook = if self.are_in_loop {
-            "The program asks for each copy with `deep_copy`, or with the `sync` of a `DualView`. The log cannot show whether the program needs these copies."
+            "The program asks for each copy with `deep_copy`, or with the `sync` of a `DualView`. The log cannot show \
+             whether the program needs these copies."
         } else {
-            "There are only a few copies, so they are probably the first upload and the last download. Such copies matter less in a longer run."
+            "There are only a few copies, so they are probably the first upload and the last download. Such copies \
+             matter less in a longer run."
         };
         vec![describe_rows(self.rows.iter().map(describe_transfer)), outlook.into()]
     }
 
     fn why(&self) -> Option<Prose> {
-        Some("The link between the CPU and the GPU is much slower than the memory of either. The program also waits until each copy is finished.".into())
+        Some(
+            "The link between the CPU and the GPU is much slower than the memory of either. The program also waits \
+             until each copy is finished."
+                .into(),
+        )
     }
 
     fn condition(&self) -> Option<Prose> {
-        let condition = "The CPU must not read or change the data between these copies, unless you move that work into a kernel. No upload may be there to undo what a kernel wrote. Removing a copy that is needed changes the results.";
+        let condition = "The CPU must not read or change the data between these copies, unless you move that work \
+                         into a kernel. No upload may be there to undo what a kernel wrote. Removing a copy that is \
+                         needed changes the results.";
         self.are_in_loop.then(|| condition.into())
     }
 
     fn advice(&self) -> Prose {
         if !self.are_in_loop {
-            return "Profile a run of your real length before you change anything. If the copies still matter, try a mirror in `Kokkos::SharedHostPinnedSpace`. Such a mirror is copied faster, but takes longer to allocate."
+            return "Profile a run of your real length before you change anything. If the copies still matter, try a \
+                    mirror in `Kokkos::SharedHostPinnedSpace`. Such a mirror is copied faster, but takes longer to \
+                    allocate."
                 .into();
         }
-        "Keep the data in its view on the GPU, and copy it only when the other side needs it. Call `deep_copy(mirror, view)` only in the steps where the CPU reads the mirror, as for output. Call `deep_copy(view, mirror)` only when the view or the mirror has changed, and the GPU needs the mirror's values. If the CPU needs only a sum or a maximum, use `parallel_reduce`. If the CPU only passes the data to MPI, give the view itself to a GPU-aware MPI, after a `Kokkos::fence()`."
+        "Keep the data in its view on the GPU, and copy it only when the other side needs it. Call `deep_copy(mirror, \
+         view)` only in the steps where the CPU reads the mirror, as for output. Call `deep_copy(view, mirror)` only \
+         when the view or the mirror has changed, and the GPU needs the mirror's values. If the CPU needs only a sum \
+         or a maximum, use `parallel_reduce`. If the CPU only passes the data to MPI, give the view itself to a \
+         GPU-aware MPI, after a `Kokkos::fence()`."
             .into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        self.are_in_loop.then(|| format!("Keep {} on the GPU", arrays_in_title(&self.views, "the views")))
     }
 
     fn check(&self) -> Option<Prose> {
@@ -222,20 +241,35 @@ impl Wording for OtherCopies {
 
     fn condition(&self) -> Option<Prose> {
         let condition = if self.are_within_one_memory {
-            "The program must overwrite every element of the copy's source, including the boundary, before it reads that view again. No other handle or subview may refer to either view. Otherwise a swap changes the results."
+            "The program must overwrite every element of the copy's source, including the boundary, before it reads \
+             that view again. No other handle or subview may refer to either view. Otherwise a swap changes the \
+             results."
         } else {
-            "The target of a removed copy must already contain the same values, or nothing may read the target before the next copy. Removing a copy that is needed changes the results."
+            "The target of a removed copy must already contain the same values, or nothing may read the target before \
+             the next copy. Removing a copy that is needed changes the results."
         };
         Some(condition.into())
     }
 
     fn advice(&self) -> Prose {
         let advice = if self.are_within_one_memory {
-            "Exchange the two views with `std::swap`, where a step copies its new values over the old values. A swap moves no data. For a mirror, use `create_mirror_view` in place of `create_mirror`, if the program does not need two separate arrays."
+            "Exchange the two views with `std::swap`, where a step copies its new values over the old values. A swap \
+             moves no data. For a mirror, use `create_mirror_view` in place of `create_mirror`, if the program does \
+             not need two separate arrays."
         } else {
-            "Call `deep_copy` only when the source or the target has changed, and the program will read the target next."
+            "Call `deep_copy` only when the source or the target has changed, and the program will read the target \
+             next."
         };
         advice.into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        let action = if self.are_within_one_memory {
+            "Swap the views in place of copying them"
+        } else {
+            "Call `deep_copy` less often"
+        };
+        Some(action.into())
     }
 
     fn check(&self) -> Option<Prose> {

@@ -11,7 +11,10 @@ use crate::{
     cpu::speedup_from,
     rules::{
         About, Detection, RuleContext, Wording,
-        kernels::{checks::{Results, check_wall_time}, hot_kernel::wording::{TUNING_SAVES_MOST_HERE, describe_halving}},
+        kernels::{
+            checks::{Results, check_wall_time},
+            hot_kernel::wording::{TUNING_SAVES_MOST_HERE, describe_halving},
+        },
         shared::kernels::{longest_kernels_where, seconds_of, total_seconds},
         wording::phrases::{MAX_NAMED, kernels_with_verb, paragraph},
     },
@@ -81,21 +84,27 @@ impl Wording for HotKernels {
     }
 
     fn advice(&self) -> Prose {
-        const ON_CPU: &str = "With the Serial back end, a kernel uses only one core. In that case, build Kokkos with OpenMP or for a GPU.";
+        const ON_CPU: &str = "With the Serial back end, a kernel uses only one core. In that case, build Kokkos with \
+                              OpenMP or for a GPU.";
         let find_back_end = format!("Run `{KOKKOS_CONFIGURATION}` to see which back end Kokkos uses.");
         let advice = match self.uses_gpu {
             Some(true) => format!(
-                "Check that the policy gives the GPU enough threads, and that neighbouring threads read neighbouring elements. To see the grid of each launch, run `{}`. That profile lists each kernel under the name of its functor.",
+                "Check that the policy gives the GPU enough threads, and that neighbouring threads read neighbouring \
+                 elements. To see the grid of each launch, run `{}`. That profile lists each kernel under the name of \
+                 its functor.",
                 self.trace_command
             ),
             Some(false) => format!("{find_back_end} This run has no view on a GPU. {ON_CPU}"),
-            None => format!("{find_back_end} {ON_CPU} If the program already runs on a GPU, use the profiler of that GPU next."),
+            None => format!(
+                "{find_back_end} {ON_CPU} If the program already runs on a GPU, use the profiler of that GPU next."
+            ),
         };
         if !self.kernels.iter().any(|kernel| kernel.label.starts_with("Kokkos")) {
             return advice;
         }
         format!(
-            "{advice} A kernel whose name begins with `Kokkos` belongs to the library, so you can change only your calls. `ViewCopy` and `ViewFill` come from `deep_copy` and `resize`."
+            "{advice} A kernel whose name begins with `Kokkos` belongs to the library, so you can change only your \
+             calls. `ViewCopy` and `ViewFill` come from `deep_copy` and `resize`."
         )
     }
 

@@ -8,7 +8,12 @@ use offlens_model::{
 use super::times::DispatchTimes;
 use crate::{
     balance::{Loads, MIN_IMBALANCE, comparable_ranks},
-    rules::{About, Detection, Gain, RuleContext, Wording, kernels::checks::{Results, check_wall_time}, warning_if, whole::rank_imbalance::difference::Difference},
+    rules::{
+        About, Detection, Gain, RuleContext, Wording,
+        kernels::checks::{Results, check_wall_time},
+        warning_if,
+        whole::rank_imbalance::difference::Difference,
+    },
     run::ProcessName,
 };
 
@@ -94,18 +99,31 @@ impl Wording for UnevenWork {
     }
 
     fn why(&self) -> Option<Prose> {
-        Some("Ranks that exchange data must wait for the slowest rank. So the other ranks probably spend the difference waiting in MPI.".into())
+        Some(
+            "Ranks that exchange data must wait for the slowest rank. So the other ranks probably spend the \
+             difference waiting in MPI."
+                .into(),
+        )
     }
 
     fn condition(&self) -> Option<Prose> {
-        Some("You must be able to spread the work evenly. The fix does not help if the slow rank has less work in other parts of the program.".into())
+        Some(
+            "You must be able to spread the work evenly. The fix does not help if the slow rank has less work in \
+             other parts of the program."
+                .into(),
+        )
     }
 
     fn advice(&self) -> Prose {
         let share = if self.uses_gpu == Some(true) { "share a GPU" } else { "share their cores" };
         format!(
-            "Print how many cells or particles each rank has. If the numbers differ, divide the work more evenly among the ranks. If the numbers are equal, check whether some ranks {share}."
+            "Print how many cells or particles each rank has. If the numbers differ, divide the work more evenly \
+             among the ranks. If the numbers are equal, check whether some ranks {share}."
         )
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some("Divide the work more evenly among the ranks".into())
     }
 
     fn check(&self) -> Option<Prose> {
@@ -113,6 +131,8 @@ impl Wording for UnevenWork {
     }
 
     fn assumption(&self) -> Prose {
-        "This assumes that an even division of the work removes most of the difference between the slowest rank and the mean.".into()
+        "This assumes that an even division of the work removes most of the difference between the slowest rank and \
+         the mean."
+            .into()
     }
 }

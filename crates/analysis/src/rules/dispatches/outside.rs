@@ -95,9 +95,14 @@ impl Wording for OutsideKokkos {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let copies = if self.lists_copies { "" } else { " This log does not list `deep_copy`, so copies may also be a part of that time." };
+        let copies = if self.lists_copies {
+            ""
+        } else {
+            " This log does not list `deep_copy`, so copies may also be a part of that time."
+        };
         let mut detail = vec![format!(
-            "The program spends {} there. That time can be code on the CPU, the allocation of views, files, MPI, or a library with its own kernels.{copies}",
+            "The program spends {} there. That time can be code on the CPU, the allocation of views, files, MPI, or a \
+             library with its own kernels.{copies}",
             seconds(self.seconds)
         )];
         if !self.regions.is_empty() {
@@ -110,7 +115,11 @@ impl Wording for OutsideKokkos {
     }
 
     fn why(&self) -> Option<Prose> {
-        Some(format!("Faster kernels do not shorten this time. Even with infinitely fast kernels, the speedup of the run is at most {}.", factor(self.speedup_without_kokkos_time)))
+        Some(format!(
+            "Faster kernels do not shorten this time. Even with infinitely fast kernels, the speedup of the run is at \
+             most {}.",
+            factor(self.speedup_without_kokkos_time)
+        ))
     }
 
     fn advice(&self) -> Prose {
@@ -119,9 +128,12 @@ impl Wording for OutsideKokkos {
         } else {
             ""
         };
-        let place = if self.regions.is_empty() { "set-up, output and MPI" } else { "the parts of each region named above" };
-                format!(
-            "{start}Mark {place} with `Kokkos::Profiling::pushRegion` and `popRegion`. Then run `{}` to see the time of each region. Or find the slow routines with `{}`. A long loop in such a routine can become a `parallel_for`, if its iterations are independent.",
+        let place =
+            if self.regions.is_empty() { "set-up, output and MPI" } else { "the parts of each region named above" };
+        format!(
+            "{start}Mark {place} with `Kokkos::Profiling::pushRegion` and `popRegion`. Then run `{}` to see the time \
+             of each region. Or find the slow routines with `{}`. A long loop in such a routine can become a \
+             `parallel_for`, if its iterations are independent.",
             commands::KOKKOS_SPACE_TIME_STACK,
             commands::PERF_REPORT
         )

@@ -8,7 +8,10 @@ use offlens_model::{
 use super::times::DispatchTimes;
 use crate::rules::{
     About, Detection, Gain, RuleContext, Wording,
-    kernels::{checks::{Results, check_wall_time}, small_kernels::wording::{FUSE_IN_KOKKOS, WHEN_FUSING_IS_RIGHT}},
+    kernels::{
+        checks::{Results, check_wall_time},
+        small_kernels::wording::{FUSE_IN_KOKKOS, WHEN_FUSING_IS_RIGHT},
+    },
     shared::{
         kernels::{labels_of, longest_kernels_where, mean_seconds, seconds_of},
         lists::saturating_sum,
@@ -78,27 +81,42 @@ impl Wording for ShortKernels {
         let (labels, time, share) = (names(&self.labels), seconds(self.seconds), percent(self.share));
         vec![
             format!("These calls of {labels} take {time} in total, which is {share} of {}.", self.whole),
-            "The profiler makes the CPU wait after each kernel. Measure again without the profiler before you change the program.".into(),
+            "The profiler makes the CPU wait after each kernel. Measure again without the profiler before you change \
+             the program."
+                .into(),
         ]
     }
 
     fn why(&self) -> Option<Prose> {
         let why = match self.uses_gpu {
-            Some(true) => "On a GPU, much of such a short time is spent on the launch, and on waiting for the kernel to end.",
-            Some(false) => "With several threads, much of such a short time can be spent on waking the threads and waiting for them.",
+            Some(true) => {
+                "On a GPU, much of such a short time is spent on the launch, and on waiting for the kernel to end."
+            }
+            Some(false) => {
+                "With several threads, much of such a short time can be spent on waking the threads and waiting for \
+                 them."
+            }
             None => {
-                "On a GPU or with many threads, much of such a short time is spent on starting the kernel and waiting for it. With the Serial back end, all of the time is useful work. The log does not say which back end ran."
+                "On a GPU or with many threads, much of such a short time is spent on starting the kernel and waiting \
+                 for it. With the Serial back end, all of the time is useful work. The log does not say which back \
+                 end ran."
             }
         };
         Some(why.into())
     }
 
     fn condition(&self) -> Option<Prose> {
-        Some(format!("{WHEN_FUSING_IS_RIGHT} The fix helps only if the calls also cost this time without the profiler."))
+        Some(format!(
+            "{WHEN_FUSING_IS_RIGHT} The fix helps only if the calls also cost this time without the profiler."
+        ))
     }
 
     fn advice(&self) -> Prose {
         FUSE_IN_KOKKOS.into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some("Fuse the short kernels".into())
     }
 
     fn check(&self) -> Option<Prose> {
@@ -106,6 +124,8 @@ impl Wording for ShortKernels {
     }
 
     fn assumption(&self) -> Prose {
-        "This assumes that the fix saves about a third of these kernels' time. That time includes the waits that the profiler adds.".into()
+        "This assumes that the fix saves about a third of these kernels' time. That time includes the waits that the \
+         profiler adds."
+            .into()
     }
 }

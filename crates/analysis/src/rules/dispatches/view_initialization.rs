@@ -9,7 +9,9 @@ use super::times::DispatchTimes;
 use crate::{
     order::largest_first,
     rules::{
-        About, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording, kernels::checks::{Results, check_wall_time}, warning_if,
+        About, Detection, Gain, LooksAt, Page, Resource, Rule, RuleContext, Wording,
+        kernels::checks::{Results, check_wall_time},
+        warning_if,
         wording::{
             copies::MAX_ARRAYS_IN_TITLE,
             directives::Dialect,
@@ -23,8 +25,12 @@ pub static RULE: Rule = Rule { id: RuleId::new("view-initialization"), looks_at:
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
     what: "Kokkos spends much of the run filling new views and mirrors with zeros.",
-    why: "Kokkos fills every new view, unless the program creates the view with `WithoutInitializing`. That work is wasted if a kernel or a `deep_copy` then overwrites the whole view. A view that is created inside the time loop is filled again in every step.",
-    ignore_when: "The program reads the zeros, for example in a sum or at a boundary, or the elements need their constructors. Then the view must be initialised, or the results change. Views that are created only once matter less in a longer run.",
+    why: "Kokkos fills every new view, unless the program creates the view with `WithoutInitializing`. That work is \
+          wasted if a kernel or a `deep_copy` then overwrites the whole view. A view that is created inside the time \
+          loop is filled again in every step.",
+    ignore_when: "The program reads the zeros, for example in a sum or at a boundary, or the elements need their \
+                  constructors. Then the view must be initialised, or the results change. Views that are created only \
+                  once matter less in a longer run.",
     fortran: [
         "\
 work = 0
@@ -115,20 +121,25 @@ impl Wording for InitializedViews {
             let subject = label_of_view(view).unwrap_or("A view that the log does not name".into());
             format!("{subject} is filled {}, which takes {}.", times(view.count), seconds(view.time.seconds))
         };
-        vec![
-            describe_first(&self.views, MAX_NAMED, describe, |view| label_of_view(view).unwrap_or("other views".into())),
-        ]
+        vec![describe_first(&self.views, MAX_NAMED, describe, |view| {
+            label_of_view(view).unwrap_or("other views".into())
+        })]
     }
 
     fn why(&self) -> Option<Prose> {
-        Some("Kokkos fills every new view and mirror with zeros. That work is wasted if the program then overwrites the whole view.".into())
+        Some(
+            "Kokkos fills every new view and mirror with zeros. That work is wasted if the program then overwrites \
+             the whole view."
+                .into(),
+        )
     }
 
     fn condition(&self) -> Option<Prose> {
-        let reuse =
-            if self.are_created_in_loop { " Reuse a view only when nothing needs its old values." } else { "" };
+        let reuse = if self.are_created_in_loop { " Reuse a view only when nothing needs its old values." } else { "" };
         Some(format!(
-            "The program must write every element of the view before reading that element. The elements must need no constructor. Otherwise the program reads arbitrary values in place of zeros, and the results change.{reuse}"
+            "The program must write every element of the view before reading that element. The elements must need no \
+             constructor. Otherwise the program reads arbitrary values in place of zeros, and the results \
+             change.{reuse}"
         ))
     }
 
@@ -136,12 +147,26 @@ impl Wording for InitializedViews {
         let in_loop =
             if self.are_created_in_loop { "Create each work array once, before the loop, and reuse it. " } else { "" };
         format!(
-            "{in_loop}Pass `Kokkos::WithoutInitializing` when you create a view that the program overwrites. If a `deep_copy` fills a new mirror at once, use `create_mirror_view_and_copy`."
+            "{in_loop}Pass `Kokkos::WithoutInitializing` when you create a view that the program overwrites. If a \
+             `deep_copy` fills a new mirror at once, use `create_mirror_view_and_copy`."
         )
     }
 
+    fn action(&self) -> Option<Prose> {
+        let action = if self.are_created_in_loop {
+            "Create the views once, before the loop"
+        } else {
+            "Create the views with `WithoutInitializing`"
+        };
+        Some(action.into())
+    }
+
     fn check(&self) -> Option<Prose> {
-        Some(format!("{} New memory is often zero by chance. So also fill the view with NaN in one test run, to find elements that are read too early.", check_wall_time(Results::Same)))
+        Some(format!(
+            "{} New memory is often zero by chance. So also fill the view with NaN in one test run, to find elements \
+             that are read too early.",
+            check_wall_time(Results::Same)
+        ))
     }
 
     fn snippet(&self, _: Dialect) -> Option<String> {
@@ -156,7 +181,8 @@ impl Wording for InitializedViews {
             ""
         };
         format!(
-            "{reuse}In the CPU's memory, `WithoutInitializing` alone saves little, because the first write to new memory is slow in any case."
+            "{reuse}In the CPU's memory, `WithoutInitializing` alone saves little, because the first write to new \
+             memory is slow in any case."
         )
     }
 }

@@ -2,16 +2,23 @@
 
 use offlens_model::{ProgrammingModel, Prose, RuleId, units::percent};
 
-use super::{checks::Results, faults::{self, Fault, FaultWording, KernelFault}};
+use super::{
+    checks::Results,
+    faults::{self, Fault, FaultWording, KernelFault},
+};
 use crate::rules::{Detection, LooksAt, Page, Rule, RuleContext, wording::directives::Dialect};
 
 pub static RULE: Rule = Rule { id: RuleId::new("atomic-contention"), looks_at: LooksAt::EachProcess, check };
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Many threads of a kernel update the same few addresses with atomics, and so the threads wait for one another.",
-    why: "Atomics on one address run one after another. The whole GPU finishes about one of them in a nanosecond. A reduction first adds the values in registers, and needs only one atomic for a whole block.",
-    ignore_when: "Each thread needs the value that its atomic returns, as for a lock. The details page of Nsight Compute does not count atomics. With such a log, the cause may also be another heavy use of one address.",
+    what: "Many threads of a kernel update the same few addresses with atomics, and so the threads wait for one \
+           another.",
+    why: "Atomics on one address run one after another. The whole GPU finishes about one of them in a nanosecond. A \
+          reduction first adds the values in registers, and needs only one atomic for a whole block.",
+    ignore_when: "Each thread needs the value that its atomic returns, as for a lock. The details page of Nsight \
+                  Compute does not count atomics. With such a log, the cause may also be another heavy use of one \
+                  address.",
     fortran: [
         "\
 !$acc parallel loop
@@ -38,7 +45,8 @@ fn check(context: &mut RuleContext) -> Vec<Detection> {
 /// A reduction is complete only at its end, so nothing may look at the value before.
 macro_rules! only_the_total_is_used {
     () => {
-        "The atomics must only build a sum, a maximum or a histogram. No thread may use the value that an atomic returns, or read the total before it is complete."
+        "The atomics must only build a sum, a maximum or a histogram. No thread may use the value that an atomic \
+         returns, or read the total before it is complete."
     };
 }
 
@@ -49,6 +57,7 @@ static ATOMICS: FaultWording = FaultWording {
     why: "Atomics on the same address run one after another. So most threads wait, and only a few threads work.",
     condition: only_the_total_is_used!(),
     advice,
+    action: "Replace the atomics with a reduction in",
     clauses: Some("reduction(+:<variable>)"),
     results: Results::RunInParallel,
     after_fix: "the atomics take no time, and the kernel still reads its data",
@@ -58,7 +67,10 @@ static HOT_ADDRESS: FaultWording = FaultWording {
     fault: Fault::HotAddress,
     title: "waits for a few addresses, probably because of atomics",
     symptom: |_| {
-        "The GPU is full of threads, but is nearly idle. One part of the L2 cache works much longer than the other parts. Atomics on one address have this effect. This log does not count atomics, but `ncu --set detailed --page raw ./app` does.".into()
+        "The GPU is full of threads, but is nearly idle. One part of the L2 cache works much longer than the other \
+         parts. Atomics on one address have this effect. This log does not count atomics, but `ncu --set detailed \
+         --page raw ./app` does."
+            .into()
     },
     condition: concat!("The kernel must contain atomics. ", only_the_total_is_used!()),
     ..ATOMICS
@@ -79,13 +91,17 @@ fn advice(dialect: Dialect) -> Prose {
     let reduction = match dialect.model {
         Some(ProgrammingModel::Kokkos) => "Use `parallel_reduce` for a sum, and a `ScatterView` for a histogram.",
         _ if dialect.has_directives() => {
-            "Replace the `atomic` directive with a `reduction` clause on the loop. Write `+` in the clause for a sum, and `max` for a maximum. The clause also works for a small array."
+            "Replace the `atomic` directive with a `reduction` clause on the loop. Write `+` in the clause for a sum, \
+             and `max` for a maximum. The clause also works for a small array."
         }
         None => {
-            "Replace the atomics with a reduction. With directives, use a `reduction` clause. Otherwise add the values within each block, and use one atomic for each block."
+            "Replace the atomics with a reduction. With directives, use a `reduction` clause. Otherwise add the \
+             values within each block, and use one atomic for each block."
         }
         _ => {
-            "Add the values within each block first, and then use one atomic for each block. Each thread can keep its own sum in a register. For a histogram, give each block or warp its own histogram in shared memory, and add these at the end."
+            "Add the values within each block first, and then use one atomic for each block. Each thread can keep its \
+             own sum in a register. For a histogram, give each block or warp its own histogram in shared memory, and \
+             add these at the end."
         }
     };
     format!("{reduction} This changes the order of a floating-point sum, so its last digits can change.")

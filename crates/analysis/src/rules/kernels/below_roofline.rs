@@ -5,7 +5,10 @@ use offlens_model::{
     units::{percent, seconds},
 };
 
-use super::{checks::{Results, check_kernel_time}, faults::{MIN_UNCLAIMED_SHARE, has_serious_fault, lacks_fault_counters}};
+use super::{
+    checks::{Results, check_kernel_time},
+    faults::{MIN_UNCLAIMED_SHARE, has_serious_fault, lacks_fault_counters},
+};
 use crate::{
     placement::{Bound, Placement, has_low_occupancy, is_coalesced},
     rules::{
@@ -21,9 +24,13 @@ pub static RULE: Rule = Rule { id: RuleId::new("below-roofline"), looks_at: Look
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "The hardware counters show that a kernel is far below both the peak memory bandwidth and the peak of arithmetic. No counter shows the cause.",
-    why: "Such a kernel spends its time waiting. Often neighbouring threads use addresses that are far apart, or one load needs the result of another load. Other usual causes are atomics, and too few threads running at once. In contrast, a kernel at a peak becomes faster only if it moves fewer bytes or does fewer operations.",
-    ignore_when: "The kernel is short, or its data fits in a cache. Or the kernel mostly uses parts of the GPU that were not counted, such as tensor cores.",
+    what: "The hardware counters show that a kernel is far below both the peak memory bandwidth and the peak of \
+           arithmetic. No counter shows the cause.",
+    why: "Such a kernel spends its time waiting. Often neighbouring threads use addresses that are far apart, or one \
+          load needs the result of another load. Other usual causes are atomics, and too few threads running at once. \
+          In contrast, a kernel at a peak becomes faster only if it moves fewer bytes or does fewer operations.",
+    ignore_when: "The kernel is short, or its data fits in a cache. Or the kernel mostly uses parts of the GPU that \
+                  were not counted, such as tensor cores.",
     fortran: [
         "\
 !$acc parallel loop
@@ -35,7 +42,10 @@ do i = 1, n
 do i = 1, n
   b(i) = a(cell_of(i))",
     ],
-    c: ["__shared__ double tile[64][96];   // few blocks with so large a tile fit on the GPU", "__shared__ double tile[16][96];"],
+    c: [
+        "__shared__ double tile[64][96];   // few blocks with so large a tile fit on the GPU",
+        "__shared__ double tile[16][96];",
+    ],
 };
 
 /// A kernel must take this share of the kernel time. Judged: tuning a smaller one is not worth the work.
@@ -168,13 +178,14 @@ fn check_kernel(context: &mut RuleContext, index: usize) -> Option<Detection> {
 
 impl Wording for BelowRoofline {
     fn title(&self) -> Prose {
-        let peak = if self.is_memory_roof_nearer { "peak memory bandwidth" } else { "peak of arithmetic" };
+        let peak = if self.is_memory_roof_nearer { "peak memory bandwidth" } else { "arithmetic peak" };
         let only = if self.share_of_nearer_roof < MIN_WRITTEN_SHARE { "" } else { " only" };
         format!("{} reaches{only} {} of the {peak}", code(&self.label), percent(self.share_of_nearer_roof))
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let mut sentences = vec![format!("One launch takes {}. The kernel runs {}.", seconds(self.mean_seconds), self.reading)];
+        let mut sentences =
+            vec![format!("One launch takes {}. The kernel runs {}.", seconds(self.mean_seconds), self.reading)];
         if let Some(busy) = self.busy_cache_share.map(percent) {
             sentences.push(format!("The caches are {busy} busy, so the kernel makes many requests for few bytes."));
         }
@@ -185,7 +196,10 @@ impl Wording for BelowRoofline {
     }
 
     fn why(&self) -> Option<Prose> {
-        Some("A kernel that is far below both the memory peak and the arithmetic peak spends most of its time waiting.".into())
+        Some(
+            "A kernel that is far below both the memory peak and the arithmetic peak spends most of its time waiting."
+                .into(),
+        )
     }
 
     fn condition(&self) -> Option<Prose> {
@@ -194,32 +208,48 @@ impl Wording for BelowRoofline {
         } else {
             "The kernel must not be busy with arithmetic, which this log does not count."
         };
-        Some(format!("{removable} Exchange loops or spread them over more threads only if their iterations are independent."))
+        Some(format!(
+            "{removable} Exchange loops or spread them over more threads only if their iterations are independent."
+        ))
     }
 
     fn advice(&self) -> Prose {
         let advice = match self.suspect {
             Suspect::TooFewThreads => {
-                "Check how many threads the kernel has, which this log does not show. A GPU needs tens of thousands of threads. If the kernel has enough threads, look for atomics on one address."
+                "Check how many threads the kernel has, which this log does not show. A GPU needs tens of thousands \
+                 of threads. If the kernel has enough threads, look for atomics on one address."
             }
             Suspect::OtherThreads => {
-                "Look for atomics on one address, because the threads of so slow a kernel probably wait for one another. If the atomics build a sum, add the values within each block first. Then check that the kernel has enough threads."
+                "Look for atomics on one address, because the threads of so slow a kernel probably wait for one \
+                 another. If the atomics build a sum, add the values within each block first. Then check that the \
+                 kernel has enough threads."
             }
             Suspect::LowOccupancy => {
-                "Raise the occupancy: use fewer registers, less shared memory in each block, or more threads. Then check that neighbouring threads use neighbouring addresses."
+                "Raise the occupancy: use fewer registers, less shared memory in each block, or more threads. Then \
+                 check that neighbouring threads use neighbouring addresses."
             }
             Suspect::AccessPattern => {
-                "Let neighbouring threads use neighbouring addresses. For that, the innermost parallel loop (or `threadIdx.x`) should run over the first index in Fortran, and the last index in C. Then look for atomics, and for loads that need the result of another load."
+                "Let neighbouring threads use neighbouring addresses. For that, the innermost parallel loop (or \
+                 `threadIdx.x`) should run over the first index in Fortran, and the last index in C. Then look for \
+                 atomics, and for loads that need the result of another load."
             }
             Suspect::Dependencies => {
-                "Look for loads that need the result of another load, for barriers, and for blocks with unequal work. The kernel's accesses are already coalesced. A thread waits less if it works on several independent elements."
+                "Look for loads that need the result of another load, for barriers, and for blocks with unequal work. \
+                 The kernel's accesses are already coalesced. A thread waits less if it works on several independent \
+                 elements."
             }
         };
         let command = self.counters_command.as_ref();
         format!(
             "{}{advice}",
-            if_some(command, |command| format!("Record more hardware counters first, to find the cause. Run `{command}`. "))
+            if_some(command, |command| format!(
+                "Record more hardware counters first, to find the cause. Run `{command}`. "
+            ))
         )
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(format!("Find out what {} waits for", code(&self.label)))
     }
 
     fn check(&self) -> Option<Prose> {
@@ -227,6 +257,8 @@ impl Wording for BelowRoofline {
     }
 
     fn assumption(&self) -> Prose {
-        "At best, the kernel reaches 80% of the nearer peak. The estimate assumes that the fix saves at most half of the kernel's time.".into()
+        "At best, the kernel reaches 80% of the nearer peak. The estimate assumes that the fix saves at most half of \
+         the kernel's time."
+            .into()
     }
 }

@@ -25,7 +25,8 @@ impl Results {
             Self::Overlapped => ("", true),
             Self::AllMayRound => (" Only their last digits may differ.", false),
         };
-        let races = if may_race { " Compare several runs, because a wrong change may fail only sometimes." } else { "" };
+        let races =
+            if may_race { " Compare several runs, because a wrong change may fail only sometimes." } else { "" };
         format!("Then check that the results are the same as before, for the same input.{rounding}{races}")
     }
 }

@@ -18,7 +18,9 @@ pub static RULE: Rule = Rule { id: RuleId::new("generic-mode"), looks_at: LooksA
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
     what: "Clang compiles an OpenMP kernel in generic mode, which is the slower of its two modes.",
-    why: "In generic mode, one thread of each team runs the code between `teams` and `parallel`. That thread must wake the other threads for each parallel region. In the other mode, called SPMD, all threads start together, which takes much less time.",
+    why: "In generic mode, one thread of each team runs the code between `teams` and `parallel`. That thread must \
+          wake the other threads for each parallel region. In the other mode, called SPMD, all threads start \
+          together, which takes much less time.",
     ignore_when: "The kernel takes a small part of the run, or each of its parallel regions runs for a long time.",
     fortran: [
         "\
@@ -89,26 +91,42 @@ impl Wording for GenericKernels {
         let cause = match number {
             0 => "The log names no cause. To see the cause, compile with `-Rpass-analysis=openmp-opt`.".into(),
             _ if self.is_call_a_cause => format!(
-                "The compiler cannot see what the {}{sites} {}. So the compiler must assume side effects, such as a write to shared data.",
+                "The compiler cannot see what the {}{sites} {}. So the compiler must assume side effects, such as a \
+                 write to shared data.",
                 agree(number, "call", "calls"),
                 agree(number, "does", "do")
             ),
-            _ => format!("The code{sites} may have side effects, such as a write to shared data. So only one thread may run that code."),
+            _ => format!(
+                "The code{sites} may have side effects, such as a write to shared data. So only one thread may run \
+                 that code."
+            ),
         };
         vec![cause, describe_hot_kernel(self.hot.as_ref())]
     }
 
     fn why(&self) -> Option<Prose> {
-        let why = "In generic mode, one thread of each team runs the code between `teams` and `parallel`. That thread must wake the other threads for each parallel region, which takes time. In the faster SPMD mode, all threads start together.";
+        let why = "In generic mode, one thread of each team runs the code between `teams` and `parallel`. That thread \
+                   must wake the other threads for each parallel region, which takes time. In the faster SPMD mode, \
+                   all threads start together.";
         Some(why.into())
     }
 
     fn advice(&self) -> Prose {
-        let assumption = " If nothing else helps, declare the function between `#pragma omp begin assumes ext_spmd_amenable` and `#pragma omp end assumes`. Clang calls this assumption `ompx_spmd_amenable`. Use it only if every thread may run the function. The function must write nothing that threads share, and must print nothing. Otherwise the results change.";
+        let assumption = " If nothing else helps, declare the function between `#pragma omp begin assumes \
+                          ext_spmd_amenable` and `#pragma omp end assumes`. Clang calls this assumption \
+                          `ompx_spmd_amenable`. Use it only if every thread may run the function. The function must \
+                          write nothing that threads share, and must print nothing. Otherwise the results change.";
         format!(
-            "{LINK_TIME_OPTIMIZATION}, if the kernel calls a function in another file. The compiler can then look into that function. Or join two nested loops under one `target teams distribute parallel for collapse(2)`. For that, no statement may stand between the loops, and all their iterations must be independent.{}",
+            "{LINK_TIME_OPTIMIZATION}, if the kernel calls a function in another file. The compiler can then look \
+             into that function. Or join two nested loops under one `target teams distribute parallel for \
+             collapse(2)`. For that, no statement may stand between the loops, and all their iterations must be \
+             independent.{}",
             if self.is_call_a_cause { assumption } else { "" }
         )
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some("Remove what keeps the kernel in generic mode".into())
     }
 
     fn check(&self) -> Option<Prose> {

@@ -17,8 +17,12 @@ pub static RULE: Rule = Rule { id: RuleId::new("globalized-variable"), looks_at:
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "In OpenMP code for the GPU, Clang moves a local variable from the thread's stack to memory that other threads can read. Clang calls this globalisation.",
-    why: "A GPU thread cannot read the stack of another thread. If the address of a local variable might reach another thread, the OpenMP runtime must allocate the variable elsewhere. It does so each time that the code runs. The runtime first uses a small space in shared memory. When that space is full, each allocation is a slow `malloc` on the GPU.",
+    what: "In OpenMP code for the GPU, Clang moves a local variable from the thread's stack to memory that other \
+           threads can read. Clang calls this globalisation.",
+    why: "A GPU thread cannot read the stack of another thread. If the address of a local variable might reach \
+          another thread, the OpenMP runtime must allocate the variable elsewhere. It does so each time that the code \
+          runs. The runtime first uses a small space in shared memory. When that space is full, each allocation is a \
+          slow `malloc` on the GPU.",
     ignore_when: "The code runs rarely, or several threads really share the variable.",
     fortran: [
         "flang -O2 -fopenmp --offload-arch=native solver.f90 physics.f90",
@@ -62,12 +66,16 @@ impl Wording for GlobalizedVariables {
         match self.variables.len() {
             0 => format!("A variable that is passed to a function{} cannot stay on the stack", at_places(&self.calls)),
             1 => format!("The variable{} cannot stay on the stack, which slows its kernel", at_places(&self.variables)),
-            _ => format!("The variables{} cannot stay on the stack, which slows their kernels", at_places(&self.variables)),
+            _ => format!(
+                "The variables{} cannot stay on the stack, which slows their kernels",
+                at_places(&self.variables)
+            ),
         }
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let meaning = "The compiler cannot prove that only one thread uses the variable. So the compiler moves the variable to memory that other threads can read, which Clang calls globalisation.";
+        let meaning = "The compiler cannot prove that only one thread uses the variable. So the compiler moves the \
+                       variable to memory that other threads can read, which Clang calls globalisation.";
         let calls = (!self.calls.is_empty()).then(|| {
             let call = agree(self.calls.len(), "call", "calls");
             format!("The {call}{} may keep the variable's address.", at_places(&self.calls))
@@ -86,8 +94,15 @@ impl Wording for GlobalizedVariables {
 
     fn advice(&self) -> Prose {
         format!(
-            "{LINK_TIME_OPTIMIZATION}, if the variable's address is passed to a function in another file. The compiler can then look into that function. Or mark the function's parameter `__attribute__((noescape))`, but only if the function neither keeps the pointer nor gives it to another thread. If a parallel region only reads the variable, list the variable as `firstprivate` there."
+            "{LINK_TIME_OPTIMIZATION}, if the variable's address is passed to a function in another file. The \
+             compiler can then look into that function. Or mark the function's parameter `__attribute__((noescape))`, \
+             but only if the function neither keeps the pointer nor gives it to another thread. If a parallel region \
+             only reads the variable, list the variable as `firstprivate` there."
         )
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some("Help the compiler to keep the variable on the stack".into())
     }
 
     fn check(&self) -> Option<Prose> {

@@ -19,6 +19,8 @@ pub mod small_kernels;
 pub mod uncoalesced_access;
 pub mod underfilled_gpu;
 
+use offlens_model::{Name, Prose, code};
+
 use super::{Page, Rule};
 
 /// In the order in which they claim time.
@@ -57,3 +59,11 @@ pub static PAGES: &[&Page] = &[
     &low_occupancy::PAGE,
     &hot_kernel::PAGE,
 ];
+
+/// "`name`" for one kernel, and "3 kernels" for more. It is short enough for a verdict.
+fn kernels_by_name<'a>(mut labels: impl ExactSizeIterator<Item = &'a Name>) -> Prose {
+    match (labels.len(), labels.next()) {
+        (1, Some(only)) => code(only),
+        (number, _) => format!("{number} kernels"),
+    }
+}

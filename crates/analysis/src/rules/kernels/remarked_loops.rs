@@ -138,7 +138,9 @@ impl Wording for SequentialLoops {
         let meaning = if self.are_regions {
             "GCC rarely makes the loops of a `kernels` region parallel, even if a loop is marked `independent`."
         } else {
-            "GCC prints the same message in two cases, so look at the source, or give the source to offlens too. A `kernels` region runs on one thread, because GCC rarely makes its loops parallel. But a loop inside a parallel loop, or in a `routine seq`, is meant to be sequential and needs no change."
+            "GCC prints the same message in two cases, so look at the source, or give the source to offlens too. A \
+             `kernels` region runs on one thread, because GCC rarely makes its loops parallel. But a loop inside a \
+             parallel loop, or in a `routine seq`, is meant to be sequential and needs no change."
         };
         let mut detail = vec![meaning.into()];
         if !self.launched.is_empty() {
@@ -158,7 +160,14 @@ impl Wording for SequentialLoops {
     }
 
     fn advice(&self) -> Prose {
-        "Replace a `kernels` directive on such a line with a `parallel loop` directive on each of its loop nests. Keep the data clauses. If the region sets a scalar that later code reads, list that scalar in a `copy` clause.".into()
+        "Replace a `kernels` directive on such a line with a `parallel loop` directive on each of its loop nests. \
+         Keep the data clauses. If the region sets a scalar that later code reads, list that scalar in a `copy` \
+         clause."
+            .into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some("Replace `kernels` with `parallel loop` directives".into())
     }
 
     fn check(&self) -> Option<Prose> {
@@ -181,12 +190,16 @@ impl Wording for LoopsWithoutVector {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let detail = "GCC reports a `gang` loop there, but no `vector` loop. Ignore this finding for a loop with a `tile` clause, because GCC does not list its vector loop.";
+        let detail = "GCC reports a `gang` loop there, but no `vector` loop. Ignore this finding for a loop with a \
+                      `tile` clause, because GCC does not list its vector loop.";
         vec![detail.into()]
     }
 
     fn why(&self) -> Option<Prose> {
-        Some("Without a `vector` loop, only one thread of each warp works. At least 31 threads of each warp are idle.".into())
+        Some(
+            "Without a `vector` loop, only one thread of each warp works. At least 31 threads of each warp are idle."
+                .into(),
+        )
     }
 
     fn condition(&self) -> Option<Prose> {
@@ -194,7 +207,9 @@ impl Wording for LoopsWithoutVector {
     }
 
     fn advice(&self) -> Prose {
-        "Mark the inner loop with `acc loop vector`. If there is no inner loop, write `gang vector` on the outer loop.".into()
+        "Mark the inner loop with `acc loop vector`. If there is no inner loop, write `gang vector` on the outer \
+         loop."
+            .into()
     }
 
     fn check(&self) -> Option<Prose> {
@@ -209,7 +224,9 @@ impl Wording for KernelsWithoutParallelRegion {
 
     fn detail(&self) -> Vec<Prose> {
         vec![
-            "The compiler found no parallel region there. One thread is enough for a few scalar statements, but is very slow for a loop.".into(),
+            "The compiler found no parallel region there. One thread is enough for a few scalar statements, but is \
+             very slow for a loop."
+                .into(),
             describe_hot_kernel(self.hot.as_ref()),
         ]
     }
@@ -223,7 +240,13 @@ impl Wording for KernelsWithoutParallelRegion {
     }
 
     fn advice(&self) -> Prose {
-        "Change the directive to `target teams distribute parallel for`, if the region is a loop. In Fortran, write `do` in place of `for`. Keep the clauses that the directive has now.".into()
+        "Change the directive to `target teams distribute parallel for`, if the region is a loop. In Fortran, write \
+         `do` in place of `for`. Keep the clauses that the directive has now."
+            .into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some("Spread the kernel's loop over all threads".into())
     }
 
     fn check(&self) -> Option<Prose> {

@@ -6,7 +6,10 @@ use offlens_model::{
 };
 use rustc_hash::FxHashMap;
 
-use super::{checks::{Results, check_kernel_time}, faults::has_serious_fault};
+use super::{
+    checks::{Results, check_kernel_time},
+    faults::has_serious_fault,
+};
 use crate::rules::{
     About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
     engine::detect_first_kernels,
@@ -19,8 +22,11 @@ pub static RULE: Rule = Rule { id: RuleId::new("slow-twin"), looks_at: LooksAt::
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Several kernels of one routine have the same grid, the same amount of data and the same number of launches. But one of them takes much longer than the others.",
-    why: "If the kernels do the same work, the difference comes from how the slow loop is written. The cause can be the order of the loops, or the kind of array argument. Or the compiler must assume that two arrays overlap. The fast kernel shows what speed is possible.",
+    what: "Several kernels of one routine have the same grid, the same amount of data and the same number of \
+           launches. But one of them takes much longer than the others.",
+    why: "If the kernels do the same work, the difference comes from how the slow loop is written. The cause can be \
+          the order of the loops, or the kind of array argument. Or the compiler must assume that two arrays overlap. \
+          The fast kernel shows what speed is possible.",
     ignore_when: "The slow kernel simply does more work on the same arrays.",
     fortran: [
         "\
@@ -30,7 +36,10 @@ subroutine sweep(a, b)
 subroutine sweep(a, b)
   real(8), contiguous :: a(:, :), b(:, :)",
     ],
-    c: ["void sweep(double *a, double *b, int n)", "void sweep(const double *restrict a, double *restrict b, int n)   // a and b never overlap"],
+    c: [
+        "void sweep(double *a, double *b, int n)",
+        "void sweep(const double *restrict a, double *restrict b, int n)   // a and b never overlap",
+    ],
 };
 
 /// The slow kernel takes this many times its slowest twin. Judged: well above the spread between equal kernels.
@@ -168,7 +177,8 @@ impl Wording for SlowTwin {
 
     fn detail(&self) -> Vec<Prose> {
         vec![format!(
-            "Each of these kernels runs {} of {} on {} of data. One launch takes {} for the slow kernel, but only {} for a fast one. If a kernel uses each byte of its data once, that is an estimated {} against {}.",
+            "Each of these kernels runs {} of {} on {} of data. One launch takes {} for the slow kernel, but only {} \
+             for a fast one. If a kernel uses each byte of its data once, that is an estimated {} against {}.",
             counted(self.shape.blocks, "block", "blocks"),
             counted(self.shape.threads, "thread", "threads"),
             bytes(self.mapped_bytes),
@@ -180,17 +190,25 @@ impl Wording for SlowTwin {
     }
 
     fn why(&self) -> Option<Prose> {
-        let why = "Kernels that do the same work on the same amount of data should take the same time. So the way in which the slow loop is written probably costs the extra time.";
+        let why = "Kernels that do the same work on the same amount of data should take the same time. So the way in \
+                   which the slow loop is written probably costs the extra time.";
         Some(why.into())
     }
 
     fn condition(&self) -> Option<Prose> {
-        let condition = "The kernels must do the same work. Exchange two loops only if their iterations are independent. Add `restrict` only if the arrays never overlap.";
+        let condition = "The kernels must do the same work. Exchange two loops only if their iterations are \
+                         independent. Add `restrict` only if the arrays never overlap.";
         Some(condition.into())
     }
 
     fn advice(&self) -> Prose {
-        "Write the slow loop like the fast loop. Compare the order of their loops, and how their arrays are declared and passed. Also read the compiler feedback for both loops.".into()
+        "Write the slow loop like the fast loop. Compare the order of their loops, and how their arrays are declared \
+         and passed. Also read the compiler feedback for both loops."
+            .into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some("Write the slow loop like the similar fast loops".into())
     }
 
     fn check(&self) -> Option<Prose> {

@@ -19,9 +19,13 @@ pub static RULE: Rule = Rule { id: RuleId::new("missed-overlap"), looks_at: Look
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Every step first copies data to the GPU, then runs kernels, and then copies data back. So the copies and the kernels wait for each other.",
-    why: "A GPU can upload, compute and download at the same time. For that, the program must split the data into pieces, and use several streams. A step then takes only a little longer than the slowest of the three stages.",
-    ignore_when: "A kernel needs all of its input before it can start, and the input of the next step does not exist yet. Or the data could stay on the GPU, which saves more time than overlap does.",
+    what: "Every step first copies data to the GPU, then runs kernels, and then copies data back. So the copies and \
+           the kernels wait for each other.",
+    why: "A GPU can upload, compute and download at the same time. For that, the program must split the data into \
+          pieces, and use several streams. A step then takes only a little longer than the slowest of the three \
+          stages.",
+    ignore_when: "A kernel needs all of its input before it can start, and the input of the next step does not exist \
+                  yet. Or the data could stay on the GPU, which saves more time than overlap does.",
     fortran: [
         "\
 !$acc update device(u)
@@ -157,49 +161,65 @@ impl Wording for MissedOverlap {
     fn detail(&self) -> Vec<Prose> {
         let Stages { uploads, kernels, downloads } = self.stages;
         let stages = [(uploads, "uploads"), (kernels, "kernels"), (downloads, "downloads")];
-        let times =
-            stages.iter().filter(|(time, _)| *time > 0.0).map(|(time, name)| format!("the {name} take {}", seconds(*time)));
-        vec![format!(
-            "In total, {}. Together they take {}.",
-            list(times),
-            seconds(self.busy_seconds)
-        )]
+        let times = stages
+            .iter()
+            .filter(|(time, _)| *time > 0.0)
+            .map(|(time, name)| format!("the {name} take {}", seconds(*time)));
+        vec![format!("In total, {}. Together they take {}.", list(times), seconds(self.busy_seconds))]
     }
 
     fn why(&self) -> Option<Prose> {
-        Some("The GPU can upload, compute and download at the same time. Without overlap, the link is idle during each kernel, and no kernel runs during a copy.".into())
+        Some(
+            "The GPU can upload, compute and download at the same time. Without overlap, the link is idle during each \
+             kernel, and no kernel runs during a copy."
+                .into(),
+        )
     }
 
     fn condition(&self) -> Option<Prose> {
-        let condition = "You must be able to split the data into pieces, so that a kernel needs only one piece. Or the copies of one step must not touch the data that the kernels of another step use.";
+        let condition = "You must be able to split the data into pieces, so that a kernel needs only one piece. Or \
+                         the copies of one step must not touch the data that the kernels of another step use.";
         Some(condition.into())
     }
 
     fn advice(&self) -> Prose {
         let how = match self.dialect.model {
             Some(ProgrammingModel::OpenAcc) => {
-                "Split the data into pieces, and give the `update` directives and the loop of each piece their own `async` queue".into()
+                "Split the data into pieces, and give the `update` directives and the loop of each piece their own \
+                 `async` queue"
+                    .into()
             }
             Some(ProgrammingModel::OpenMp) => {
-                "Split the data into pieces, and put `nowait` on the `update` directives and the loop of each piece. Keep their order with `depend`".into()
+                "Split the data into pieces, and put `nowait` on the `update` directives and the loop of each piece. \
+                 Keep their order with `depend`"
+                    .into()
             }
             Some(ProgrammingModel::PyTorch) => format!(
-                "Copy the next batch while the GPU computes the current batch. Use `non_blocking=True` on a second `torch.{}.Stream`",
+                "Copy the next batch while the GPU computes the current batch. Use `non_blocking=True` on a second \
+                 `torch.{}.Stream`",
                 if self.dialect.vendor == Vendor::Intel { "xpu" } else { "cuda" }
             ),
             _ if self.dialect.vendor == Vendor::Intel => {
-                "Split each step into 8 to 16 pieces, and use several in-order queues. Put the copies and kernels of one piece on the same queue"
+                "Split each step into 8 to 16 pieces, and use several in-order queues. Put the copies and kernels of \
+                 one piece on the same queue"
                     .into()
             }
             _ => format!(
-                "Split each step into 8 to 16 pieces, and use several streams. Put the `{}MemcpyAsync` calls and the kernels of one piece on the same stream",
+                "Split each step into 8 to 16 pieces, and use several streams. Put the `{}MemcpyAsync` calls and the \
+                 kernels of one piece on the same stream",
                 self.dialect.api_prefix()
             ),
         };
-        let pinning = if self.has_pageable_memory { " Use pinned memory on the CPU, because only such copies can overlap with kernels." } else { "" };
-        format!(
-            "{how}.{pinning} Wait until a piece is finished before you use its data or write to its buffer again."
-        )
+        let pinning = if self.has_pageable_memory {
+            " Use pinned memory on the CPU, because only such copies can overlap with kernels."
+        } else {
+            ""
+        };
+        format!("{how}.{pinning} Wait until a piece is finished before you use its data or write to its buffer again.")
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some("Overlap the copies with the kernels".into())
     }
 
     fn check(&self) -> Option<Prose> {
@@ -207,7 +227,8 @@ impl Wording for MissedOverlap {
     }
 
     fn assumption(&self) -> Prose {
-        "This assumes that each step is split into 12 pieces. The step then takes as long as its slowest stage, plus one piece of the other stages. Uploads and downloads that run at the same time slow each other."
+        "This assumes that each step is split into 12 pieces. The step then takes as long as its slowest stage, plus \
+         one piece of the other stages. Uploads and downloads that run at the same time slow each other."
             .into()
     }
 }

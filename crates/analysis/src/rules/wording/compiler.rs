@@ -8,19 +8,27 @@ use crate::rules::shared::{
     openmp::HotKernel,
 };
 
-pub const NOT_TIMED: &str =
-    "No log here gives the time of a kernel with that name, so the kernel may not matter. To find out, add a profile of a run.";
+pub const NOT_TIMED: &str = "No log here gives the time of a kernel with that name, so the kernel may not matter. To \
+                             find out, add a profile of a run.";
 /// The beginning of a sentence that ends with a condition.
 pub const LINK_TIME_OPTIMIZATION: &str = "Compile and link all files with `-foffload-lto`";
 /// Why a kernel that runs on one thread costs time.
-pub const ONE_THREAD_IS_SLOW: &str = "A GPU is fast only when thousands of threads work at once. One GPU thread is much slower than one CPU core.";
+pub const ONE_THREAD_IS_SLOW: &str =
+    "A GPU is fast only when thousands of threads work at once. One GPU thread is much slower than one CPU core.";
 /// The condition of every fix that spreads a loop over more threads.
-pub const INDEPENDENT_ITERATIONS: &str = "The iterations must be independent: no iteration reads or writes what another iteration writes. A sum needs a `reduction` clause, and a work array needs a `private` clause.";
+pub const INDEPENDENT_ITERATIONS: &str = "The iterations must be independent: no iteration reads or writes what \
+                                          another iteration writes. A sum needs a `reduction` clause, and a work \
+                                          array needs a `private` clause.";
+/// It names no clause, because the right one depends on conditions that only the whole advice gives.
+pub const REMOVE_OBSTACLES: &str = "Remove what stops the compiler from making the loop parallel";
 /// What the compiler says once such a fix has worked.
-pub const LOOP_IS_NOW_PARALLEL: &str = "The compiler must now report the loop as parallel (in OpenACC, `gang` or `vector`).";
+pub const LOOP_IS_NOW_PARALLEL: &str =
+    "The compiler must now report the loop as parallel (in OpenACC, `gang` or `vector`).";
 
 /// Follows the advice to reduce a scalar that is read after its loop.
-pub const OTHER_USES_OF_LAST_VALUE: &str = "If the later code needs the value from the last iteration, compute that value again after the loop. Use `private` only if the later code does not need the value, and each iteration sets the scalar before reading it.";
+pub const OTHER_USES_OF_LAST_VALUE: &str = "If the later code needs the value from the last iteration, compute that \
+                                            value again after the loop. Use `private` only if the later code does not \
+                                            need the value, and each iteration sets the scalar before reading it.";
 
 impl Obstacles {
     /// A sentence on each obstacle.
@@ -36,7 +44,8 @@ impl Obstacles {
             self.all.iter().any(|obstacle| matches!(obstacle.kind, Obstacle::NeedsPrivate | Obstacle::ArrayDependence));
         if self.all.len() > 1 && advises_independent {
             sentences.push(
-                "Remove all other obstacles and compile again before you add `independent`, because that clause turns off the compiler's checks."
+                "Remove all other obstacles and compile again before you add `independent`, because that clause turns \
+                 off the compiler's checks."
                     .into(),
             );
         }
@@ -48,18 +57,27 @@ impl LoopObstacle {
     fn cause(&self) -> Prose {
         let named_or = |unnamed| names_or(&self.variables, unnamed);
         match self.kind {
-            Obstacle::Aliasing => format!("the compiler cannot prove that {} point to separate memory", self.pointers()),
+            Obstacle::Aliasing => {
+                format!("the compiler cannot prove that {} point to separate memory", self.pointers())
+            }
             Obstacle::NeedsPrivate => format!("all iterations share {}", named_or("a work array")),
             Obstacle::LiveOut => format!("the code after the loop reads the last value of {}", named_or("a scalar")),
             Obstacle::ScalarDependence => {
-                let later = if self.is_read_after_loop { ", and the code after the loop reads that value too" } else { "" };
+                let later =
+                    if self.is_read_after_loop { ", and the code after the loop reads that value too" } else { "" };
                 format!("each iteration reads the value of {} from the previous iteration{later}", named_or("a scalar"))
             }
             Obstacle::ArrayDependence => {
-                format!("one iteration may write an element of {} that another iteration reads or writes", named_or("an array"))
+                format!(
+                    "one iteration may write an element of {} that another iteration reads or writes",
+                    named_or("an array")
+                )
             }
             Obstacle::ReferenceArgument => {
-                format!("the loop passes {} by reference to a routine, which may change the value", named_or("a scalar"))
+                format!(
+                    "the loop passes {} by reference to a routine, which may change the value",
+                    named_or("a scalar")
+                )
             }
             Obstacle::Call => "the loop calls a routine that is not compiled for the GPU".into(),
             Obstacle::UnknownSize => format!("the compiler does not know the size of {}", named_or("an array")),
@@ -76,32 +94,49 @@ impl LoopObstacle {
         let is = agree_with_names(&self.variables, "is", "are");
         match self.kind {
             Obstacle::Aliasing => {
-                format!("Declare {} `restrict`, but only if they never point into the same array, in any call.", self.pointers())
+                format!(
+                    "Declare {} `restrict`, but only if they never point into the same array, in any call.",
+                    self.pointers()
+                )
             }
             Obstacle::NeedsPrivate => format!(
-                "List {} in a `private` clause, but only if each iteration fills the array before reading it. No code after the loop may read a private array. If the array is a result, and no iteration uses an element that another iteration writes, mark the loop `independent` instead.",
+                "List {} in a `private` clause, but only if each iteration fills the array before reading it. No code \
+                 after the loop may read a private array. If the array is a result, and no iteration uses an element \
+                 that another iteration writes, mark the loop `independent` instead.",
                 named_or("the array")
             ),
             Obstacle::LiveOut => format!(
-                "Add a `reduction` clause if {} {is} only a sum, a minimum or a maximum, with no other use in the loop. {OTHER_USES_OF_LAST_VALUE}",
+                "Add a `reduction` clause if {} {is} only a sum, a minimum or a maximum, with no other use in the \
+                 loop. {OTHER_USES_OF_LAST_VALUE}",
                 named_or("the scalar")
             ),
             Obstacle::ScalarDependence => format!(
-                "Add a `reduction` clause if {} {is} only a sum, a minimum or a maximum, with no other use in the loop. A sum may then round differently. If the value grows by a fixed step, compute it from the loop counter. Otherwise the loop must stay sequential. `private` would change the results.",
+                "Add a `reduction` clause if {} {is} only a sum, a minimum or a maximum, with no other use in the \
+                 loop. A sum may then round differently. If the value grows by a fixed step, compute it from the loop \
+                 counter. Otherwise the loop must stay sequential. `private` would change the results.",
                 named_or("the scalar")
             ),
             Obstacle::ArrayDependence => format!(
-                "Mark the loop `independent` only if no iteration reads or writes an element of {} that another iteration writes. If several iterations only add to the same element, first make those updates `atomic`. If an iteration needs what an earlier iteration wrote, the loop must stay sequential.",
+                "Mark the loop `independent` only if no iteration reads or writes an element of {} that another \
+                 iteration writes. If several iterations only add to the same element, first make those updates \
+                 `atomic`. If an iteration needs what an earlier iteration wrote, the loop must stay sequential.",
                 named_or("an array")
             ),
             Obstacle::ReferenceArgument => format!(
-                "Pass {} by value (the `value` attribute in Fortran), if the routine only reads the variable. Or list the variable in a `private` clause. Then each iteration must set the variable before reading it, and no code after the loop may read it.",
+                "Pass {} by value (the `value` attribute in Fortran), if the routine only reads the variable. Or list \
+                 the variable in a `private` clause. Then each iteration must set the variable before reading it, and \
+                 no code after the loop may read it.",
                 named_or("the scalar")
             ),
-            Obstacle::Call => "Mark the routine with `acc routine seq` or `omp declare target`, or inline the routine.".into(),
-            Obstacle::UnknownSize => "Give the bounds of the array in a data clause. The bounds must cover every element that the loop uses.".into(),
+            Obstacle::Call => {
+                "Mark the routine with `acc routine seq` or `omp declare target`, or inline the routine.".into()
+            }
+            Obstacle::UnknownSize => "Give the bounds of the array in a data clause. The bounds must cover every \
+                                      element that the loop uses."
+                .into(),
             Obstacle::Unsupported => {
-                "Move the statement that the compiler names into a loop on the CPU, if no other statement of the loop depends on it."
+                "Move the statement that the compiler names into a loop on the CPU, if no other statement of the loop \
+                 depends on it."
                     .into()
             }
         }
@@ -112,7 +147,11 @@ impl KernelSchedule {
     pub fn describe(&self) -> Prose {
         let reason =
             if_some(self.obstacles.as_ref(), |obstacles| format!(" A loop stays sequential. {}", obstacles.causes()));
-        format!("In the kernel at {}, the compiler scheduled {}.{reason}", place(&self.location), schedules(&self.loops))
+        format!(
+            "In the kernel at {}, the compiler scheduled {}.{reason}",
+            place(&self.location),
+            schedules(&self.loops)
+        )
     }
 }
 
@@ -129,12 +168,15 @@ pub fn target_of(entry: &AssembledKernel) -> Prose {
 /// What a profile says of the kernels that remarks are about.
 pub fn describe_hot_kernel(hot: Option<&HotKernel>) -> Prose {
     let Some(hot) = hot else {
-        return "No log here shows how much time this costs. The cost matters only in a kernel that takes much of the run.".into();
+        return "No log here shows how much time this costs. The cost matters only in a kernel that takes much of the \
+                run."
+            .into();
     };
     let (label, share) = (code(&hot.label), percent(hot.share_of_kernel_time));
     if hot.is_guessed {
         return format!(
-            "{label} takes {share} of the kernel time, and begins near that line. The compiler does not name the kernel, so check that this kernel runs the code."
+            "{label} takes {share} of the kernel time, and begins near that line. The compiler does not name the \
+             kernel, so check that this kernel runs the code."
         );
     }
     format!("{label} takes {share} of the kernel time.")

@@ -3,8 +3,7 @@
 mod wording;
 
 use offlens_model::{
-    CompiledKernel, Location, Name, Obstacle, Remark, RemarkKind, RuleId, ScheduledLoop, Severity, SharedSort,
-    Subject,
+    CompiledKernel, Location, Name, Obstacle, Remark, RemarkKind, RuleId, ScheduledLoop, Severity, SharedSort, Subject,
 };
 use rustc_hash::FxHashSet;
 
@@ -25,8 +24,12 @@ pub static RULE: Rule = Rule { id: RuleId::new("carried-dependence"), looks_at: 
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "The compiler found that one iteration of a loop depends on another iteration, or could not prove that it does not.",
-    why: "The compiler keeps that loop sequential. This is often fine if the kernel's other loops are parallel, as for a sum over an inner index. It costs time when no loop is left to spread over blocks. It also matters when code after the loop reads a scalar that the loop sets. In a parallel loop, the value of that scalar is undefined.",
+    what: "The compiler found that one iteration of a loop depends on another iteration, or could not prove that it \
+           does not.",
+    why: "The compiler keeps that loop sequential. This is often fine if the kernel's other loops are parallel, as \
+          for a sum over an inner index. It costs time when no loop is left to spread over blocks. It also matters \
+          when code after the loop reads a scalar that the loop sets. In a parallel loop, the value of that scalar is \
+          undefined.",
     ignore_when: "The other loops of the nest together have a few hundred thousand iterations or more.",
     fortran: [
         "\

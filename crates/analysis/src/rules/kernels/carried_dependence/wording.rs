@@ -10,8 +10,11 @@ use crate::rules::{
     Wording,
     kernels::checks::{Results, check_by_compiling},
     wording::{
-        compiler::{LOOP_IS_NOW_PARALLEL, OTHER_USES_OF_LAST_VALUE, schedules},
-        phrases::{agree, agree_with_names, at_places, at_places_near, names, names_or, paragraph, place, several, uncapitalized},
+        compiler::{LOOP_IS_NOW_PARALLEL, OTHER_USES_OF_LAST_VALUE, REMOVE_OBSTACLES, schedules},
+        phrases::{
+            agree, agree_with_names, at_places, at_places_near, names, names_or, paragraph, place, several,
+            uncapitalized,
+        },
     },
 };
 
@@ -43,17 +46,28 @@ impl Wording for ScalarsReadAfterLoop {
     }
 
     fn why(&self) -> Option<Prose> {
-        let why = "The iterations of a parallel loop have no order, so no iteration is the last one. The compiler can keep the loop sequential, which is slow. Or all threads share the scalar, which gives wrong results.";
+        let why = "The iterations of a parallel loop have no order, so no iteration is the last one. The compiler can \
+                   keep the loop sequential, which is slow. Or all threads share the scalar, which gives wrong \
+                   results.";
         Some(why.into())
     }
 
     fn advice(&self) -> Prose {
-        format!("Add a `reduction` clause if the scalar is only a sum, a minimum or a maximum, with no other use in the loop. {OTHER_USES_OF_LAST_VALUE}")
+        format!(
+            "Add a `reduction` clause if the scalar is only a sum, a minimum or a maximum, with no other use in the \
+             loop. {OTHER_USES_OF_LAST_VALUE}"
+        )
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(format!("Check how the code after the loop uses {}", names_or(&self.scalars, "the scalar")))
     }
 
     /// The present results may be wrong, so they are not what to compare with.
     fn check(&self) -> Option<Prose> {
-        let check = "Compile again with the command that wrote this log. The message about the scalar must be gone. Then build the program without its directives, so that the loop runs on the CPU. Check that the results are the same in both builds. Only the last digits of a sum may differ.";
+        let check = "Compile again with the command that wrote this log. The message about the scalar must be gone. \
+                     Then build the program without its directives, so that the loop runs on the CPU. Check that the \
+                     results are the same in both builds. Only the last digits of a sum may differ.";
         Some(check.into())
     }
 }
@@ -81,16 +95,24 @@ impl Wording for SequentialWithoutKernel {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let effect = "The compiler reports no kernel for these lines. So they run on the CPU, or on one GPU thread in a routine that a kernel calls.";
+        let effect = "The compiler reports no kernel for these lines. So they run on the CPU, or on one GPU thread in \
+                      a routine that a kernel calls.";
         vec![self.loops.describe_causes(), effect.into()]
     }
 
     fn why(&self) -> Option<Prose> {
-        Some("A sequential loop runs one iteration at a time, so the loop cannot use the many threads of the GPU.".into())
+        Some(
+            "A sequential loop runs one iteration at a time, so the loop cannot use the many threads of the GPU."
+                .into(),
+        )
     }
 
     fn advice(&self) -> Prose {
         self.loops.obstacles.cure()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(REMOVE_OBSTACLES.into())
     }
 
     fn check(&self) -> Option<Prose> {
@@ -100,7 +122,11 @@ impl Wording for SequentialWithoutKernel {
 
 impl Wording for ScheduleUnknown {
     fn title(&self) -> Prose {
-        format!("The compiler reports a dependence{} in the {}", on_variables(&self.variables), self.loops.noun_and_places())
+        format!(
+            "The compiler reports a dependence{} in the {}",
+            on_variables(&self.variables),
+            self.loops.noun_and_places()
+        )
     }
 
     fn detail(&self) -> Vec<Prose> {
@@ -108,13 +134,15 @@ impl Wording for ScheduleUnknown {
     }
 
     fn why(&self) -> Option<Prose> {
-        let why = "A dependence keeps a loop sequential. A sequential inner loop is often harmless, but a sequential outer loop leaves most of the GPU idle.";
+        let why = "A dependence keeps a loop sequential. A sequential inner loop is often harmless, but a sequential \
+                   outer loop leaves most of the GPU idle.";
         Some(why.into())
     }
 
     fn advice(&self) -> Prose {
         format!(
-            "Give offlens the compiler feedback for the whole routine, beginning at the routine's name. Make the following change only if no loop there is parallel. {}",
+            "Give offlens the compiler feedback for the whole routine, beginning at the routine's name. Make the \
+             following change only if no loop there is parallel. {}",
             self.loops.obstacles.cure()
         )
     }
@@ -130,16 +158,24 @@ impl Wording for SequentialOuterLoop {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        vec![self.loops.describe_causes(), format!("The compiler scheduled {}.", schedules(&self.first_kernel_schedule))]
+        vec![
+            self.loops.describe_causes(),
+            format!("The compiler scheduled {}.", schedules(&self.first_kernel_schedule)),
+        ]
     }
 
     fn why(&self) -> Option<Prose> {
-        let why = "No loop is left to spread over blocks. So one multiprocessor does all the work, and the rest of the GPU is idle.";
+        let why = "No loop is left to spread over blocks. So one multiprocessor (SM) does all the work, and the rest \
+                   of the GPU is idle.";
         Some(why.into())
     }
 
     fn advice(&self) -> Prose {
         self.loops.obstacles.cure()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(REMOVE_OBSTACLES.into())
     }
 
     fn check(&self) -> Option<Prose> {
@@ -158,23 +194,34 @@ impl Wording for SequentialInnerLoop {
 
     fn detail(&self) -> Vec<Prose> {
         let schedule = &self.first_kernel_schedule;
-        let how = if schedule.is_empty() { Prose::new() } else { format!(" The compiler scheduled {}.", schedules(schedule)) };
+        let how = if schedule.is_empty() {
+            Prose::new()
+        } else {
+            format!(" The compiler scheduled {}.", schedules(schedule))
+        };
         let normal = if self.may_be_sum { ", which is normal for a sum" } else { "" };
         let effect = format!("The kernel is still parallel.{how} Each thread runs the whole sequential loop{normal}.");
         vec![self.loops.describe_causes(), effect]
     }
 
     fn why(&self) -> Option<Prose> {
-        Some("The sequential loop costs time only if the parallel loops have too few iterations to fill the GPU.".into())
+        Some(
+            "The sequential loop costs time only if the parallel loops have too few iterations to fill the GPU.".into(),
+        )
     }
 
     fn advice(&self) -> Prose {
         let otherwise = if self.may_be_sum {
-            "If this loop only builds a sum, add into a scalar with a `reduction` clause. The sum may then round differently. If an iteration needs what an earlier iteration wrote, leave the loop sequential.".into()
+            "If this loop only builds a sum, add into a scalar with a `reduction` clause. The sum may then round \
+             differently. If an iteration needs what an earlier iteration wrote, leave the loop sequential."
+                .into()
         } else {
             self.loops.obstacles.cure()
         };
-        format!("Change nothing if the parallel loops together have a few hundred thousand iterations or more. With fewer iterations, try the following. {otherwise}")
+        format!(
+            "Change nothing if the parallel loops together have a few hundred thousand iterations or more. With fewer \
+             iterations, try the following. {otherwise}"
+        )
     }
 
     fn check(&self) -> Option<Prose> {

@@ -22,6 +22,8 @@ pub struct FaultWording {
     pub why: &'static str,
     pub condition: &'static str,
     pub advice: fn(Dialect) -> Prose,
+    /// The kernel's name follows it.
+    pub action: &'static str,
     /// The clauses of a directive that shows the fix.
     pub clauses: Option<&'static str>,
     pub results: Results,
@@ -60,12 +62,18 @@ impl KernelFault {
             sentences.push(format!("These figures are for the kernel's launches with about {}.", self.grid()));
         }
         sentences.push(match self.busiest {
-            Some((unit, load)) => format!("The busiest part of the GPU is {}, at {} of its peak.", name_of(unit), percent(load)),
+            Some((unit, load)) => {
+                format!("The busiest part of the GPU is {}, at {} of its peak.", name_of(unit), percent(load))
+            }
             None => "The log does not show what limits the kernel, so this problem may cost little time.".into(),
         });
         match self.launch_seconds.zip(self.fixed_seconds) {
             Some((now, fixed)) if self.is_serious => {
-                sentences.push(format!("One launch takes {} now, and would take about {} after the fix.", seconds(now), seconds(fixed)));
+                sentences.push(format!(
+                    "One launch takes {} now, and would take about {} after the fix.",
+                    seconds(now),
+                    seconds(fixed)
+                ));
             }
             Some(_) => sentences.push("That part will probably still have most of its work after the fix.".into()),
             None => {}
@@ -107,6 +115,10 @@ impl Wording for KernelFault {
         (self.wording.advice)(self.dialect)
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(format!("{} {}", self.wording.action, code(&self.label)))
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(check_kernel_time(self.dialect.vendor, self.wording.results))
     }
@@ -116,6 +128,10 @@ impl Wording for KernelFault {
     }
 
     fn assumption(&self) -> Prose {
-        format!("This assumes that, after the fix, {}. The busiest part of the GPU then decides how long the kernel takes.", self.wording.after_fix)
+        format!(
+            "This assumes that, after the fix, {}. The busiest part of the GPU then decides how long the kernel \
+             takes.",
+            self.wording.after_fix
+        )
     }
 }

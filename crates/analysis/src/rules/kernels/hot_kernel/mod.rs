@@ -4,9 +4,7 @@ pub mod wording;
 
 use std::ops::Range;
 
-use offlens_model::{
-    Basis, CallKind, Kernel, Name, Prose, RuleId, Severity, Vendor, commands,
-};
+use offlens_model::{Basis, CallKind, Kernel, Name, Prose, RuleId, Severity, Vendor, commands};
 
 use super::{
     faults::{has_serious_fault, lacks_fault_counters},
@@ -26,8 +24,11 @@ pub static RULE: Rule = Rule { id: RuleId::new("hot-kernel"), looks_at: LooksAt:
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
     what: "A few kernels take most of the kernel time.",
-    why: "Tuning saves the most time in these kernels. Their times show where to look, and hardware counters show why a kernel is slow. The CPU often waits while these kernels run. That waiting is the same time as the kernel time, so it is not a separate saving.",
-    ignore_when: "The kernels already reach the peak of memory bandwidth or of arithmetic, or most of the run is spent elsewhere. This finding only shows where to look. It never means that something is wrong.",
+    why: "Tuning saves the most time in these kernels. Their times show where to look, and hardware counters show why \
+          a kernel is slow. The CPU often waits while these kernels run. That waiting is the same time as the kernel \
+          time, so it is not a separate saving.",
+    ignore_when: "The kernels already reach the peak of memory bandwidth or of arithmetic, or most of the run is \
+                  spent elsewhere. This finding only shows where to look. It never means that something is wrong.",
     fortran: [
         "\
 !$acc parallel loop

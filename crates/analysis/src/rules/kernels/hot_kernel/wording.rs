@@ -16,24 +16,49 @@ use crate::{
 };
 
 /// Why the longest kernels matter.
-pub const TUNING_SAVES_MOST_HERE: &str = "A change to a kernel can save only that kernel's time. So tuning saves the most in the longest kernels.";
+pub const TUNING_SAVES_MOST_HERE: &str =
+    "A change to a kernel can save only that kernel's time. So tuning saves the most in the longest kernels.";
 
 /// The finding gives the advice for each bound that one of its kernels has, in this order.
 const ADVICE_BY_BOUND: [(Bound, &str); 7] = [
-    (Bound::Unknown, "Tell offlens which GPU ran the program, or measure both bytes and operations. That shows whether memory or arithmetic limits the kernel."),
+    (
+        Bound::Unknown,
+        "Tell offlens which GPU ran the program, or measure both bytes and operations. That shows whether memory or \
+         arithmetic limits the kernel.",
+    ),
     (
         Bound::Memory,
-        "Move fewer bytes in a kernel that memory limits: reuse data, or fuse loops. Fuse loops only if no iteration of the fused loop reads or writes what another iteration writes. A lower precision also helps, but changes the results.",
+        "Move fewer bytes in a kernel that memory limits: reuse data, or fuse loops. Fuse loops only if no iteration \
+         of the fused loop reads or writes what another iteration writes. A lower precision also helps, but changes \
+         the results.",
     ),
-    (Bound::Compute, "Do fewer operations in a kernel that its instructions limit. The compiler's options for fast mathematics change the results."),
-    (Bound::Cache, "Keep reused values in registers, in a kernel that its caches limit. Tiles in shared memory also help, if they have no bank conflicts."),
-    (Bound::Brief, "Fuse a very short kernel with its neighbours, because tuning saves little there. No iteration of the fused kernel may read or write what another iteration writes."),
-    (Bound::Latency, "Check the occupancy of a kernel that is far below both peaks. Also check that neighbouring threads use neighbouring addresses."),
+    (
+        Bound::Compute,
+        "Do fewer operations in a kernel that its instructions limit. The compiler's options for fast mathematics \
+         change the results.",
+    ),
+    (
+        Bound::Cache,
+        "Keep reused values in registers, in a kernel that its caches limit. Tiles in shared memory also help, if \
+         they have no bank conflicts.",
+    ),
+    (
+        Bound::Brief,
+        "Fuse a very short kernel with its neighbours, because tuning saves little there. No iteration of the fused \
+         kernel may read or write what another iteration writes.",
+    ),
+    (
+        Bound::Latency,
+        "Check the occupancy of a kernel that is far below both peaks. Also check that neighbouring threads use \
+         neighbouring addresses.",
+    ),
     (Bound::Underfilled, "Give more parallel work to a kernel that has few blocks."),
 ];
 
 fn describe_kernel(kernel: &HotKernel) -> Prose {
-    let reading = if_some(kernel.reading.as_ref(), |reading| format!(", {reading}"));
+    // These two readings are a grid and an estimated rate. The others bring their own first word.
+    let with = if matches!(kernel.bound, None | Some(Bound::Underfilled)) { "with " } else { "" };
+    let reading = if_some(kernel.reading.as_ref(), |reading| format!(", {with}{reading}"));
     let launches = counted(kernel.launches, "launch", "launches");
     format!("{} takes {} in {launches}{reading}.", code(&kernel.label), seconds(kernel.seconds))
 }
@@ -41,7 +66,10 @@ fn describe_kernel(kernel: &HotKernel) -> Prose {
 fn describe_waits(waits: &HostWaits) -> Prose {
     let share = if_some(waits.share_of_run, |share| format!(" ({} of the run)", percent(share)));
     let time = seconds(waits.seconds);
-    format!("The CPU spends {time}{share} in synchronisation, where it waits for the GPU. That waiting is not a separate cost, so it is not a saving.")
+    format!(
+        "The CPU spends {time}{share} in synchronisation, where it waits for the GPU. That waiting is not a separate \
+         cost, so it is not a saving."
+    )
 }
 
 /// What `whole` gains if so many kernels take half their time.
@@ -88,9 +116,15 @@ impl Wording for HotKernels {
         }
         let command = &self.counters_command;
         if self.kernels_to_tune().any(|kernel| kernel.bound.is_none()) {
-            sentences.push(format!("Measure whether memory or arithmetic limits the kernel. Run `{command}`, and give its output to offlens."));
+            sentences.push(format!(
+                "Measure whether memory or arithmetic limits the kernel. Run `{command}`, and give its output to \
+                 offlens."
+            ));
         } else if self.kernels_to_tune().any(|kernel| kernel.lacks_fault_counters) {
-            sentences.push(format!("Measure whether some of the kernel's work is wasted. Run `{command}`, and give its output to offlens."));
+            sentences.push(format!(
+                "Measure whether some of the kernel's work is wasted. Run `{command}`, and give its output to \
+                 offlens."
+            ));
         }
         for (bound, advice) in ADVICE_BY_BOUND {
             if self.kernels_to_tune().any(|kernel| kernel.bound == Some(bound)) {
@@ -101,7 +135,8 @@ impl Wording for HotKernels {
             self.kernels.iter().filter(|kernel| kernel.from_library).map(|kernel| kernel.label.clone()).collect();
         if !in_libraries.is_empty() {
             sentences.push(format!(
-                "Call the library less often, with larger or batched problems. {} {} from a library, so you can change only your calls.",
+                "Call the library less often, with larger or batched problems. {} {} from a library, so you can \
+                 change only your calls.",
                 names(&in_libraries),
                 agree(in_libraries.len(), "comes", "come")
             ));

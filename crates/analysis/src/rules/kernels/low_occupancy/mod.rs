@@ -29,9 +29,14 @@ pub static RULE: Rule = Rule { id: RuleId::new("low-occupancy"), looks_at: Looks
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "A kernel needs so many registers, or so much shared memory, that the GPU can run only a few of its threads at once.",
-    why: "While some threads wait for memory, the GPU runs other threads. Occupancy is the number of threads on the GPU, as a share of the most that the GPU can have. Occupancy rises in steps, because only whole blocks fit. So saving a few registers can make room for one more block.",
-    ignore_when: "The kernel takes a small part of the run, or is near the peak of memory bandwidth or of arithmetic. Some kernels keep much data in registers, as matrix products do. Such kernels are often fastest at a low occupancy.",
+    what: "A kernel needs so many registers, or so much shared memory, that the GPU can run only a few of its threads \
+           at once.",
+    why: "While some threads wait for memory, the GPU runs other threads. Occupancy is the number of threads on the \
+          GPU, as a share of the most that the GPU can have. Occupancy rises in steps, because only whole blocks fit. \
+          So saving a few registers can make room for one more block.",
+    ignore_when: "The kernel takes a small part of the run, or is near the peak of memory bandwidth or of arithmetic. \
+                  Some kernels keep much data in registers, as matrix products do. Such kernels are often fastest at \
+                  a low occupancy.",
     fortran: [
         "\
 !$acc parallel loop

@@ -50,7 +50,12 @@ impl AllowedOccupancy {
             }
             _ => return Prose::new(),
         };
-        format!(" With {} {what}, which is {} fewer, the occupancy would be {}.", count(most), count(fewer), percent(next.share()))
+        format!(
+            " With {} {what}, which is {} fewer, the occupancy would be {}.",
+            count(most),
+            count(fewer),
+            percent(next.share())
+        )
     }
 }
 
@@ -88,7 +93,10 @@ impl LimitedKernel {
             GpuInUse::Known(architecture) => {
                 format!("The figures are for this GPU, which has compute capability {}.", code(architecture))
             }
-            GpuInUse::Target => format!("The figures are for the GPU that the program was compiled for, {}.", code(&target_of(&self.entry))),
+            GpuInUse::Target => format!(
+                "The figures are for the GPU that the program was compiled for, {}.",
+                code(&target_of(&self.entry))
+            ),
             GpuInUse::Inferred => format!(
                 "The log does not name the GPU. The compiler's figures match a GPU such as `{}`.",
                 self.allowed.unit.best_known_architecture()
@@ -114,13 +122,17 @@ impl Wording for LimitedKernels {
                 percent(only.allowed.now.share()),
                 only.allowed.name_of_limit()
             ),
-            all => format!("{} have a low occupancy, because of their registers or shared memory", several(all.len(), "kernel", "kernels")),
+            all => format!(
+                "{} have a low occupancy, because of their registers or shared memory",
+                several(all.len(), "kernel", "kernels")
+            ),
         }
     }
 
     fn detail(&self) -> Vec<Prose> {
         let first = &self.kernels[0];
-        let assumed = "The size of the blocks is assumed. Shared memory that the program adds at the launch is not counted.";
+        let assumed =
+            "The size of the blocks is assumed. Shared memory that the program adds at the launch is not counted.";
         let basis = [
             Some(first.describe_gpu()),
             self.kernels.iter().any(|kernel| kernel.allowed.is_block_assumed).then(|| assumed.into()),
@@ -133,12 +145,14 @@ impl Wording for LimitedKernels {
     }
 
     fn why(&self) -> Option<Prose> {
-        let why = "While some threads wait for memory, the GPU runs other threads. At a low occupancy, the GPU has few other threads to run. A low occupancy alone does not prove that the kernel is slow.";
+        let why = "While some threads wait for memory, the GPU runs other threads. At a low occupancy, the GPU has \
+                   few other threads to run. A low occupancy alone does not prove that the kernel is slow.";
         Some(why.into())
     }
 
     fn condition(&self) -> Option<Prose> {
-        let condition = "The fix helps only a kernel that waits for memory. The kernel must be below both the peak memory bandwidth and the peak of arithmetic.";
+        let condition = "The fix helps only a kernel that waits for memory. The kernel must be below both the peak \
+                         memory bandwidth and the peak of arithmetic.";
         Some(condition.into())
     }
 
@@ -146,14 +160,25 @@ impl Wording for LimitedKernels {
         let first = &self.kernels[0];
         let change = match first.launch_bounds() {
             Some(bounds) => format!(
-                "Use fewer registers: unroll loops less, or move a large and rarely used branch into its own kernel. In CUDA or HIP, write {bounds} before the kernel's name to make the compiler use fewer registers. A launch with larger blocks then fails. The compiler may also spill registers, which can cost more time than the fix saves."
+                "Use fewer registers: unroll loops less, or move a large and rarely used branch into its own kernel. \
+                 In CUDA or HIP, write {bounds} before the kernel's name to make the compiler use fewer registers. A \
+                 launch with larger blocks then fails. The compiler may also spill registers, which can cost more \
+                 time than the fix saves."
             ),
             None if matches!(first.allowed.now.limit, OccupancyLimit::SharedMemory { .. }) => {
-                "Use smaller tiles in shared memory. If two shared arrays are never in use at the same time, let them use the same memory. Put a barrier between the two uses.".into()
+                "Use smaller tiles in shared memory. If two shared arrays are never in use at the same time, let them \
+                 use the same memory. Put a barrier between the two uses."
+                    .into()
             }
-            None => "Use smaller tiles, and unroll loops less. One more block fits only if the kernel uses both fewer registers and less shared memory.".into(),
+            None => "Use smaller tiles, and unroll loops less. One more block fits only if the kernel uses both fewer \
+                     registers and less shared memory."
+                .into(),
         };
         format!("{change} Undo the change if the kernel becomes slower.")
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(format!("Try to raise the occupancy of {}", code(&self.kernels[0].label)))
     }
 
     fn check(&self) -> Option<Prose> {

@@ -6,7 +6,10 @@ use offlens_model::{
 };
 use rustc_hash::FxHashSet;
 
-use super::{ADVICE, MIN_SCRATCH_BYTES, MIN_SHARE_OF_KERNEL_TIME, MIN_WARNING_SPILLS, REMOVE_REGISTER_LIMIT, SHARE_AT_STAKE, WHY};
+use super::{
+    ADVICE, MIN_SCRATCH_BYTES, MIN_SHARE_OF_KERNEL_TIME, MIN_WARNING_SPILLS, REDUCE_SPILLS, REMOVE_REGISTER_LIMIT,
+    SHARE_AT_STAKE, WHY,
+};
 use crate::{
     Context,
     order::largest_first,
@@ -112,9 +115,10 @@ fn describe_kernel(SpillingEntry { entry, allowed, share_of_kernel_time }: &Spil
     let exact = |bytes: u64| counted(bytes, "byte", "bytes");
     let spills = entry.spill_store_bytes.zip(entry.spill_load_bytes).filter(|&(stores, _)| stores > 0);
     let (kind, stack) = match entry.amd {
-        Some(_) => {
-            ("vector ", entry.stack_bytes.map(|stack| format!("keeps {} of scratch memory for each thread", exact(stack))))
-        }
+        Some(_) => (
+            "vector ",
+            entry.stack_bytes.map(|stack| format!("keeps {} of scratch memory for each thread", exact(stack))),
+        ),
         None => ("", entry.stack_bytes.map(|stack| format!("has a stack frame of {}", exact(stack)))),
     };
     let vector_spills = entry.amd.as_ref().and_then(|amd| amd.vector_spills).filter(|&spills| spills > 0);
@@ -124,7 +128,9 @@ fn describe_kernel(SpillingEntry { entry, allowed, share_of_kernel_time }: &Spil
         stack,
         share_of_kernel_time.map(|share| format!("takes {} of the kernel time", percent(share))),
     ];
-    let traffic = if_some(spills, |(stores, loads)| format!(" Its spills need {} of stores and {} of loads.", exact(stores), exact(loads)));
+    let traffic = if_some(spills, |(stores, loads)| {
+        format!(" Its spills need {} of stores and {} of loads.", exact(stores), exact(loads))
+    });
     let target = if_some(entry.target(), |_| format!(", built for {},", code(&target_of(entry))));
     let occupancy = if_some(allowed.as_ref(), |allowed| {
         let threads = count(allowed.needs.threads.into());
@@ -169,21 +175,29 @@ impl Wording for AssembledSpills {
     fn advice(&self) -> Prose {
         match self.spilling().next() {
             Some(entry) if entry.registers >= Some(MAX_REGISTERS) => {
-                "Split the kernel, unroll loops less, or give each thread less work. Each thread already has the most registers that the GPU allows."
+                "Split the kernel, unroll loops less, or give each thread less work. Each thread already has the most \
+                 registers that the GPU allows."
                     .into()
             }
             Some(entry) if entry.amd.is_some() => {
                 format!("{ADVICE} If you give no block size, AMD's compiler leaves room for blocks of 1,024 threads.")
             }
-            Some(_) => format!(
-                "{REMOVE_REGISTER_LIMIT} {ADVICE}"
-            ),
-            None => "Index private arrays only with constants, or in loops that the compiler unrolls. Also inline the functions that the kernel calls. No registers spill here, so the local memory contains private arrays and the arguments of calls."
+            Some(_) => format!("{REMOVE_REGISTER_LIMIT} {ADVICE}"),
+            None => "Index private arrays only with constants, or in loops that the compiler unrolls. Also inline the \
+                     functions that the kernel calls. No registers spill here, so the local memory contains private \
+                     arrays and the arguments of calls."
                 .into(),
         }
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(format!("{REDUCE_SPILLS} {}", code(&self.kernels[0].entry.label)))
+    }
+
     fn check(&self) -> Option<Prose> {
-        Some(check_by_compiling("The compiler must now report fewer bytes of spills, stack or scratch memory.", Results::SumsMayRound))
+        Some(check_by_compiling(
+            "The compiler must now report fewer bytes of spills, stack or scratch memory.",
+            Results::SumsMayRound,
+        ))
     }
 }

@@ -9,7 +9,10 @@ use offlens_model::{
     units::{bytes, counted, percent},
 };
 
-use super::{checks::{Results, check_by_compiling, check_kernel_time}, faults::{self, Fault, FaultWording, has_serious_fault}};
+use super::{
+    checks::{Results, check_by_compiling, check_kernel_time},
+    faults::{self, Fault, FaultWording, has_serious_fault},
+};
 use crate::{
     Context,
     rules::{
@@ -25,9 +28,13 @@ pub static RULE: Rule = Rule { id: RuleId::new("register-spills"), looks_at: Loo
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "A kernel needs more registers than a thread can have, or keeps private data in local memory. AMD calls that memory scratch memory.",
-    why: "Data that does not fit in registers goes to the GPU's main memory, where an access takes hundreds of cycles. A kernel at the register limit also runs few threads at once. So the GPU has little other work to do during those accesses.",
-    ignore_when: "The kernel takes a small part of the run. Or only scalar registers spill, on an AMD GPU. Their values go to vector registers, which costs little time.",
+    what: "A kernel needs more registers than a thread can have, or keeps private data in local memory. AMD calls \
+           that memory scratch memory.",
+    why: "Data that does not fit in registers goes to the GPU's main memory, where an access takes hundreds of \
+          cycles. A kernel at the register limit also runs few threads at once. So the GPU has little other work to \
+          do during those accesses.",
+    ignore_when: "The kernel takes a small part of the run. Or only scalar registers spill, on an AMD GPU. Their \
+                  values go to vector registers, which costs little time.",
     fortran: [
         "\
 !$acc parallel loop private(flux)
@@ -135,28 +142,41 @@ fn check_compiled(run: &Run) -> Option<Detection> {
     Some(Detection::new(Severity::Note, about, LocalMemory { sites, most_bytes }))
 }
 
-const WHY: &str = "Private data that is not in registers lies in the GPU's main memory, which is much slower than a register.";
+const WHY: &str =
+    "Private data that is not in registers lies in the GPU's main memory, which is much slower than a register.";
 
-const REMOVE_REGISTER_LIMIT: &str = "Remove any limit on registers: `-maxrregcount`, `-gpu=maxregcount`, or the second number in `__launch_bounds__`.";
+/// A kernel's name follows it.
+const REDUCE_SPILLS: &str = "Keep more private data in the registers of";
 
-const ADVICE: &str = "Use fewer threads in each block, so that each thread can have more registers. Tell the compiler the block size, with `thread_limit`, `vector_length` or `__launch_bounds__`. In CUDA or HIP, smaller blocks need a larger grid, and the kernel must not depend on the block size. If that does not help, split the kernel, and give private arrays a fixed size.";
+const REMOVE_REGISTER_LIMIT: &str =
+    "Remove any limit on registers: `-maxrregcount`, `-gpu=maxregcount`, or the second number in `__launch_bounds__`.";
 
-const ADVICE_ON_INTEL: &str = "Give each work-item more registers. If the kernel has 128 registers, compile with `-ftarget-register-alloc-mode=pvc:large`. Or lower the kernel's SIMD width from 32 to 16, but not if the kernel uses sub-groups and depends on their size. Measure both changes, because the GPU then runs fewer work-items at once. If neither helps, split the kernel, and give private arrays a fixed size.";
+const ADVICE: &str = "Use fewer threads in each block, so that each thread can have more registers. Tell the compiler \
+                      the block size, with `thread_limit`, `vector_length` or `__launch_bounds__`. In CUDA or HIP, \
+                      smaller blocks need a larger grid, and the kernel must not depend on the block size. If that \
+                      does not help, split the kernel, and give private arrays a fixed size.";
+
+const ADVICE_ON_INTEL: &str = "Give each work-item more registers. If the kernel has 128 registers, compile with \
+                               `-ftarget-register-alloc-mode=pvc:large`. Or lower the kernel's SIMD width from 32 to \
+                               16, but not if the kernel uses sub-groups and depends on their size. Measure both \
+                               changes, because the GPU then runs fewer work-items at once. If neither helps, split \
+                               the kernel, and give private arrays a fixed size.";
 
 static LOCAL_TRAFFIC: FaultWording = FaultWording {
     fault: Fault::LocalMemory,
     title: "keeps private data in memory instead of registers",
     symptom: |fault| {
         format!(
-            "About {} of the kernel's memory traffic is for local memory. Local memory contains the registers that spill, and private arrays whose index the compiler does not know.",
+            "About {} of the kernel's memory traffic is for local memory. Local memory contains the registers that \
+             spill, and private arrays whose index the compiler does not know.",
             percent(fault.symptom)
         )
     },
     why: WHY,
-    condition: "The private data of a thread must fit in 255 registers, or you must be able to split the kernel until it fits.",
-    advice: |_| {
-        format!("{REMOVE_REGISTER_LIMIT} {ADVICE}")
-    },
+    condition: "The private data of a thread must fit in 255 registers, or you must be able to split the kernel until \
+                it fits.",
+    advice: |_| format!("{REMOVE_REGISTER_LIMIT} {ADVICE}"),
+    action: REDUCE_SPILLS,
     clauses: None,
     results: Results::SumsMayRound,
     after_fix: "the kernel no longer uses local memory, but runs the same instructions",
@@ -201,6 +221,10 @@ impl Wording for SpillingKernels {
         if self.vendor == Vendor::Intel { ADVICE_ON_INTEL } else { ADVICE }.into()
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(format!("{REDUCE_SPILLS} {}", code(&self.kernels[0].label)))
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(check_kernel_time(self.vendor, Results::SumsMayRound))
     }
@@ -213,7 +237,9 @@ impl Wording for LocalMemory {
 
     fn detail(&self) -> Vec<Prose> {
         let size = bytes(self.most_bytes as f64);
-        vec![format!("Each thread keeps up to {size} outside its registers. These are spilled values or private arrays.")]
+        vec![format!(
+            "Each thread keeps up to {size} outside its registers. These are spilled values or private arrays."
+        )]
     }
 
     fn why(&self) -> Option<Prose> {

@@ -2,7 +2,9 @@
 
 mod wording;
 
-use offlens_model::{CompiledKernel, Kernel, Location, Name, Range, Remark, RemarkKind, RuleId, Severity, Subject, Vendor};
+use offlens_model::{
+    CompiledKernel, Kernel, Location, Name, Range, Remark, RemarkKind, RuleId, Severity, Subject, Vendor,
+};
 use rustc_hash::FxHashSet;
 pub(super) use wording::ASSUMPTION;
 
@@ -25,8 +27,10 @@ pub static RULE: Rule = Rule { id: RuleId::new("serial-kernel"), looks_at: Looks
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
     what: "A kernel runs on one GPU thread.",
-    why: "One GPU thread is much slower than one CPU core. So one loop that the compiler could not make parallel can take longer than the rest of the program. The compiler feedback says what stopped the compiler.",
-    ignore_when: "The kernel has only a few scalar statements, which run on the GPU so that their data can stay there.",
+    why: "One GPU thread is much slower than one CPU core. So one loop that the compiler could not make parallel can \
+          take longer than the rest of the program. The compiler feedback says what stopped the compiler.",
+    ignore_when: "The kernel has only a few scalar statements, which run on the GPU so that their data can stay \
+                  there.",
     fortran: [
         "\
 !$acc kernels
@@ -200,7 +204,8 @@ fn detect_launched(context: &mut RuleContext, indices: &[usize]) -> Detection {
         let kernel = &process.kernels[index];
         SerialLaunches { label: kernel.label.clone(), launches: kernel.launches, mean_seconds: mean_seconds(kernel) }
     };
-    let facts = LaunchedSerial { kernels: indices.iter().map(launches_of).collect(), vendor: context.analysis.vendor() };
+    let facts =
+        LaunchedSerial { kernels: indices.iter().map(launches_of).collect(), vendor: context.analysis.vendor() };
     Detection {
         gain: indices.iter().map(|&index| context.claim_kernel(index, PARALLEL_GAIN)).sum(),
         stake: seconds_of(process, indices),

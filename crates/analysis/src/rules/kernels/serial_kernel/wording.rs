@@ -5,15 +5,19 @@ use offlens_model::{Prose, code, units::seconds};
 use super::{CompiledSerial, LaunchedSerial, SerialLaunches};
 use crate::rules::{
     Wording,
-    kernels::checks::{Results, check_by_compiling, check_kernel_time},
+    kernels::{
+        checks::{Results, check_by_compiling, check_kernel_time},
+        kernels_by_name,
+    },
     wording::{
-        compiler::{INDEPENDENT_ITERATIONS, LOOP_IS_NOW_PARALLEL, ONE_THREAD_IS_SLOW},
+        compiler::{INDEPENDENT_ITERATIONS, LOOP_IS_NOW_PARALLEL, ONE_THREAD_IS_SLOW, REMOVE_OBSTACLES},
         directives::Dialect,
         phrases::{MAX_NAMED, at_places, describe_first, if_some, kernels_with_verb, names_or, place, times},
     },
 };
 
-pub const ASSUMPTION: &str = "This assumes that the parallel kernel runs ten times as fast as the measured kernel, and at least twice as fast.";
+pub const ASSUMPTION: &str =
+    "This assumes that the parallel kernel runs ten times as fast as the measured kernel, and at least twice as fast.";
 
 impl Wording for CompiledSerial {
     fn title(&self) -> Prose {
@@ -25,7 +29,8 @@ impl Wording for CompiledSerial {
         let cause = match (&self.obstacles, &self.copied_arguments) {
             (Some(obstacles), _) => obstacles.causes(),
             (None, Some(arguments)) => format!(
-                "The compiler itself created the loop. That loop copies {} into a temporary array for a call, because the array section may not be contiguous.",
+                "The compiler itself created the loop. That loop copies {} into a temporary array for a call, because \
+                 the array section may not be contiguous.",
                 names_or(arguments, "an argument")
             ),
             (None, None) => "The compiler gives no reason.".into(),
@@ -45,12 +50,24 @@ impl Wording for CompiledSerial {
         match (&self.obstacles, &self.copied_arguments) {
             (Some(obstacles), _) => obstacles.cure(),
             (None, Some(_)) => {
-                "Pass a contiguous section, such as a whole column. Or pass the whole array together with the index, and let the routine select the elements.".into()
+                "Pass a contiguous section, such as a whole column. Or pass the whole array together with the index, \
+                 and let the routine select the elements."
+                    .into()
             }
             (None, None) => format!(
-                "Look at the source line, to see whether you wrote a loop there. If you did, make it a `parallel loop` without `seq`, under this condition. {INDEPENDENT_ITERATIONS} If the line has no loop, the compiler created one for an array expression. Write that loop yourself."
+                "Look at the source line, to see whether you wrote a loop there. If you did, make it a `parallel \
+                 loop` without `seq`, under this condition. {INDEPENDENT_ITERATIONS} If the line has no loop, the \
+                 compiler created one for an array expression. Write that loop yourself."
             ),
         }
+    }
+
+    fn action(&self) -> Option<Prose> {
+        let action = match (&self.obstacles, &self.copied_arguments) {
+            (None, Some(_)) => "Pass a contiguous array section to the call",
+            _ => REMOVE_OBSTACLES,
+        };
+        Some(action.into())
     }
 
     fn check(&self) -> Option<Prose> {
@@ -73,7 +90,11 @@ impl Wording for LaunchedSerial {
     fn detail(&self) -> Vec<Prose> {
         let describe = |kernel: &SerialLaunches| {
             let time = if_some(kernel.mean_seconds, |mean| format!(" One launch takes {}.", seconds(mean)));
-            format!("{} is launched {} with one block of one thread.{time}", code(&kernel.label), times(kernel.launches))
+            format!(
+                "{} is launched {} with one block of one thread.{time}",
+                code(&kernel.label),
+                times(kernel.launches)
+            )
         };
         vec![describe_first(&self.kernels, MAX_NAMED, describe, |kernel| code(&kernel.label))]
     }
@@ -87,7 +108,13 @@ impl Wording for LaunchedSerial {
     }
 
     fn advice(&self) -> Prose {
-        "Spread the kernel's loop over blocks and threads. If the compiler chose to use one thread, the compiler feedback says why.".into()
+        "Spread the kernel's loop over blocks and threads. If the compiler chose to use one thread, the compiler \
+         feedback says why."
+            .into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(format!("Spread {} over many threads", kernels_by_name(self.kernels.iter().map(|kernel| &kernel.label))))
     }
 
     fn check(&self) -> Option<Prose> {

@@ -5,7 +5,10 @@ use offlens_model::{
     units::{count, counted, percent, seconds},
 };
 
-use super::{MIN_LAUNCHES, MIN_OVERHEAD_SHARE, wording::{CONDITION, WHY, advice_for, check_for}, share_of_all_launches};
+use super::{
+    MIN_LAUNCHES, MIN_OVERHEAD_SHARE, share_of_all_launches,
+    wording::{ACTION, CONDITION, WHY, advice_for, check_for},
+};
 use crate::{
     order::largest_first,
     rules::{
@@ -152,7 +155,8 @@ impl Wording for IdleDispatches {
 
     fn detail(&self) -> Vec<Prose> {
         let mut detail = vec![format!(
-            "{} of all launches are launches of {}, in a run of {}. These launches take {} on the CPU, and the GPU works for {}. So the GPU is idle for {} in each launch, without counting copies and single long pauses.",
+            "{} of all launches are launches of {}, in a run of {}. These launches take {} on the CPU, and the GPU \
+             works for {}. So the GPU is idle for {} in each launch, without counting copies and single long pauses.",
             percent(self.share_of_all_launches),
             names(&self.labels),
             counted(self.steps, "step", "steps"),
@@ -162,7 +166,8 @@ impl Wording for IdleDispatches {
         )];
         if self.is_fenced {
             detail.push(
-                "The CPU waits after each of these kernels, probably because the profiler makes it wait. Measure again without the profiler before you change the program."
+                "The CPU waits after each of these kernels, probably because the profiler makes it wait. Measure \
+                 again without the profiler before you change the program."
                     .into(),
             );
         }
@@ -181,12 +186,17 @@ impl Wording for IdleDispatches {
         advice_for(self.model, false)
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(ACTION.into())
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(check_for(self.model, false))
     }
 
     fn assumption(&self) -> Prose {
-        "This assumes that each kernel is launched only once in a step, which removes most of the measured idle time. The profiler itself causes a part of that idle time."
+        "This assumes that each kernel is launched only once in a step, which removes most of the measured idle time. \
+         The profiler itself causes a part of that idle time."
             .into()
     }
 }

@@ -5,7 +5,10 @@ use offlens_model::{
     units::{count, percent, seconds},
 };
 
-use super::{wording::{CONDITION, WHY, advice_for, check_for}, are_mostly_of_library};
+use super::{
+    are_mostly_of_library,
+    wording::{ACTION, CONDITION, WHY, advice_for, check_for},
+};
 use crate::{
     order::largest_first,
     rules::{
@@ -105,7 +108,8 @@ impl Wording for LaunchGaps {
             "The GPU finishes these kernels about as fast as the CPU can launch them."
         };
         vec![format!(
-            "The gaps take {} of the time of the program's steps. The {} launches of {} run for only {} on average. {cause}",
+            "The gaps take {} of the time of the program's steps. The {} launches of {} run for only {} on average. \
+             {cause}",
             percent(self.share_of_steps),
             count(self.launches),
             names(&self.labels),
@@ -125,11 +129,17 @@ impl Wording for LaunchGaps {
         advice_for(self.model, self.are_of_library)
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(ACTION.into())
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(check_for(self.model, self.are_of_library))
     }
 
     fn assumption(&self) -> Prose {
-        "This assumes that nearly all gaps disappear, as they do in a graph. The profiler's own cost is first subtracted from the measured gaps.".into()
+        "This assumes that nearly all gaps disappear, as they do in a graph. The profiler's own cost is first \
+         subtracted from the measured gaps."
+            .into()
     }
 }

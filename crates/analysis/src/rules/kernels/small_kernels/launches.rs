@@ -7,7 +7,10 @@ use offlens_model::{
     units::{count, percent, seconds},
 };
 
-use super::{MIN_LAUNCHES, MIN_OVERHEAD_SHARE, wording::{CONDITION, WHY, advice_for, check_for}, are_mostly_of_library, share_of_all_launches};
+use super::{
+    MIN_LAUNCHES, MIN_OVERHEAD_SHARE, are_mostly_of_library, share_of_all_launches,
+    wording::{ACTION, CONDITION, WHY, advice_for, check_for},
+};
 use crate::{
     order::SortableFigure,
     rules::{
@@ -121,18 +124,28 @@ impl Wording for SmallLaunches {
         let work = seconds(self.kernel_seconds);
         let cost = match self.overhead {
             LaunchOverhead::InsideKernelTime => {
-                format!("Their time of {work} was measured on the CPU, and most of that time is spent on launching and waiting.")
+                format!(
+                    "Their time of {work} was measured on the CPU, and most of that time is spent on launching and \
+                     waiting."
+                )
             }
             LaunchOverhead::Separate { seconds_each, seconds_in_all, is_modelled } => {
                 let source = if is_modelled { "an estimated " } else { "" };
                 let (each, in_all) = (seconds(seconds_each), seconds(seconds_in_all));
-                format!("One launch takes {source}{each} on the CPU, so all of them take {in_all}. The GPU works on them for {work}.")
+                format!(
+                    "One launch takes {source}{each} on the CPU, so all of them take {in_all}. The GPU works on them \
+                     for {work}."
+                )
             }
         };
         let share = percent(self.share_of_all_launches);
         let mut detail = vec![format!("These launches of {} are {share} of all launches. {cost}", names(&self.labels))];
         if !self.is_exposed {
-            detail.push("The CPU does not wait after each launch. So these launches may cost nothing, if the GPU runs longer kernels at the same time.".into());
+            detail.push(
+                "The CPU does not wait after each launch. So these launches may cost nothing, if the GPU runs longer \
+                 kernels at the same time."
+                    .into(),
+            );
         }
         detail
     }
@@ -149,12 +162,19 @@ impl Wording for SmallLaunches {
         advice_for(self.model, self.are_of_library)
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(ACTION.into())
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(check_for(self.model, self.are_of_library))
     }
 
     fn assumption(&self) -> Prose {
         let (likely, least) = if self.is_exposed { ("half", "a quarter") } else { ("a quarter", "nothing") };
-        format!("This assumes that the fix saves {likely} of the CPU's time for these launches. The range is from {least} to nine tenths.")
+        format!(
+            "This assumes that the fix saves {likely} of the CPU's time for these launches. The range is from {least} \
+             to nine tenths."
+        )
     }
 }

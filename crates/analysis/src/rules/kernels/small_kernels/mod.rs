@@ -22,9 +22,16 @@ pub static RULE: Rule = Rule { id: RuleId::new("small-kernels"), looks_at: Looks
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "The program launches many kernels that each do very little. The CPU needs about as long to launch them as the GPU needs to run them. The worst case is a loop that copies a flag or a residual back to the CPU in every step. The CPU must then wait for each step.",
-    why: "A launch takes a few microseconds on the CPU. It takes much longer when the CPU waits for each kernel, or when a library such as Kokkos adds such waits. The GPU is idle during that time, so tuning the kernels does not help.",
-    ignore_when: "The CPU does not wait for the launches, and makes them while longer kernels still run. A profiler makes every launch slower, so first measure the run without the profiler. A trace without times shows only that the kernels have little data. Nothing is wrong if such a kernel computes for a long time.",
+    what: "The program launches many kernels that each do very little. The CPU needs about as long to launch them as \
+           the GPU needs to run them. The worst case is a loop that copies a flag or a residual back to the CPU in \
+           every step. The CPU must then wait for each step.",
+    why: "A launch takes a few microseconds on the CPU. It takes much longer when the CPU waits for each kernel, or \
+          when a library such as Kokkos adds such waits. The GPU is idle during that time, so tuning the kernels does \
+          not help.",
+    ignore_when: "The CPU does not wait for the launches, and makes them while longer kernels still run. A profiler \
+                  makes every launch slower, so first measure the run without the profiler. A trace without times \
+                  shows only that the kernels have little data. Nothing is wrong if such a kernel computes for a long \
+                  time.",
     fortran: [
         "\
 do s = 1, species

@@ -14,7 +14,10 @@ use crate::rules::{
     wording::phrases::{at_places, capitalized, names, names_or, paragraph},
 };
 
-const CHECK_EVERY_FEW_STEPS: &str = "copy and test the value only in every tenth step, if extra steps after the end do no harm. Extra steps are harmless in a search that has nothing left to find. A solver takes up to nine more steps, which changes the last digits of its result. A solver that divides by its residual can fail.";
+const CHECK_EVERY_FEW_STEPS: &str = "copy and test the value only in every tenth step, if extra steps after the end \
+                                     do no harm. Extra steps are harmless in a search that has nothing left to find. \
+                                     A solver takes up to nine more steps, which changes the last digits of its \
+                                     result. A solver that divides by its residual can fail.";
 
 impl ReadbackLoop {
     fn value(&self) -> Prose {
@@ -39,7 +42,8 @@ impl ReadbackLoop {
     fn how_to_move_loop(&self) -> Prose {
         let how = match self.model {
             Some(ProgrammingModel::OpenMp) => {
-                "one `target parallel` region without `teams`. Make each kernel an `omp for` loop (Fortran: `omp do`) inside that region"
+                "one `target parallel` region without `teams`. Make each kernel an `omp for` loop (Fortran: `omp do`) \
+                 inside that region"
             }
             Some(ProgrammingModel::OpenAcc) => {
                 "one `parallel num_gangs(1)` region. Make each kernel a `loop vector` inside that region"
@@ -47,7 +51,9 @@ impl ReadbackLoop {
             _ => "one kernel with one block. Put a barrier where each of the old kernels ended",
         };
         format!(
-            "Move the loop to the GPU, into {how}. Use only one block, because blocks cannot wait for each other. One block saves little with more than 100,000 elements. With a million elements, one block is slower than the present code."
+            "Move the loop to the GPU, into {how}. Use only one block, because blocks cannot wait for each other. One \
+             block saves little with more than 100,000 elements. With a million elements, one block is slower than \
+             the present code."
         )
     }
 }
@@ -59,7 +65,8 @@ impl Wording for ReadbackLoop {
 
     fn detail(&self) -> Vec<Prose> {
         let what = format!(
-            "Every step launches {} and copies {} back to the CPU{}. The {} launches and {} small copies take about {}, which is {} for each wait.",
+            "Every step launches {} and copies {} back to the CPU{}. The {} launches and {} small copies take about \
+             {}, which is {} for each wait.",
             names(&self.kernels),
             self.value(),
             at_places(&self.sites),
@@ -72,7 +79,8 @@ impl Wording for ReadbackLoop {
     }
 
     fn why(&self) -> Option<Prose> {
-        let why = "The CPU must wait for the value before it can launch the next step. So the GPU is idle during every launch and every small copy.";
+        let why = "The CPU must wait for the value before it can launch the next step. So the GPU is idle during \
+                   every launch and every small copy.";
         Some(why.into())
     }
 
@@ -85,13 +93,17 @@ impl Wording for ReadbackLoop {
             LoopWork::Untimed { .. } => " The fix helps only if each kernel takes just a few microseconds.",
         };
         Some(format!(
-            "The CPU must use the value only to end the loop. The CPU must do no other work in the loop, such as MPI calls or output.{are_short}"
+            "The CPU must use the value only to end the loop. The CPU must do no other work in the loop, such as MPI \
+             calls or output.{are_short}"
         ))
     }
 
     fn advice(&self) -> Prose {
         if self.model == Some(ProgrammingModel::PyTorch) {
-            return "Find the code that reads a tensor in every step, such as `.item()`, `float()`, `print` or an `if`. Keep sums and logs in tensors on the GPU, and read them once after the loop. If the value ends the loop, test the value only every few steps. Do that only if extra steps do no harm.".into();
+            return "Find the code that reads a tensor in every step, such as `.item()`, `float()`, `print` or an \
+                    `if`. Keep sums and logs in tensors on the GPU, and read them once after the loop. If the value \
+                    ends the loop, test the value only every few steps. Do that only if extra steps do no harm."
+                .into();
         }
         let fixes = if self.fits_one_block {
             format!("{} As another fix, {CHECK_EVERY_FEW_STEPS}", self.how_to_move_loop())
@@ -99,9 +111,16 @@ impl Wording for ReadbackLoop {
             capitalized(CHECK_EVERY_FEW_STEPS)
         };
         format!(
-            "{fixes} Do not simply remove the copy of {}, and do not leave it to a data region. The CPU would then read an old value.",
+            "{fixes} Do not simply remove the copy of {}, and do not leave it to a data region. The CPU would then \
+             read an old value.",
             names_or(&self.values, "the value")
         )
+    }
+
+    fn action(&self) -> Option<Prose> {
+        let action =
+            if self.fits_one_block { "Move the whole loop to the GPU" } else { "Read the value on the CPU less often" };
+        Some(action.into())
     }
 
     fn check(&self) -> Option<Prose> {
@@ -111,13 +130,18 @@ impl Wording for ReadbackLoop {
 
     fn assumption(&self) -> Prose {
         if self.are_gaps_measured {
-            return "This assumes that nine tenths of the gaps between launches and copies disappear. The profiler's own cost is first subtracted from the measured gaps.".into();
+            return "This assumes that nine tenths of the gaps between launches and copies disappear. The profiler's \
+                    own cost is first subtracted from the measured gaps."
+                .into();
         }
         let launches = if self.fits_one_block {
             "With the loop on the GPU, most of the launches disappear too."
         } else {
             "The launches cost a quarter less, because the CPU can launch while the GPU works."
         };
-        format!("This assumes that nine tenths of the small copies disappear. {launches} The time of each launch and copy is estimated.")
+        format!(
+            "This assumes that nine tenths of the small copies disappear. {launches} The time of each launch and copy \
+             is estimated."
+        )
     }
 }

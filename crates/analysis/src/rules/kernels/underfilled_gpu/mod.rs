@@ -21,8 +21,11 @@ pub static RULE: Rule = Rule { id: RuleId::new("underfilled-gpu"), looks_at: Loo
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
     what: "A kernel has too few blocks to use all multiprocessors of the GPU, or too few threads in each block.",
-    why: "A block runs on one multiprocessor, and a current GPU has over a hundred multiprocessors. Each of them needs several blocks, so that some threads can work while others wait for memory. Each block needs at least 32 threads, or 64 on AMD.",
-    ignore_when: "The kernel is short, such as a boundary condition or the last stage of a reduction. Or other streams or ranks use the rest of the GPU at the same time.",
+    why: "A block runs on one multiprocessor, and a current GPU has over a hundred multiprocessors. Each of them \
+          needs several blocks, so that some threads can work while others wait for memory. Each block needs at least \
+          32 threads, or 64 on AMD.",
+    ignore_when: "The kernel is short, such as a boundary condition or the last stage of a reduction. Or other \
+                  streams or ranks use the rest of the GPU at the same time.",
     fortran: [
         "\
 !$acc parallel loop gang

@@ -8,7 +8,10 @@ use offlens_model::{
 use super::{NarrowKernel, NarrowLaunches, NarrowSchedules, UnusedLevel};
 use crate::rules::{
     Wording,
-    kernels::checks::{Results, check_by_compiling, check_kernel_time},
+    kernels::{
+        checks::{Results, check_by_compiling, check_kernel_time},
+        kernels_by_name,
+    },
     wording::{
         compiler::INDEPENDENT_ITERATIONS,
         directives::Dialect,
@@ -16,9 +19,13 @@ use crate::rules::{
     },
 };
 
-pub const FEW_BLOCKS_ARE_SLOW: &str = "A block runs on only one multiprocessor. A kernel needs several blocks on every multiprocessor, each with many threads, to keep the GPU busy.";
+pub const FEW_BLOCKS_ARE_SLOW: &str = "A block runs on only one multiprocessor. A kernel needs several blocks on \
+                                       every multiprocessor, each with many threads, to keep the GPU busy.";
 
-pub const MORE_PARALLEL_WORK: &str = "Give the kernel more parallel work. Collapse nested loops, and spread them over both blocks and threads. Remove a clause that fixes the number of blocks, but keep the directive's other clauses. If each problem is small, solve several problems in one launch.";
+pub const MORE_PARALLEL_WORK: &str = "Give the kernel more parallel work. Collapse nested loops, and spread them over \
+                                      both blocks and threads. Remove a clause that fixes the number of blocks, but \
+                                      keep the directive's other clauses. If each problem is small, solve several \
+                                      problems in one launch.";
 
 fn describe_kernel(kernel: &NarrowKernel) -> Prose {
     let time = if_some(kernel.seconds, |time| format!(" and takes {}", seconds(time)));
@@ -43,8 +50,8 @@ impl Wording for NarrowLaunches {
 
     fn detail(&self) -> Vec<Prose> {
         let device = match self.compute_units {
-            Some(units) => format!("This GPU has {units} multiprocessors"),
-            None => "A current GPU has about a hundred multiprocessors".into(),
+            Some(units) => format!("This GPU has {units} multiprocessors (SMs)"),
+            None => "A current GPU has about a hundred multiprocessors (SMs)".into(),
         };
         let doubt = if self.kernels.iter().any(|kernel| kernel.seconds.is_some()) {
             ""
@@ -63,12 +70,17 @@ impl Wording for NarrowLaunches {
 
     fn condition(&self) -> Option<Prose> {
         Some(format!(
-            "{INDEPENDENT_ITERATIONS} This applies to each loop that you spread or collapse. The fix helps only if the loops have enough iterations, and nothing else uses the GPU at the same time."
+            "{INDEPENDENT_ITERATIONS} This applies to each loop that you spread or collapse. The fix helps only if \
+             the loops have enough iterations, and nothing else uses the GPU at the same time."
         ))
     }
 
     fn advice(&self) -> Prose {
         MORE_PARALLEL_WORK.into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(format!("Give {} more parallel work", kernels_by_name(self.kernels.iter().map(|kernel| &kernel.label))))
     }
 
     fn check(&self) -> Option<Prose> {
@@ -80,7 +92,9 @@ impl Wording for NarrowLaunches {
     }
 
     fn assumption(&self) -> Prose {
-        "This assumes that a kernel becomes faster in proportion to the part of the GPU that it uses. No kernel becomes shorter than an empty launch.".into()
+        "This assumes that a kernel becomes faster in proportion to the part of the GPU that it uses. No kernel \
+         becomes shorter than an empty launch."
+            .into()
     }
 }
 
@@ -96,7 +110,8 @@ impl Wording for NarrowSchedules {
     fn detail(&self) -> Vec<Prose> {
         let detail = match self.unused_level {
             UnusedLevel::Threads => {
-                "The compiler spreads no loop over the threads of a block. Ignore this finding if the kernel calls a routine that has such a loop."
+                "The compiler spreads no loop over the threads of a block. Ignore this finding if the kernel calls a \
+                 routine that has such a loop."
             }
             UnusedLevel::Blocks => "The compiler spreads no loop over blocks.",
         };
@@ -105,7 +120,10 @@ impl Wording for NarrowSchedules {
 
     fn why(&self) -> Option<Prose> {
         let why = match self.unused_level {
-            UnusedLevel::Threads => "The GPU runs threads in warps of 32 or more. With one thread in each block, at least 31 threads of each warp are idle.",
+            UnusedLevel::Threads => {
+                "The GPU runs threads in warps of 32 or more. With one thread in each block, at least 31 threads of \
+                 each warp are idle."
+            }
             UnusedLevel::Blocks => FEW_BLOCKS_ARE_SLOW,
         };
         Some(why.into())

@@ -18,8 +18,11 @@ pub static RULE: Rule = Rule { id: RuleId::new("host-bound"), looks_at: LooksAt:
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
     what: "The GPU has nothing to do while the CPU computes, reads, writes or communicates.",
-    why: "A launch returns at once, so the CPU can work while the kernel runs. But many programs first wait for the GPU, then work on the CPU, and only then launch the next kernel. The CPU and the GPU then never work at the same time, so their times add up.",
-    ignore_when: "The next kernel needs the result of the CPU's work, and you can neither move that work to the GPU nor do it less often. Or the work is output that a real run writes much less often.",
+    why: "A launch returns at once, so the CPU can work while the kernel runs. But many programs first wait for the \
+          GPU, then work on the CPU, and only then launch the next kernel. The CPU and the GPU then never work at the \
+          same time, so their times add up.",
+    ignore_when: "The next kernel needs the result of the CPU's work, and you can neither move that work to the GPU \
+                  nor do it less often. Or the work is output that a real run writes much less often.",
     fortran: [
         "\
 call write_report(old_totals)

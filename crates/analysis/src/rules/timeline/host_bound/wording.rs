@@ -23,7 +23,11 @@ impl Culprit {
     }
 
     fn describe(&self) -> Prose {
-        format!("{} {}", seconds(self.seconds), self.place().unwrap_or_else(|| "in code that the profile does not name".into()))
+        format!(
+            "{} {}",
+            seconds(self.seconds),
+            self.place().unwrap_or_else(|| "in code that the profile does not name".into())
+        )
     }
 }
 
@@ -31,7 +35,9 @@ impl HostBound {
     fn how_to_find_out(&self) -> Prose {
         match self.work {
             CpuWork::Python if !self.has_ranges => {
-                " To see which code the CPU runs, put `torch.profiler.record_function` around each part of a step, and profile again.".into()
+                " To see which code the CPU runs, put `torch.profiler.record_function` around each part of a step, \
+                 and profile again."
+                    .into()
             }
             CpuWork::OwnCode if !self.has_ranges => {
                 let marker = match self.vendor {
@@ -39,7 +45,10 @@ impl HostBound {
                     Vendor::Amd => "ROCTx",
                     Vendor::Intel => "ITT",
                 };
-                format!(" To see which code the CPU runs, mark each part of a step with {marker} ranges. Then run `{}`.", commands::gpu_trace(self.vendor))
+                format!(
+                    " To see which code the CPU runs, mark each part of a step with {marker} ranges. Then run `{}`.",
+                    commands::gpu_trace(self.vendor)
+                )
             }
             _ => Prose::new(),
         }
@@ -48,25 +57,37 @@ impl HostBound {
     fn what_to_change(&self) -> &'static str {
         match self.work {
             CpuWork::Allocation => {
-                "Allocate the buffers once, before the first step, and reuse them. Or take the buffers from a memory pool."
+                "Allocate the buffers once, before the first step, and reuse them. Or take the buffers from a memory \
+                 pool."
             }
             CpuWork::Mpi => {
-                "Let kernels run while MPI communicates. Start the messages with `MPI_Isend` and `MPI_Irecv`, or with a non-blocking collective such as `MPI_Iallreduce`. Then launch the kernels that do not use the message buffers, and only then call `MPI_Waitall`. If the ranks wait for a slower rank, fix that load imbalance first."
+                "Let kernels run while MPI communicates. Start the messages with `MPI_Isend` and `MPI_Irecv`, or with \
+                 a non-blocking collective such as `MPI_Iallreduce`. Then launch the kernels that do not use the \
+                 message buffers, and only then call `MPI_Waitall`. If the ranks wait for a slower rank, fix that \
+                 load imbalance first."
             }
             CpuWork::System => {
-                "Read or write less often, if this work is input or output. Or launch the next kernels first, and let the CPU work on its own copy of the data."
+                "Read or write less often, if this work is input or output. Or launch the next kernels first, and let \
+                 the CPU work on its own copy of the data."
             }
             CpuWork::DataLoader => {
-                "Give the `DataLoader` more `num_workers`, and set `persistent_workers=True`. The workers then prepare the next batches while the GPU works. Random augmentations then use other random numbers, which changes the results."
+                "Give the `DataLoader` more `num_workers`, and set `persistent_workers=True`. The workers then \
+                 prepare the next batches while the GPU works. Random augmentations then use other random numbers, \
+                 which changes the results."
             }
             CpuWork::PyTorchOperators => {
-                "Try `torch.compile`, which can change the last digits of the results. Or use a larger batch, which changes how the training proceeds. Keep the tensors on the GPU. Avoid calls that make the CPU wait for the GPU, such as `.item()`."
+                "Try `torch.compile`, which can change the last digits of the results. Or use a larger batch, which \
+                 changes how the training proceeds. Keep the tensors on the GPU. Avoid calls that make the CPU wait \
+                 for the GPU, such as `.item()`."
             }
             CpuWork::Python => {
-                "Give the `DataLoader` more `num_workers`, if this code loads data. Otherwise, avoid calls such as `.item()` and `.cpu()` before this code. They make the CPU wait for the GPU, so that the two cannot work at the same time."
+                "Give the `DataLoader` more `num_workers`, if this code loads data. Otherwise, avoid calls such as \
+                 `.item()` and `.cpu()` before this code. They make the CPU wait for the GPU, so that the two cannot \
+                 work at the same time."
             }
             CpuWork::OwnCode => {
-                "Launch the next kernels before the CPU starts this work, and wait for them only afterwards. If the kernels need the result of this work, move the work to the GPU, or do it less often."
+                "Launch the next kernels before the CPU starts this work, and wait for them only afterwards. If the \
+                 kernels need the result of this work, move the work to the GPU, or do it less often."
             }
         }
     }
@@ -103,16 +124,28 @@ impl Wording for HostBound {
     }
 
     fn why(&self) -> Option<Prose> {
-        Some("The CPU launches the next kernel only after its own work. So the times of the CPU and the GPU add up.".into())
+        Some(
+            "The CPU launches the next kernel only after its own work. So the times of the CPU and the GPU add up."
+                .into(),
+        )
     }
 
     fn condition(&self) -> Option<Prose> {
         self.repeats?;
         let condition = match self.work {
-            CpuWork::Allocation => "The buffers must have the same sizes in every step, or you must know their largest size.",
-            CpuWork::DataLoader => "The fix helps only if the CPU has idle cores, and the storage can deliver data faster.",
-            CpuWork::PyTorchOperators => "The fix helps only if the GPU also waits without the profiler, which slows every operator.",
-            _ => "The CPU's work must not write data that the next kernels use. Those kernels must not write data that the CPU's work uses.",
+            CpuWork::Allocation => {
+                "The buffers must have the same sizes in every step, or you must know their largest size."
+            }
+            CpuWork::DataLoader => {
+                "The fix helps only if the CPU has idle cores, and the storage can deliver data faster."
+            }
+            CpuWork::PyTorchOperators => {
+                "The fix helps only if the GPU also waits without the profiler, which slows every operator."
+            }
+            _ => {
+                "The CPU's work must not write data that the next kernels use. Those kernels must not write data that \
+                 the CPU's work uses."
+            }
         };
         Some(condition.into())
     }
@@ -123,6 +156,17 @@ impl Wording for HostBound {
             None => "Change nothing if this work is set-up or rare output. Such work matters less in a longer run.",
         };
         format!("{change}{}", self.how_to_find_out())
+    }
+
+    fn action(&self) -> Option<Prose> {
+        let action = match self.work {
+            CpuWork::Allocation => "Allocate the buffers once, before the first step",
+            CpuWork::Mpi => "Let kernels run while MPI communicates",
+            CpuWork::DataLoader => "Give the `DataLoader` more workers",
+            CpuWork::PyTorchOperators => "Try `torch.compile`",
+            CpuWork::System | CpuWork::Python | CpuWork::OwnCode => "Let kernels run while the CPU does its work",
+        };
+        self.repeats.map(|_| action.into())
     }
 
     fn check(&self) -> Option<Prose> {
@@ -144,9 +188,11 @@ impl Wording for HostBound {
         } else if self.can_hide_all {
             "the GPU works during all repeated waits"
         } else if self.work.is_pytorch() {
-            "the GPU's work fills as much of the repeated waits as it can, and that at least half of their time disappears"
+            "the GPU's work fills as much of the repeated waits as it can, and that at least half of their time \
+             disappears"
         } else {
-            "the GPU's work fills as much of the repeated waits as it can, and that at least a quarter of their time disappears"
+            "the GPU's work fills as much of the repeated waits as it can, and that at least a quarter of their time \
+             disappears"
         };
         format!("This assumes that {share}. The profiler's own cost is first subtracted from the measured waits.")
     }

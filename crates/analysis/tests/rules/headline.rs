@@ -90,7 +90,7 @@ fn a_kernel_with_idle_memory_warns_even_if_its_arithmetic_was_not_counted() {
     assert_eq!(warnings(&idle), ["below-roofline"]);
     assert_says(
         &idle.findings[0],
-        &["0.1% of the memory roof", "Check how many threads the kernel has", "not busy with arithmetic"],
+        &["0.1% of the memory roof", "Check how many threads the kernel has", "must not be busy with arithmetic"],
     );
     assert_verdict(&report(without_arithmetic(0.1, 45.0)), Outcome::Inconclusive, &["memory or arithmetic"]);
     assert_eq!(warnings(&report(counted_kernel("bodies", 900.0, 0.1, 85.0))), [""; 0]);

@@ -14,7 +14,7 @@ use crate::{
         shared::{copies::arrays_of, lists::indices_where},
         warning_if,
         wording::{
-            copies::arrays_in_title,
+            copies::{arrays_in_title, keep_on_gpu},
             phrases::{MAX_NAMED, agree, copies_noun, paragraph},
         },
     },
@@ -204,7 +204,7 @@ impl Wording for CopiedViews {
     }
 
     fn action(&self) -> Option<Prose> {
-        self.are_in_loop.then(|| format!("Keep {} on the GPU", arrays_in_title(&self.views, "the views")))
+        self.are_in_loop.then(|| keep_on_gpu(&self.views))
     }
 
     fn check(&self) -> Option<Prose> {

@@ -170,7 +170,8 @@ impl Wording for InitializedViews {
     }
 
     fn snippet(&self, _: Dialect) -> Option<String> {
-        let snippet = "Kokkos::View<double*> v(Kokkos::view_alloc(Kokkos::WithoutInitializing, \"v\"), n);\nauto mirror = Kokkos::create_mirror_view(Kokkos::WithoutInitializing, v);";
+        let snippet = "Kokkos::View<double*> v(Kokkos::view_alloc(Kokkos::WithoutInitializing, \"v\"), n);\n\
+                       auto mirror = Kokkos::create_mirror_view(Kokkos::WithoutInitializing, v);";
         Some(snippet.into())
     }
 

@@ -28,7 +28,8 @@ pub const ACTION: &str = "Do the same work in fewer, larger launches";
 pub fn advice_for(model: Option<ProgrammingModel>, are_of_library: bool) -> Prose {
     if model == Some(ProgrammingModel::PyTorch) {
         return "Use `torch.compile` to fuse the operators. Its mode `reduce-overhead` also launches them together, as \
-                a graph. Fusing can change the last digits of the results. For inference, a larger batch helps too.".into();
+                a graph. Fusing can change the last digits of the results. For inference, a larger batch of inputs \
+                helps too.".into();
     }
     if are_of_library {
         return format!(

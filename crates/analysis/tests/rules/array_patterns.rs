@@ -39,7 +39,7 @@ fn an_array_that_grows_in_each_step_still_makes_round_trips_but_gets_no_region()
     for growth in [8, 100_000] {
         let report = report(mapped_with_sizes((0..1000).map(|step| 80 * MB + growth * step)));
         assert_eq!(warnings(&report)[0], "round-trip");
-        assert_says(&report.findings[0], &["back 999 times", "adds or removes elements", "largest size"]);
+        assert_says(&report.findings[0], &["back to the GPU 999 times", "adds or removes elements", "largest size"]);
         assert!(report.findings.iter().all(|found| found.snippet.is_none() && !found.title.contains("missing")));
     }
 }
@@ -49,7 +49,7 @@ fn one_name_for_arrays_of_several_sizes_is_no_array_that_grows() {
     let once_each = report(mapped_with_sizes([80 * MB, 40 * MB, 20 * MB].into_iter()));
     assert_eq!(rules(&once_each), [""; 0]);
     let staggered = report(mapped_with_sizes([80 * MB, 81 * MB, 82 * MB].into_iter().cycle().take(60)));
-    assert_says(&staggered.findings[0], &["A data region is missing", "`x` stands for several arrays"]);
+    assert_says(&staggered.findings[0], &["A data region is missing", "`x` refers to several arrays"]);
     assert_eq!(staggered.findings[0].snippet, None);
 }
 
@@ -57,14 +57,14 @@ fn one_name_for_arrays_of_several_sizes_is_no_array_that_grows() {
 fn a_temporary_at_new_addresses_is_allocated_and_copied_again() {
     let report = report(mapped_at_addresses((1..=1000).map(|step| step << 27), true));
     assert_eq!(warnings(&report), ["repeated-allocation"]);
-    assert_says(&report.findings[0], &["and copied again 999 times", "160 GB in all", "If only kernels use"]);
+    assert_says(&report.findings[0], &["and the copies of `tmp` 999 times", "160 GB in all", "Only kernels may use"]);
     assert_eq!(report.findings[0].snippet, None);
 }
 
 #[test]
 fn the_copies_of_new_input_and_of_tiles_are_needed() {
     let inputs = report(mapped_at_addresses((1..=1000).map(|step| step << 27), false));
-    assert!(!text(finding(&inputs, "repeated-allocation")).contains("copied"));
+    assert!(!text(finding(&inputs, "repeated-allocation")).contains("copies"));
     let tiles = report(mapped_at_addresses((1..=1000).map(|tile| tile * 80 * MB), true));
     assert_eq!(rules(&tiles), [""; 0]);
 }
@@ -73,21 +73,27 @@ fn the_copies_of_new_input_and_of_tiles_are_needed() {
 fn an_update_that_follows_another_is_still_a_repeat() {
     let log =
         Trace::resident(10, 80 * MB, |step| step.moves(12, UP, "kappa", MB).moves(12, UP, "rho", 134 * MB).kernel(20));
-    assert_says(&report(log).findings[0], &["`rho` and `kappa` are uploaded 10 times"]);
+    assert_says(&report(log).findings[0], &["copies `rho` and `kappa` to the GPU 10 times"]);
 }
 
 #[test]
 fn attaching_a_pointer_is_neither_a_trip_nor_an_implicit_copy() {
     let report = report(fixture("logs/omptarget/pointer-attachments.txt"));
     assert!(!rules(&report).contains(&"implicit-copy"));
-    assert_says(&report.findings[0], &["`this->u` travels to the host and back 9 times", "(8.39 MB)", "larger object"]);
+    assert_says(
+        &report.findings[0],
+        &["copies `this->u` to the CPU and back to the GPU 9 times", "(8.39 MB)", "larger object"],
+    );
     assert_eq!(report.findings[0].snippet, None);
 }
 
 #[test]
 fn the_arrays_of_flang_are_told_by_address_and_stay_unnamed() {
     let report = report(fixture("logs/omptarget/flang-names.txt"));
-    assert_says(finding(&report, "round-trip"), &["times in all", "(8.39 MB at a time)", "The log gives no names"]);
+    assert_says(
+        finding(&report, "round-trip"),
+        &["times in all", "(8.39 MB at a time)", "The log does not name the arrays"],
+    );
     assert!(report.findings.iter().all(|found| !text(found).contains("`/src/") && found.snippet.is_none()));
 }
 
@@ -128,7 +134,7 @@ fn a_flag_that_is_mapped_in_every_step_gets_no_data_region() {
 }
 
 #[test]
-fn the_condition_covers_every_array_of_the_snippet_and_the_advice_ends_with_a_check() {
+fn the_condition_covers_every_array_of_the_snippet_and_the_check_compares_the_results() {
     let mut trace = Trace::new();
     trace.repeat(10, |step| {
         step.moves(20, MAP_IN, "u", 100 * MB).moves(20, MAP_IN, "mesh", 50 * MB).kernel(20);
@@ -136,13 +142,13 @@ fn the_condition_covers_every_array_of_the_snippet_and_the_advice_ends_with_a_ch
     });
     let lead = &report(&trace.0).findings[0];
     assert_says(lead, &["must not read, change or free `u` or `mesh`", "No kernel may write to `mesh`"]);
-    assert!(lead.advice.ends_with("they must be the same."));
+    assert!(lead.check.as_ref().unwrap().contains("The program's results must be the same."));
 }
 
 #[test]
 fn the_condition_rules_out_dropped_writes_and_early_exits() {
     let lead = &report(mapped_with_sizes([100 * MB; 10].into_iter())).findings[0];
-    assert_says(lead, &["must already copy back the arrays that its kernel writes to", "no `return` or `goto`"]);
+    assert_says(lead, &["must already copy back every array that its kernel writes to", "no `return` or `goto`"]);
 }
 
 #[test]

@@ -67,8 +67,8 @@ fn kernels_without_a_finding_of_their_own_are_named() {
     let report = groups_of_twins((1..=6).map(|group| (1.0 / f64::from(group), 0.01)));
     assert_eq!(rules(&report).iter().filter(|&&rule| rule == "slow-twin").count(), 4);
     let all_text: String = report.findings.iter().map(text).collect();
-    let (_, further) = all_text.split_once("The same holds for").expect(&all_text);
-    let further = further.split("No saving").next().unwrap();
+    let (_, further) = all_text.split_once("The same is true of").expect(&all_text);
+    let further = further.split("no saving").next().unwrap();
     assert!(further.contains("50") && further.contains("60"), "{further}");
 }
 
@@ -81,7 +81,7 @@ fn kernels_that_a_finding_does_not_describe_are_named() {
         )
     };
     let report = report((1..=6).map(launch).collect::<String>());
-    assert_says(finding(&report, "serial-kernel"), &["This also concerns `main_l5` and `main_l6`."]);
+    assert_says(finding(&report, "serial-kernel"), &["This finding is also about `main_l5` and `main_l6`."]);
 }
 
 #[test]

@@ -64,7 +64,7 @@ fn a_scalar_beside_an_array_is_no_implicit_copy() {
          20, #pragma acc loop gang, vector(128) /* blockIdx.x threadIdx.x */",
     );
     let found = finding(&report, "implicit-copy");
-    assert_says(found, &["Only the interior of `grid` is"]);
+    assert_says(found, &["only the interior of `grid`."]);
     assert!(!text(found).contains("change["));
 }
 

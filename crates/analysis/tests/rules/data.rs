@@ -39,7 +39,7 @@ fn the_directive_leaves_out_arrays_that_are_mapped_once() {
         step(trace);
         trace
     }));
-    assert_says(finding(&report, "repeated-transfer"), &["uploaded 10 times", "target data map(to: table)\n"]);
+    assert_says(finding(&report, "repeated-transfer"), &["to the GPU 10 times", "target data map(to: table)\n"]);
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn a_repeated_copy_is_priced_at_the_time_that_the_profile_gives_it() {
     let times = [even(UPLOAD, 4, 0.05), even(DOWNLOAD, 1, 0.04), even("solver_$ck_L20_1", 3, 0.002)];
     let report = report(trace + &nvprof(1, &times, &[]));
     assert_saves(finding(&report, "repeated-transfer"), 3.0 * 0.05);
-    assert_says(finding(&report, "transfer-bound"), &["98% of the GPU's time", "from about 120 launches"]);
+    assert_says(finding(&report, "transfer-bound"), &["98% of the GPU's time", "after about 120 launches"]);
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn updates_both_ways_in_every_step_may_be_a_halo_exchange() {
     let of_one_rank: String = log.to_string().lines().map(|line| format!("3: {line}\n")).collect();
     let [alone, in_job] = [report(log), report(of_one_rank)];
     assert_eq!(warnings(&alone), ["round-trip"]);
-    assert_says(&alone.findings[0], &["halo exchange", "cannot simply be removed", "GPU-aware MPI"]);
+    assert_says(&alone.findings[0], &["halo exchange", "cannot simply remove the copies", "GPU-aware MPI"]);
     // Only the log of a job gives a reason to write code for MPI.
     assert_eq!(alone.findings[0].snippet, None);
     assert_says(&in_job.findings[0], &["use_device_addr(u)"]);
@@ -71,7 +71,7 @@ fn a_download_in_every_step_is_reported_and_occasional_output_is_not() {
             trace.repeat(steps, |step| step.kernel(20)).moves(30, DOWN, "u", 80 * MB)
         }))
     };
-    assert_says(finding(&every(1), "repeated-transfer"), &["If the host needs only the last download of `u`"]);
+    assert_says(finding(&every(1), "repeated-transfer"), &["the CPU must need only the last download of `u`"]);
     assert_eq!(rules(&every(20)), [""; 0]);
 }
 
@@ -97,7 +97,10 @@ fn order_is_not_trusted_where_ranks_are_mixed() {
 fn an_upload_that_no_kernel_follows_is_unused() {
     let mut trace = Trace::new();
     trace.kernel(10).moves(20, MAP_IN, "tracer", 400 * MB).moves(25, "free", "tracer", 400 * MB).kernel(30);
-    assert_says(finding(&report(&trace.0), "unused-transfer"), &["`tracer` is uploaded and freed", "If no library"]);
+    assert_says(
+        finding(&report(&trace.0), "unused-transfer"),
+        &["copies `tracer` to the GPU, and frees", "No library"],
+    );
 }
 
 #[test]
@@ -106,14 +109,14 @@ fn a_work_array_made_in_every_step_costs_its_allocations() {
         step.moves(20, "allocate", "work", 200 * MB).kernel(20).moves(25, "free", "work", 200 * MB)
     }));
     assert_eq!(warnings(&report), ["repeated-allocation"]);
-    assert_says(&report.findings[0], &["again 99 times", "map(alloc: work)"]);
+    assert_says(&report.findings[0], &["allocation of `work` 99 times", "map(alloc: work)"]);
 }
 
 #[test]
 fn allocations_in_a_profile_are_told_from_start_up() {
     let with = |calls: &[SummaryRow]| report(nvprof(1, &[even("step(double*)", 100, 1e-3)], calls));
     let in_loop = with(&[even("cudaMalloc", 301, 2e-4), even("cudaFree", 301, 1e-4)]);
-    assert_says(finding(&in_loop, "repeated-allocation"), &["about 3 a step"]);
+    assert_says(finding(&in_loop, "repeated-allocation"), &["about 3 times in each step"]);
     assert_saves(finding(&in_loop, "repeated-allocation"), 300.0 * 3e-4);
     let at_start =
         with(&[SummaryRow { name: "cudaMalloc", calls: 3, mean: 0.1001, longest: 0.3 }, even("cudaFree", 3, 1e-4)]);
@@ -126,7 +129,7 @@ fn small_copies_can_be_batched_only_where_no_kernel_parts_them() {
     let in_bursts =
         report(Trace::resident(20, MB, |step| step.repeat(64, |row| row.moves(19, UP, "row", 2000)).kernel(20)));
     assert_eq!(warnings(&in_bursts), ["small-transfers"]);
-    assert_says(&in_bursts.findings[0], &["1,280 small uploads of 2.00 kB"]);
+    assert_says(&in_bursts.findings[0], &["1,280 small uploads, of 2.00 kB"]);
     let one_by_one = report(Trace::resident(1280, MB, |step| step.moves(19, UP, "dt", 8).kernel(20)));
     assert_eq!(rules(&one_by_one), [""; 0]);
 }
@@ -135,7 +138,7 @@ fn small_copies_can_be_batched_only_where_no_kernel_parts_them() {
 fn a_flood_of_copies_within_the_device_calls_for_batching() {
     let report =
         report(nvprof(1, &[even("[CUDA memcpy DtoD]", 900_000, 1.4e-6), even("step(double*)", 40, 1e-4)], &[]));
-    assert_says(finding(&report, "small-transfers"), &["900,000 small copies within the device"]);
+    assert_says(finding(&report, "small-transfers"), &["900,000 small copies within the GPU"]);
 }
 
 #[test]
@@ -160,10 +163,10 @@ fn a_slow_link_gets_its_likely_cause() {
         let report = report(timed_copies(&[upload(memory, up), download(memory, down)], 0.5, 0.01));
         report.findings.iter().find(|finding| finding.rule.as_str() == "slow-link").map(text).unwrap_or_default()
     };
-    assert!(cause("Pageable", 4.8, 4.6).contains("host memory is pageable"));
-    assert!(cause("Pageable", 4.8, 1.7).contains("never touched"));
+    assert!(cause("Pageable", 4.8, 4.6).contains("shows that the arrays are in pageable memory"));
+    assert!(cause("Pageable", 4.8, 1.7).contains("never used the destination"));
     assert!(cause("Pinned", 5.0, 5.0).contains("NUMA"));
-    assert!(cause("Pageable", 0.4, 0.4).contains("few lanes"));
+    assert!(cause("Pageable", 0.4, 0.4).contains("few of its lanes"));
     assert_eq!(cause("Pinned", 12.0, 12.5), "");
 }
 
@@ -197,7 +200,7 @@ fn an_implicit_copy_of_an_interior_warns() {
         Generating NVIDIA GPU code\n         13, #pragma acc loop gang, vector(128) /* blockIdx.x threadIdx.x */\n";
     let report = report(feedback);
     assert_eq!(warnings(&report), ["implicit-copy"]);
-    assert_says(&report.findings[0], &["Only the interior of `b`", "copy(b[0:<length>])"]);
+    assert_says(&report.findings[0], &["only the interior of `b`", "copy(b[0:<length>])"]);
 }
 
 #[test]
@@ -207,7 +210,10 @@ fn counts_of_arrays_and_lines_are_exact_however_many_there_are() {
         trace.moves(line, MAP_IN, &array, 8 * MB).kernel(line).moves(line, "free", &array, 8 * MB);
     }
     let report = report(&trace.0);
-    assert_says(finding(&report, "repeated-transfer"), &["1,500 arrays are uploaded twice", "4 and 1,496 more of"]);
+    assert_says(
+        finding(&report, "repeated-transfer"),
+        &["copies 1,500 arrays to the GPU twice", "4 and 1,496 more of"],
+    );
     assert_says(finding(&report, "repeated-allocation"), &["1,500 arrays"]);
 }
 
@@ -218,6 +224,6 @@ fn send_and_receive_buffers_are_an_exchange_and_not_repeats() {
     });
     let report = report(log);
     assert_eq!(rules(&report), ["round-trip"]);
-    assert_says(&report.findings[0], &["50 times", "cannot simply be removed", "use_device(send, receive)"]);
+    assert_says(&report.findings[0], &["50 times", "cannot simply remove the copies", "use_device(send, receive)"]);
     assert!(report.forecast.unwrap().speedup.low > 1.0);
 }

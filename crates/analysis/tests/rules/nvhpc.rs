@@ -60,7 +60,10 @@ fn an_array_in_pieces_is_one_array() {
         piece(16 << 20).repeat(2) + &piece(6_445_568) + &format!("launch CUDA kernel  {AT} grid=4000 block=128\n");
     let report = report(step.repeat(4));
     assert_eq!(report.totals.copies_to_device, Some(12));
-    assert_says(finding(&report, "repeated-transfer"), &["`depth` (40.0 MB) goes up 4 times", "repeats move 120 MB"]);
+    assert_says(
+        finding(&report, "repeated-transfer"),
+        &["`depth` (40.0 MB) to the GPU 4 times", "repeats move 120 MB"],
+    );
 }
 
 #[test]
@@ -127,7 +130,7 @@ fn trips(download_line: u32) -> String {
 fn a_trace_alone_does_not_tell_clauses_from_updates() {
     let report = report(trips(15));
     let trip = finding(&report, "round-trip");
-    assert_says(trip, &["does not say whether data clauses or updates"]);
+    assert_says(trip, &["does not say whether data clauses or `update` directives"]);
     assert_eq!(trip.snippet, None);
 }
 
@@ -137,7 +140,7 @@ fn the_compilers_feedback_tells_clauses_from_updates() {
     let mapped = with_feedback("     10, Generating implicit copy(u(:)) [if not already present]\n");
     assert_says(finding(&mapped, "round-trip"), &["A data region is missing", "copy(u)"]);
     let updated = with_feedback("     10, Generating update device(u(:))\n     15, Generating update self(u(:))\n");
-    assert_says(finding(&updated, "round-trip"), &["The program asks for these copies itself"]);
+    assert_says(finding(&updated, "round-trip"), &["The program itself asks for these copies"]);
 }
 
 #[test]

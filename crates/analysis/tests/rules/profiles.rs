@@ -44,7 +44,7 @@ fn prefetches_are_not_faults() {
         &[prefetched, SummaryRow { name: down, calls: 900, mean: 30e-6, longest: 170e-6 }, kernel],
         &[],
     ));
-    assert_says(finding(&faulting, "unified-memory-faults"), &["900 pieces", "Only the host faults"]);
+    assert_says(finding(&faulting, "unified-memory-faults"), &["900 pieces", "Only the CPU causes page faults"]);
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn a_fault_of_any_one_rank_is_found() {
     for (ranks, faulty) in [(64, 17), (64, 63), (16_384, 9_000)] {
         let report = job(ranks, |rank| launch(36, rank == faulty));
         let [serial] = all_of(&report, "serial-kernel")[..] else { panic!("{:?}", rules(&report)) };
-        assert_says(serial, &[&format!("holds on rank {faulty} (1 of")]);
+        assert_says(serial, &[&format!("happens on rank {faulty} (1 of")]);
         assert!(serial.subjects.contains(&Subject::Process(faulty)));
     }
     assert!(!rules(&job(64, |_| launch(36, false))).contains(&"serial-kernel"));
@@ -51,10 +51,10 @@ fn a_fault_of_any_one_rank_is_found() {
 fn ranks_that_behave_alike_share_one_finding() {
     let some = job(64, |rank| launch(36, (20..40).contains(&rank) || rank == 50));
     let [serial] = all_of(&some, "serial-kernel")[..] else { panic!("{:?}", rules(&some)) };
-    assert_says(serial, &["on ranks 20 to 39 and 50 (21 of 64 ranks).", "figures are those of rank 20"]);
+    assert_says(serial, &["on ranks 20 to 39 and 50 (21 of 64 ranks).", "figures in this finding are from rank 20"]);
 
-    assert_says(finding(&job(64, |_| launch(36, true)), "serial-kernel"), &["holds on all 64 ranks"]);
-    assert!(!text(finding(&job(1, |_| launch(36, true)), "serial-kernel")).contains("holds on"));
+    assert_says(finding(&job(64, |_| launch(36, true)), "serial-kernel"), &["happens on all 64 ranks"]);
+    assert!(!text(finding(&job(1, |_| launch(36, true)), "serial-kernel")).contains("happens on"));
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn another_kernel_of_another_rank_gets_its_own_finding() {
 fn another_array_of_a_faster_rank_gets_its_own_finding_without_a_saving() {
     let report = job(4, |rank| uploads([&["a", "b"][..], &["a", "b"], &["a"], &["c"]][rank as usize]));
     let [slowest, faster] = all_of(&report, "repeated-transfer")[..] else { panic!("{:?}", rules(&report)) };
-    assert_says(slowest, &["on ranks 0 and 1 (2 of 4 ranks).", "A part of it holds on rank 2."]);
+    assert_says(slowest, &["on ranks 0 and 1 (2 of 4 ranks).", "A part of this also happens on rank 2."]);
     assert_says(faster, &["`c`", "on rank 3 (1 of 4 ranks).", "not counted as a saving"]);
     assert!(slowest.saving.is_some() && faster.saving.is_none());
 }

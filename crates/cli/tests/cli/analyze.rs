@@ -13,7 +13,16 @@ fn keys(value: &Value) -> Vec<&str> {
 #[test]
 fn the_text_gives_the_verdict_the_place_the_fix_and_the_evidence() {
     let text = Shell::with(&[("job.out", &wasteful())]).out("analyze job.out");
-    let wanted = ["1.34 GB", "█", "warning: ", "heat.f90:40", "saves ", "Fix: ", "│ ACC: ", "What this rests on"];
+    let wanted = [
+        "1.34 GB",
+        "█",
+        "warning: ",
+        "heat.f90:40",
+        "saves ",
+        "What to change: ",
+        "│ ACC: ",
+        "Inputs, assumptions and limits",
+    ];
     wanted.iter().try_fold(&*text, |rest, part| rest.split_once(part).map(|(_, rest)| rest).ok_or(part)).expect(&text);
     assert!(!text.contains('\x1b') && text.lines().all(|line| line.chars().count() <= 120), "{text}");
 }

@@ -55,14 +55,14 @@ fn sarif_is_read_whole_by_a_sarif_reader() {
 
 #[test]
 fn markdown_holds_no_markup_from_the_log() {
+    const OWN_HTML: [&str; 2] = ["<details><summary>How the saving was estimated</summary>", "</details>"];
     for report in reports() {
         let written = markdown::report(&report);
         for event in Parser::new_ext(&written, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH) {
             let is_markup = match &event {
-                Event::Start(tag) => {
-                    matches!(tag, Tag::Link { .. } | Tag::Image { .. } | Tag::Emphasis | Tag::HtmlBlock)
-                }
-                event => matches!(event, Event::Html(_) | Event::InlineHtml(_)),
+                Event::Start(tag) => matches!(tag, Tag::Link { .. } | Tag::Image { .. } | Tag::Emphasis),
+                Event::Html(line) => !OWN_HTML.contains(&line.trim_end()),
+                event => matches!(event, Event::InlineHtml(_)),
             };
             assert!(!is_markup, "{event:?} in {written}");
         }

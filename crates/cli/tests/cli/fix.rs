@@ -190,7 +190,7 @@ fn a_patch_includes_the_edits_that_it_makes_possible() {
     let (start, end) = (in_some_steps.find("  for (int step").unwrap(), in_some_steps.find("  printf").unwrap());
     let two_loops = [&in_some_steps[..end], &in_some_steps[start..]].concat();
     let shell = Shell::with(&[("main.c", &two_loops)]);
-    assert!(shell.run("fix main.c --write").err.contains("further safe ones"));
+    assert!(shell.run("fix main.c --write").err.contains("more safe changes possible"));
     assert_eq!(text_of(&shell, "main.c").matches(REGION).count(), 3);
     assert_eq!(shell.run("fix main.c").out, "");
 }

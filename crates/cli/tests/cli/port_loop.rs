@@ -64,15 +64,15 @@ fn each_hot_nest_gets_a_note_in_the_order_of_the_profile() {
     assert_says(
         &found[0],
         &[
-            "`heat.c:6` is parallel, under a condition",
-            "If `v` shares no memory with `u`.",
+            "`heat.c:6` is parallel, if a condition is true",
+            "`v` must not share memory with `u`.",
             "4 FLOP and uses 40 B",
-            "It is 0.250 if each element moves only once",
+            "each element move only once, the intensity is 0.250",
             "memory will limit the kernel",
-            "5.00 ms on the CPU by the profile",
+            "5.00 ms on the CPU, as the profile shows",
         ],
     );
-    assert_says(&found[1], &["`heat.c:18` is parallel with a reduction", "its own `difference`"]);
+    assert_says(&found[1], &["`heat.c:18` is parallel with a reduction", "its own copy of `difference`"]);
     assert_says(&found[2], &["`heat.c:12` is not parallel", "`u`", "`heat.c:13`"]);
 }
 
@@ -90,7 +90,10 @@ fn only_a_parallel_nest_gets_a_directive() {
 #[test]
 fn routines_that_were_inlined_are_found_below_the_hot_one() {
     let found = findings(&gprof(&[("main", 20.0, 1)]), ("heat.c", HEAT), "");
-    assert_says(&found[0], &["It is in `diffuse`", "inlined that into `main`", "This assumes one CPU core"]);
+    assert_says(
+        &found[0],
+        &["The loop is in `diffuse`", "inlined that routine into `main`", "This estimate assumes one CPU core"],
+    );
 }
 
 #[test]
@@ -99,20 +102,20 @@ fn the_profile_prices_the_copies_once_the_sizes_are_given() {
     let parallel = |found: Vec<Value>| found.into_iter().find(|own| own.to_string().contains("is parallel")).unwrap();
     let without_sizes = parallel(findings(&profile, source, ""));
     assert_says(&without_sizes, &["`x` (`8*n` bytes)", "assumes large arrays", "`--size n=1000`", "Mark `force`"]);
-    assert_says(&parallel(findings(&profile, source, " --size n=1e7")), &["`x` (80.0 MB)", "by the profile"]);
+    assert_says(&parallel(findings(&profile, source, " --size n=1e7")), &["`x` (80.0 MB)", "as the profile shows"]);
 }
 
 #[test]
 fn a_small_loop_does_not_pay_for_its_launch() {
     let found = findings(&gprof(&[("push_", 20.0, 100_000_000)]), ("waves.f90", WAVES), " --size n=100");
-    assert_says(&Value::from(found), &["too small to gain from a GPU"]);
+    assert_says(&Value::from(found), &["too small to be faster on a GPU"]);
 }
 
 #[test]
 fn a_hot_routine_without_a_loop_leads_to_its_caller_and_a_missing_one_is_named() {
     let found = findings(&gprof(&[("force.0", 15.0, 90_000_000), ("solve_", 5.0, 10)]), ("waves.f90", WAVES), "");
-    assert_says(&found[0], &["`waves.f90:3` is parallel", "It is in `push`, and calls"]);
-    assert_says(&found[1], &["`solve` is not in the source that was given"]);
+    assert_says(&found[0], &["`waves.f90:3` is parallel", "The loop is in `push`, and calls"]);
+    assert_says(&found[1], &["`solve` is not in the source files that offlens has"]);
 }
 
 #[test]
@@ -143,7 +146,10 @@ fn the_roofline_has_a_dot_for_each_nest_that_computes() {
 fn an_array_that_is_written_in_part_goes_both_ways() {
     let text = "void clip(double *a, double *b, int n) { for (int i = 0; i < n; i++) if (b[i] > 0) a[i] = 2 * b[i]; }";
     let found = findings(&gprof(&[("clip", 20.0, 100)]), ("clip.c", text), "");
-    assert_says(&found[0], &["The GPU needs `a` (`8*n` bytes) and `b` (`8*n` bytes). The CPU needs `a` back."]);
+    assert_says(
+        &found[0],
+        &["must copy `a` (`8*n` bytes) and `b` (`8*n` bytes) to the GPU. It must copy `a` back to the CPU."],
+    );
 }
 
 #[test]
@@ -169,7 +175,10 @@ fn all_written_arrays_are_named_and_forty_others() {
     let arrays: String = (0..45).map(|k| format!("double r{k}[999], w{k}[999];\n")).collect();
     let body: String = (0..45).map(|k| format!("w{k}[i] = 2 * r{k}[i];\n")).collect();
     let found = only_finding("a.c", &format!("{arrays}void f() {{ for (int i = 0; i < 999; i++) {{ {body} }} }}"));
-    assert_says(&found, &["`r39` (", "`w44` (", "and 5 more that the loop only reads.", "`w43` and `w44` back"]);
+    assert_says(
+        &found,
+        &["`r39` (", "`w44` (", "and 5 more that the loop only reads to the GPU.", "`w43` and `w44` back"],
+    );
 }
 
 #[test]

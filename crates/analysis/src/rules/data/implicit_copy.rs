@@ -17,7 +17,7 @@ use crate::{
         },
         warning_if,
         wording::{
-            copies::{LINK_IS_SLOW, check_for_less_copying, keep_on_gpu},
+            copies::{CHECK_RESULTS, LINK_IS_SLOW, check_for_less_copying, keep_on_gpu},
             directives::Dialect,
             phrases::{agree, at_places, names, names_or},
         },
@@ -238,7 +238,12 @@ impl Wording for ImplicitCopies {
     }
 
     fn check(&self) -> Option<Prose> {
-        check_for_less_copying()
+        if self.traced_copies.is_some() {
+            return check_for_less_copying();
+        }
+        Some(format!(
+            "{CHECK_RESULTS} Also record the trace of a run. It must show no copies of these arrays inside the loop."
+        ))
     }
 
     fn snippet(&self, dialect: Dialect) -> Option<String> {

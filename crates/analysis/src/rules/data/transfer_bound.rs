@@ -211,12 +211,11 @@ fn claim_copies_in_loop(context: &mut RuleContext, rows: &[usize]) -> Gain {
 
 impl Wording for TransferBound {
     fn title(&self) -> Prose {
-        format!("Copies take {} of the GPU's time", percent(self.copy_share))
+        format!("Copies take {}, and kernels take {}", seconds(self.copy_seconds), seconds(self.kernel_seconds))
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let times =
-            format!("Copies take {}, and kernels take {}.", seconds(self.copy_seconds), seconds(self.kernel_seconds));
+        let share = format!("Copies take {} of the time in which the GPU is busy.", percent(self.copy_share));
         let outlook = match self.break_even_launches {
             Some(break_even) => format!(
                 "A longer run may launch more kernels and make no more copies. In that case, kernels take longer than \
@@ -230,12 +229,13 @@ impl Wording for TransferBound {
                 counted(self.launches, "launch", "launches")
             ),
         };
-        vec![format!("{times} {outlook}")]
+        vec![format!("{share} {outlook}")]
     }
 
     fn why(&self) -> Option<Prose> {
         Some(format!(
-            "Faster kernels cannot help much. Even kernels that took no time would save only {} of the GPU's time.",
+            "Faster kernels cannot remove the time of the copies. Even kernels that took no time would save only {} of \
+             the time in which the GPU is busy.",
             percent(self.kernel_share)
         ))
     }

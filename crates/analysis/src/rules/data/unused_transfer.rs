@@ -173,7 +173,7 @@ impl Wording for ReturnedUnused {
         let known_place = self.arrays.site_in_common_file();
         let describe = |array: &RepeatedArray| {
             format!(
-                "The program copies {} to the GPU{} and back{}, with no launch in between. This happens {}.",
+                "copies {} to the GPU{} and back{} {}, with no launch in between",
                 array.name_and_size(),
                 at_places_near(&array.earlier_sites, known_place),
                 at_places_near(&array.later_sites, known_place),

@@ -121,9 +121,11 @@ impl RepeatedArrays {
         if arrays.len() > MAX_ARRAYS_IN_TITLE { "these arrays".into() } else { names_or(&arrays, "the same data") }
     }
 
-    /// Takes a sentence for each array in order. It keeps those on the costliest, and only names the rest.
-    pub fn describe_each(&self, sentences: impl Iterator<Item = Prose>) -> Prose {
-        let mut sentences: Vec<Prose> = sentences.take(MAX_NAMED).collect();
+    /// Takes what the program does with each array, in order: "copies `u` twice". It makes sentences of those on the
+    /// costliest arrays, and only names the rest.
+    pub fn describe_each(&self, predicates: impl Iterator<Item = Prose>) -> Prose {
+        let sentence = |(index, predicate)| format!("{} {predicate}.", if index == 0 { "The program" } else { "It" });
+        let mut sentences: Vec<Prose> = predicates.take(MAX_NAMED).enumerate().map(sentence).collect();
         let rest: Vec<Name> = self.each.iter().skip(MAX_NAMED).filter_map(|array| array.name.clone()).collect();
         if !rest.is_empty() {
             sentences.push(format!("The same happens to {}.", names(&rest)));

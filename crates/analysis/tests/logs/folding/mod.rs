@@ -81,7 +81,7 @@ fn assert_same_report(profile: &Profile, expected: &Profile) {
     figures.iter().zip(&wanted).for_each(|(figure, wanted)| assert_eq!(figure, wanted));
     let (report, expected) = (report(profile), report(expected));
     let findings = |report: &Report| -> Vec<String> {
-        let spread = |paragraph: &&String| paragraph.starts_with("This holds on");
+        let spread = |paragraph: &&String| paragraph.starts_with("This happens on");
         let findings = report.findings.iter();
         findings
             .map(|one| format!("{:?}", (&one.rule, one.severity, &one.title, one.detail.iter().find(spread))))
@@ -114,8 +114,8 @@ fn traces_fold_and_keep_their_outliers() {
     let says = |rule: &str, text: &str| {
         findings.iter().any(|finding| finding.rule.as_str() == rule && finding.detail.concat().contains(text))
     };
-    assert!(says("serial-kernel", "This holds on rank 5 (1 of 300 ranks)."));
-    assert!(says("round-trip", "This holds on all 300 ranks."));
+    assert!(says("serial-kernel", "This happens on rank 5 (1 of 300 ranks)."));
+    assert!(says("round-trip", "This happens on all 300 ranks."));
 }
 
 #[test]
@@ -175,7 +175,7 @@ fn a_fault_in_more_arrays_than_a_finding_selects_holds_on_all_ranks() {
     let files: Vec<Profile> = (0..70).map(|number| file(Rank { steps: 3, ..Rank::usual(number) })).collect();
     let findings = report(&folded(&files)).findings;
     let round_trip = findings.iter().find(|finding| finding.rule.as_str() == "round-trip").unwrap();
-    assert!(round_trip.detail.concat().contains("This holds on all 70 ranks."), "{:?}", round_trip.detail);
+    assert!(round_trip.detail.concat().contains("This happens on all 70 ranks."), "{:?}", round_trip.detail);
 }
 
 #[test]
@@ -234,7 +234,7 @@ fn a_finding_is_never_said_to_hold_on_a_rank_that_lacks_it() {
     let (profile, expected) = (folded(&files), report(&unfolded(&files)));
     assert!(profile.sections.iter().any(|section| section.folded.is_some()));
     let findings = report(&profile).findings;
-    assert!(findings.iter().any(|finding| finding.detail.concat().contains("It may also hold on")));
+    assert!(findings.iter().any(|finding| finding.detail.concat().contains("This may also happen on")));
     for finding in findings {
         let wanted = expected.findings.iter().find(|wanted| wanted.id == finding.id).unwrap();
         assert!(finding.subjects.iter().all(|subject| wanted.subjects.contains(subject)), "{}", finding.id);

@@ -165,7 +165,7 @@ fn one_cut_log_does_not_hide_a_slow_rank() {
 fn a_fault_and_a_crash_name_their_files() {
     let log_of = |rank| crate::ranks::launch(36, rank == 5);
     let report = analyze(&files("logs/trace.77.#.err", 0..8, log_of));
-    assert_says(finding(&report, "serial-kernel"), &["holds on rank 5 (1 of 8 ranks). Its log is `trace.77.5.err`."]);
+    assert_says(finding(&report, "serial-kernel"), &["happens on rank 5 (1 of 8 ranks). Its log is `trace.77.5.err`."]);
 
     let crash = |rank| trace(1) + if rank == 2 { "Segmentation fault\n" } else { "" };
     assert_says(finding(&analyze(&files("out.#", 0..4, crash)), "runtime-error"), &["on rank 2. Its log is `out.2`."]);
@@ -185,7 +185,7 @@ fn a_kernel_with_one_thread_is_serial_where_other_ranks_spread_the_same_data() {
         };
         analyze(&files("out.#", 0..4, log_of))
     };
-    assert_says(finding(&job(80 * MB), "serial-kernel"), &["holds on rank 0 (1 of 4 ranks)"]);
+    assert_says(finding(&job(80 * MB), "serial-kernel"), &["happens on rank 0 (1 of 4 ranks)"]);
     assert!(!rules(&job(8)).contains(&"serial-kernel"));
 }
 

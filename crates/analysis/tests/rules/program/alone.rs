@@ -57,7 +57,13 @@ fn a_conditional_patch_stands_apart_from_the_safe_one() {
     let [safe, conditional] = &report.findings[..] else { panic!("{:?}", rules(&report)) };
     assert!(report.safe_patch.as_ref().unwrap().text().contains("+  !$acc data copy(v)\n"));
     assert!(safe.condition.is_none());
-    assert_says(conditional, &["`write_output` (`solver.f90:8`) is not among the files.", "in place of"]);
+    assert_says(
+        conditional,
+        &[
+            "`write_output` (`solver.f90:8`) must not use, map, move or resize `u`. That routine is not among the files",
+            "instead of the safe patch",
+        ],
+    );
     let fix = conditional.fix.as_ref().unwrap();
     assert!(fix.applicability == Applicability::Conditional && fix.diff.text().contains("data copy(u, v)"));
 }

@@ -31,7 +31,7 @@ fn the_condition_becomes_a_fact_and_the_snippet_a_patch() {
     let found = &with_source.findings[0];
     assert_says(
         found,
-        &["does not use `u` or `v` between lines 3 and 9", "move 3.20 GB. With the patch they move 32.0 MB."],
+        &["does not use `u` or `v` between lines 3 and 9", "move 3.20 GB. With the patch, they move 32.0 MB."],
     );
     assert!(found.condition.is_none() && found.snippet.is_none());
     let fix = found.fix.as_ref().unwrap();
@@ -70,7 +70,7 @@ fn advice_that_the_source_refutes_goes_with_its_saving() {
     let cases = [
         (needed, "`write_output` reads `u`"),
         (blocked("u", ObstacleKind::UploadResets), "each upload resets it"),
-        (with_verdict("u", ArrayVerdict::Needed), "no patch that copies `u` less"),
+        (with_verdict("u", ArrayVerdict::Needed), "no patch that makes fewer copies of `u`"),
     ];
     for (array, reason) in cases {
         let report = with_log(&trace(&["u"]), &of_loop(vec![array]));

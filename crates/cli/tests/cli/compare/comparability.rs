@@ -44,7 +44,12 @@ fn a_run_that_proves_nothing_trips_every_gate_and_leads_every_format() {
         }
         for format in ["text", "markdown"] {
             let text = shell.out(&format!("compare {pair} --format {format}"));
-            assert!(text.starts_with(cause) && text.contains("Not comparable") && !text.contains("x faster"), "{text}");
+            assert!(
+                text.starts_with(cause)
+                    && text.contains("Why the runs are not comparable")
+                    && !text.contains("x faster"),
+                "{text}"
+            );
         }
         let comparison = shell.json(&format!("compare {pair}"));
         assert_eq!((&comparison["comparable"], &comparison["fixed"]), (&json!(false), &json!([])), "{pair}");

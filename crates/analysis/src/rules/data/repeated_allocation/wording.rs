@@ -29,7 +29,7 @@ impl Wording for TracedAllocations {
     fn title(&self) -> Prose {
         let is_temporary = matches!(self.cause, AllocationCause::Temporary { .. });
         format!(
-            "The program repeats the allocation{} of {} on the GPU {}",
+            "The program repeats the GPU allocation{} of {} {}",
             if self.has_copies() { " and the copies" } else { "" },
             arrays_in_title(&self.arrays, if is_temporary { "a temporary array" } else { "the same memory" }),
             times(self.repeats)

@@ -30,12 +30,12 @@ impl RepeatedCopies {
         let sites = at_places_near(&all_sites, self.arrays.site_in_common_file());
         let name = array.name_and_size();
         if !self.is_upload() {
-            format!("The program copies {name} to the CPU {}{sites}.", times(total.copies))
+            format!("copies {name} to the CPU {}{sites}", times(total.copies))
         } else if total.is_never_downloaded {
-            format!("The program copies {name} to the GPU {}{sites}, and never copies it back.", times(total.copies))
+            format!("copies {name} to the GPU {}{sites}, and never copies that array back", times(total.copies))
         } else {
             format!(
-                "The program repeats the upload of {name} {}{sites}, with no download since the previous upload.",
+                "repeats the upload of {name} {}{sites}, with no download since the previous upload",
                 times(array.pairs.count)
             )
         }
@@ -49,11 +49,11 @@ impl Wording for RepeatedCopies {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let sentences =
+        let predicates =
             self.arrays.each.iter().zip(&self.totals).map(|(array, total)| self.describe_array(array, total));
         let mut detail = vec![format!(
             "{} The repeated copies move {}.",
-            self.arrays.describe_each(sentences),
+            self.arrays.describe_each(predicates),
             bytes(self.arrays.bytes)
         )];
         if let RepeatCause::UsedByCpu(cpu_use) = self.cause {

@@ -24,7 +24,7 @@ impl RoundTrips {
         let up = at_places_near(&array.later_sites, known_place);
         let in_all =
             if array.pairs.count > 1 { format!(", {} in all", times(array.pairs.count)) } else { Prose::new() };
-        format!("The program copies {} to the CPU{down} and back to the GPU{up}{in_all}.", array.name_and_size())
+        format!("copies {} to the CPU{down} and back to the GPU{up}{in_all}", array.name_and_size())
     }
 }
 

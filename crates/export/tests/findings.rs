@@ -215,7 +215,9 @@ fn a_finding_reads_in_order_with_its_checks_as_a_list_and_its_estimate_folded() 
     let written = markdown::report(&report);
     assert!(written.contains(expected), "{written}");
     let written = csv::table(&tables::findings(&report));
-    assert!(written.contains(",The CPU must not read `u`. No `goto` may leave.,Add a data region. Run it again."));
+    assert!(
+        written.contains(r#""The CPU must not read `u`. No `goto` may leave.","Add a data region. Run it again.""#)
+    );
     let written = text::write(&document::report(&report), TerminalStyle { colour: false, width: 100 });
     assert!(written.contains("     - The CPU must not read `u`.\n     - No `goto` may leave.\n"), "{written}");
     assert!(

@@ -148,7 +148,7 @@ fn the_condition_covers_every_array_of_the_snippet_and_the_check_compares_the_re
 #[test]
 fn the_condition_rules_out_dropped_writes_and_early_exits() {
     let lead = &report(mapped_with_sizes([100 * MB; 10].into_iter())).findings[0];
-    assert_says(lead, &["must already copy back every array that its kernel writes to", "no `return` or `goto`"]);
+    assert_says(lead, &["must already copy back every array that its kernel writes to", "No `return` or `goto`"]);
 }
 
 #[test]

@@ -48,7 +48,10 @@ fn a_repeated_copy_is_priced_at_the_time_that_the_profile_gives_it() {
     let times = [even(UPLOAD, 4, 0.05), even(DOWNLOAD, 1, 0.04), even("solver_$ck_L20_1", 3, 0.002)];
     let report = report(trace + &nvprof(1, &times, &[]));
     assert_saves(finding(&report, "repeated-transfer"), 3.0 * 0.05);
-    assert_says(finding(&report, "transfer-bound"), &["98% of the GPU's time", "after about 120 launches"]);
+    assert_says(
+        finding(&report, "transfer-bound"),
+        &["98% of the time in which the GPU is busy", "after about 120 launches"],
+    );
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn starts_in_whole_seconds_leave_the_copies_their_share() {
     let report = report(fixture("logs/nsys/whole-second-starts.txt"));
     assert!(notes_rounding(&report));
     assert_eq!(warnings(&report)[0], "transfer-bound");
-    assert!(report.findings[0].title.contains("80%"));
+    assert!(report.findings[0].detail[0].starts_with("Copies take 80%"));
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn an_array_in_pieces_is_one_array() {
     assert_eq!(report.totals.copies_to_device, Some(12));
     assert_says(
         finding(&report, "repeated-transfer"),
-        &["`depth` (40.0 MB) to the GPU 4 times", "repeats move 120 MB"],
+        &["`depth` (40.0 MB) to the GPU 4 times", "repeated copies move 120 MB"],
     );
 }
 

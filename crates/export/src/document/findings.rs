@@ -108,7 +108,11 @@ fn explanation(finding: &Finding, inputs: &[Input]) -> Vec<DocumentBlock> {
     body.extend(finding.check.clone().map(|check| DocumentBlock::Labelled("How to check", check)));
     let max_lines = if finding.severity == Severity::Note { MAX_EVIDENCE_LINES_OF_NOTE } else { MAX_EVIDENCE_LINES };
     let shown = finding.evidence.iter().take(max_lines);
-    body.extend(excerpt(shown.map(|evidence| (evidence_place(evidence.at, inputs), &*evidence.text)).collect()));
+    let quoted = shown.map(|evidence| (evidence_place(evidence.at, inputs), &*evidence.text)).collect();
+    if let Some(evidence) = excerpt(quoted) {
+        // Without a label, these lines would look like a part of the check above them.
+        body.extend([DocumentBlock::Labelled("Evidence", Prose::new()), evidence]);
+    }
     if let Some(saving) = &finding.saving
         && !saving.assumption.is_empty()
     {

@@ -245,7 +245,7 @@ impl<'p> Machine<'p> {
         }
         let objects = self.memory.reachable_from(objects);
         let what = match reason {
-            RemarkKind::Recursion => format!("the recursion of `{}`", program[function].name),
+            RemarkKind::Recursion => format!("the recursive calls of `{}`", program[function].name),
             _ => format!("all calls from `{}`", program[function].name),
         };
         let cause = ObstacleKind::UnreadableCode(what.clone());

@@ -93,7 +93,7 @@ impl Frequency {
         } else if self.is_same_for_all {
             times(self.most)
         } else {
-            format!("up to {}", times(self.most))
+            format!("up to {} times", count(self.most))
         }
     }
 }

@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::Value;
 use serde_sarif::sarif::Sarif;
 
-use crate::support::{fixtures, read, report, summary, wasteful};
+use crate::support::{fixtures, read, report, summary, trace, wasteful};
 
 const AWKWARD: [&str; 6] = [
     "<img src=x onerror=go()>",
@@ -50,6 +50,31 @@ fn sarif_is_read_whole_by_a_sarif_reader() {
             assert!(uri.bytes().all(|byte| byte.is_ascii_alphanumeric() || b":/%-._~".contains(&byte)), "{uri}");
             assert!(place.region.as_ref().unwrap().start_line >= Some(1));
         }
+    }
+}
+
+fn sarif_fingerprints(report: &Report) -> Vec<String> {
+    let written: Value = serde_json::from_str(&sarif::report(report, &[])).unwrap();
+    let results = written["runs"][0]["results"].as_array().unwrap();
+    let fingerprint = |result: &Value| result["partialFingerprints"]["offlensFinding/v1"].as_str().unwrap().to_owned();
+    results.iter().map(fingerprint).collect()
+}
+
+#[test]
+fn a_sarif_fingerprint_survives_shifted_lines_and_other_figures() {
+    let of_trace =
+        |array, line, steps| sarif_fingerprints(&report(&read("job.out", &trace(array, line, steps, false))));
+    let fingerprints = of_trace("field", 40, 20);
+    assert!(!fingerprints.is_empty());
+    assert_eq!(of_trace("field", 107, 30), fingerprints);
+    assert_ne!(of_trace("other", 40, 20)[0], fingerprints[0]);
+}
+
+#[test]
+fn no_two_findings_of_a_report_have_the_same_sarif_fingerprint() {
+    for report in reports() {
+        let distinct: std::collections::HashSet<String> = sarif_fingerprints(&report).into_iter().collect();
+        assert_eq!(distinct.len(), report.findings.len());
     }
 }
 

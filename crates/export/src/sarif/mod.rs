@@ -1,5 +1,6 @@
 //! Findings as SARIF 2.1.0, so that editors and code review show them on their source lines.
 
+mod fingerprint;
 mod formatter;
 mod schema;
 mod uri;
@@ -8,9 +9,9 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use offlens_model::{Applicability, Edit, Finding, Input, Location, Position, PositionKind, Report, RulePage, units};
 
 use self::schema::{
-    SarifArtifactChange, SarifArtifactContent, SarifArtifactLocation, SarifBinaryRegion, SarifFix, SarifFixProperties,
-    SarifLocation, SarifLog, SarifMessage, SarifPhysicalLocation, SarifReplacement, SarifReportingDescriptor,
-    SarifResult, SarifRun, SarifTextRegion, SarifTool, SarifToolComponent,
+    SarifArtifactChange, SarifArtifactContent, SarifArtifactLocation, SarifBinaryRegion, SarifFingerprints, SarifFix,
+    SarifFixProperties, SarifLocation, SarifLog, SarifMessage, SarifPhysicalLocation, SarifReplacement,
+    SarifReportingDescriptor, SarifResult, SarifRun, SarifTextRegion, SarifTool, SarifToolComponent,
 };
 use crate::{position, printable};
 
@@ -21,7 +22,8 @@ pub fn report(report: &Report, pages: &[RulePage]) -> String {
     let has_finding = |page: &&RulePage| report.findings.iter().any(|finding| finding.rule.as_str() == page.id);
     let rules = pages.iter().filter(has_finding).map(rule).collect();
     let driver = SarifToolComponent { name: "offlens", version: env!("CARGO_PKG_VERSION"), rules };
-    let results = report.findings.iter().map(|finding| result(finding, report)).collect();
+    let findings = report.findings.iter().zip(fingerprint::fingerprints(&report.findings));
+    let results = findings.map(|(finding, fingerprint)| result(finding, fingerprint, report)).collect();
     let run = SarifRun { tool: SarifTool { driver }, results };
     formatter::to_text(&SarifLog { schema: SCHEMA, version: "2.1.0", runs: vec![run] })
 }
@@ -40,12 +42,13 @@ fn rule(page: &RulePage) -> SarifReportingDescriptor {
     }
 }
 
-fn result(finding: &Finding, report: &Report) -> SarifResult {
+fn result(finding: &Finding, fingerprint: String, report: &Report) -> SarifResult {
     SarifResult {
         rule_id: finding.rule.to_string(),
         level: finding.severity.word(),
         message: message(&as_paragraph(finding)),
         locations: best_location(finding, report).into_iter().collect(),
+        partial_fingerprints: SarifFingerprints { finding: fingerprint },
         fixes: fix(finding, &report.inputs).into_iter().collect(),
     }
 }

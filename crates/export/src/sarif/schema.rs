@@ -50,8 +50,16 @@ pub struct SarifResult {
     pub level: &'static str,
     pub message: SarifMessage,
     pub locations: Vec<SarifLocation>,
+    pub partial_fingerprints: SarifFingerprints,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fixes: Vec<SarifFix>,
+}
+
+/// The standard lets each tool name its own fingerprints, with a version.
+#[derive(Serialize)]
+pub struct SarifFingerprints {
+    #[serde(rename = "offlensFinding/v1")]
+    pub finding: String,
 }
 
 #[derive(Serialize)]

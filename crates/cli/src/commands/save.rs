@@ -26,7 +26,7 @@ pub(super) fn check_target(path: &Path) -> Result<()> {
     }
     if path.is_file() {
         let start = read_start(path).context(name.to_string())?;
-        if !start.is_empty() && !saved::is_saved(&start) {
+        if saved::is_saved_page(&start) || (!start.is_empty() && !saved::is_saved(&start)) {
             bail!("{name} exists and is no saved analysis, so it is left as it is. Choose another name.");
         }
     }

@@ -189,6 +189,24 @@ fn saving_never_costs_a_log() {
 }
 
 #[test]
+fn a_page_with_a_saved_analysis_opens_and_is_never_overwritten() {
+    let shell = Shell::with(&[("a.log", &wasteful())]);
+    let start = "<!doctype html>\n<html lang=\"en\" data-mode=\"single\"><body>";
+    // A link is the same bytes, in the other alphabet of base64 and without padding.
+    let link = to_link(&read("a.log", &wasteful()), &Options::default()).unwrap();
+    let base64 = link.replace('-', "+").replace('_', "/") + &"=".repeat(link.len().next_multiple_of(4) - link.len());
+    let page = format!(r#"{start}<script type="application/octet-stream" data-asset="analysis">{base64}</script>"#);
+    shell.write("saved.html", page.as_bytes());
+    assert_eq!(shell.json("analyze saved.html")["totals"], shell.json("analyze a.log")["totals"]);
+    shell.refuses("analyze a.log --save saved.html", "left as it is");
+
+    shell.write("cut.html", &page.as_bytes()[..page.len() - 50]);
+    shell.refuses("analyze cut.html", "cut short");
+    shell.write("empty.html", start.as_bytes());
+    shell.refuses("analyze empty.html", "contains no saved analysis");
+}
+
+#[test]
 fn a_damaged_or_newer_file_is_refused_with_the_cause() {
     let (json, shell) = (saved_json(&wasteful()), Shell::with(&[]));
     let many = format!(r#""sections":[{}"#, "{},".repeat(500_000));

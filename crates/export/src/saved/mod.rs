@@ -5,6 +5,7 @@
 
 mod convert;
 mod merging;
+mod page;
 mod schema;
 mod validate;
 mod version_1;
@@ -19,11 +20,14 @@ use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use offlens_model::{Name, Options, Profile, limits, units};
 use serde::de::DeserializeOwned;
 
-pub use self::merging::{Addition, GivenFile, Merging};
 use self::{
     convert::{Damage, IMPOSSIBLE_FIGURE, WRONG_VALUE},
     schema::{SavedAnalysis, VERSION},
     version_1::AnalysisV1,
+};
+pub use self::{
+    merging::{Addition, GivenFile, Merging},
+    page::is_saved_page,
 };
 use crate::anonymize::without_excerpts;
 
@@ -86,14 +90,14 @@ pub fn save(profile: &Profile, options: &Options) -> Result<Vec<u8>, SavedError>
     Ok(gzip.write_all(&json).and_then(|()| gzip.finish()).expect("writing to memory cannot fail"))
 }
 
-/// Whether a file that starts with these bytes is a saved analysis. A kilobyte is enough to tell.
+/// Whether a file that starts with these bytes is a saved analysis, alone or in a page. A kilobyte is enough to tell.
 pub fn is_saved(start: &[u8]) -> bool {
     let mut text = [0; START.len()];
-    GzDecoder::new(start).read_exact(&mut text).is_ok() && text == START.as_bytes()
+    is_saved_page(start) || (GzDecoder::new(start).read_exact(&mut text).is_ok() && text == START.as_bytes())
 }
 
 pub fn open(file: &[u8]) -> Result<(Profile, Options), SavedError> {
-    let json = unpack(file)?;
+    let json = if is_saved_page(file) { unpack(&page::analysis_in_page(file)?)? } else { unpack(file)? };
     let saved = match version_of(&json)? {
         0 => return Err(damaged("it has no version")),
         1 => parse::<AnalysisV1>(&json)?.migrate(),
@@ -135,11 +139,11 @@ fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, SavedError> {
         .map_err(|error| damaged(if error.is_data() { WRONG_VALUE } else { "it is not valid JSON" }))
 }
 
-/// Text for a URL's fragment. It holds names and figures, but no line of the log or of the source.
+/// Text for a URL's fragment. Of the log's text it has only names, the compiler's remarks and error messages.
 pub fn to_link(profile: &Profile, options: &Options) -> Result<String, SavedError> {
     if profile.sections.is_empty() && profile.has_program() {
         return Err(SavedError(
-            "A link holds no source, and this analysis has no log. Share a saved file instead.".into(),
+            "A link cannot contain source, and this analysis has only source. Share a saved file instead.".into(),
         ));
     }
     let (profile, options) = without_excerpts(profile, options)?;
@@ -152,7 +156,9 @@ pub fn from_link(link: &str) -> Result<(Profile, Options), SavedError> {
     let file = BASE64.decode(link.trim()).ok();
     let whole = file.filter(|file| std::io::copy(&mut GzDecoder::new(&file[..]), &mut std::io::sink()).is_ok());
     open(&whole.ok_or_else(|| {
-        SavedError("This link is cut short or was changed. Ask for it again, or for the file.".into())
+        SavedError(
+            "This link is cut short or was changed. Ask the sender for the whole link, or for a saved file.".into(),
+        )
     })?)
 }
 
@@ -162,6 +168,6 @@ fn check_length(link: &str) -> Result<(), SavedError> {
     }
     let [length, limit] = [link.len(), limits::LINK_CHARS].map(|length| units::count(length as u64));
     Err(SavedError(format!(
-        "The link takes {length} characters, over the limit of {limit}. Share a saved file instead."
+        "The link needs {length} characters, which is over the limit of {limit}. Share a saved file instead."
     )))
 }

@@ -1,4 +1,5 @@
 // The page's end of the worker. A worker that dies or falls silent is reported, and another takes the next job.
+// All reports of a page share the worker, so a job fails only if the worker dies while it has no other job.
 
 import type { FromWorker, ToWorker, Work } from './messages.ts';
 import type { Control } from './progress.ts';
@@ -17,9 +18,14 @@ export class WorkerDied extends Error {
   name = 'WorkerDied';
 }
 
+/** The worker died with several jobs, so any of them may be the cause. */
+class Interrupted extends Error {}
+
 export class Client {
   #worker?: Worker;
   #pending = new Map<number, Pending>();
+  /** Resolves when all interrupted jobs have had their turn. */
+  #repeats: Promise<unknown> = Promise.resolve();
   #tickets = 0;
   #silentSeconds = 0;
   #watch?: ReturnType<typeof setInterval>;
@@ -35,13 +41,30 @@ export class Client {
   }
 
   async run(work: Work, control: Control = {}): Promise<unknown> {
+    let attempt = this.#attempt(work, control);
+    for (;;) {
+      try {
+        return await attempt;
+      } catch (error) {
+        if (!(error instanceof Interrupted)) throw error;
+      }
+      // Interrupted jobs run again one at a time, which shows the one that stops the worker.
+      attempt = this.#repeats.then(() => this.#attempt(work, control));
+      this.#repeats = attempt.catch(() => {});
+    }
+  }
+
+  async #attempt(work: Work, control: Control): Promise<unknown> {
     control.signal?.throwIfAborted();
     const ticket = this.#tickets++;
     return new Promise((resolve, reject) => {
       this.#pending.set(ticket, { ...control, resolve, reject });
       this.#send({ kind: 'work', ticket, work });
       // Counting ticks, not time, keeps a sleeping laptop from passing for a dead worker.
-      this.#watch ??= setInterval(() => ++this.#silentSeconds > SILENT_SECONDS && this.#died('it fell silent'), 1000);
+      this.#watch ??= setInterval(
+        () => ++this.#silentSeconds > SILENT_SECONDS && this.#died('it did not answer'),
+        1000,
+      );
       control.signal?.addEventListener('abort', () => {
         if (!this.#pending.has(ticket)) return;
         this.#send({ kind: 'cancel', ticket });
@@ -113,7 +136,8 @@ export class Client {
 
   #died(cause: string) {
     this.#stop();
-    const error = new WorkerDied(`The worker that reads logs stopped (${cause}). Your input is kept.`);
+    const message = `The worker that reads logs stopped (${cause}). Your input is kept.`;
+    const error = this.#pending.size > 1 ? new Interrupted() : new WorkerDied(message);
     for (const ticket of [...this.#pending.keys()]) this.#settle(ticket)?.reject(error);
   }
 }

@@ -6,6 +6,7 @@ import { copyFileSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSy
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build, transform } from 'esbuild';
+import { NEWEST_FEATURES, OLDEST_BROWSERS, TOO_OLD } from '../www/src/browsers.mjs';
 import { withAssets } from '../www/src/standalone.mjs';
 
 const site = process.env.TRUNK_STAGING_DIR ?? '';
@@ -80,8 +81,13 @@ async function bundle(entry, format, constants = {}) {
 async function style(names) {
   const ofDrawings = ['palette', 'picture'].map((name) => `crates/drawing/src/${name}.css`);
   const paths = [...names.map((name) => `www/${name}.css`), ...ofDrawings];
-  return (await transform(paths.map(text).join('\n'), { loader: 'css', minify })).code;
+  // The target makes esbuild add the prefixes that these browsers need, such as `-webkit-user-select`.
+  const target = Object.entries(OLDEST_BROWSERS).map(([browser, version]) => browser + version);
+  return (await transform(paths.map(text).join('\n'), { loader: 'css', minify, target })).code;
 }
+
+/** Shows the message in place of the page. It is CSS, because a very old browser cannot even parse the script. */
+const STYLE_FOR_OLD_BROWSERS = `@supports not (${NEWEST_FEATURES}){.too-old{display:block}#offlens{display:none}}`;
 
 /** @param {Record<string, string>} sources What each kind of resource may come from, beyond nothing. */
 function policy(sources) {
@@ -114,7 +120,7 @@ function firstContent(mode) {
 
 /** @param {Record<string, string>} slots */
 function page(slots) {
-  return fill('page.html', { ...slots, content: firstContent(slots.mode) });
+  return fill('page.html', { ...slots, tooOld: TOO_OLD, content: firstContent(slots.mode) });
 }
 
 /** The page that loads its files from its own site. @param {string} mode @param {string} script @param {string} css */
@@ -178,7 +184,7 @@ const shared = ['theme', 'shell', 'landing', 'dialogs', 'report', 'findings', 'p
 write('offlens.js', await bundle('offlens.ts', 'esm', { ...constants, ELEMENT_STYLE: await style(shared) }));
 copyFileSync('www/offlens.d.ts', join(site, 'offlens.d.ts'));
 
-const css = await style([...shared, 'page', 'study']);
+const css = (await style([...shared, 'page', 'study'])) + STYLE_FOR_OLD_BROWSERS;
 const pageConstants = {
   ...constants,
   EXAMPLES: examples,

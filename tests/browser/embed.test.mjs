@@ -4,39 +4,9 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  assertAccessible,
-  assertText,
-  button,
-  download,
-  figure,
-  pageTestInBoth,
-  path,
-  scratch,
-  served,
-} from './harness.mjs';
+import { assertAccessible, assertText, button, download, figure, path, scratch, served } from './harness.mjs';
+import { embedTest, host, style } from './host-page.mjs';
 import { example, trace } from './logs.mjs';
-
-const embedTest = (name, body, settings) => pageTestInBoth(name, body, { url: null, ...settings });
-
-/** Opens a page with `body` and run.log and wave.f90 beside it. The script comes from another origin. */
-async function host(page, t, body) {
-  const library = await served(t, path('dist'), { headers: { 'access-control-allow-origin': '*' } });
-  const folder = scratch(t);
-  writeFileSync(join(folder, 'run.log'), trace(20));
-  cpSync(path('fixtures/examples/wave.f90'), join(folder, 'wave.f90'));
-  writeFileSync(
-    join(folder, 'index.html'),
-    `<!doctype html><html lang="en"><title>Host</title><link rel="icon" href="data:,">
-     <script type="module" src="${library.url}offlens.js"></script><main><h1>Host</h1>${body}</main>`,
-  );
-  const requests = [];
-  library.server.on('request', ({ url }) => requests.push(url));
-  await page.goto((await served(t, folder)).url);
-  return requests;
-}
-
-const style = (locator, property) => locator.evaluate((element, name) => getComputedStyle(element)[name], property);
 
 embedTest('the element shows a log from its attributes, and follows them', async (page, t) => {
   await host(page, t, '<offlens-report src="run.log" device="mi250x-gcd" view="arrays"></offlens-report>');
@@ -174,6 +144,31 @@ embedTest('an iframe serves a host that allows no scripts', async (page, t) => {
   await assertText(page.frameLocator('iframe').locator('[data-view=kernels]'), 'sweep');
   assert.equal(await style(page.frameLocator('iframe').locator('.verdict'), 'color'), 'rgb(228, 233, 239)');
 });
+
+embedTest(
+  'the frame follows each part of a changed fragment',
+  async (page, t) => {
+    const tool = scratch(t);
+    cpSync(path('dist'), tool, { recursive: true });
+    for (const steps of [2, 3]) writeFileSync(join(tool, `${steps}.log`), trace(steps));
+    const change = (fragment) => page.evaluate((fragment) => (location.hash = fragment), fragment);
+    await page.goto(`${(await served(t, tool)).url}embed.html`);
+    await assertText(page.getByRole('alert'), /has no log/);
+    await change('src=2.log');
+    await assertText(figure(page, 'Uploaded'), '200 MB');
+    await change('src=3.log');
+    await assertText(figure(page, 'Uploaded'), '300 MB');
+    await change('src=3.log&device=gh200');
+    await assertText(page.locator('.hardware .account'), /GH200/);
+    await change('src=3.log&device=gh200&view=kernels&theme=dark');
+    await assertText(page.locator('[data-view=kernels]'), 'sweep');
+    assert.equal(await style(page.locator('.verdict'), 'color'), 'rgb(228, 233, 239)');
+    await change('src=gone.log');
+    await assertText(page.getByRole('alert'), /Cannot load gone\.log/);
+    assert.equal(await page.locator('.verdict').count(), 0);
+  },
+  { expected: /404/ },
+);
 
 embedTest('the MkDocs recipe of docs/embedding.md builds a working site', async (page, t) => {
   const recipe = readFileSync(path('docs/embedding.md'), 'utf8').split('### MkDocs')[1];

@@ -1,7 +1,7 @@
 // The installed page without its server, a new version of it, and the single file.
 
 import assert from 'node:assert/strict';
-import { cpSync, readFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import {
@@ -19,12 +19,13 @@ import {
   show,
   visit,
 } from './harness.mjs';
-import { example, file, trace } from './logs.mjs';
+import { REAL_JOB, example, file, trace } from './logs.mjs';
 
 const INSTALLING = { url: null, serviceWorkers: 'allow' };
 
 async function install(page, url) {
   await visit(page, url);
+  await page.getByText('Ready for offline use').waitFor();
   await page.evaluate(async () => {
     const workers = navigator.serviceWorker;
     if (!workers.controller) await new Promise((resolve) => workers.addEventListener('controllerchange', resolve));
@@ -73,6 +74,9 @@ pageTestInBoth(
     await choose(page, 'new', path('fixtures/profiles/nsys/planted.sqlite.gz'));
     await assertText(page.locator('.recognised'), 'Nsight Systems');
     await button(page, 'New').click();
+    await choose(page, 'new', REAL_JOB);
+    await assertText(figure(page, 'Processes'), /^4$/);
+    await button(page, 'New').click();
     await analyse(page, example('heat-cray-nsys'));
     await assertText(figure(page, 'Uploaded'), '6.44 GB');
     await page.locator('.closer [data-view=bandwidth] svg').first().waitFor();
@@ -83,6 +87,24 @@ pageTestInBoth(
     assert.match((await download(page, button(page, 'Save as HTML'))).text, /data-asset="analysis"/);
   },
   INSTALLING,
+);
+
+pageTestInBoth(
+  'the page does not claim to be ready for offline use while a file is missing',
+  async (page, t) => {
+    const site = await copyOfSite(t);
+    const sourceModule = readdirSync(site.folder).find((name) => name.startsWith('offlens-source'));
+    rmSync(join(site.folder, sourceModule));
+    const asked = new Promise((resolve) =>
+      site.server.on('request', ({ url }) => url.endsWith(sourceModule) && resolve()),
+    );
+    await visit(page, site.url);
+    await asked;
+    await analyse(page, trace(2));
+    const notice = page.getByText('Ready for offline use');
+    assert.deepEqual([await notice.count(), await notice.isVisible()], [1, false]);
+  },
+  { ...INSTALLING, expected: /between versions|404/ },
 );
 
 pageTestInBoth(

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
-import { gunzipSync } from 'node:zlib';
+import { contents, copyLink, unpackLink } from './exports.mjs';
 import {
   analyse,
   assertText,
@@ -44,21 +44,6 @@ async function useEveryExport(page) {
   const files = [];
   for (const name of EXPORTS) files.push(await download(page, button(page.getByRole('dialog'), name)));
   return files;
-}
-
-async function copyLink(page) {
-  await button(page, 'Copy link').click();
-  await assertText(page.locator('.shared-link'), /Copied/);
-  return page.evaluate(() => navigator.clipboard.readText());
-}
-
-const unpackLink = (link) => gunzipSync(Buffer.from(link.split('#analysis=')[1], 'base64url')).toString();
-
-/** An export as text, with what is packed in it unpacked. */
-function contents({ name, buffer, text }) {
-  if (name.endsWith('.offlens')) return gunzipSync(buffer).toString();
-  if (!name.endsWith('.html')) return text;
-  return text + gunzipSync(Buffer.from(/data-asset="analysis">([^<]*)/.exec(text)[1], 'base64'));
 }
 
 pageTest(
@@ -166,7 +151,7 @@ pageTest('a link holds names and figures but no log lines, and reopens the analy
   const figures = async (shown) => (await shown.locator('.verdict').innerText()).match(/^Copies take.*?GB\/s\./)[0];
   const before = await figures(page);
   await button(page, 'Export').click();
-  await assertText(page.getByRole('dialog'), /names of files, kernels and arrays, but no line of the log/);
+  await assertText(page.getByRole('dialog'), /names of files, .*kernels, arrays.* no other log lines/);
   const link = await copyLink(page);
   assert.ok(unpackLink(link).includes(MARKER) && !unpackLink(link).includes('ACC: '));
   const other = await page.context().newPage();

@@ -260,5 +260,5 @@ pageTest('source alone has no link and no anonymised form, and the page says why
   await assertText(page.getByRole('dialog').locator('.problem'), /source/);
   await page.getByLabel(/^Anonymise/).check();
   await button(page, 'Markdown').click();
-  await assertText(page.getByRole('alert'), /Anonymising drops the source/);
+  await assertText(page.getByRole('alert'), /Anonymise removes the source/);
 });

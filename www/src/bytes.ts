@@ -3,7 +3,14 @@
 import type { Source } from './source.ts';
 
 const PIECE_BYTES = 4 << 20;
-/** Safari has no byte streams, and Node reads slices faster. */
+/**
+ * WebKit's `Blob.stream()` has no back-pressure: it loads the whole Blob, however slowly the stream is read. So no stream
+ * covers more than this. Judged: small beside a tab's memory, and large enough that opening a stream costs little.
+ */
+const STREAM_BYTES = 32 << 20;
+/** Judged: a packed piece can expand a hundredfold, and a few lines need only one piece. */
+const SMALL_PIECE_BYTES = 256 << 10;
+/** Safari before 26.4 has no byte streams, and Node reads slices faster. */
 const USES_STREAMS = 'ReadableStreamBYOBReader' in globalThis && !globalThis.process;
 
 const gone = (source: Source) =>
@@ -46,13 +53,26 @@ export async function refill(buffer: ArrayBuffer, source: Source, from: number) 
 /** `start` has been read already. */
 export async function* chunks(source: Source, start: Uint8Array) {
   yield start;
-  if (start.length === source.blob.size) return;
-  if (USES_STREAMS) {
+  const rangeBytes = USES_STREAMS ? STREAM_BYTES : PIECE_BYTES;
+  for (let at = start.length; at < source.blob.size; at += rangeBytes) {
     try {
-      return yield* stream(source.blob.slice(start.length));
+      if (USES_STREAMS) yield* stream(source.blob.slice(at, at + rangeBytes));
+      else yield await slice(source, at, at + rangeBytes);
     } catch {
       throw gone(source);
     }
   }
-  for (let at = start.length; at < source.blob.size; at += PIECE_BYTES) yield await slice(source, at, at + PIECE_BYTES);
+}
+
+/** Like `blob.stream()`, but in every browser it loads only what is asked for. */
+export function streamOnDemand(blob: Blob) {
+  let at = 0;
+  return new ReadableStream<Uint8Array<ArrayBuffer>>({
+    async pull(controller) {
+      if (at >= blob.size) return controller.close();
+      const piece = blob.slice(at, at + SMALL_PIECE_BYTES);
+      at += piece.size;
+      controller.enqueue(new Uint8Array(await piece.arrayBuffer()));
+    },
+  });
 }

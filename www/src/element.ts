@@ -1,5 +1,6 @@
 // <offlens-report>: the Yew root in a shadow root. All elements of a page share one wasm instance and one worker.
 
+import { TOO_OLD, isBrowserTooOld } from './browsers.mjs';
 import { Host } from './host.ts';
 import type { Loader } from './loader.ts';
 import { fromText, fromUrl, messageOf } from './source.ts';
@@ -34,7 +35,25 @@ function watchTheme(element: Element, changed: () => void) {
   };
 }
 
+const alertWith = (text: string) => {
+  const alert = Object.assign(document.createElement('p'), { textContent: text });
+  alert.setAttribute('role', 'alert');
+  return alert;
+};
+
+/** Shows why there is no report, above the element's own text. */
+function defineForOldBrowser() {
+  class Message extends HTMLElement {
+    constructor() {
+      super();
+      this.attachShadow({ mode: 'open' }).append(alertWith(TOO_OLD), document.createElement('slot'));
+    }
+  }
+  customElements.define('offlens-report', Message);
+}
+
 export function defineElement(load: Loader) {
+  if (isBrowserTooOld()) return defineForOldBrowser();
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(ELEMENT_STYLE);
 
@@ -92,7 +111,8 @@ export function defineElement(load: Loader) {
         this.#host = new Host(frame, client, { mode, device, link });
         await this.#open(this.#host, src, view, mode);
       } catch (error) {
-        frame.append(Object.assign(document.createElement('p'), { role: 'alert', textContent: messageOf(error) }));
+        if (this.#frame !== frame) return;
+        frame.append(alertWith(messageOf(error)));
         this.#shadow.prepend(frame);
       }
     }
@@ -101,7 +121,7 @@ export function defineElement(load: Loader) {
       const text = (this.querySelector('pre') ?? this).textContent ?? '';
       if (src !== null) return host.offer('new', Promise.all([fromUrl(src)]), view);
       if (text.trim()) return host.offer('new', [fromText(text)], view);
-      if (mode === 'report') host.root.fail('This report has no log: give it a `src` attribute or a `pre` element.');
+      if (mode === 'report') host.root.fail('This report has no log. Give it a `src` attribute or a `pre` element.');
     }
   }
   customElements.define('offlens-report', Report);

@@ -1,6 +1,7 @@
 // Reads a few lines from anywhere in a Blob, for the log view.
 
 import { is_zstd } from '#bindings/offlens';
+import { streamOnDemand } from './bytes.ts';
 import type { ProfilesModule } from './profiles-module.ts';
 import { isGzip } from './source.ts';
 
@@ -35,9 +36,10 @@ async function* withoutFirst(bytes: number, pieces: AsyncIterable<Uint8Array>) {
 
 async function chunksFrom(blob: Blob, offset: number, profilesModule: ProfilesModule) {
   const start = new Uint8Array(await blob.slice(0, SIGNATURE_BYTES).arrayBuffer());
-  if (isGzip(start)) return withoutFirst(offset, piecesOf(blob.stream().pipeThrough(new DecompressionStream('gzip'))));
+  if (isGzip(start))
+    return withoutFirst(offset, piecesOf(streamOnDemand(blob).pipeThrough(new DecompressionStream('gzip'))));
   if (is_zstd(start)) return withoutFirst(offset, profilesModule.unpackZstd(blob));
-  return piecesOf(blob.slice(offset).stream());
+  return piecesOf(streamOnDemand(blob.slice(offset)));
 }
 
 export async function readLines(blob: Blob, { offset, skip, count }: LineRange, profilesModule: ProfilesModule) {

@@ -24,6 +24,7 @@ const ACTIVATION_MS = 20_000;
 interface Page {
   restore(carried: Carried): void;
   offerUpdate(update: (carried: Carried) => void): void;
+  showReadyForOffline(): void;
 }
 
 export function goOffline(page: Page) {
@@ -31,6 +32,9 @@ export function goOffline(page: Page) {
   const workers = navigator.serviceWorker as ServiceWorkerContainer | undefined;
   if (!workers) return;
   const tell = (worker: ServiceWorker | null, message: ToServiceWorker) => worker?.postMessage(message);
+
+  // A service worker becomes active only after it has stored every file of the site.
+  void workers.ready.then(() => page.showReadyForOffline());
 
   workers.onmessage = ({ data }) => page.restore(data);
   const ticket = history.state?.ticket;

@@ -1,5 +1,6 @@
 // The script of the page, of the iframe embed and of the single file: it loads the app, and opens what the URL names.
 
+import { isBrowserTooOld } from './browsers.mjs';
 import type { Client } from './client.ts';
 import { Host } from './host.ts';
 import { EarlyInput, offerAnotherTry } from './landing.ts';
@@ -40,17 +41,19 @@ async function addressed(fragment: URLSearchParams): Promise<Source[]> {
 
 const fragment = () => new URLSearchParams(location.hash.slice(1));
 
+const namesLog = () => ['analysis', 'example', 'src'].some((key) => fragment().has(key));
+
 class PageHost extends Host {
   examples = EXAMPLES;
+  /** A link begins with this page's address, which must not be a path on a disk or lead to another saved analysis. */
+  canLink = location.protocol !== 'file:' && !files.savedAnalysis;
   update?: (carried: Carried) => void;
 
-  /** Opens the log or the view that the URL names, and tells whether it names a log. */
+  /** Opens the log or the view that the URL names. */
   followUrl() {
-    const named = ['analysis', 'example', 'src'].some((key) => fragment().has(key));
     const view = viewOfExample(fragment().get('example')) ?? fragment().get('view');
-    if (named) void this.offer('new', addressed(fragment()), view);
+    if (namesLog()) void this.offer('new', addressed(fragment()), view);
     else this.root.show(view ?? '');
-    return named;
   }
 
   openExample(file: string) {
@@ -78,6 +81,7 @@ function followTheme() {
   const dark = matchMedia('(prefers-color-scheme: dark)');
   const apply = () => (element.dataset.theme = fragment().get('theme') ?? (dark.matches ? 'dark' : 'light'));
   dark.addEventListener('change', apply);
+  if (mode === 'embed') addEventListener('hashchange', apply);
   apply();
 }
 
@@ -103,28 +107,53 @@ async function startWasm(): Promise<Client> {
   }
 }
 
-/** Opens the analysis that the single file holds, or else the one that the URL names. */
+function mountApp(client: Client) {
+  const [device, link] = ['device', 'link'].map((key) => fragment().get(key));
+  return new PageHost(element, client, { mode: mode === 'embed' ? 'iframe' : 'page', device, link });
+}
+
+/** Opens the analysis that the URL names, or else the one that the single file contains. */
 function openFirstAnalysis(host: PageHost) {
-  if (files.savedAnalysis) {
+  if (files.savedAnalysis && !namesLog()) {
     void host.offer('new', [source('saved analysis', files.savedAnalysis)], fragment().get('view'));
-  } else if (!host.followUrl() && mode === 'embed') {
-    host.root.fail('Name a log in the URL: embed.html#src=run.log');
+  } else {
+    host.followUrl();
   }
 }
 
-async function start() {
+/** The parts of the fragment that decide what the report says. */
+const reportInUrl = () =>
+  JSON.stringify(['analysis', 'example', 'src', 'device', 'link'].map((key) => fragment().get(key)));
+
+/** The frame always shows what its URL names. Another report gets a new app, so nothing of the old one remains. */
+async function startFrame() {
   followTheme();
   unfoldForPrint();
-  const earlyInput = mode === 'embed' ? undefined : new EarlyInput(element, example);
   const client = await startWasm();
-  const [device, link] = ['device', 'link'].map((key) => fragment().get(key));
-  const mountApp = () => new PageHost(element, client, { mode: mode === 'embed' ? 'iframe' : 'page', device, link });
-  const { host, hadInput } = earlyInput ? await earlyInput.handOver(mountApp) : { host: mountApp(), hadInput: false };
+  let shown: { host: PageHost; report: string } | undefined;
+  const follow = () => {
+    if (shown?.report === reportInUrl()) return shown.host.root.show(fragment().get('view') ?? '');
+    shown?.host.destroy();
+    shown = { host: mountApp(client), report: reportInUrl() };
+    if (namesLog()) shown.host.followUrl();
+    else shown.host.root.fail('This frame has no log. Name one in its URL, such as `embed.html#src=run.log`.');
+  };
+  addEventListener('hashchange', follow);
+  follow();
+}
+
+async function startPage() {
+  followTheme();
+  unfoldForPrint();
+  const earlyInput = new EarlyInput(element, example);
+  const client = await startWasm();
+  const { host, hadInput } = await earlyInput.handOver(() => mountApp(client));
   if (!hadInput) openFirstAnalysis(host);
   if (mode !== 'page') return;
   goOffline({
     restore: ({ sources, others, options, view, study = [[], []] }) =>
       host.root.restore(sources, others, options, view, study),
+    showReadyForOffline: () => element.toggleAttribute('data-offline-ready', true),
     offerUpdate: (update) => {
       host.update = update;
       host.root.offer_update();
@@ -132,4 +161,5 @@ async function start() {
   });
 }
 
-void start();
+// In a browser that is too old, the style sheet shows a message.
+if (!isBrowserTooOld()) void (mode === 'embed' ? startFrame() : startPage());

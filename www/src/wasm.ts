@@ -10,12 +10,11 @@ export type GetModule = (name: ModuleName) => Promise<WebAssembly.Module>;
 export const MODULE_NAMES = Object.keys(WASM_URLS) as ModuleName[];
 
 const NO_WASM =
-  'offlens needs WebAssembly with SIMD, which this browser lacks or has switched off. ' +
-  'It runs in current Firefox, Chrome, Edge and Safari.';
+  'offlens needs WebAssembly, which is switched off in this browser. Switch it on, or use another browser.';
 
 const DOES_NOT_COMPILE =
-  'The program of offlens did not compile. Either its file arrived damaged, or this browser lacks WebAssembly with ' +
-  'SIMD. It runs in current Firefox, Chrome, Edge and Safari.';
+  'The browser cannot start offlens. Either a file of offlens was damaged in the download, or WebAssembly with SIMD is ' +
+  'switched off in this browser.';
 
 /** Fetches one of offlens's own files. */
 export async function fetchOwnFile(url: URL): Promise<Response> {

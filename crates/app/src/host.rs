@@ -84,6 +84,9 @@ extern "C" {
     pub fn follow_url(this: &Host);
     #[wasm_bindgen(method, js_name = sourceOfBytes)]
     pub fn source_of_bytes(this: &Host, name: &str, bytes: Vec<u8>) -> SourceObject;
+    /// False where the page's own address cannot be shared.
+    #[wasm_bindgen(method, getter, js_name = canLink)]
+    pub fn can_link(this: &Host) -> bool;
     #[wasm_bindgen(method, js_name = linkTo)]
     fn link_to(this: &Host, analysis: &str) -> String;
     #[wasm_bindgen(method, catch, js_name = singleFileWith)]

@@ -12,7 +12,8 @@ use crate::{
     unpack,
 };
 
-const NOTHING_TO_ANONYMISE: &str = "Anonymising drops the source, and without a log nothing is left to export.";
+const NOTHING_TO_ANONYMISE: &str =
+    "Anonymise removes the source. This analysis has only source, so nothing is left to export.";
 const SOURCE_NOT_COMPARED: &str = "Source was read for only one of the runs, so only their logs are compared. Give both runs with their source to \
      compare what the source shows.";
 

@@ -21,6 +21,8 @@ pub fn TopBar(&TopBarProps { has_report, shows_study }: &TopBarProps) -> Html {
         <header class="top">
             <h1><button type="button" class="brand" title="Start again" onclick={&start_again}>{"offlens"}</button></h1>
             <span class="promise">{"Nothing leaves this machine"}</span>
+            // The style sheet shows this once the script has marked the page as stored.
+            <span class="offline-ready">{"Ready for offline use"}</span>
             <div class="actions">
                 if has_report {
                     <button type="button" class="quiet" onclick={start_again}>{"New"}</button>

@@ -1,6 +1,7 @@
 //! The dialogs: exports and sharing, the rules' manual, and help.
 
 mod export;
+mod export_contents;
 mod help;
 mod modal;
 mod rules;

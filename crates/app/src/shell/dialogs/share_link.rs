@@ -18,6 +18,9 @@ use crate::{
 /// How long "Copied" shows. Judged: long enough to be read, and over before the clipboard is likely to change.
 const COPIED_NOTE_TIME: Duration = Duration::from_secs(4);
 
+const LINK_PURPOSE: &str =
+    "The analysis is inside the link, and offlens stores it on no server. Anyone who has the link can read it.";
+
 enum LinkStatus {
     NotAsked,
     Made { link: String, just_copied: bool },
@@ -48,17 +51,11 @@ pub fn ShareLink(ShareLinkProps { place, anonymise, on_save_instead }: &ShareLin
     });
     let onclick = Callback::from(move |_| clicks.set(*clicks + 1));
 
-    let contents = if *anonymise {
-        "The link itself holds the figures, under made-up names. No server sees it; anyone who has it does."
-    } else {
-        "The link itself holds the figures and the names of files, kernels and arrays, but no line of the log or of \
-         the source, and so nothing that only the source shows. No server sees it; anyone who has it does."
-    };
     html! {
         <>
             <div class="export">
                 <button type="button" class="primary" {onclick}>{"Copy link"}</button>
-                <span class="muted">{contents}</span>
+                <span class="muted">{LINK_PURPOSE}</span>
             </div>
             {link_status(&status, on_save_instead)}
         </>

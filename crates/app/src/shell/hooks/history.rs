@@ -30,7 +30,7 @@ pub fn use_browser_history(app: &AppContext, state: &AppState) {
         let app = app.clone();
         // `History::listen` would also report the entries that this hook writes.
         let listener =
-            app.mode.owns_window().then(|| EventListener::new(&window(), "popstate", move |_| follow_entry(&app)));
+            (app.mode == Mode::Page).then(|| EventListener::new(&window(), "popstate", move |_| follow_entry(&app)));
         move || drop(listener)
     });
 

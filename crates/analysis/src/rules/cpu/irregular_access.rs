@@ -9,8 +9,9 @@ use crate::{
         shared::loops::{coverage_of, loops_at, loops_where},
         warning_if,
         wording::{
-            loops::loop_name,
-            phrases::{MAX_NAMED, capitalized, describe_first, list, several},
+            host_work::check_by_new_profile,
+            loops::{LOOPS_MUST_BE_FASTER, loop_name},
+            phrases::{MAX_NAMED, agree, capitalized, describe_first, list, several},
         },
     },
 };
@@ -19,10 +20,12 @@ pub static RULE: Rule = Rule { id: RuleId::new("irregular-access"), looks_at: Lo
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "A hot loop reads or writes memory through an index array, or with a stride other than one.",
-    why: "Each cache line then brings only one useful value, the prefetcher helps less, and vector loads become \
-          gathers.",
-    ignore_when: "The data fits in cache, or the indices mostly run in order, as on a well-numbered mesh.",
+    what: "A loop that takes much time reads or writes memory through an index array, or with a stride other than one.",
+    why: "The CPU loads memory in blocks of neighbouring values, and such a loop may use only one value of each \
+          block. The CPU also cannot predict as well what to load next, and it must fill its vectors one value at a \
+          time.",
+    ignore_when: "The data fits in the cache. Or the indices are mostly in order, as on a mesh whose neighbouring \
+                  cells have close numbers.",
     fortran: [
         "\
 do i = 1, n
@@ -87,13 +90,19 @@ fn is_indirect(row: &CpuLoop) -> bool {
 fn describe_loop(row: &CpuLoop) -> Prose {
     let strides = row.strides.unwrap_or_default();
     let mut kinds = Vec::new();
-    for (streams, kind) in [(strides.indirect, "indirect"), (strides.constant, "strided"), (strides.unit, "contiguous")]
+    for (streams, kind) in
+        [(strides.indirect, "through an index array"), (strides.constant, "with a stride"), (strides.unit, "in order")]
     {
         if streams > 0.0 {
             kinds.push(format!("{} {kind}", at_most_one_decimal(streams)));
         }
     }
-    format!("{} takes {}, with {} streams.", capitalized(&loop_name(row)), percent(row.coverage), list(kinds))
+    format!(
+        "{} takes {} of the time. Its memory accesses are: {}.",
+        capitalized(&loop_name(row)),
+        percent(row.coverage),
+        list(kinds)
+    )
 }
 
 fn at_most_one_decimal(number: f64) -> Prose {
@@ -102,19 +111,41 @@ fn at_most_one_decimal(number: f64) -> Prose {
 
 impl Wording for IrregularAccess {
     fn title(&self) -> Prose {
-        let loops = several(self.loops.len(), "loop accesses", "loops access");
-        format!("{loops} memory out of order, in {} of the time", percent(self.coverage))
+        let loops = several(self.loops.len(), "loop", "loops");
+        let verb = agree(self.loops.len(), "accesses", "access");
+        format!("{loops} with {} of the time {verb} memory out of order", percent(self.coverage))
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let doubt = "The table has no cache misses, so it cannot say what this costs. Small blocks that stay in cache \
-                     cost little.";
+        let doubt = "The table does not count cache misses, so it cannot show how much time this costs. The cost is \
+                     small if the data fits in the cache.";
         vec![describe_first(&self.loops, MAX_NAMED, describe_loop, loop_name), doubt.into()]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(
+            "The CPU loads memory in blocks of neighbouring values. A loop that jumps through memory uses only a \
+             small part of each block."
+                .into(),
+        )
+    }
+
+    fn condition(&self) -> Option<Prose> {
+        Some(
+            "If the results do not depend on the order of the iterations. Do not swap loops or renumber data where an \
+             iteration uses a value that another iteration writes."
+                .into(),
+        )
+    }
+
     fn advice(&self) -> Prose {
-        "For a stride, make the contiguous index the innermost loop, or store each component in an array of its own. \
-         For an index array, renumber or sort so that neighbours lie together."
+        "Change the loops or the data so that the innermost loop reads neighbouring values. For a stride, let that \
+         loop run over the first index in Fortran, or the last index in C. Or store each component in its own array. \
+         For an index array, sort or renumber the data so that neighbours are close in memory."
             .into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_by_new_profile(LOOPS_MUST_BE_FASTER)
     }
 }

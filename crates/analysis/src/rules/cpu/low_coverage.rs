@@ -19,9 +19,9 @@ pub static RULE: Rule = Rule { id: RuleId::new("low-coverage"), looks_at: LooksA
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "The loops of the table hold only a part of the sampled time.",
-    why: "Every speedup in the table applies to that part alone. The rest is in code without loops, in libraries, or \
-          in the MPI and OpenMP runtimes, and the table of functions shows which.",
+    what: "The loops in the profiler's table explain only a part of the sampled time.",
+    why: "Each speedup in the table applies only to that part. The rest of the time is in code without loops, in \
+          libraries, or in the MPI and OpenMP runtimes. The profiler's table of functions shows which.",
     ignore_when: "You copied only the first rows of the table.",
     fortran: [
         "\
@@ -95,12 +95,13 @@ fn time_outside_loops(run: &Run) -> Vec<TimeOutsideLoops> {
 
 impl Wording for LowCoverage {
     fn title(&self) -> Prose {
-        format!("The table covers only {} of the sampled time", percent(self.coverage))
+        format!("The loops in the table explain only {} of the sampled time", percent(self.coverage))
     }
 
     fn detail(&self) -> Vec<Prose> {
         let rest = if self.outside_loops.is_empty() {
-            "code without loops, libraries, the MPI and OpenMP runtimes, or rows that were not copied".into()
+            "code without loops, libraries, the MPI and OpenMP runtimes, or rows that are missing from this table"
+                .into()
         } else {
             list(
                 self.outside_loops
@@ -108,22 +109,30 @@ impl Wording for LowCoverage {
                     .map(|outside| format!("{} ({})", code(&outside.function), percent(outside.share))),
             )
         };
-        let speedup = factor(self.speedup_without_loops);
-        let mut detail =
-            vec![format!("Even loops that took no time would gain only {speedup}. The rest is in {rest}.")];
+        let mut detail = vec![format!("The rest of the time is in {rest}.")];
         if let Some(run) = &self.partly_sampled_run {
             detail.push(format!(
-                "The sampled time is itself only {} of a run of {}; the rest is likely start-up or waiting.",
-                seconds(run.sampled_seconds),
-                seconds(run.wall_seconds)
+                "The run took {}, and the profiler sampled only {} of it. The other time is probably start-up or \
+                 waiting.",
+                seconds(run.wall_seconds),
+                seconds(run.sampled_seconds)
             ));
         }
         detail
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(format!(
+            "Even if these loops took no time, the speedup would be only {}.",
+            factor(self.speedup_without_loops)
+        ))
+    }
+
     fn advice(&self) -> Prose {
         if self.outside_loops.is_empty() {
-            return "Add the Functions table of the same report, and profile a longer run.".into();
+            return "Give offlens the Functions table of the same report too, which shows where the rest of the time \
+                    goes. Also profile a longer run."
+                .into();
         }
         "Look at those functions before you tune any loop.".into()
     }

@@ -14,7 +14,8 @@ use crate::{
         },
         warning_if,
         wording::{
-            loops::{loop_name, vectorization_assumption},
+            host_work::check_by_new_profile,
+            loops::{LOOPS_MUST_BE_FASTER, loop_name, vectorization_assumption},
             phrases::{list, several},
         },
     },
@@ -24,11 +25,12 @@ pub static RULE: Rule = Rule { id: RuleId::new("narrow-vectors"), looks_at: Look
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Loops are vectorised, but use half of the processor's vector width or less.",
-    why: "By default, compilers build for the oldest x86-64 processors, with 128-bit vectors. When no loop goes \
-          wider, the target flag is the likely cause, and it costs nothing to try.",
-    ignore_when: "The loops have only a few iterations, or wait for memory. Compilers also prefer 256 bits on some \
-                  512-bit processors on purpose.",
+    what: "Loops are vectorised, but they use at most half of the CPU's vector width.",
+    why: "A narrow vector computes fewer values with each instruction. By default, compilers build for the oldest \
+          x86-64 CPUs, which have 128-bit vectors. If no loop uses wider vectors, the build probably lacks the option \
+          that names your CPU. That option is quick to try.",
+    ignore_when: "The loops have only a few iterations, or they wait for memory. On some CPUs with 512-bit vectors, \
+                  compilers also choose 256 bits on purpose.",
     fortran: ["gfortran -O3 solver.f90", "gfortran -O3 -march=native solver.f90"],
     c: ["icx -O3 solver.c", "icx -O3 -xHost -qopt-zmm-usage=high solver.c"],
 };
@@ -96,26 +98,31 @@ impl Wording for NarrowVectors {
     fn title(&self) -> Prose {
         let width = percent(self.widest_width);
         if self.is_everywhere {
-            return format!("Vectors are narrow everywhere: no hot loop uses more than {width} of the width");
+            return format!("No important loop uses more than {width} of the CPU's vector width");
         }
         let loops = several(self.loops.len(), "vectorised loop uses", "vectorised loops use");
-        format!("{loops} at most {width} of the vector width")
+        format!("{loops} at most {width} of the CPU's vector width")
     }
 
     fn detail(&self) -> Vec<Prose> {
         let mut detail = vec![format!(
-            "Loops with {} of the time are wholly vectorised and still narrow. The most to gain is in {}.",
+            "Loops with {} of the time are fully vectorised, but their vectors are narrow. Wider vectors would save \
+             the most in {}.",
             percent(self.wholly_vectorized_coverage),
             list(self.loops.iter().map(loop_name))
         )];
         if let Some(speedup) = self.speedup_at_full_width {
             detail.push(format!(
-                "With every loop at full width, the sampled time would gain at most {}. That assumes data in cache \
-                 and long loops.",
+                "If every loop used the full width, the speedup of the sampled time would be at most {}. This assumes \
+                 long loops, with all data in the cache.",
                 factor(speedup)
             ));
         }
         detail
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some("A narrow vector computes fewer values with each instruction, so the loop needs more instructions.".into())
     }
 
     fn condition(&self) -> Option<Prose> {
@@ -124,13 +131,18 @@ impl Wording for NarrowVectors {
 
     fn advice(&self) -> Prose {
         let advice = if self.is_everywhere {
-            "Check the target flag first: build with `-march=native` (GCC, Clang) or `-xHost` (Intel), and add \
-             `-mprefer-vector-width=512` or `-qopt-zmm-usage=high` on a 512-bit processor."
+            "Compile for the CPU that runs the program, with `-march=native` (GCC, Clang) or `-xHost` (Intel). Both \
+             options choose the CPU on which you compile, so build on a compute node. If that CPU has 512-bit \
+             vectors, also add `-mprefer-vector-width=512` or `-qopt-zmm-usage=high`."
         } else {
-            "Other loops do use the full width, so look at these: short trip counts, mixed precisions, or a file or \
-             library built with other flags."
+            "Find out how these loops differ from those that use the full width. They may have few iterations, or mix \
+             single and double precision. Or their file or library was built with other options."
         };
         advice.into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_by_new_profile(LOOPS_MUST_BE_FASTER)
     }
 
     fn assumption(&self) -> Prose {

@@ -10,8 +10,9 @@ use crate::{
     rules::{
         About, Detection, Gain, LooksAt, Page, Rule, RuleContext, Wording, warning_if,
         wording::{
+            host_work::check_by_new_profile,
             loops::loop_name,
-            phrases::{MAX_NAMED, capitalized, describe_first, paragraph, several},
+            phrases::{MAX_NAMED, agree, describe_first, paragraph, several},
         },
     },
 };
@@ -20,11 +21,14 @@ pub static RULE: Rule = Rule { id: RuleId::new("thread-imbalance"), looks_at: Lo
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "One thread spends much longer in a loop than the others, by more than sampling can explain.",
-    why: "The others wait for it at the next barrier. But a sampling profiler counts by chance: with n samples on \
-          each of P threads, the slowest appears about 1 + sqrt(2 ln P / n) times the mean even when all do the same \
-          work. Only what exceeds that is reported as imbalance.",
-    ignore_when: "The threads with less of this loop have more of another, with no barrier in between.",
+    what: "One thread spends much longer in a loop than the other threads. The difference is too large to be noise in \
+           the measurement.",
+    why: "The other threads wait for the slowest one at the next barrier. But a profiler takes its samples at random \
+          moments, so even equal threads look a little uneven. With P threads and n samples on each, the slowest \
+          seems to take about 1 + sqrt(2 ln P / n) times the mean. offlens reports only a larger difference as load \
+          imbalance.",
+    ignore_when: "The threads with less work in this loop have more work in another loop, and there is no barrier \
+                  between the two.",
     fortran: [
         "\
 !$omp parallel do
@@ -135,8 +139,8 @@ impl UnevenLoop {
 
 fn describe_loop(uneven: &UnevenLoop) -> Prose {
     format!(
-        "{}: the slowest of {} threads takes {} the mean, where chance alone gives {}.",
-        capitalized(&loop_name(&uneven.row)),
+        "In {}, the slowest of {} threads takes {} the mean time. Noise in the measurement would explain {}.",
+        loop_name(&uneven.row),
         count(uneven.threads),
         factor(uneven.imbalance),
         factor(uneven.imbalance_by_chance)
@@ -145,41 +149,59 @@ fn describe_loop(uneven: &UnevenLoop) -> Prose {
 
 impl Wording for RealImbalance {
     fn title(&self) -> Prose {
-        let loops = several(self.loops.len(), "loop is spread", "loops are spread");
-        format!("{loops} unevenly over the threads, in {} of the time", percent(self.coverage))
+        let loops = several(self.loops.len(), "loop", "loops");
+        let verb = agree(self.loops.len(), "is", "are");
+        format!("{loops} with {} of the time {verb} divided unevenly among the threads", percent(self.coverage))
     }
 
     fn detail(&self) -> Vec<Prose> {
         vec![describe_first(&self.loops, MAX_NAMED, describe_loop, |uneven| loop_name(&uneven.row))]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some("A parallel loop ends only when its slowest thread is done. Until then, the other cores are idle.".into())
+    }
+
     fn condition(&self) -> Option<Prose> {
-        Some("If the other threads wait meanwhile.".into())
+        Some(
+            "If the other threads wait during that time. Use `collapse` only if the iterations of the inner loop are \
+             also independent. Keep the schedule of a loop with `nowait`, because the next loop may need each thread \
+             to get the same iterations."
+                .into(),
+        )
     }
 
     fn advice(&self) -> Prose {
-        "Use a dynamic schedule, or collapse loops so that there are many more iterations than threads. Across MPI \
-         ranks, even out the decomposition."
+        "Add `schedule(dynamic)` to the loop's directive, so that a thread that is done takes more work. If the loop \
+         has few iterations for each thread, add `collapse(2)`. If the slow threads belong to one MPI rank, divide \
+         the work more evenly among the ranks."
             .into()
     }
 
+    fn check(&self) -> Option<Prose> {
+        check_by_new_profile("The slowest thread must be closer to the mean, and the wall time must fall.")
+    }
+
     fn assumption(&self) -> Prose {
-        "The slowest thread's time over the mean, less what chance explains, at one sample every 5 ms.".into()
+        "The upper end is the time by which the slowest thread exceeds the mean, without the part that noise \
+         explains. The estimate is half of that. Both assume one sample every 5 ms."
+            .into()
     }
 }
 
 impl Wording for SamplingNoise {
     fn title(&self) -> Prose {
-        "The apparent thread imbalance is within sampling noise".into()
+        "The threads look uneven, but noise in the measurement can explain that".into()
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let why = "With one sample every 5 ms, each thread has too few of them to tell. The same holds for every loop \
-                   above 1% of the time.";
+        let why = "At one sample every 5 ms, each thread has too few samples to show a real difference. No loop with \
+                   more than 1% of the time is clearly uneven.";
         vec![paragraph(self.loops.iter().take(NOISY_LOOPS_SHOWN).map(describe_loop)), why.into()]
     }
 
     fn advice(&self) -> Prose {
-        "Nothing to fix on this evidence. A longer run would show a real imbalance.".into()
+        "This profile shows nothing to fix here. Profile a longer run to learn whether the threads are really uneven."
+            .into()
     }
 }

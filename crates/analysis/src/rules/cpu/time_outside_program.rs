@@ -10,7 +10,10 @@ use crate::{
     flat_profile::{DeviceTimeByRegion, FlatProfile},
     rules::{
         About, Detection, LooksAt, Page, Rule, RuleContext, Wording, warning_if,
-        wording::{host_work::rows_with_shares, phrases::if_some},
+        wording::{
+            host_work::{check_by_new_profile, rows_with_shares},
+            phrases::if_some,
+        },
     },
 };
 
@@ -22,11 +25,11 @@ pub static COMMUNICATION_RULE: Rule = Rule {
 
 pub static COMMUNICATION_PAGE: Page = Page {
     rule: COMMUNICATION_RULE.id.as_str(),
-    what: "The ranks spend much of the run in MPI, or in a framework's exchange of data.",
-    why: "A faster CPU or GPU does not shorten that time, so it bounds every other gain. Either the ranks wait for a \
-          slower one, or each has too little work for the number of its messages.",
-    ignore_when: "A timer around the exchange also holds the wait for earlier kernels, or you need the shortest run \
-                  whatever it costs in nodes.",
+    what: "The ranks spend much of the run in MPI, or in a framework's routines that exchange data.",
+    why: "A faster CPU or GPU does not shorten this time, so it limits the speedup of every other fix. Either the \
+          ranks wait for a slower rank, or each rank has too little work for the number of its messages.",
+    ignore_when: "The timer around the exchange also includes the wait for earlier kernels. Or you need the shortest \
+                  possible run, however many nodes that takes.",
     fortran: [
         "\
 call MPI_Allreduce(MPI_IN_PLACE, mass, 1, MPI_DOUBLE_PRECISION, MPI_SUM, comm)
@@ -56,9 +59,9 @@ pub static IO_RULE: Rule = Rule {
 
 pub static IO_PAGE: Page = Page {
     rule: IO_RULE.id.as_str(),
-    what: "Reading and writing take much of the run.",
-    why: "A GPU does not shorten that time, so it bounds every other gain. Text costs much more than binary data, and \
-          many small writes cost more than one large one.",
+    what: "Reading and writing files take much of the run.",
+    why: "A GPU does not shorten this time, so it limits the speedup of every other fix. Text takes much longer to \
+          write than binary data. Many small writes take longer than one large write.",
     ignore_when: "The run is a short test, and your real runs do many more steps for each file.",
     fortran: [
         "\
@@ -79,9 +82,10 @@ pub static THREADS_RULE: Rule = Rule {
 pub static THREADS_PAGE: Page = Page {
     rule: THREADS_RULE.id.as_str(),
     what: "Much of the CPU's time goes to threads that wait in the OpenMP runtime or another library of threads.",
-    why: "Threads wait while one of them runs a serial part, when their shares of a loop are uneven, or when there are \
-          more threads than cores. A profile adds the time of all threads, so it hides how long the serial parts take.",
-    ignore_when: "The threads are idle by design, as while one of them drives the GPU.",
+    why: "A thread that waits does no work. Threads wait while one of them runs serial code, or when a loop is \
+          divided unevenly. They also wait when there are more threads than cores. A profile adds up the time of all \
+          threads, so it hides how long the serial code takes.",
+    ignore_when: "The threads are idle by design, for example while one thread controls the GPU.",
     fortran: ["OMP_NUM_THREADS=128 srun -c 16 ./app", "OMP_NUM_THREADS=16 OMP_PLACES=cores srun -c 16 ./app"],
     c: ["#pragma omp parallel for", "#pragma omp parallel for schedule(dynamic, 16)"],
 };
@@ -151,41 +155,53 @@ impl Wording for TimeOutsideProgram {
     fn title(&self) -> Prose {
         let what = match self.work {
             HostWork::Communication => "Communication takes",
-            HostWork::ThreadRuntime => "Threads wait or start for",
+            HostWork::ThreadRuntime => "Starting threads and waiting for them take",
             _ => "Input and output take",
         };
-        let doubt = if self.overlapping_gpu_share.is_some() { ", but most likely waits for kernels" } else { "" };
+        let doubt = if self.overlapping_gpu_share.is_some() { ", but this is probably a wait for kernels" } else { "" };
         format!("{what} {} of the time{doubt}", percent(self.share))
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let time = format!(
-            "{}The most goes to {}.",
-            if_some(self.seconds, |time| format!("That is {}. ", seconds(time))),
+        let mut detail = vec![format!(
+            "{}Most of this time goes to {}.",
+            if_some(self.seconds, |time| format!("This is {}. ", seconds(time))),
             rows_with_shares(&self.largest)
-        );
-        let meaning = match self.overlapping_gpu_share {
-            Some(share) => format!(
-                "The GPU works for {} of the run, so much of it falls into these timers. The CPU probably waits there for \
-                 kernels that it launched before.",
+        )];
+        if let Some(share) = self.overlapping_gpu_share {
+            detail.push(format!(
+                "The GPU works for {} of the run, so much of its work happens during these timers. The CPU probably \
+                 waits there for kernels that it launched earlier.",
                 percent(share)
-            ),
-            None if self.work == HostWork::ThreadRuntime => {
-                "They wait for a serial part, for a thread with more work, or for a core. This profile adds the time of \
-                 all threads, so a serial part weighs more in the run than it does here."
+            ));
+        }
+        detail
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(match self.work {
+            _ if self.overlapping_gpu_share.is_some() => {
+                "These timers then show the time of the kernels under another name.".into()
+            }
+            HostWork::ThreadRuntime => {
+                "A thread that waits does no work. It waits for serial code, for a thread with more work, or for a \
+                 free core. This profile adds up the time of all threads, so serial code is a larger part of the run \
+                 than it seems here."
                     .into()
             }
-            None => format!(
-                "Faster kernels or routines do not shorten this. Even if all else took no time, the speedup would be {}.",
+            _ => format!(
+                "Faster kernels or routines do not shorten this time. Even if all other work took no time, the \
+                 speedup would be only {}.",
                 factor(self.speedup_from_rest)
             ),
-        };
-        vec![time, meaning]
+        })
     }
 
     fn condition(&self) -> Option<Prose> {
         (self.may_hold_kernels && self.overlapping_gpu_share.is_none()).then(|| {
-            "If these timers do not also wait for earlier kernels. To check, synchronise the GPU before each of them.".into()
+            "If these timers do not also wait for earlier kernels. To find out, synchronise the GPU before each timer \
+             starts."
+                .into()
         })
     }
 
@@ -194,25 +210,42 @@ impl Wording for TimeOutsideProgram {
             return "Synchronise the GPU before each of these timers starts, and measure again.".into();
         }
         if self.work == HostWork::ThreadRuntime {
-            return "Check that `OMP_NUM_THREADS` is no larger than the cores of each rank, and set `OMP_PLACES=cores`. \
-                    Then time the run with half as many threads. If it is no slower, profile it with one thread, and \
-                    look for large routines that have no parallel loop."
+            return "Check that `OMP_NUM_THREADS` is not larger than the number of cores of each rank, and set \
+                    `OMP_PLACES=cores`. Then time the run with half as many threads. If that run is not slower, \
+                    profile the program with one thread. In that profile, look for large routines that have no \
+                    parallel loop."
                 .into();
         }
         if self.work == HostWork::InputOutput {
-            return "Check how often you need the files. Read and write whole arrays in binary form, and not value by \
-                    value as text."
+            return "Read and write whole arrays in binary form, and not value by value as text. Any program that \
+                    reads these files must then read the new form. Also check whether you need the files this often."
                 .into();
         }
         let gpu_aware = if self.uses_gpu {
-            "Check that the program sends from the GPU's memory, with a GPU-aware MPI. "
+            "Check that the program sends directly from the GPU's memory, which needs a GPU-aware MPI library. "
         } else {
             ""
         };
         format!(
-            "{gpu_aware}Run the same case on half as many ranks. If it takes much less than twice as long, each rank has \
-             too little work: use fewer ranks, or send fewer and larger messages. Otherwise look for ranks that arrive \
-             late, since waiting for them counts as communication."
+            "{gpu_aware}Run the same input on half as many ranks, to find the cause. If that run takes much less than \
+             twice as long, each rank has too little work. Then use fewer ranks, or send fewer and larger messages. \
+             Otherwise look for ranks that arrive late, because waiting for them counts as communication."
         )
+    }
+
+    fn check(&self) -> Option<Prose> {
+        match self.work {
+            _ if self.overlapping_gpu_share.is_some() => Some(
+                "If the CPU was waiting for kernels, these timers are now much shorter. Remove the synchronisation \
+                 afterwards, because it can slow the program down."
+                    .into(),
+            ),
+            HostWork::InputOutput => Some(
+                "Profile the same input again. The time in input and output must fall. Read the new files back: they \
+                 must contain the same values."
+                    .into(),
+            ),
+            _ => check_by_new_profile("This share of the time must fall."),
+        }
     }
 }

@@ -15,7 +15,8 @@ use crate::{
         warning_if,
         wording::{
             directives::Dialect,
-            loops::{loop_name, vectorization_assumption},
+            host_work::check_by_new_profile,
+            loops::{LOOPS_MUST_BE_FASTER, loop_name, vectorization_assumption},
             phrases::{agree, capitalized, describe_first, if_some, several},
         },
     },
@@ -26,14 +27,15 @@ pub static RULE: Rule = Rule { id: RuleId::new("unvectorized-loop"), looks_at: L
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "A loop that takes a visible share of the time runs mostly scalar instructions.",
-    why: "It uses a fraction of the core's arithmetic. Loops are ranked by what they could gain, not by their time: \
-          the hottest are often vectorised already. The usual obstacles are branches, calls, reductions and pointers \
-          that may overlap.",
-    ignore_when: "The loop waits for memory. The modelled speedup assumes that all data is in the first cache.",
+    what: "A loop that takes a noticeable share of the time is mostly not vectorised: it computes one value at a time.",
+    why: "A vector instruction computes several values at once, so such a loop uses only a small part of the core's \
+          speed. The usual obstacles are branches, calls, reductions and pointers that may overlap. offlens lists the \
+          loops by what they could save, because the longest loops are often vectorised already.",
+    ignore_when: "The loop waits for memory: the profiler's speedup assumes that all data is in the fastest cache. Or \
+                  an iteration uses a value that another iteration writes. `omp simd` would then give wrong results.",
     fortran: [
         "\
-do i = 1, n
+do i = 2, n
   if (v(i) > 0) then
     f(i) = v(i) * u(i - 1)
   else
@@ -42,7 +44,7 @@ do i = 1, n
 end do",
         "\
 !$omp simd
-do i = 1, n
+do i = 2, n
   f(i) = v(i) * merge(u(i - 1), u(i), v(i) > 0)
 end do",
     ],
@@ -144,9 +146,9 @@ impl ModelledGain {
 }
 
 fn describe_loop(scalar: &ScalarLoop) -> Prose {
-    let reason = if_some(scalar.compiler_reason.as_ref(), |reason| format!("; the compiler says {}", code(reason)));
+    let reason = if_some(scalar.compiler_reason.as_ref(), |reason| format!(" The compiler says {}.", code(reason)));
     format!(
-        "{} takes {} and is {} vectorised{reason}.",
+        "{} takes {} of the time and is {} vectorised.{reason}",
         capitalized(&loop_name(&scalar.row)),
         percent(scalar.row.coverage),
         percent(scalar.row.vectorized.unwrap_or(0.0))
@@ -155,41 +157,61 @@ fn describe_loop(scalar: &ScalarLoop) -> Prose {
 
 impl Wording for ScalarLoops {
     fn title(&self) -> Prose {
-        let loops = several(self.loops.len(), "nearly scalar loop takes", "nearly scalar loops take");
-        format!("{loops} {} of the time", percent(self.coverage))
+        let loops = several(self.loops.len(), "loop", "loops");
+        let verb = agree(self.loops.len(), "is", "are");
+        format!("{loops} with {} of the time {verb} mostly not vectorised", percent(self.coverage))
     }
 
     fn detail(&self) -> Vec<Prose> {
         let loops = describe_first(&self.loops, LOOPS_SHOWN, describe_loop, |scalar| loop_name(&scalar.row));
         let Some(modelled) = &self.modelled_gain else {
-            return vec![loops, "The table has no speedup columns, so the gain is unknown.".into()];
+            return vec![loops, "The table has no columns with speedups, so the saving is unknown.".into()];
         };
         let mut bound = format!(
-            "Vectorising every loop would gain at most {}, and {} of that lies in {}.",
+            "If every loop in the table were fully vectorised, the speedup would be at most {}. {} {} of that gain.",
             factor(modelled.speedup_from_all_loops),
-            percent(modelled.share_in_these_loops),
-            agree(self.loops.len(), "this one", "these")
+            agree(self.loops.len(), "This loop gives", "These loops give"),
+            percent(modelled.share_in_these_loops)
         );
         if self.are_hottest_loops_vectorized {
-            bound += " The hottest loops are vectorised already, so they are not the targets.";
+            bound += " The loops that take the most time are vectorised already.";
         }
-        let doubt = if self.is_likely_memory_bound {
-            "The bound assumes data in cache. This code is likely memory-bound, since streaming loops at full width \
-             hold most of its time, so expect much less. Measure the bandwidth first."
+        bound += if self.is_likely_memory_bound {
+            " Expect much less, because that speedup assumes that all data is in the cache. This program probably \
+             waits for memory: most of its time is in fully vectorised loops that read memory in order. Measure its \
+             memory bandwidth first, for example with LIKWID's `likwid-perfctr` and its group `MEM`."
         } else {
-            "The bound assumes data in cache, so expect less."
+            " Expect less, because that speedup assumes that all data is in the cache."
         };
-        vec![loops, bound, doubt.into()]
+        vec![loops, bound]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(
+            "A vector instruction computes several values at once. A loop without them computes one value at a time."
+                .into(),
+        )
     }
 
     fn condition(&self) -> Option<Prose> {
-        Some("If the loops can be vectorised, and do not wait for memory.".into())
+        Some(
+            "If the loops do not wait for memory, and no iteration uses a value that another iteration writes. With \
+             `omp simd` the compiler does not check this, so such a dependence gives wrong results."
+                .into(),
+        )
     }
 
     fn advice(&self) -> Prose {
-        "Read the compiler's remarks on these lines. Replace branches by selects, inline calls, and add `omp simd`, \
-         with a `reduction` clause where there is one."
+        "Ask the compiler why it did not vectorise these loops, and remove that obstacle. The option is \
+         `-fopt-info-vec-missed` with GCC, `-Rpass-analysis=loop-vectorize` with Clang, and `-qopt-report` with \
+         Intel. Inline the routines that a loop calls. Replace a branch by `merge` or `?:`, if both sides are safe to \
+         compute in every iteration. Then add `omp simd`, with `private` for temporary variables and `reduction` for \
+         a sum, minimum or maximum."
             .into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_by_new_profile(LOOPS_MUST_BE_FASTER)
     }
 
     fn snippet(&self, dialect: Dialect) -> Option<String> {

@@ -1,8 +1,16 @@
-//! The words for the rows of a flat profile.
+//! The words for the rows of a flat profile, and for checking a change to work on the CPU.
 
 use offlens_model::{CpuFunction, HostWork, Prose, code, units::percent};
 
 use super::phrases::list;
+
+/// How to check a change that can reorder arithmetic. `expectation` is a sentence on the figure that must change.
+pub fn check_by_new_profile(expectation: &str) -> Option<Prose> {
+    Some(format!(
+        "Profile the same input again, in the same way. {expectation} The program's results must be the same, apart \
+         from rounding in the last digits."
+    ))
+}
 
 /// It completes "20% of the time is spent".
 pub fn name_of_work(work: HostWork) -> &'static str {

@@ -2,6 +2,8 @@
 
 use offlens_model::{CpuLoop, Prose, code};
 
+pub const LOOPS_MUST_BE_FASTER: &str = "These loops must take fewer seconds than now.";
+
 /// "loop 117 at `a.f90:215`".
 pub fn loop_name(row: &CpuLoop) -> Prose {
     match (&row.location, &row.function) {
@@ -11,15 +13,12 @@ pub fn loop_name(row: &CpuLoop) -> Prose {
     }
 }
 
-/// How [`claim_vectorization`](crate::rules::shared::loops::claim_vectorization) prices a gain.
+/// How [`claim_vectorization`](crate::rules::shared::loops::claim_vectorization) estimates a gain.
 pub fn vectorization_assumption(is_likely_memory_bound: bool) -> Prose {
     let speed = if is_likely_memory_bound {
-        "a third faster at best, since memory likely sets the pace"
+        "These loops probably wait for memory, so the estimate assumes a speedup of at most 1.33x for each."
     } else {
-        "twice as fast at best"
+        "The estimate assumes a speedup of at most 2x for each loop."
     };
-    format!(
-        "The upper end is the tool's model, with all data in the first cache. The estimate takes each loop to be \
-         {speed}."
-    )
+    format!("{speed} The upper end of the range is the profiler's own model, which has all data in the fastest cache.")
 }

@@ -1,11 +1,11 @@
 //! Where the GPU's time goes, in a table of timers that does not time the kernels one by one.
 
 use offlens_model::{
-    CallKind, HostCall, Name, Prose, Severity, Subject, code,
+    CallKind, HostCall, Name, Prose, Severity, Subject, Vendor, code,
     units::{counted, factor, percent, seconds},
 };
 
-use super::MIN_SHARE;
+use super::{MIN_SHARE, profile_the_gpu};
 use crate::{
     cpu::speedup_from,
     flat_profile::{DeviceTimeByRegion, FlatProfile},
@@ -15,18 +15,18 @@ use crate::{
     },
 };
 
-const PROFILE_THE_GPU: &str = "Profile the GPU, to see which kernels take this time and what limits them.";
-
 struct LongestDeviceWork {
     label: Name,
     seconds: f64,
     share: f64,
     speedup_if_halved: f64,
+    vendor: Vendor,
 }
 
 struct LongestWait {
     call: HostCall,
     share: f64,
+    vendor: Vendor,
 }
 
 pub fn check(context: &RuleContext, profile: &FlatProfile) -> Option<Detection> {
@@ -41,8 +41,13 @@ fn check_device_work(context: &RuleContext, run_seconds: f64) -> Option<Detectio
     let DeviceTimeByRegion { longest, longest_seconds: seconds, .. } = DeviceTimeByRegion::of(context.run)?;
     let node = &context.run.tree[longest];
     let share = Some((seconds / run_seconds).min(1.0)).filter(|&share| share >= MIN_SHARE)?;
-    let facts =
-        LongestDeviceWork { label: node.label.clone(), seconds, share, speedup_if_halved: speedup_from(share / 2.0) };
+    let facts = LongestDeviceWork {
+        label: node.label.clone(),
+        seconds,
+        share,
+        speedup_if_halved: speedup_from(share / 2.0),
+        vendor: context.analysis.vendor(),
+    };
     let about = About { subjects: vec![Subject::Node(longest as u32)], ..About::evidence([&node.evidence]) };
     Some(Detection { stake: seconds, ..Detection::new(Severity::Note, about, facts) })
 }
@@ -55,7 +60,11 @@ fn check_waits(context: &RuleContext, run_seconds: f64) -> Option<Detection> {
     let about = About { location: call.location.clone(), ..About::evidence([&call.evidence]) };
     Some(Detection {
         stake: seconds,
-        ..Detection::new(Severity::Note, about, LongestWait { call: call.clone(), share })
+        ..Detection::new(
+            Severity::Note,
+            about,
+            LongestWait { call: call.clone(), share, vendor: context.analysis.vendor() },
+        )
     })
 }
 
@@ -66,14 +75,15 @@ impl Wording for LongestDeviceWork {
 
     fn detail(&self) -> Vec<Prose> {
         vec![format!(
-            "That is {}. Making it twice as fast would gain {}. The CPU may wait for this work in a later timer.",
+            "This is {}. If this work were twice as fast, the program's speedup would be {}. The CPU may wait for \
+             this work inside a later timer.",
             seconds(self.seconds),
             factor(self.speedup_if_halved)
         )]
     }
 
     fn advice(&self) -> Prose {
-        PROFILE_THE_GPU.into()
+        profile_the_gpu(self.vendor)
     }
 }
 
@@ -85,14 +95,14 @@ impl Wording for LongestWait {
 
     fn detail(&self) -> Vec<Prose> {
         vec![format!(
-            "The time is in {} of {}. Such a wait lasts until the kernels and copies before it have ended, so those \
-             are the place to look.",
+            "The time is in {} of {}. Such a call waits until the kernels and copies before it have ended. So those \
+             kernels and copies take the time, and not the call itself.",
             counted(self.call.count, "call", "calls"),
             code(&self.call.name)
         )]
     }
 
     fn advice(&self) -> Prose {
-        PROFILE_THE_GPU.into()
+        profile_the_gpu(self.vendor)
     }
 }

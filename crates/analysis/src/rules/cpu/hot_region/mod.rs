@@ -3,7 +3,7 @@
 mod gpu;
 
 use offlens_model::{
-    CpuFunction, HostWork, Prose, RuleId, Severity, code,
+    CpuFunction, HostWork, Prose, RuleId, Severity, Vendor, code, commands,
     units::{counted, factor, percent},
 };
 
@@ -20,11 +20,11 @@ pub static RULE: Rule = Rule { id: RuleId::new("hot-region"), looks_at: LooksAt:
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "One of the program's own timers takes much of the run, without the timers inside it. Or the GPU \
+    what: "One region that the program times takes much of the run, not counting the timers inside it. Or the GPU \
            spends much of the run on the work of one region.",
-    why: "That is where a change can gain the most. A timer cannot show whether the time goes to the CPU, to kernels or \
-          to copies, so the next step is a profile that can.",
-    ignore_when: "It is set-up that weighs less in your real runs.",
+    why: "A change in this region can save the most time. A timer cannot show whether the CPU, the kernels or the \
+          copies take the time. So the next step is a profile that shows this.",
+    ignore_when: "The region is set-up, which is a smaller part of your real runs.",
     fortran: [
         "call advance(state)",
         "\
@@ -50,7 +50,8 @@ struct HotRegion {
     hottest: CpuFunction,
     others: Vec<CpuFunction>,
     speedup_if_halved: f64,
-    uses_gpu: bool,
+    /// `None` unless the program is known to use a GPU.
+    gpu_vendor: Option<Vendor>,
 }
 
 fn check(context: &mut RuleContext) -> Vec<Detection> {
@@ -74,7 +75,7 @@ fn check_own_time(context: &RuleContext, profile: &FlatProfile) -> Option<Detect
         speedup_if_halved: speedup_from(hottest.coverage / 2.0),
         hottest,
         others: regions.collect(),
-        uses_gpu: profile.uses_gpu == Some(true),
+        gpu_vendor: (profile.uses_gpu == Some(true)).then(|| context.analysis.vendor()),
     };
     Some(Detection { stake, ..Detection::new(Severity::Note, about, facts) })
 }
@@ -86,20 +87,29 @@ impl Wording for HotRegion {
 
     fn detail(&self) -> Vec<Prose> {
         let calls = if_some(self.hottest.calls, |calls| format!(" in {}", counted(calls, "call", "calls")));
-        let others =
-            if self.others.is_empty() { Prose::new() } else { format!(" Next: {}.", rows_with_shares(&self.others)) };
+        let others = if self.others.is_empty() {
+            Prose::new()
+        } else {
+            format!(" Next in size: {}.", rows_with_shares(&self.others))
+        };
         vec![format!(
-            "That is its own time{calls}, without the timers inside it. Making it twice as fast would gain {}.{others}",
+            "This is the region's own time{calls}, without the timers inside it. If the region were twice as fast, \
+             the program's speedup would be {}.{others}",
             factor(self.speedup_if_halved)
         )]
     }
 
     fn advice(&self) -> Prose {
-        let profile = if self.uses_gpu {
-            "Profile the GPU, to see whether kernels, copies or the CPU take this time."
-        } else {
-            "If it runs on the CPU, it is the first region to port. If it runs on a GPU, profile its kernels."
+        let next_step = match self.gpu_vendor {
+            Some(vendor) => profile_the_gpu(vendor),
+            None => "If the region runs on the CPU, port it to the GPU first. If it already runs on a GPU, profile \
+                     its kernels."
+                .into(),
         };
-        format!("Check that this is no set-up, which would weigh less in a longer run. {profile}")
+        format!("Check that this region is not set-up, which would be a smaller part of a longer run. {next_step}")
     }
+}
+
+fn profile_the_gpu(vendor: Vendor) -> Prose {
+    format!("Profile the GPU, to see which kernels or copies take this time: {}.", code(commands::gpu_trace(vendor)))
 }

@@ -19,9 +19,9 @@ pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
     what: "A profile of the CPU shows which routines to move to the GPU, and in what order.",
     why: "A GPU shortens only the routines that run on it. If those take 80% of the time, the program can become at \
-          most 5 times as fast, however fast the GPU is. That is Amdahl's law. MPI, input and output, and libraries \
-          are counted apart, because directives do not move them.",
-    ignore_when: "The run is a short test, in which set-up weighs more than in your real runs.",
+          most 5 times as fast, however fast the GPU is. This is Amdahl's law. offlens counts MPI, input and output, \
+          and libraries separately, because directives do not move them to the GPU.",
+    ignore_when: "The run is a short test, in which set-up is a larger part than in your real runs.",
     fortran: [
         "\
 do j = 2, n - 1   ! in the routine that takes the most time

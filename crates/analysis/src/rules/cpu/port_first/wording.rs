@@ -1,7 +1,7 @@
 //! What `port-first` says.
 
 use offlens_model::{
-    Prose, code,
+    Prose, code, commands,
     units::{count, factor, percent, seconds},
 };
 
@@ -26,7 +26,7 @@ impl Wording for PortingOrder {
         };
         if let Some(share) = self.missing_share {
             return format!(
-                "Of the rows given, port {what} first, but rows with {} of the time are missing",
+                "Port {what} first, unless the table's missing rows ({} of the time) have a larger routine",
                 percent(share)
             );
         }
@@ -41,7 +41,10 @@ impl Wording for PortingOrder {
                 format!("Port {what} to the GPU {order}, for a speedup of at most {}", factor(at_most))
             }
             Some(at_most) => {
-                format!("No routine dominates: porting {what} to the GPU gains at most {}", factor(at_most))
+                format!(
+                    "No routine dominates: porting {what} to the GPU gives a speedup of at most {}",
+                    factor(at_most)
+                )
             }
             None => format!("Port {what} to the GPU {order}: it takes nearly all the time"),
         }
@@ -51,8 +54,9 @@ impl Wording for PortingOrder {
         let mut detail = Vec::new();
         if let Some(library) = &self.larger_library {
             detail.push(format!(
-                "Numerical libraries take {} of the time, led by {}. That is more than any routine of your own. Your \
-                 routines follow, and their speedups leave the libraries on the CPU.",
+                "Numerical libraries take {} of the time, and their largest routine is {}. This is more than any of \
+                 your own routines takes. The steps below list your routines, and their speedups assume that the \
+                 libraries stay on the CPU.",
                 percent(library.gains.share),
                 code(&library.largest)
             ));
@@ -69,6 +73,13 @@ impl Wording for PortingOrder {
         detail
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(
+            "A GPU shortens only the routines that run on it. The time that stays on the CPU limits the speedup."
+                .into(),
+        )
+    }
+
     fn condition(&self) -> Option<Prose> {
         Some(
             "If the iterations of these loops do not depend on each other, and this run is like your real runs.".into(),
@@ -77,20 +88,23 @@ impl Wording for PortingOrder {
 
     fn advice(&self) -> Prose {
         let library = if self.larger_library.is_some() {
-            "Call a GPU's version of the library, such as cuBLAS, cuFFT, rocBLAS or oneMKL, if the calls are large. "
+            "If the library's calls work on large arrays, call a GPU version of it, such as cuBLAS, cuFFT, rocBLAS or \
+             oneMKL. "
         } else {
             ""
         };
         let port = match self.program {
-            Program::Kokkos => "Build Kokkos for a GPU, and profile again. Then port what stays on the CPU.",
+            Program::Kokkos => {
+                "Build Kokkos for a GPU, and profile again. Then port the code that still runs on the CPU."
+            }
             Program::Amrex => {
                 "Build with `USE_CUDA=TRUE` or `USE_HIP=TRUE`, or with `-DAMReX_GPU_BACKEND=CUDA` or `HIP` in CMake. \
-                 AMReX's own routines and all loops in `ParallelFor` then run on the GPU. Port your other loops in this \
-                 order, and compare the results after each."
+                 AMReX's own routines and all loops in `ParallelFor` then run on the GPU. Port your other loops in \
+                 the order of the steps."
             }
             Program::OnCpu | Program::PartlyOnGpu => {
-                "Port the routines in this order, and compare the results after each. Keep their arrays on the GPU \
-                 between the calls, or the copies will cost more than the kernels save."
+                "Port the routines to the GPU one at a time, in the order of the steps. Keep their arrays on the GPU \
+                 between the calls, or the copies can cost more than the kernels save."
             }
         };
         let source = if self.has_source || matches!(self.program, Program::Kokkos | Program::Amrex) {
@@ -100,11 +114,20 @@ impl Wording for PortingOrder {
         };
         format!("{library}{port}{source}")
     }
+
+    fn check(&self) -> Option<Prose> {
+        Some(format!(
+            "After each step, run `{}` with the same input, and compare the results with those from the CPU. They may \
+             differ only by rounding in the last digits. The wall time must fall once the arrays stay on the GPU.",
+            commands::WALL_TIME
+        ))
+    }
 }
 
 impl PortingOrder {
     fn describe_rest(&self) -> Prose {
-        let mut sentences = vec![Prose::from("Each speedup is that of the whole program, without the cost of copies.")];
+        let mut sentences =
+            vec![Prose::from("Each speedup is for the whole program, and leaves out the time of copies.")];
         if !self.set_apart.is_empty() {
             let parts =
                 self.set_apart.iter().map(|&(work, share)| format!("{} {}", percent(share), name_of_work(work)));
@@ -117,7 +140,8 @@ impl PortingOrder {
                 "the speedups can be higher"
             };
             format!(
-                "Small functions such as {} take another {}. They move with the loops that call them, so {effect}.",
+                "Small functions such as {} take another {}. They move to the GPU with the loops that call them, so \
+                 {effect}.",
                 code(&intrinsics.largest),
                 percent(intrinsics.gains.share)
             )
@@ -127,19 +151,22 @@ impl PortingOrder {
         }));
         sentences.extend(self.waiting_share.map(|share| {
             format!(
-                "These shares leave out the {} in which threads wait. A routine that runs on one thread gains more than \
-                 is shown.",
+                "These shares leave out the {} of the time in which threads wait. A routine that runs on one thread \
+                 gains more than is shown.",
                 percent(share)
             )
         }));
         if self.omits_libraries {
             sentences.push(
-                "This profiler does not see MPI, shared libraries or waiting. Enter the wall time to count those."
+                "This profiler does not see MPI, shared libraries or waiting. Give offlens the wall time to count \
+                 those too."
                     .into(),
             );
         }
         sentences.extend(
-            self.too_few_samples.map(|samples| format!("With only {} samples, the shares are rough.", count(samples))),
+            self.too_few_samples.map(|samples| {
+                format!("The profile has only {} samples, so the shares are not precise.", count(samples))
+            }),
         );
         paragraph(sentences)
     }
@@ -147,8 +174,11 @@ impl PortingOrder {
 
 impl PortingStep {
     fn describe(&self, number: usize) -> Prose {
-        let together =
-            if number > 1 { format!(", {} with those before", percent(self.gains.share)) } else { Prose::new() };
+        let together = if number > 1 {
+            format!(" ({} together with the earlier steps)", percent(self.gains.share))
+        } else {
+            Prose::new()
+        };
         format!(
             "Step {number}: {}{} takes {} of the time{together}. {}{}",
             code(&self.routine.label),
@@ -166,12 +196,14 @@ impl PortingStep {
 impl Gains {
     fn describe(self) -> Prose {
         match self.at_most {
-            Some(at_most) => format!("That allows at most {}, or {}.", factor(at_most), self.describe_example()),
-            None => format!("That allows {}.", self.describe_example()),
+            Some(at_most) => {
+                format!("The speedup is then at most {}, or {}.", factor(at_most), self.describe_example())
+            }
+            None => format!("The speedup is then {}.", self.describe_example()),
         }
     }
 
     fn describe_example(self) -> Prose {
-        format!("{} with a GPU {EXAMPLE_SPEEDUP} times as fast", factor(self.example))
+        format!("{} if the GPU is {EXAMPLE_SPEEDUP} times as fast", factor(self.example))
     }
 }

@@ -82,13 +82,14 @@ impl Wording for FailedBuild {
             BuildFault::MissingFile => format!("A file that the build needs is missing{site}"),
             BuildFault::MissingGpuSupport => "The compiler is not set up for this GPU".into(),
             BuildFault::UnknownOption => "The compiler does not know an option".into(),
-            BuildFault::RegionNotTranslated => format!("The compiler could not make a kernel of the region{site}"),
+            BuildFault::RegionNotTranslated => format!("The compiler could not turn the region{site} into a kernel"),
             BuildFault::Consequence => format!("The compiler stopped with an error{site}"),
         }
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let mut detail: Vec<Prose> = self.message.iter().map(|message| format!("It says {}.", code(message))).collect();
+        let mut detail: Vec<Prose> =
+            self.message.iter().map(|message| format!("The build's output says {}.", code(message))).collect();
         if let BuildCause::InRemarks(obstacles) = &self.cause {
             detail.push(obstacles.causes());
         }
@@ -99,14 +100,26 @@ impl Wording for FailedBuild {
         detail
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some("Until the build succeeds, there is no new program to run or to measure.".into())
+    }
+
     fn advice(&self) -> Prose {
         match &self.cause {
-            BuildCause::Stated(fault, _) => cure_for(*fault).into(),
+            BuildCause::Stated(fault, _) => fix_for(*fault).into(),
             BuildCause::InRemarks(obstacles) => obstacles.cure(),
             BuildCause::Unknown => {
-                "Correct this error first, and build again. Later errors often follow from it.".into()
+                "Correct this error first, and build again. Later errors are often caused by the first one.".into()
             }
         }
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(
+            "Build the program again. The build must end without an error. If you changed the code, compare the \
+             program's results with those of a build for the CPU."
+                .into(),
+        )
     }
 }
 
@@ -114,73 +127,77 @@ impl FailedBuild {
     fn blame(&self) -> &'static str {
         match self.cause {
             BuildCause::Stated(BuildFault::CompilerCrash, _) => {
-                "Suspect the compiler. It must not crash, even on wrong code."
+                "This is a bug in the compiler. A compiler must not crash, even on wrong code."
             }
             BuildCause::Stated(BuildFault::RegionNotTranslated, _) => {
                 "Suspect the compiler if its remarks name no obstacle in this region."
             }
             BuildCause::Stated(BuildFault::UnsupportedFeature, _) => {
-                "This is a limit of the compiler. The code may be correct."
+                "The compiler lacks this feature. Your code may be correct."
             }
-            BuildCause::Stated(BuildFault::Consequence, _) => "This line does not give the cause.",
+            BuildCause::Stated(BuildFault::Consequence, _) => "This message does not give the cause.",
             BuildCause::Unknown => "Suspect the compiler only if another compiler accepts the same code.",
             BuildCause::Stated(..) | BuildCause::InRemarks(_) => "This is probably not a bug in the compiler.",
         }
     }
 }
 
-fn cure_for(fault: BuildFault) -> &'static str {
+fn fix_for(fault: BuildFault) -> &'static str {
     match fault {
         BuildFault::CompilerCrash => {
-            "Try the newest release of the compiler. Or compile only this file with `-O1`. To report the crash, remove \
-             code from the file until a small example remains."
+            "Try the newest release of the compiler. Or compile only this file with `-O1`. To report the crash, \
+             remove code from a copy of the file until only a small example remains."
         }
         BuildFault::RoutineNotOnDevice => {
             "Add `acc routine seq` to the routine, or `omp declare target` with OpenMP. Do the same for all routines \
-             that it calls. The caller must see the directive, through a module, an interface or a header. Or move \
-             the call out of the kernel, if it gives the same result in every iteration and changes nothing else."
+             that it calls. The calling code must see the directive, through a module, an interface or a header. You \
+             can also move the call out of the kernel. That is right only if the call gives the same result in every \
+             iteration and changes nothing else."
         }
         BuildFault::HostFunctionInKernel => {
-            "Declare the function `__host__ __device__`, and also all functions that it calls. If it belongs to a \
-             library for the CPU, use a function that exists on the GPU instead."
+            "Declare the function `__host__ __device__`, and also all functions that it calls. If the function \
+             belongs to a library for the CPU, call a function that exists on the GPU instead."
         }
         BuildFault::VariableNotOnDevice => {
             "Pass the variable to the routine as an argument. Or list it in `acc declare create`, or in `omp declare \
-             target` with OpenMP. Then you must also copy it with an `update` after each change on the CPU. Without \
-             that, the GPU reads an old value."
+             target` with OpenMP. With these directives, you must also copy the variable with an `update` after each \
+             change on the CPU. Without the `update`, the GPU reads an old value."
         }
         BuildFault::UndefinedOnDevice => {
-            "If it is a routine, add `acc routine seq` or `omp declare target` where it is defined. Compile that file \
-             with the same GPU options, and link it. With CUDA use `-rdc=true`, and with HIP `-fgpu-rdc`. A kernel \
-             cannot call a library that exists only for the CPU."
+            "If the name is that of a routine, add `acc routine seq` or `omp declare target` where the routine is \
+             defined. Compile that file with the same GPU options, and link it. With CUDA use `-rdc=true`, and with \
+             HIP use `-fgpu-rdc`. A kernel cannot call a library that exists only for the CPU."
         }
         BuildFault::UndefinedOnHost => {
-            "Add the file or the library that defines it to the link command. Link with the same compiler and the same \
-             OpenMP, OpenACC or CUDA options that you compile with."
+            "Add the file or the library that defines this name to the link command. Link with the same compiler and \
+             the same OpenMP, OpenACC or CUDA options that you compile with."
         }
         BuildFault::TooMuchSharedMemory => {
-            "Use smaller tiles, or keep the largest shared array in global memory, with a part for each block."
+            "Let each block work on a smaller part of the data. Or move the largest shared array to global memory, \
+             and give each block its own part of that array."
         }
         BuildFault::UnsupportedFeature => {
             "Try a newer release of the compiler, or write this part in another way. Do not just delete a clause, \
              because that can change the results."
         }
         BuildFault::MissingFile => {
-            "Check the path, and load the library's module. Compile a Fortran module before the files that use it, and \
-             with the same compiler."
+            "Check the file's path, and load the library's environment module (`module load`). Compile a Fortran \
+             module before the files that use it, and with the same compiler."
         }
         BuildFault::MissingGpuSupport => {
-            "Load the CUDA or ROCm module. Check the name of the GPU's architecture in the options. A new GPU needs a \
-             new toolkit, and a new toolkit may have dropped an old GPU."
+            "Load the CUDA or ROCm module. Check the name of the GPU's architecture in the compiler's options. A new \
+             GPU needs a new toolkit, and a new toolkit may no longer support an old GPU."
         }
         BuildFault::UnknownOption => {
             "Check which compiler the build uses, because each has its own options. For OpenACC, NVHPC takes `-acc` \
              and GCC `-fopenacc`. For OpenMP, NVHPC takes `-mp=gpu` and Clang `-fopenmp --offload-arch=native`."
         }
         BuildFault::RegionNotTranslated => {
-            "Compile with `-Minfo=all`, and give offlens the whole output. If it names no obstacle, try the newest \
-             release of the compiler."
+            "Compile with `-Minfo=all`, and give offlens the whole output. If the output names no obstacle, try the \
+             newest release of the compiler."
         }
-        BuildFault::Consequence => "Give offlens the whole output of the build. The cause stands before this line.",
+        BuildFault::Consequence => {
+            "Give offlens the whole output of the build. The cause is printed before this message."
+        }
     }
 }

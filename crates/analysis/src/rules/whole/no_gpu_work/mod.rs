@@ -5,7 +5,10 @@ mod failed_build;
 use offlens_model::{CallKind, Prose, RemarkKind, RuleId, Section, Severity};
 
 use crate::{
-    rules::{About, Detection, LooksAt, Page, Rule, RuleContext, Wording, warning_if},
+    rules::{
+        About, Detection, LooksAt, Page, Rule, RuleContext, Wording, warning_if,
+        wording::host_work::check_by_new_profile,
+    },
     run::Run,
 };
 
@@ -13,11 +16,12 @@ pub static RULE: Rule = Rule { id: RuleId::new("no-gpu-work"), looks_at: LooksAt
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "The log would have shown a kernel and shows none, or the build failed.",
-    why: "Without the right compiler flag, or without a usable device, offloaded regions silently run on the host. \
-          The results are right, so this can go unnoticed for a long time.",
-    ignore_when: "The log covers only set-up or a part without kernels, the profiler watched a launcher rather than \
-                  the program, or all kernels come from a library that a runtime's trace does not show.",
+    what: "The build failed, or the program ran no kernel. The log is of a kind that would have shown a kernel.",
+    why: "Without the right compiler option, or without a usable GPU, the code under a directive runs on the CPU. The \
+          program gives no message and its results are right, so you may not notice for a long time.",
+    ignore_when: "The log covers only a part of the run that has no kernels, such as set-up. Or the profiler watched \
+                  a launcher such as `mpirun`, and not the program. Or all kernels come from a library, which a \
+                  runtime's trace does not show.",
     fortran: [
         "nvfortran -mp solver.f90",
         "\
@@ -85,16 +89,24 @@ impl Wording for NoKernelLaunched {
 
     fn detail(&self) -> Vec<Prose> {
         if self.has_copies {
-            return vec!["Data is copied, but the log shows no launch.".into()];
+            return vec!["The program copies data, but the log shows no launch of a kernel.".into()];
         }
-        vec!["The log shows neither a launch nor a copy.".into()]
+        vec!["The log shows no launch of a kernel, and no copy.".into()]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some("Code that was meant for the GPU may run on the CPU instead, with no message.".into())
     }
 
     fn advice(&self) -> Prose {
-        "If it should launch any, check that the program was compiled for the GPU, that the job has one, and that the \
-         tool watched the program rather than its launcher. With `OMP_TARGET_OFFLOAD=MANDATORY`, OpenMP stops instead \
-         of falling back to the host."
+        "If the program should launch kernels, check that it was compiled for the GPU and that the job has a GPU. \
+         Also check that the tool watched the program, and not a launcher such as `mpirun`. With OpenMP, set \
+         `OMP_TARGET_OFFLOAD=MANDATORY`: the program then stops where it cannot use the GPU."
             .into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_by_new_profile("The new log must show launches.")
     }
 }
 
@@ -105,13 +117,27 @@ impl Wording for NoKernelGenerated {
 
     fn detail(&self) -> Vec<Prose> {
         vec![
-            "The feedback names no kernel. That is right for a file that only manages data or runs on the host.".into(),
+            "The compiler's messages name no kernel. This is normal for a file that only manages data, or that runs \
+             on the CPU."
+                .into(),
         ]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some("A loop without a kernel runs on the CPU, even if it has a directive.".into())
+    }
+
     fn advice(&self) -> Prose {
-        "If it should hold kernels, compile with `-acc=gpu`, `-mp=gpu` or `-stdpar=gpu` (NVHPC), or load the \
-         accelerator's module (Cray), and check the spelling of the directives."
+        "If the file should contain kernels, compile it for the GPU. With NVHPC, add `-acc=gpu`, `-mp=gpu` or \
+         `-stdpar=gpu`. With Cray, load the module for your GPU. Also check the spelling of the directives."
             .into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        Some(
+            "Compile the file again. The compiler's messages must name a kernel for each loop that should run on the \
+             GPU."
+                .into(),
+        )
     }
 }

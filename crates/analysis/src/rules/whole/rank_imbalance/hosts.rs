@@ -36,16 +36,16 @@ impl SlowHosts {
         self.slow_ranks == self.ranks_there && self.slow_ranks > self.names.len()
     }
 
-    /// "host `nid7`".
+    /// "node `nid7`".
     pub fn name(&self) -> Prose {
-        format!("{} {}", agree(self.names.len(), "host", "hosts"), names(&self.names))
+        format!("{} {}", agree(self.names.len(), "node", "nodes"), names(&self.names))
     }
 
     pub fn describe(&self) -> Prose {
-        let subject = if self.slow_ranks == 1 { "It runs" } else { "They all run" };
+        let subject = if self.slow_ranks == 1 { "This rank runs" } else { "These ranks all run" };
         let rest = match self.ranks_there - self.slow_ranks {
             0 if self.slow_ranks == 1 => String::new(),
-            0 => " Every rank there is slow, and no rank on another host.".into(),
+            0 => " Every rank there is slow, and no rank on another node is slow.".into(),
             fast => format!(" {} not slow.", several(fast, "other rank there is", "other ranks there are")),
         };
         format!("{subject} on {}.{rest}", self.name())

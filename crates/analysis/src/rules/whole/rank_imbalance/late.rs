@@ -5,12 +5,15 @@ use offlens_model::{
     units::{percent, seconds},
 };
 
-use super::hosts::SlowHosts;
+use super::{hosts::SlowHosts, wording::SLOWEST_RANK_LIMITS};
 use crate::{
     balance::{LateRanks, comparable_ranks},
     rules::{
         About, Detection, RuleContext, Wording, warning_if,
-        wording::phrases::{capitalized, if_some},
+        wording::{
+            host_work::check_by_new_profile,
+            phrases::{capitalized, if_some},
+        },
     },
     run::{ProcessName, ProcessSet},
 };
@@ -52,18 +55,23 @@ impl Wording for RanksWait {
     fn detail(&self) -> Vec<Prose> {
         vec![
             format!(
-                "{} spends {} in communication, and a usual rank {}. On average, the ranks lose {} of the run by waiting.",
+                "{} spends {} in communication, and a typical rank spends {}. On average, the ranks lose {} of the \
+                 run by waiting.",
                 capitalized(&self.latest.in_full()),
                 seconds(self.least_wait),
                 seconds(self.usual_wait),
                 percent(self.lost_share)
             ),
             format!(
-                "The rank that waits least is the last to arrive. The work on its GPU does not explain that, so the time \
-                 goes on its CPU.{}",
+                "The rank that waits least is the last to reach each exchange. Its GPU work does not explain the \
+                 delay, so its CPU must be the cause.{}",
                 if_some(self.hosts.as_ref(), |hosts| format!(" {}", hosts.describe()))
             ),
         ]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(SLOWEST_RANK_LIMITS.into())
     }
 
     fn condition(&self) -> Option<Prose> {
@@ -72,9 +80,13 @@ impl Wording for RanksWait {
 
     fn advice(&self) -> Prose {
         format!(
-            "Look at what the CPU of that rank does between its kernels, such as output or loading data. Check that it \
-             shares no core with another rank. To see its routines, run `{}` on that rank.",
+            "Find out what the CPU of that rank does between its kernels, such as writing output or loading data. To \
+             see its routines, run `{}` on that rank. Also check that it does not share a core with another rank.",
             offlens_model::commands::PERF_REPORT
         )
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_by_new_profile("The time of a typical rank in communication must fall, and so must the wall time.")
     }
 }

@@ -2,6 +2,7 @@
 
 use offlens_model::{Name, NodeKind, Prose, Severity, Subject, TreeNode, code, units::seconds};
 
+use super::wording::{SLOWEST_RANK_LIMITS, check_of_balance};
 use crate::{
     balance::MIN_IMBALANCE,
     rules::{About, Detection, RuleContext, Wording},
@@ -55,14 +56,23 @@ impl Wording for UnevenKernel {
 
     fn detail(&self) -> Vec<Prose> {
         vec![format!(
-            "It takes {} there, against a mean of {}. A merged tree does not say whether that rank has less of other \
-             work.",
+            "The kernel takes {} on that rank, and {} on average. The log merges all ranks, so it does not show \
+             whether that rank has less of other work.",
             seconds(self.slowest_seconds),
             seconds(self.mean_seconds)
         )]
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(SLOWEST_RANK_LIMITS.into())
+    }
+
     fn advice(&self) -> Prose {
-        "Check how the work of this kernel is divided, and that each rank has a GPU of its own.".into()
+        "Check how the work of this kernel is divided among the ranks. Also check that each rank has its own GPU."
+            .into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_of_balance()
     }
 }

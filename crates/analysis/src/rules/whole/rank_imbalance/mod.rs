@@ -24,10 +24,11 @@ pub static RULE: Rule = Rule { id: RuleId::new("rank-imbalance"), looks_at: Look
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
     what: "Some ranks take much longer than the others: in a kernel, in their copies, or in one routine.",
-    why: "Ranks wait for each other at every exchange, so the job runs at the pace of the slowest. The causes are an \
-          uneven decomposition, extra duties of one rank, ranks that share a GPU, or a faulty host.",
-    ignore_when: "The ranks have different jobs by design, as in a coupled model or with an output server, or they \
-                  are separate runs.",
+    why: "The ranks wait for each other at every exchange of data, so the job is only as fast as its slowest rank. \
+          The work may be divided unevenly, or one rank may have extra tasks. Several ranks may also share one GPU, \
+          or a node may be faulty.",
+    ignore_when: "The ranks have different tasks by design, as in a coupled model or with a rank that only writes \
+                  output. Or the files are from separate runs.",
     fortran: [
         "\
 rows = n / ranks

@@ -5,6 +5,7 @@ use offlens_model::{
     units::{count, factor, percent, seconds},
 };
 
+use super::wording::{SLOWEST_RANK_LIMITS, check_of_balance};
 use crate::{
     balance::MIN_IMBALANCE,
     flat_profile::FlatProfile,
@@ -114,9 +115,9 @@ impl UnevenRoutines {
         };
         let calls = if_some(row.slowest_rank.as_ref().and_then(|rank| rank.calls), |[own, mean]| {
             if own == mean {
-                " That rank calls it as often as the others.".into()
+                " That rank calls the routine as often as the other ranks do.".into()
             } else {
-                format!(" That rank calls it {} times, and the mean is {}.", count(own), count(mean))
+                format!(" That rank calls the routine {} times, and the mean is {}.", count(own), count(mean))
             }
         });
         format!(
@@ -140,21 +141,33 @@ impl Wording for UnevenRoutines {
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let meaning = if self.rows[0].is_communication {
-            "A rank that is long in communication has arrived early, or has more or slower messages. The ranks that hold up the job \
-             are those that wait the least."
-        } else if self.rows[0].slowest_rank.is_some() {
-            "Ranks that exchange data run at the pace of the slowest."
-        } else {
-            "Ranks that exchange data run at the pace of the slowest. The table does not say which rank that is, or \
-             whether it has less of other work."
-        };
-        vec![paragraph(self.rows.iter().map(|row| self.describe(row))), meaning.into()]
+        let mut detail = vec![paragraph(self.rows.iter().map(|row| self.describe(row)))];
+        if self.rows[0].is_communication {
+            detail.push(
+                "A rank that spends long in communication has arrived early, or it has more or slower messages. The \
+                 ranks that delay the job are those that wait the least."
+                    .into(),
+            );
+        } else if self.rows[0].slowest_rank.is_none() {
+            detail.push(
+                "The table does not say which rank is the slowest, or whether that rank has less of other work.".into(),
+            );
+        }
+        detail
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some(SLOWEST_RANK_LIMITS.into())
     }
 
     fn advice(&self) -> Prose {
-        "Compare the ranks: how many cells or particles each has, how many neighbours, and whether one has extra duties \
-         such as output. Check that no two ranks share a core or a GPU by mistake."
+        "Print how many cells or particles each rank has, and how many neighbours. If these differ, divide the work \
+         more evenly. Look for a rank with extra tasks, such as output. Also check that no two ranks share a core or \
+         a GPU by mistake."
             .into()
+    }
+
+    fn check(&self) -> Option<Prose> {
+        check_of_balance()
     }
 }

@@ -11,15 +11,25 @@ use super::{
 };
 use crate::rules::{
     Wording,
-    wording::phrases::{capitalized, if_some, names, paragraph, times},
+    wording::{
+        host_work::check_by_new_profile,
+        phrases::{capitalized, if_some, names, paragraph, times},
+    },
 };
+
+pub(super) const SLOWEST_RANK_LIMITS: &str =
+    "Ranks that exchange data must wait for each other, so the job is only as fast as its slowest rank.";
+
+pub(super) fn check_of_balance() -> Option<Prose> {
+    check_by_new_profile("The slowest rank must be closer to the mean, and the wall time must fall.")
+}
 
 impl Wording for UnevenRanks {
     fn title(&self) -> Prose {
         let imbalance = factor(self.imbalance);
         let (of_one, of_several, object) = match self.measure {
-            Measure::GpuSeconds => ("keeps its GPU busy for", "keep their GPUs busy for", "the mean"),
-            Measure::BytesCopied => ("copies", "copy", "the mean"),
+            Measure::GpuSeconds => ("keeps its GPU busy for", "keep their GPUs busy for", "the mean time"),
+            Measure::BytesCopied => ("copies", "copy", "the mean number of bytes"),
             Measure::Launches => ("launches", "launch", "the mean number of kernels"),
             Measure::Threads => ("starts", "start", "the mean number of threads"),
         };
@@ -35,8 +45,9 @@ impl Wording for UnevenRanks {
 
     fn detail(&self) -> Vec<Prose> {
         let mut detail = vec![self.describe_loads()];
-        let slow = (self.slow.count > 1)
-            .then(|| format!("{} ranks stand out: {}.", count(self.slow.count as u64), self.slow.in_full()));
+        let slow = (self.slow.count > 1).then(|| {
+            format!("{} ranks are well above the mean: {}.", count(self.slow.count as u64), self.slow.in_full())
+        });
         if slow.is_some() || self.hosts.is_some() {
             detail.push(paragraph(slow.into_iter().chain(self.hosts.as_ref().map(|hosts| hosts.describe()))));
         }
@@ -44,13 +55,17 @@ impl Wording for UnevenRanks {
         detail
     }
 
+    fn why(&self) -> Option<Prose> {
+        Some(SLOWEST_RANK_LIMITS.into())
+    }
+
     fn condition(&self) -> Option<Prose> {
         Some(
             match self.difference.cause {
                 Cause::SameWorkSlower => {
-                    "If these are the ranks of one job, and the slow ranks can run like the others."
+                    "If these are the ranks of one job, and the slow ranks can run as fast as the others."
                 }
-                _ => "If these are the ranks of one job, and the work can be spread evenly.",
+                _ => "If these are the ranks of one job, and the work can be divided evenly.",
             }
             .into(),
         )
@@ -60,30 +75,38 @@ impl Wording for UnevenRanks {
         let is_of_hosts = self.hosts.as_ref().is_some_and(|hosts| hosts.are_slow_throughout());
         match self.difference.cause {
             Cause::MoreWork => {
-                "Print the number of cells or particles of each rank, and change the decomposition so that all have \
-                 about the same. If one rank has extra duties, give it a smaller part."
+                "Divide the work so that all ranks have about the same number of cells or particles. Print that \
+                 number for each rank to see how they differ now. If one rank has extra tasks, give it a smaller part."
             }
             Cause::ExtraDownloads => {
-                "If these downloads are for output, write less often, or let each rank write its own part."
+                "If these downloads are for output, write the output less often, or let each rank write its own part."
             }
             Cause::SameWorkSlower if is_of_hosts => {
-                "Run the job on other hosts, for example with `sbatch --exclude=HOST`. If it is then faster, tell your \
-                 system's support. Also check that each rank on the slow host has a GPU of its own."
+                "Run the job on other nodes, for example with `sbatch --exclude=NODE`. If the job is then faster, \
+                 tell the administrators. Also check that each rank on the slow node has its own GPU."
             }
             Cause::SameWorkSlower => {
-                "Check that each rank has a GPU of its own, and runs on the cores next to that GPU. If so, print the \
-                 number of cells or particles of each rank: a kernel can loop over more data with the same grid."
+                "Check that each rank has its own GPU, and runs on the cores nearest to that GPU. If both are true, \
+                 print the number of cells or particles of each rank. A kernel can loop over more data with the same \
+                 grid."
             }
             Cause::Unknown => {
-                "Print the number of cells or particles of each rank. If those differ, change the decomposition. If \
-                 they do not, check that each rank has a GPU of its own, and runs on the cores next to that GPU."
+                "Print the number of cells or particles of each rank. If the numbers differ, divide the work more \
+                 evenly. If they do not, check that each rank has its own GPU, and runs on the cores nearest to that \
+                 GPU."
             }
         }
         .into()
     }
 
+    fn check(&self) -> Option<Prose> {
+        check_of_balance()
+    }
+
     fn assumption(&self) -> Prose {
-        "The slowest rank's GPU time over the mean, after the other fixes.".into()
+        "The upper end is the time by which the slowest rank's GPU work exceeds the mean, after the other fixes. The \
+         estimate is lower, because work can seldom be divided exactly."
+            .into()
     }
 }
 
@@ -105,8 +128,7 @@ impl UnevenRanks {
             )
         });
         format!(
-            "{} {verb} {}{noun}. The mean of {} ranks is {}, and the least is {}.{waiting}{cost} Ranks that exchange \
-             data run at the pace of the slowest.",
+            "{} {verb} {}{noun}. The mean of {} ranks is {}, and the least is {}.{waiting}{cost}",
             capitalized(&self.busiest.in_full()),
             unit.write(self.busiest_load),
             count(self.ranks as u64),
@@ -128,7 +150,7 @@ impl Difference {
             Cause::Unknown => format!("The log does not show whether {slow} has more work, or does it more slowly."),
         };
         let parts = paragraph(self.parts.iter().map(Part::describe));
-        let opening = format!("These figures compare {slow} with {}, a usual rank.", self.usual.in_full());
+        let opening = format!("The next figures compare {slow} with {}, a typical rank.", self.usual.in_full());
         (!self.parts.is_empty()).then(|| format!("{opening} {parts} {conclusion}"))
     }
 }
@@ -139,13 +161,19 @@ impl Part {
         match self {
             Self::Kernel { label, seconds: time, launches: [launches, 0], .. } => {
                 let time = if_some(*time, |[slow, _]| format!(", for {}", seconds(slow)));
-                format!("It runs {} {}{time}, and the usual rank never does.", code(label), times(*launches))
+                format!(
+                    "The slow rank runs {} {}{time}, and the typical rank never does.",
+                    code(label),
+                    times(*launches)
+                )
             }
             Self::Kernel { label, seconds: time, launches, size } => {
                 let launches = describe_counts(*launches, "launch", "launches");
                 let size = match *size {
                     KernelSize::Larger(ratio) => format!(" Each launch is {} as large.", factor(ratio)),
-                    KernelSize::FewerThreads(ratio) => format!(" Each launch has {} fewer threads.", factor(ratio)),
+                    KernelSize::FewerThreads(ratio) => {
+                        format!(" Each launch on the typical rank has {} as many threads.", factor(ratio))
+                    }
                     KernelSize::Same => " The grid is the same.".into(),
                     KernelSize::Unknown => Prose::new(),
                 };
@@ -157,11 +185,13 @@ impl Part {
             Self::Copies { seconds: time, bytes, copies, arrays } => {
                 let copies = describe_counts(*copies, "copy", "copies");
                 let amount = match bytes.map(|pair| pair.map(units::bytes)) {
-                    Some([slow, usual]) if slow == usual => format!("It copies the same {slow}, in {copies}."),
-                    Some([slow, usual]) => format!("It copies {slow} instead of {usual}, in {copies}."),
-                    None => format!("It makes {copies}."),
+                    Some([slow, usual]) if slow == usual => {
+                        format!("The slow rank copies the same {slow}, in {copies}.")
+                    }
+                    Some([slow, usual]) => format!("The slow rank copies {slow} instead of {usual}, in {copies}."),
+                    None => format!("The slow rank makes {copies}."),
                 };
-                let time = if_some(*time, |time| format!(" They take {}.", against(time)));
+                let time = if_some(*time, |time| format!(" The copies take {}.", against(time)));
                 let arrays = if arrays.is_empty() {
                     Prose::new()
                 } else {

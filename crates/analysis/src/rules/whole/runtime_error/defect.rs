@@ -42,19 +42,19 @@ impl Wording for CheckedDefect {
         match self.defect.kind {
             DefectKind::OutOfBounds => format!("{kernel} {verb} {memory} out of bounds{site}"),
             DefectKind::Misaligned => format!("{kernel} {verb} {memory} at a misaligned address{site}"),
-            DefectKind::InvalidAccess => format!("{kernel} {verb} {memory} that it may not{site}"),
+            DefectKind::InvalidAccess => format!("{kernel} {verb} {memory} that it is not allowed to use{site}"),
             DefectKind::Uninitialized if self.failure.kernel.is_none() => {
-                "Device memory is read before it is written".into()
+                "GPU memory is read before it is written".into()
             }
             DefectKind::Uninitialized => format!("{kernel} reads {memory} that was never written{site}"),
             DefectKind::Race => format!("{kernel} has a race on shared memory{site}"),
             DefectKind::PossibleRace => format!("{kernel} may have a race on shared memory{site}"),
-            DefectKind::Barrier => format!("{kernel} misuses a barrier{site}"),
+            DefectKind::Barrier => format!("{kernel} uses a barrier wrongly{site}"),
             DefectKind::Aborted => format!("{kernel} stops at a failed check{site}"),
             DefectKind::StackOverflow => format!("{kernel} overflows its stack{site}"),
             DefectKind::BadFree => format!("{kernel} frees memory that is not allocated{site}"),
-            DefectKind::Unused => "Device memory is allocated and never written".into(),
-            DefectKind::Leak => "Device memory is never freed".into(),
+            DefectKind::Unused => "GPU memory is allocated and never written".into(),
+            DefectKind::Leak => "GPU memory is never freed".into(),
             DefectKind::FailedCall | DefectKind::FailedQuery => "A CUDA call returned an error".into(),
             DefectKind::NotChecked => "The sanitizer could not check the program".into(),
             DefectKind::Other => {
@@ -73,72 +73,107 @@ impl Wording for CheckedDefect {
             Some(bytes) if self.defect.kind == DefectKind::Leak => {
                 Some(format!("The leaks add up to {}.", exact_bytes(bytes)))
             }
-            _ if failure.reports > 1 => {
-                Some(format!("It is reported {}, and this is the first.", times(failure.reports)))
-            }
+            _ if failure.reports > 1 => Some(format!(
+                "The sanitizer reports this error {}. The first report is shown here.",
+                times(failure.reports)
+            )),
             _ => None,
         };
         let ranks = failure.describe_ranks().filter(|_| !failure.ranks.is_empty());
-        let echoes = "Errors of later calls, such as a failed launch, only follow from this one.";
+        let echoes = "Errors of later calls, such as a failed launch, are only consequences of this one.";
         let echoes = self.stops_kernel.then(|| echoes.into());
         let lacks_line = failure.kernel.is_some() && failure.location.is_none();
-        let line = lacks_line.then(|| "Build with `-lineinfo` (NVHPC: `-gpu=lineinfo`) to get the line.".into());
+        let line = lacks_line.then(|| "Build with `-lineinfo` (NVHPC: `-gpu=lineinfo`) to get the source line.".into());
         let second = paragraph([repeats, ranks, echoes, line].into_iter().flatten());
         [first, second].into_iter().filter(|text| !text.is_empty()).collect()
+    }
+
+    fn why(&self) -> Option<Prose> {
+        let why = match self.defect.kind {
+            DefectKind::Leak => "A leak in every step can fill the GPU's memory in a long run.",
+            DefectKind::Unused => "The memory is wasted, or a kernel does not write all that it should.",
+            DefectKind::PossibleRace => "If the race is real, the results can change from one run to the next.",
+            DefectKind::FailedQuery => return None,
+            DefectKind::FailedCall => "If the program ignores the error, it may continue with wrong data.",
+            DefectKind::NotChecked => "This log therefore does not show whether the program is correct.",
+            _ => "The results can be wrong, even in a run that seems to work without the sanitizer.",
+        };
+        Some(why.into())
+    }
+
+    fn check(&self) -> Option<Prose> {
+        (self.defect.kind != DefectKind::FailedQuery).then(|| {
+            "Run the sanitizer again, with the same options and input. It must check the whole run, and no longer \
+             print this message."
+                .into()
+        })
     }
 
     fn advice(&self) -> Prose {
         let advice = match self.defect.kind {
             DefectKind::OutOfBounds if self.is_null() => {
-                "Check that the array was allocated on the device, and that the allocation succeeded."
+                "Check that the array was allocated on the GPU, and that the allocation succeeded."
             }
             DefectKind::OutOfBounds if self.is_host_address() => {
-                "Copy the array to the device, and give the kernel the device's pointer. A pointer inside a structure \
-                 or a derived type needs a copy or a mapping of its own. If the pointer is right, check the index."
+                "Copy the array to the GPU, and give the kernel the pointer to that copy. A pointer inside a \
+                 structure or a derived type needs its own copy or mapping. If the pointer is right, check the index."
             }
             DefectKind::OutOfBounds if self.defect.space == Some(MemorySpace::Shared) => {
-                "Compare the index with the shared array's size, and with the bytes of shared memory given at the launch."
+                "Compare the index with the size of the shared array, and with the bytes of shared memory that the \
+                 launch asks for."
             }
             DefectKind::OutOfBounds | DefectKind::InvalidAccess => {
-                "Compare the index with the array's size, also for the last block's spare threads and for neighbours \
-                 such as `i + 1`. If the index is right, check that the pointer is to device memory that is still \
-                 allocated, and that its size was given in bytes."
+                "Compare the index with the array's size. Include the extra threads of the last block, and neighbours \
+                 such as `i + 1`. If the index is right, check that the pointer points to GPU memory that is still \
+                 allocated. Also check that the allocation's size was given in bytes."
             }
             DefectKind::Misaligned => {
-                "Make the address a multiple of the access's size. Look for a pointer that was cast to a wider type."
+                "Make the address a multiple of the size of the value. Look for a pointer that was cast to a wider \
+                 type."
             }
-            DefectKind::Uninitialized => "Fill the array, or copy it to the device, before it is read.",
+            DefectKind::Uninitialized => "Fill the array, or copy it to the GPU, before it is read.",
             DefectKind::Race | DefectKind::PossibleRace => {
-                "Put `__syncthreads()` between the two accesses, or `__syncwarp()` within one warp. Where several \
-                 threads update one value, use an atomic operation."
+                "Put `__syncthreads()` between the two accesses, at a place that every thread of the block reaches. \
+                 Within one warp, `__syncwarp()` is enough. Where several threads update one value, use an atomic \
+                 operation."
             }
             DefectKind::Barrier => {
-                "Let every thread of the block, or of the mask, reach the same barrier: move it out of the branch."
+                "Move the barrier out of the branch. Every thread of the block, or every thread that the mask names, \
+                 must reach the same barrier."
             }
             DefectKind::Aborted => {
-                "Find the `assert` or the trap in the kernel, and the data that makes it fire. Do not just remove it."
+                "Find the `assert` or the trap in the kernel, and the data that triggers it. Do not just remove the \
+                 check."
             }
             DefectKind::StackOverflow => {
                 "Replace the recursion with a loop, or make its local arrays smaller. Or give each thread more stack, \
                  with `cudaDeviceSetLimit(cudaLimitStackSize, BYTES)` (NVHPC: `NV_ACC_CUDA_STACKSIZE=BYTES`)."
             }
-            DefectKind::BadFree => "In a kernel, free only what a kernel's `malloc` returned, once and in one thread.",
-            DefectKind::Leak => {
-                "Free it where the backtrace shows an allocation inside a loop. Otherwise it does no harm."
+            DefectKind::BadFree => {
+                "In a kernel, free only memory that `malloc` returned in a kernel. Free it once, and in only one \
+                 thread."
             }
-            DefectKind::Unused => "Allocate less, or check that the kernel which should fill it covers all of it.",
+            DefectKind::Leak => {
+                "Free the memory if the sanitizer's backtrace shows an allocation inside a loop. Otherwise the leak \
+                 does no harm."
+            }
+            DefectKind::Unused => {
+                "Allocate less memory, or check that the kernel which should fill the array writes all of it."
+            }
             DefectKind::FailedQuery => {
-                "Libraries make this call to ask a question, and expect the error. `--report-api-errors no` hides it."
+                "Nothing to fix: libraries make this call to ask a question, and they expect the error. The option \
+                 `--report-api-errors no` hides the message."
             }
             DefectKind::FailedCall => {
-                "Find the call in the report's backtrace, and check its arguments. If a library makes it and goes on, \
-                 `--report-api-errors no` hides it."
+                "Find the call in the sanitizer's backtrace, and check its arguments. If a library makes the call and \
+                 then continues, `--report-api-errors no` hides the message."
             }
             DefectKind::NotChecked => {
-                "Check that the program runs and reaches the GPU without the sanitizer, and use the sanitizer of the \
-                 CUDA release that built it. Behind a script or a launcher, add `--target-processes all`."
+                "Check that the program runs and uses the GPU without the sanitizer. Use the sanitizer of the CUDA \
+                 release that built the program. If a script or a launcher starts the program, add \
+                 `--target-processes all`."
             }
-            DefectKind::Other => "Fix the first error in the sanitizer's whole output, and run it again.",
+            DefectKind::Other => "Read the sanitizer's whole output, and fix the first error in it.",
         };
         advice.into()
     }
@@ -164,9 +199,7 @@ impl CheckedDefect {
             return Some("The address is near zero, so the pointer is probably null.".into());
         }
         if self.is_host_address() {
-            return Some(
-                "The address is far from all device memory, so it probably points to the CPU's memory.".into(),
-            );
+            return Some("The address is far from all GPU memory, so it probably points to the CPU's memory.".into());
         }
         let (address, [start, end]) = self.defect.address.zip(self.defect.allocation)?;
         let size = end.saturating_sub(start);
@@ -178,10 +211,11 @@ impl CheckedDefect {
         };
         let meaning = match self.defect.bytes {
             _ if distance > size => {
-                " That is further than its length, so the pointer may be meant for another array.".into()
+                " This distance is more than the allocation's size, so the pointer may be meant for another array."
+                    .into()
             }
             Some(bytes) if address >= end && bytes > 0 && size % bytes == 0 => format!(
-                " In elements of {}, that is index {} of an array of {}, counted from 0.",
+                " With elements of {}, this is index {} in an array of {} elements, counted from 0.",
                 exact_bytes(bytes),
                 count(address.saturating_sub(start) / bytes),
                 count(size / bytes)

@@ -27,12 +27,12 @@ pub static RULE: Rule = Rule { id: RuleId::new("runtime-error"), looks_at: Looks
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "The offload runtime, the driver, a signal or the batch system stopped the program, a profiler failed, \
-           or compute-sanitizer found a defect.",
-    why: "The runtime keeps a table of the host address ranges that have a copy on the device. Most errors say that a \
-          kernel asked for a range that is not in it, or that only partly is. The addresses in the message tell how \
-          the two ranges lie to each other.",
-    ignore_when: "The program handles the error and goes on, or the message is about another command of the job. \
+    what: "The offload runtime, the driver, a signal or the batch system stopped the program. Or a profiler failed, \
+           or compute-sanitizer found a bug.",
+    why: "The results of a failed run may be incomplete or wrong. Many errors are about mapping: an array is mapped \
+          when the runtime has given it memory on the GPU. Such an error says that a kernel needs an array that is \
+          not mapped, or only partly. The addresses in the message show which part is missing.",
+    ignore_when: "The program handles the error and continues, or the message is about another command of the job. \
                   Otherwise the figures cover only the part of the run before the error.",
     fortran: [
         "\

@@ -13,38 +13,41 @@ pub fn describe(end: ProcessEnd) -> EndDescription {
         ProcessEnd::MemoryFault => (
             "The program used an invalid address on the CPU",
             "The usual causes are an index out of bounds, a large array on the stack, and a GPU address that the CPU \
-             reads. That also happens when an MPI library without GPU support gets a GPU address.",
+             reads. For example, an MPI library without GPU support crashes when it gets a GPU address.",
         ),
         ProcessEnd::IllegalInstruction => (
-            "The program holds an instruction that this CPU lacks",
-            "The usual cause is a build for the login node's CPU, where the compute nodes have another one. In C++, a \
-             function that lacks its `return` can do the same.",
+            "The program contains an instruction that this CPU does not have",
+            "Usually the program was built for the login node's CPU, and the compute nodes have a different CPU. In \
+             C++, a function without its `return` statement can cause the same error.",
         ),
         ProcessEnd::ArithmeticFault => (
             "An arithmetic error stopped the program",
-            "The usual cause is a division by an integer that is zero. If the build traps floating-point errors, it \
-             may also be an overflow or a NaN.",
+            "The usual cause is an integer division by zero. If the program was built to stop at floating-point \
+             errors, the cause may also be an overflow or a NaN.",
         ),
-        ProcessEnd::MissingLibrary => {
-            ("The program did not start, because a library is missing", "The job lacks a library that the build had.")
-        }
-        ProcessEnd::FailedCheck => {
-            ("A check in the program stopped it", "The program or its language's runtime found an error.")
-        }
+        ProcessEnd::MissingLibrary => (
+            "The program did not start, because a library is missing",
+            "The job cannot find a library that the build used.",
+        ),
+        ProcessEnd::FailedCheck => (
+            "The program stopped because one of its checks failed",
+            "The program or its language's runtime found an error.",
+        ),
         ProcessEnd::OutOfHostMemory => {
             ("The job ran out of CPU memory", "This is the memory of the node, and not that of the GPU.")
         }
         ProcessEnd::TimeLimit => (
             "The job reached its time limit",
-            "Either the program needs more time, or it hangs. A trace or a profiler can make it much slower.",
+            "Either the program needs more time, or it hangs. A trace or a profiler can make the program much slower.",
         ),
         ProcessEnd::NodeFailure => ("A node of the job failed", "The batch system lost contact with the node."),
-        ProcessEnd::Cancelled => ("The job was cancelled", "A person or the batch system ended it."),
+        ProcessEnd::Cancelled => ("The job was cancelled", "A person or the batch system ended the job."),
         ProcessEnd::Killed => (
             "The program was killed from outside",
-            "The usual cause is that the node ran out of CPU memory. A limit of the batch system can do the same.",
+            "The usual cause is that the node ran out of CPU memory. The batch system also kills a program that \
+             exceeds a limit.",
         ),
-        ProcessEnd::Unexplained => ("The program ended with an error", "That line does not give the cause."),
+        ProcessEnd::Unexplained => ("The program ended with an error", "This message does not give the cause."),
     };
     let may_be_compiler = matches!(
         end,
@@ -57,18 +60,18 @@ pub fn describe(end: ProcessEnd) -> EndDescription {
 }
 
 pub fn advice(end: ProcessEnd) -> Prose {
-    let find_line = format!("Build with `-g`, and run {} to find the line.", code(commands::BACKTRACE));
+    let find_line = format!("To find the source line, build with `-g` and run {}.", code(commands::BACKTRACE));
     match end {
         ProcessEnd::MemoryFault => format!(
-            "First run `ulimit -s unlimited` in the job, and try again. With Cray MPI and GPU buffers, set \
-             `MPICH_GPU_SUPPORT_ENABLED=1`. If the crash remains, switch on bounds checks. {find_line}"
+            "First put `ulimit -s unlimited` in the job script, and try again. If Cray MPI sends from the GPU's \
+             memory, set `MPICH_GPU_SUPPORT_ENABLED=1`. If the crash remains, compile with bounds checks. {find_line}"
         ),
         ProcessEnd::IllegalInstruction => {
-            "Build on a compute node, or name its CPU with `-march` (`-tp` with NVHPC).".into()
+            "Build on a compute node, or name the compute node's CPU with `-march` (`-tp` with NVHPC).".into()
         }
         ProcessEnd::ArithmeticFault => find_line,
         ProcessEnd::MissingLibrary => format!(
-            "Load the same modules in the job as for the build. Run {} there to list what is missing.",
+            "Load the same modules in the job as for the build. Run {} in the job to list the missing libraries.",
             code(commands::LIST_LIBRARIES)
         ),
         ProcessEnd::FailedCheck => format!("Read the message, and the lines around it in the log. {find_line}"),
@@ -78,8 +81,9 @@ pub fn advice(end: ProcessEnd) -> Prose {
                 .into()
         }
         ProcessEnd::TimeLimit => {
-            "If the program still printed progress at the end, ask for more time (`--time` with Slurm), or measure \
-             fewer steps. If it had stopped printing, look for a rank that waits for another."
+            "Check whether the program still printed progress when the time ran out. If it did, ask for more time \
+             (`--time` with Slurm), or measure fewer steps. If it did not, look for a rank that waits for another \
+             rank."
                 .into()
         }
         ProcessEnd::NodeFailure => {

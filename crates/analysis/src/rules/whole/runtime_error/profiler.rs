@@ -20,21 +20,35 @@ pub fn title(failure: ProfilerFailure, kernel: Option<&Name>) -> Prose {
 
 pub fn cause(failure: ProfilerFailure) -> &'static str {
     match failure {
-        ProfilerFailure::CountersForbidden => "By default, the driver allows that only for administrators.",
-        ProfilerFailure::CountersBusy => "On a cluster, that is usually the monitoring service DCGM, or another rank.",
+        ProfilerFailure::CountersForbidden => {
+            "By default, the driver lets only administrators read the hardware counters."
+        }
+        ProfilerFailure::CountersBusy => {
+            "On a cluster, the other tool is usually the monitoring service DCGM, or the profiler of another rank."
+        }
         ProfilerFailure::Unsupported => {
-            "nvprof does not run on GPUs from the A100 on. Each release of Nsight Compute supports only some GPUs and \
-             drivers."
+            "nvprof does not work on the A100 or on newer GPUs. Each release of Nsight Compute supports only some \
+             GPUs and drivers."
         }
         ProfilerFailure::LaunchFailed => {
-            "No metric of that launch is valid. The usual cause is an access out of bounds. The profiler also runs \
-             each kernel alone and several times, which breaks a kernel that waits for another kernel or rank."
+            "The usual cause is an access out of bounds. The profiler also runs each kernel alone and several times. \
+             A kernel that waits for another kernel or rank cannot work in that way."
         }
         ProfilerFailure::NoKernels => {
-            "The program launched none, or a filter matched none, or the profiler watched only a script or a launcher."
+            "The program may have launched no kernel, or the profiler's filter matched none. Or the profiler watched \
+             only a script or a launcher, and not the program."
         }
-        ProfilerFailure::ProgramStatus => "It may have stopped early, or found its own results wrong.",
-        ProfilerFailure::Other => "The profile may be incomplete or wrong.",
+        ProfilerFailure::ProgramStatus => {
+            "The program may have stopped early, or it may have found that its own results are wrong."
+        }
+        ProfilerFailure::Other => "The profiler's message does not give a cause that offlens knows.",
+    }
+}
+
+pub fn consequence(failure: ProfilerFailure) -> &'static str {
+    match failure {
+        ProfilerFailure::LaunchFailed => "No measurement of that launch is valid.",
+        _ => "The profile may be incomplete or wrong.",
     }
 }
 
@@ -43,18 +57,20 @@ pub fn may_be_compiler(failure: ProfilerFailure) -> bool {
 }
 
 pub fn advice(failure: ProfilerFailure) -> Prose {
-    let without_counters = format!("Times need no counters: run {}.", code(commands::NSYS_GPU_TRACE));
+    let without_counters =
+        format!("To measure only times, which needs no counters, run {}.", code(commands::NSYS_GPU_TRACE));
     match failure {
         ProfilerFailure::CountersForbidden => format!(
-            "Ask the administrators to allow it, with the driver's option `NVreg_RestrictProfilingToAdminUsers=0`. \
-             Many clusters have an option of the job for this. {without_counters}"
+            "Ask the administrators to allow access to the counters, with the driver's option \
+             `NVreg_RestrictProfilingToAdminUsers=0`. Many clusters also have a job option for this. \
+             {without_counters}"
         ),
         ProfilerFailure::CountersBusy => format!(
             "Profile only one rank on each GPU. Look in your cluster's manual for how to pause DCGM during a job. \
              {without_counters}"
         ),
         ProfilerFailure::Unsupported => format!(
-            "Use the Nsight tools of the CUDA version that `nvidia-smi` shows. For times, run {}.",
+            "Use the Nsight tools of the CUDA version that `nvidia-smi` shows. To measure times, run {}.",
             code(commands::NSYS_GPU_TRACE)
         ),
         ProfilerFailure::LaunchFailed => format!(
@@ -63,8 +79,8 @@ pub fn advice(failure: ProfilerFailure) -> Prose {
             code(commands::CHECK_GPU_MEMORY)
         ),
         ProfilerFailure::NoKernels => {
-            "Check the filter after `-k`, and that the program was compiled for the GPU. If a script or MPI starts the \
-             program, add `--target-processes all`."
+            "Check the kernel name after `-k`, and check that the program was compiled for the GPU. If a script or \
+             MPI starts the program, add `--target-processes all`."
                 .into()
         }
         ProfilerFailure::ProgramStatus => "Run the program without the profiler, and check its output.".into(),

@@ -151,16 +151,16 @@ impl CallSuspect {
     pub fn describe(self) -> &'static str {
         match self {
             Self::StartupOrCopies => {
-                "The CPU's time goes to starting the GPU or to copies. This log does not show which."
+                "The CPU spends this time on starting the GPU, or on copies. This log does not show which."
             }
             Self::UnseenWork => {
-                "The work in this log cannot explain so long a wait. The log may lack some GPU work, or other processes \
-                 may share the GPU."
+                "The GPU work in this log cannot explain such a long wait. The log may lack some GPU work, or other \
+                 processes may share the GPU."
             }
             Self::StartupOrEveryCall => {
                 "The first of these calls may start the GPU, or all of them may be slow. This log does not show which."
             }
-            Self::EveryCall => "No single call explains the CPU's time, so it is not the start of the GPU.",
+            Self::EveryCall => "No single call explains this time, so the cause is not the start of the GPU.",
         }
     }
 }
@@ -172,29 +172,47 @@ impl Wording for SlowHostCall {
 
     fn detail(&self) -> Vec<Prose> {
         let calls = counted(self.call.calls, "call", "calls");
-        vec![format!("The program makes {calls}. {} Faster kernels would gain little.", self.call.suspect.describe())]
+        vec![format!("The program makes {calls}. {}", self.call.suspect.describe())]
+    }
+
+    fn why(&self) -> Option<Prose> {
+        Some("These calls take much longer than the GPU works, so faster kernels would save little.".into())
     }
 
     fn advice(&self) -> Prose {
         if self.call.suspect == CallSuspect::EveryCall {
-            return "Make fewer of these calls: move them out of the time loop, or merge them.".into();
+            return "Make fewer of these calls. Move a call out of the time loop if it does the same in every step, or \
+                    merge several calls into one."
+            .into();
         }
-        format!("Time each call and each copy on its own: `{}`.", commands::gpu_trace(self.vendor))
+        format!("Measure each call and each copy separately: `{}`.", commands::gpu_trace(self.vendor))
+    }
+
+    fn check(&self) -> Option<Prose> {
+        (self.call.suspect == CallSuspect::EveryCall).then(|| {
+            "Profile the same input again. The number of these calls and their time must fall. The program's results \
+             must be the same."
+                .into()
+        })
     }
 }
 
 impl Wording for LongWaits {
     fn title(&self) -> Prose {
-        format!("The host waits {} for {} of GPU work", seconds(self.waited_seconds), seconds(self.busy_seconds))
+        format!("The CPU waits {} for {} of GPU work", seconds(self.waited_seconds), seconds(self.busy_seconds))
     }
 
     fn detail(&self) -> Vec<Prose> {
-        let detail = "The work in this log cannot explain that. Other processes may share the GPU, several threads \
-                      may wait at once, or the profiler slows each wait.";
+        let detail = "The GPU work in this log cannot explain such long waits. Other processes may share the GPU, or \
+                      several threads may wait at the same time. The profiler can also make each wait slower.";
         vec![detail.into()]
     }
 
     fn advice(&self) -> Prose {
-        "Time the run without the profiler, on a GPU of its own. If the waits remain, look at a timeline.".into()
+        format!(
+            "Run `{}` without the profiler, on a GPU that no other process uses. If the run is still as slow, look at \
+             a timeline.",
+            commands::WALL_TIME
+        )
     }
 }

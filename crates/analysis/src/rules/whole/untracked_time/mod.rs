@@ -1,16 +1,14 @@
 //! Time that lies outside everything that the log measured.
 
 pub mod host_calls;
+mod wording;
 
-use offlens_model::{
-    NodeKind, ProgrammingModel, Prose, RuleId, Severity, Subject, TimeSplit, Vendor,
-    units::{factor, percent, seconds},
-};
+use offlens_model::{NodeKind, ProgrammingModel, RuleId, Severity, Subject, TimeSplit, Vendor};
 
 use crate::{
     cpu::speedup_from,
     rules::{
-        About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
+        About, Detection, LooksAt, Page, Rule, RuleContext,
         data::{repeated_transfer, round_trip},
         shared::{kernels::longest_kernels_where, stalls::has_nested_timers},
         warning_if,
@@ -21,10 +19,10 @@ pub static RULE: Rule = Rule { id: RuleId::new("untracked-time"), looks_at: Look
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "A large part of the run lies outside the GPU work that the log measured.",
-    why: "No work on the GPU can shorten that part, so it bounds every gain. It is usually set-up, input and output, \
-          MPI, or loops that still run on the host.",
-    ignore_when: "It is set-up that a production run does not repeat.",
+    what: "A large part of the run is not in the GPU work that the log measured.",
+    why: "Faster kernels cannot shorten this part, so it limits the speedup of every other fix. The time usually goes \
+          to set-up, input and output, MPI, or loops that still run on the CPU.",
+    ignore_when: "The time is set-up, which is a small part of your real runs.",
     fortran: [
         "call read_mesh(mesh)",
         "\
@@ -174,83 +172,4 @@ fn check_idle_gpu(context: &RuleContext) -> Option<Detection> {
     let longest_kernel = longest_kernels_where(process, |_| true).first().map(|&index| &process.kernels[index]);
     let about = About::evidence(longest_kernel.map(|kernel| &kernel.evidence));
     Some(Detection { stake: idle_seconds, ..Detection::new(severity, about, facts) })
-}
-
-fn advice_to_mark_phases(marker: &RangeMarker) -> Prose {
-    let marker = match marker {
-        RangeMarker::KokkosRegion => "`Kokkos::Profiling::pushRegion`",
-        RangeMarker::RecordFunction => "`torch.profiler.record_function`",
-        RangeMarker::Timer => "timers",
-        RangeMarker::Roctx => "ROCTx ranges",
-        RangeMarker::Nvtx => "NVTX ranges",
-    };
-    format!(
-        "Mark set-up, input and output, MPI and the time loop with {marker} and run again, or sample the host with a \
-         CPU profiler."
-    )
-}
-
-impl Wording for UntrackedInTree {
-    fn title(&self) -> Prose {
-        format!("{} of the run is untracked", percent(self.share))
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        vec![format!(
-            "{} of {} lie under no timer. That is host time, likely set-up, but a tree has no timeline to prove it.",
-            seconds(self.seconds),
-            seconds(self.run_seconds)
-        )]
-    }
-
-    fn advice(&self) -> Prose {
-        advice_to_mark_phases(&self.marker)
-    }
-}
-
-impl Wording for AroundSteps {
-    fn title(&self) -> Prose {
-        format!("{} of the run passes before and after the GPU's work", percent(self.share))
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        vec![format!(
-            "That is {} of {}. It is likely set-up and output, which fade in a run with more steps.",
-            seconds(self.seconds),
-            seconds(self.run_seconds)
-        )]
-    }
-
-    fn advice(&self) -> Prose {
-        advice_to_mark_phases(&self.marker)
-    }
-}
-
-impl Wording for IdleGpu {
-    fn title(&self) -> Prose {
-        let total = if self.is_total_wall_time { "the run" } else { "the time from the first to the last event" };
-        format!("The GPU work in this log fills only {} of {total}", percent(self.busy_share))
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        vec![format!(
-            "It takes {} of {}; the other {} pass on the host, or in work that the log does not show. Even a GPU that \
-             took no time would gain only {}.",
-            seconds(self.busy_seconds),
-            seconds(self.total_seconds),
-            seconds(self.idle_seconds),
-            factor(self.speedup_without_gpu_time)
-        )]
-    }
-
-    fn advice(&self) -> Prose {
-        let mark_phases = advice_to_mark_phases(&self.marker);
-        if !self.has_staged_copies {
-            return mark_phases;
-        }
-        format!(
-            "Remove the repeated copies first: the runtime passes each through a buffer on the host, which its time \
-             leaves out. {mark_phases}"
-        )
-    }
 }

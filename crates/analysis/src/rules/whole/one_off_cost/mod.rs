@@ -1,16 +1,14 @@
 //! Costs that are paid once, however long the run is.
 
-use offlens_model::{
-    CallKind, HostCall, Name, ProgrammingModel, Prose, RuleId, Severity, Subject, Vendor, code,
-    units::{counted, seconds},
-};
+mod wording;
+
+use offlens_model::{CallKind, HostCall, Name, ProgrammingModel, RuleId, Severity, Subject, Vendor};
 
 use crate::{
     order::largest_first,
     rules::{
         About, Detection, LooksAt, Page, Rule, RuleContext, Wording,
         shared::stalls::{Stall, find_stalls},
-        wording::phrases::{MAX_NAMED, describe_first, list, names, several},
     },
     run::Process,
 };
@@ -19,13 +17,13 @@ pub static RULE: Rule = Rule { id: RuleId::new("one-off-cost"), looks_at: LooksA
 
 pub static PAGE: Page = Page {
     rule: RULE.id.as_str(),
-    what: "Start-up, or one single call, takes a visible part of the time.",
-    why: "Creating the GPU context takes tenths of a second and is charged to whichever call comes first, which makes \
-          that call look slow. Lazy loading and a profiler's buffer flush do the same. Intel's runtimes also compile \
-          the kernels in every run, unless the program was built for its GPU. None of it grows with the length of the \
-          run.",
-    ignore_when: "Nearly always: it is shown so that you do not chase it. It matters only for very short runs, and \
-                  for timers that include it.",
+    what: "Starting the GPU, or one single call, takes a noticeable part of the time.",
+    why: "Starting the GPU takes several tenths of a second. A profiler counts this time for the first call that uses \
+          the GPU, so that call looks slow. The same happens when a call first loads a kernel's code, or when the \
+          profiler writes out its records. Intel's runtimes also compile the kernels in every run, unless the program \
+          was built for its GPU. None of these costs grows with the length of the run.",
+    ignore_when: "Nearly always. offlens shows this cost so that you do not try to fix it. It matters only for very \
+                  short runs, and for timers that include it.",
     fortran: [
         "\
 t0 = omp_get_wtime()
@@ -185,122 +183,4 @@ fn check_stalls(process: &Process, visible_seconds: f64, may_be_startup: bool) -
         host_calls: stalls.iter().map(|stall| stall.name.clone()).collect(),
         ..Detection::new(Severity::Note, about, Stalls { stalls, seconds, may_be_startup })
     })
-}
-
-impl Wording for Startup {
-    fn title(&self) -> Prose {
-        let longest = &self.calls[0];
-        format!("Starting the GPU is a one-off: {} in {}", seconds(longest.time.seconds), code(&longest.name))
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let calls =
-            list(self.calls.iter().map(|call| format!("{} ({})", code(&call.name), seconds(call.time.seconds))));
-        vec![format!(
-            "The time goes to creating the context and loading code, in {calls}. That happens once, however long the \
-             run is."
-        )]
-    }
-
-    fn advice(&self) -> Prose {
-        "Nothing to fix. Start the GPU before your own timers, so that they leave this out.".into()
-    }
-}
-
-impl Wording for Compilation {
-    fn title(&self) -> Prose {
-        format!("Compiling the kernels at run time is a one-off: {}", seconds(self.seconds))
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        vec![format!(
-            "The time is in {}. The runtime compiles the kernels for this GPU just in time, before their first launch. \
-             That happens once in each run, however long the run is.",
-            names(&self.names)
-        )]
-    }
-
-    fn advice(&self) -> Prose {
-        const OPENMP: &str = "`-fopenmp-targets=spir64_gen -Xopenmp-target-backend \"-device pvc\"`";
-        const SYCL: &str = "`-fsycl-targets=spir64_gen -Xsycl-target-backend \"-device pvc\"`";
-        const TIMERS: &str = "Leave the first step out of your own timers.";
-        let flags = match self.build {
-            Some(IntelBuild::OpenMp) => OPENMP.into(),
-            Some(IntelBuild::Sycl) => SYCL.into(),
-            Some(IntelBuild::Unknown) => format!("{SYCL} for SYCL, or {OPENMP} for OpenMP"),
-            None => return format!("{TIMERS} For many short runs, save the built program and load it again."),
-        };
-        format!(
-            "{TIMERS} For short runs, compile ahead of time: compile and link with {flags}. `pvc` stands for the Data \
-             Center GPU Max, and `ocloc compile --help` lists the other GPUs."
-        )
-    }
-}
-
-impl Wording for SlowCalls {
-    fn title(&self) -> Prose {
-        match self.purpose {
-            SlowPurpose::Pinning => format!("Pinning host memory takes {}", seconds(self.seconds)),
-            SlowPurpose::Shutdown => format!("Shutting the GPU down takes {}", seconds(self.seconds)),
-        }
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let why = match self.purpose {
-            SlowPurpose::Pinning => {
-                "It costs about as much as one pageable copy of the same bytes, and the first call may also start the \
-                 GPU."
-            }
-            SlowPurpose::Shutdown => "That happens once, and a profiler writes its records then.",
-        };
-        vec![format!("The time is in {}. {why}", names(&self.names))]
-    }
-
-    fn advice(&self) -> Prose {
-        match self.purpose {
-            SlowPurpose::Pinning => "Pin only the buffers that are copied many times.".into(),
-            SlowPurpose::Shutdown => "Nothing to fix.".into(),
-        }
-    }
-}
-
-fn describe_stall(stall: &Stall) -> Prose {
-    let (name, time) = (code(&stall.name), seconds(stall.seconds));
-    match stall.mean_seconds_of_others {
-        Some(mean) => {
-            let calls = counted(stall.calls, "call", "calls");
-            format!("One of {calls} of {name} takes {time}; the others average {}.", seconds(mean))
-        }
-        None => format!("The only call of {name} takes {time}."),
-    }
-}
-
-impl Wording for Stalls {
-    fn title(&self) -> Prose {
-        match self.stalls.as_slice() {
-            [only] => format!("One call of {} takes {}: a one-off", code(&only.name), seconds(self.seconds)),
-            stalls => {
-                format!("{} cost {}", several(stalls.len(), "single stall", "single stalls"), seconds(self.seconds))
-            }
-        }
-    }
-
-    fn detail(&self) -> Vec<Prose> {
-        let causes = if self.may_be_startup {
-            "creating the context on first use, lazy loading"
-        } else {
-            "lazy loading, shutting down"
-        };
-        let why = format!(
-            "No device work explains that. The log does not show the cause: {causes} or a profiler's buffer flush \
-             would fit."
-        );
-        vec![describe_first(&self.stalls, MAX_NAMED, describe_stall, |stall| code(&stall.name)), why]
-    }
-
-    fn advice(&self) -> Prose {
-        "Do not tune these calls: their totals mislead. Time a longer run, or leave out the first step, and see \
-         whether the cost stays the same."
-            .into()
-    }
 }

@@ -7,36 +7,36 @@ use offlens_model::{Direction, GivenParameter, GivenSize, HostMemory, MacroDefin
 
 const EXAMPLES: &str = "\
 Examples:
-  srun offlens record -o run -- ./app        trace a job; then: offlens analyze run
+  srun offlens record -o run -- ./app        trace a job; read it with `offlens analyze run`
   offlens analyze job.out                    what to fix first, and what it will save
   offlens analyze run.nsys-rep               the same from a profiler's own file
-  offlens analyze logs/ src/ --device lumi   a file per rank, with the source beside it
-  offlens fix src/ | git apply               remove the copies that the source proves needless
-  offlens compare before.log after.log       what a change did
+  offlens analyze logs/ src/ --device lumi   one log for each rank, together with the source
+  offlens fix src/ | git apply               remove the copies that are proven to be needless
+  offlens compare before.log after.log       whether a change made the program faster
   offlens study np1 np2 np4 np8              how a series of runs scales
 
-Exit status: 0 done, 1 a --fail-* gate tripped, 2 unusable input or arguments.";
+Exit status: 0 on success, 1 if a --fail-* check failed, 2 if the input or the arguments cannot be used.";
 
 /// Says where a GPU run's time went and what to fix first, from its logs and its source. Nothing leaves this machine.
 #[derive(Parser)]
 #[command(name = "offlens", version, after_help = EXAMPLES, max_term_width = 110)]
 pub enum Command {
-    /// Diagnose one run from its logs, its source, or both
+    /// Find what to fix in one run, from its logs, its source, or both
     Analyze(AnalyzeArgs),
-    /// Run a program with its runtime's trace on, and save this rank's analysis
+    /// Run a program with its runtime's trace switched on, and save one analysis for each rank
     #[cfg(unix)]
     Record(RecordArgs),
     /// Print a patch that removes needless copies
     Fix(FixArgs),
-    /// Set two runs side by side
+    /// Compare two runs: their times, their results and their findings
     Compare(CompareArgs),
-    /// Follow a series of runs: scaling, growth with the size, or progress over time
+    /// Show how a series of runs changes with the number of ranks, the problem size or the date
     Study(StudyArgs),
-    /// Predict the time of one copy between host and device
+    /// Estimate the time of one copy between the CPU and the GPU
     Estimate(EstimateArgs),
-    /// List the known devices, machines and links
+    /// List the GPUs, machines and links that offlens knows
     Devices {
-        /// Show this one's figures with their sources
+        /// Show the figures of this GPU, machine or link, and where they come from
         id: Option<String>,
     },
     /// List the logs and profiles that offlens reads, with the command that makes each
@@ -50,28 +50,28 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct AnalyzeArgs {
-    /// Logs and profiles (plain, gzip or zstd), source files, folders of them, or a saved analysis; - or nothing is standard input
+    /// Logs and profiles (plain, gzip or zstd), source files, folders of them, or a saved analysis. With - or no name, offlens reads standard input
     #[arg(value_name = "FILE|DIR|-")]
     pub inputs: Vec<PathBuf>,
-    /// How to write the report; chrome writes a timeline for Perfetto in its place
+    /// How to write the report; chrome writes a timeline for Perfetto instead of a report
     #[arg(long, value_enum, default_value = "text")]
     pub format: ReportFormat,
-    /// Write one whole table in place of the report, such as kernels, sites, findings or unread
+    /// Write one whole table instead of the report, such as kernels, sites, findings or unread
     #[arg(long, value_name = "ID")]
     pub table: Option<String>,
-    /// The run's wall time with logging off
+    /// The wall time of a run without a trace or a profiler, as `time ./app` prints it
     #[arg(long, value_name = "SECONDS", value_parser = parse_positive, allow_negative_numbers = true)]
     pub wall: Option<f64>,
-    /// Take the files for the ranks of one job, where they do not say so; for separate runs, use study
+    /// Treat the files as the ranks of one job, even if they do not name their ranks. For separate runs, use `offlens study`
     #[arg(long)]
     pub ranks: bool,
-    /// Exit with 1 if a finding is this severe or more
+    /// Exit with 1 if a finding has this severity or a higher one
     #[arg(long, value_enum, value_name = "SEVERITY")]
     pub fail_on: Option<SeverityArg>,
-    /// Also save the analysis, to open here or in the page without the logs
+    /// Also save the analysis. This command and the web page can open the saved file without the logs
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
-    /// Replace every name and path, and drop the log's text, in the report and the saved analysis
+    /// Replace every name and path, and leave out the log's text, in the report and the saved analysis
     #[arg(long)]
     pub anonymize: bool,
     /// The value of a variable on which the size of a copy or a loop depends, such as n=4096
@@ -85,11 +85,10 @@ pub struct AnalyzeArgs {
 
 #[cfg(unix)]
 #[derive(Args)]
-#[command(
-    after_help = "The launcher comes first, as in: srun offlens record -o run -- ./app\nThe exit status is the program's."
-)]
+#[command(after_help = "Put the launcher first, as in: srun offlens record -o run -- ./app\nThe exit status is that \
+                        of the program.")]
 pub struct RecordArgs {
-    /// The folder for the analyses of all ranks; it is created if need be
+    /// The folder for the analyses of all ranks. It is created if it does not exist
     #[arg(short, value_name = "DIR")]
     pub output: PathBuf,
     /// Also keep the trace itself, which can be very large
@@ -102,13 +101,13 @@ pub struct RecordArgs {
 
 #[derive(Args)]
 pub struct FixArgs {
-    /// Source files or folders, and logs to price the patch; nothing is the current folder
+    /// Source files or folders; the default is the current folder. Add logs to estimate what the patch saves
     #[arg(value_name = "FILE|DIR")]
     pub inputs: Vec<PathBuf>,
-    /// Change the files, besides printing the patch
+    /// Also apply the patch to the files
     #[arg(long)]
     pub write: bool,
-    /// Add the edits that rest on assumptions, and those that correct mistakes
+    /// Also include the edits that are right only under a condition, and those that correct mistakes
     #[arg(long)]
     pub conditional: bool,
     #[command(flatten)]
@@ -131,13 +130,13 @@ pub struct CompareArgs {
     /// How to write the comparison
     #[arg(long, value_enum, default_value = "text")]
     pub format: ComparisonFormat,
-    /// Exit with 1 if the time grew by more than this
+    /// Exit with 1 if the time grew by more than this percentage
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent, allow_negative_numbers = true)]
     pub fail_over: Option<f64>,
-    /// Exit with 1 if a new finding is this severe or more
+    /// Exit with 1 if a new finding has this severity or a higher one
     #[arg(long, value_enum, value_name = "SEVERITY")]
     pub fail_on: Option<SeverityArg>,
-    /// Do not compare what the programs printed, where that differs in every run
+    /// Do not compare what the programs printed. Use this if the output differs in every run
     #[arg(long)]
     pub ignore_output: bool,
     #[command(flatten)]
@@ -146,7 +145,7 @@ pub struct CompareArgs {
 
 #[derive(Args)]
 pub struct StudyArgs {
-    /// Each a log, a saved analysis or a folder of ranks; or a folder or a MAQAO table that holds several runs
+    /// Each run is a log, a saved analysis or a folder of ranks. One folder or one MAQAO table may also contain several runs
     #[arg(value_name = "RUN", required = true)]
     pub runs: Vec<PathBuf>,
     /// A parameter with a value for each run, such as gpus=1,2,4, size=1k,2M,8M or date=2026-03-01,2026-04-01
@@ -155,7 +154,7 @@ pub struct StudyArgs {
     /// How to write the study
     #[arg(long, value_enum, default_value = "text")]
     pub format: StudyFormat,
-    /// Do not compare what the programs printed, where that differs in every run
+    /// Do not compare what the programs printed. Use this if the output differs in every run
     #[arg(long)]
     pub ignore_output: bool,
     #[command(flatten)]
@@ -168,10 +167,10 @@ pub struct EstimateArgs {
     /// The size of the copy, such as 4096, 2e9 or 64MiB
     #[arg(long, value_name = "N", value_parser = parse_bytes, allow_negative_numbers = true)]
     pub bytes: u64,
-    /// Which way it goes
+    /// The direction: h2d copies to the GPU, and d2h copies back to the CPU
     #[arg(long, value_enum)]
     pub direction: DirectionArg,
-    /// The kind of host buffer; offload runtimes copy from pageable memory unless told otherwise
+    /// The kind of CPU memory. OpenMP and OpenACC programs use pageable memory by default
     #[arg(long, value_enum)]
     pub host_memory: HostMemoryArg,
     /// How to write the estimate
@@ -185,16 +184,16 @@ pub struct EstimateArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Hardware")]
 pub struct CopyHardwareArgs {
-    /// A device or machine of `offlens devices`
+    /// The GPU or machine, as `offlens devices` lists it
     #[arg(long, value_name = "ID")]
     pub device: Option<String>,
-    /// The link to the host, where it is not the device's usual one
+    /// The link between the CPU and the GPU, if it is not the usual one for this GPU
     #[arg(long, value_name = "ID")]
     pub link: Option<String>,
-    /// A sweep CSV, or a log with sizes and times, from the same machine
+    /// Copy times measured on the same machine: the CSV file of a sweep, or a log with sizes and times
     #[arg(long, value_name = "FILE")]
     pub calibrate: Option<PathBuf>,
-    /// The rate of large pinned copies, in place of the table's
+    /// The bandwidth of large copies from pinned memory. It replaces the figure of `offlens devices`
     #[arg(long, value_name = "GB/s", value_parser = parse_positive, allow_negative_numbers = true)]
     pub link_rate: Option<f64>,
 }
@@ -204,13 +203,13 @@ pub struct CopyHardwareArgs {
 pub struct HardwareArgs {
     #[command(flatten)]
     pub copy_hardware: CopyHardwareArgs,
-    /// The bandwidth of device memory
+    /// The bandwidth of the GPU's memory
     #[arg(long, value_name = "GB/s", value_parser = parse_positive, allow_negative_numbers = true)]
     pub memory_rate: Option<f64>,
-    /// The device's peak in double precision
+    /// The GPU's peak rate of arithmetic in double precision
     #[arg(long, value_name = "TFLOP/s", value_parser = parse_positive, allow_negative_numbers = true)]
     pub fp64_rate: Option<f64>,
-    /// The device's peak in single precision
+    /// The GPU's peak rate of arithmetic in single precision
     #[arg(long, value_name = "TFLOP/s", value_parser = parse_positive, allow_negative_numbers = true)]
     pub fp32_rate: Option<f64>,
 }

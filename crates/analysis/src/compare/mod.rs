@@ -13,7 +13,7 @@ mod tables;
 pub(crate) mod time;
 pub(crate) mod visibility;
 pub(crate) mod wording;
-mod work;
+pub(crate) mod work;
 
 use offlens_model::{Basis, Change, Comparison, Mismatch, Options, Profile, Report, Totals, Unit};
 
@@ -109,7 +109,9 @@ pub(crate) fn compare_contexts<'a>(
         tables::add_tables(&mut comparison, &compared, &kernel_pairs);
     }
     findings::add_findings(&mut comparison, reports.map(|report| report.findings.clone()), &compared, &kernel_pairs);
-    comparison.verdict = wording::verdict(&comparison);
+    let (verdict, note) = wording::verdict_and_note(&comparison);
+    comparison.verdict = verdict;
+    comparison.checks.splice(..0, note);
     comparison
 }
 
@@ -178,7 +180,8 @@ fn figures(time: Option<&ComparedTime>, [before, after]: &[Totals; 2]) -> Vec<Ch
     let whole_number = |label: &str, unit: Unit, total: fn(&Totals) -> Option<u64>| {
         change(label, unit, &|totals| total(totals).map(|value| value as f64))
     };
-    let vector_gain = change("Gain left from vectorising", Unit::Factor, &|totals| totals.speedup_fully_vectorized);
+    let vector_gain =
+        change("Speedup still possible by vectorising", Unit::Factor, &|totals| totals.speedup_fully_vectorized);
     let figures = [
         time.map(|time| time.change.clone()),
         other_time(TimeKind::Wall, |totals| totals.wall_seconds),

@@ -42,16 +42,24 @@ const KERNELS: ItemList = ItemList {
 };
 const ARRAYS: ItemList =
     ItemList { key: "arrays", title: "Arrays", first_heading: "Array", measures: [BYTES, count("copies", "Copies")] };
-const SITES: ItemList =
-    ItemList { key: "sites", title: "Sites", first_heading: "Site", measures: [BYTES, count("copies", "Copies")] };
+const SITES: ItemList = ItemList {
+    key: "sites",
+    title: "Source lines",
+    first_heading: "Source line",
+    measures: [BYTES, count("copies", "Copies")],
+};
 const ALLOCATIONS: ItemList = ItemList {
     key: "allocations",
-    title: "Device allocations",
+    title: "Allocations on the GPU",
     first_heading: "Array",
     measures: [BYTES, count("allocations", "Allocations")],
 };
-const CALLS: ItemList =
-    ItemList { key: "calls", title: "Host calls", first_heading: "Call", measures: [TIME, count("calls", "Calls")] };
+const CALLS: ItemList = ItemList {
+    key: "calls",
+    title: "Calls on the CPU",
+    first_heading: "Call",
+    measures: [TIME, count("calls", "Calls")],
+};
 const LOOPS: ItemList = ItemList { key: "loops", title: "Loops", first_heading: "Loop", measures: [TIME, COVERAGE] };
 
 /// The change stands after the label and the two values of the first measure.

@@ -85,20 +85,20 @@ fn modelled_kind(contexts: &[&mut Context]) -> Option<(TimeKind, Prose)> {
     let has_gpu_times = count_showing(Detail::KernelTimes) + count_showing(Detail::CopyTimes) > 0;
     if has_gpu_times || is_one_sided(Detail::HostCalls) {
         let limitation = format!(
-            "The logs have no measured time in common. So the copies of {all} runs are priced by one model, and no \
-             measured time is used."
+            "The logs have no measured time in common. So one model estimates the time of the copies in {all} runs, \
+             and no measured time is used."
         );
         return Some((TimeKind::ModelledCopies, limitation));
     }
     if is_one_sided(Detail::Launches) || is_one_sided(Detail::Allocations) {
         let limitation = format!(
-            "The logs do not time the GPU, and only {some_list} launches and allocations. So the runs are compared by \
-             the modelled cost of their copies alone."
+            "The logs do not time the GPU, and only {some_list} launches and allocations. So the runs are compared \
+             only by the estimated time of their copies."
         );
         return Some((TimeKind::ModelledCopies, limitation));
     }
-    let limitation = "The logs do not time the GPU. Offload time is the modelled cost of their copies, allocations and \
-                      launches; it cannot show that a kernel became faster or slower.";
+    let limitation = "The logs do not time the GPU. The offload time is the estimated time of the copies, allocations \
+                      and launches. It cannot show whether a kernel became faster or slower.";
     Some((TimeKind::ModelledOffload, limitation.into()))
 }
 

@@ -6,7 +6,7 @@
 
 use std::cmp::Reverse;
 
-use offlens_model::{Direction, Kernel, Name};
+use offlens_model::{Direction, Kernel, Name, Transfer};
 
 use super::items::ItemPair;
 use crate::{cost::sizes, order::FirstSeenMap, run::Run};
@@ -242,7 +242,7 @@ impl<'a> WorkEvidence<'a> {
             like.filter(|_| is_change(&factor)).map(|factor| WorkDifference::Scale { factor })
         };
         let of_data = [
-            growth(self.runs.map(largest_copy_bytes)),
+            growth(self.runs.map(largest_known_copy_bytes)),
             growth_of_uploads,
             growth_of_sum(kernels, &|pair| of_both(pair, operations_per_launch)),
         ];
@@ -265,10 +265,14 @@ fn kernel_of_steps<'p, 'a>(recounted: &[&'p KernelPair<'a>]) -> &'p KernelPair<'
     recounted.iter().min_by_key(rank).expect("the caller has found a kernel")
 }
 
-fn largest_copy_bytes(run: &Run) -> Option<f64> {
-    // The mean of a summary's row is no size of any copy.
-    let rows = run.transfers.iter().filter(|row| row.direction != Direction::Other && !row.sizes.is_empty());
-    rows.flat_map(sizes).map(|(bytes, _)| bytes).reduce(f64::max)
+/// A row of a summary counts with the mean size of its copies.
+pub fn largest_copy_bytes<'a>(rows: impl IntoIterator<Item = &'a Transfer>) -> Option<f64> {
+    rows.into_iter().flat_map(sizes).map(|(bytes, _)| bytes).reduce(f64::max)
+}
+
+/// A fix that removes some copies changes the mean of a summary's row, so only single sizes are evidence here.
+fn largest_known_copy_bytes(run: &Run) -> Option<f64> {
+    largest_copy_bytes(run.transfers.iter().filter(|row| row.direction != Direction::Other && !row.sizes.is_empty()))
 }
 
 fn operations_per_launch(kernel: &Kernel) -> Option<f64> {

@@ -3,7 +3,7 @@
 use offlens_model::{Activity, Basis, Direction, Layer, Part, StudyItem, StudyItemKind};
 
 use super::{
-    parts::{DOWNLOADS, UPLOADS, is_split_by_regions, seconds_outside_regions},
+    parts::{is_split_by_regions, seconds_outside_regions},
     series::{Member, Series},
 };
 use crate::{
@@ -14,6 +14,7 @@ use crate::{
         time::TimeKind,
     },
     order::{FirstSeenMap, largest_first},
+    summary::breakdown::{DOWNLOADS, UPLOADS},
 };
 
 /// Judged: a region with this share of the time is a timer around the whole program or step.

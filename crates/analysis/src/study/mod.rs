@@ -21,7 +21,6 @@ use offlens_model::{
     GivenParameter, Options, ParameterKind, Profile, Report, Study, StudyRun, StudyTime, code, limits, units::count,
 };
 
-pub use self::parts::DOWNLOADS;
 use self::{
     forecast::{Forecast, NoForecast},
     items::Item,
@@ -79,8 +78,8 @@ fn check_runs(runs: &[RunToStudy]) -> Result<(), AnalysisError> {
     if runs.len() > limits::STUDY_RUNS {
         let [given, limit] = [runs.len(), limits::STUDY_RUNS].map(|runs| count(runs as u64));
         return Err(AnalysisError(format!(
-            "These are {given} runs, and a study takes at most {limit}. If they are the ranks of a few jobs, put each \
-             job in a folder of its own."
+            "These are {given} runs, and a study takes at most {limit}. If these files are the ranks of a few jobs, \
+             put each job in its own folder."
         )));
     }
     if runs.iter().filter(|run| run.report.is_ok()).count() >= 2 {
@@ -88,7 +87,7 @@ fn check_runs(runs: &[RunToStudy]) -> Result<(), AnalysisError> {
     }
     let unread = runs.iter().find_map(|run| Some(format!("{}: {}", code(&run.label), run.report.as_ref().err()?)));
     Err(AnalysisError(unread.unwrap_or_else(|| {
-        "A study needs at least two runs, and this is one. Give a file or a folder for each run.".into()
+        "A study needs at least two runs, and you gave one. Give a file or a folder for each run.".into()
     })))
 }
 

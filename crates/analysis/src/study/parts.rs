@@ -1,6 +1,6 @@
 //! Splits each run's time into parts that mean the same in every run.
 
-use offlens_model::{Activity, Basis, Breakdown, Direction, NodeKind, Part, Unit};
+use offlens_model::{Activity, Basis, Breakdown, NodeKind, Part, Unit};
 
 use super::series::{Member, Series};
 use crate::{
@@ -8,11 +8,12 @@ use crate::{
     compare::time::{TimeKind, modelled_copy_seconds},
     order::{FirstSeenMap, largest_first},
     run::{Process, Run},
-    summary::steps::{PARTS_IN_BAR_ORDER, label_and_activity},
+    summary::{
+        breakdown::{copy_parts, copy_parts_by_row, part},
+        steps::{PARTS_IN_BAR_ORDER, label_and_activity},
+    },
 };
 
-pub const UPLOADS: &str = "Uploads";
-pub const DOWNLOADS: &str = "Downloads";
 const REST: &str = "All other time";
 
 /// The colours of the regions that get a part of their own. There are as many such parts as colours.
@@ -20,10 +21,6 @@ const REGION_COLOURS: [Activity; 5] =
     [Activity::Host, Activity::Allocation, Activity::Wait, Activity::DeviceMemory, Activity::Kernel];
 /// Judged: parts may exceed their whole, or fall short of it, by this share through rounding alone.
 const ROUNDING_SHARE: f64 = 0.001;
-
-fn part(label: &str, activity: Activity, value: f64) -> Part {
-    Part { label: label.into(), activity, value, share: 0.0 }
-}
 
 pub fn add_breakdowns(series: &mut Series) {
     let Some(kind) = series.time_kind() else { return };
@@ -155,22 +152,12 @@ fn parts_of_gpu_work(cx: &Context, kind: TimeKind, process: &Process) -> Vec<Par
     }
 }
 
-fn copy_parts(seconds_going: &dyn Fn(Direction) -> f64) -> Vec<Part> {
-    vec![
-        part(UPLOADS, Activity::Upload, seconds_going(Direction::ToDevice)),
-        part(DOWNLOADS, Activity::Download, seconds_going(Direction::ToHost)),
-    ]
-}
-
 fn parts_of_modelled_offload(cx: &Context, process: &Process) -> Vec<Part> {
     let costs = cx.costs(process);
-    let mut parts = copy_parts(&|direction| {
-        let rows = process.transfers.iter().zip(&costs.copy_wall).filter(|(row, _)| row.direction == direction);
-        rows.map(|(_, seconds)| seconds.estimate).sum()
-    });
+    let mut parts = copy_parts_by_row(process, &costs.copy_wall);
     let outside_kernels = costs.outside_kernels.estimate;
     let outside_copies = outside_kernels - parts.iter().map(|part| part.value).sum::<f64>();
     parts.push(part("Allocations and launches", Activity::Allocation, outside_copies));
-    parts.push(part("Kernels at their fastest", Activity::Kernel, costs.accounted.estimate - outside_kernels));
+    parts.push(part("Least possible kernel time", Activity::Kernel, costs.accounted.estimate - outside_kernels));
     parts
 }

@@ -70,8 +70,10 @@ fn runs_table(facts: &Facts, runs: &[StudyRun]) -> Table {
     let is_along_size = series.parameter_kind() == Some(ParameterKind::Size);
     let efficiencies: &[(&str, Scaling)] = match facts.scaling.as_ref().map(|evidence| (evidence, evidence.scaling())) {
         Some((_, Some(scaling))) if series.is_time_of_whole_run() => &[("Efficiency", scaling)],
-        Some((_, Some(scaling))) => &[("Its efficiency", scaling)],
-        Some((ScalingEvidence::None, _)) => &[("If strong", Scaling::Strong), ("If weak", Scaling::Weak)],
+        Some((_, Some(scaling))) => &[("Efficiency of this time", scaling)],
+        Some((ScalingEvidence::None, _)) => {
+            &[("If strong scaling", Scaling::Strong), ("If weak scaling", Scaling::Weak)]
+        }
         _ => &[],
     };
     let ratio_basis = basis.max(Basis::Derived);

@@ -20,6 +20,9 @@ use crate::{
     run::{Process, Run},
 };
 
+pub const UPLOADS: &str = "Uploads";
+pub const DOWNLOADS: &str = "Downloads";
+
 /// The colours of a bar's named parts. There are as many such parts as colours.
 const NAMED_PART_COLOURS: [Activity; 3] = [Activity::Host, Activity::Allocation, Activity::Wait];
 /// The timers under the root may add up to this many times the root. Judged: it allows only for rounding.
@@ -42,7 +45,7 @@ pub fn breakdown(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
 }
 
 /// A part whose share is not known yet.
-fn part(label: &str, activity: Activity, value: f64) -> Part {
+pub fn part(label: &str, activity: Activity, value: f64) -> Part {
     Part { label: label.into(), activity, value, share: 0.0 }
 }
 
@@ -131,7 +134,7 @@ fn gpu_bar(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
 }
 
 fn timed_parts(process: &Process, costs: &Costs) -> Vec<Part> {
-    let mut parts = copy_parts(process, &costs.copy_device);
+    let mut parts = copy_parts_by_row(process, &costs.copy_device);
     parts.push(part("Kernels", Activity::Kernel, process.kernel_seconds.unwrap_or(0.0)));
     parts.push(part("Fills and copies within the GPU", Activity::DeviceMemory, process.device_memory_seconds()));
     parts
@@ -140,20 +143,24 @@ fn timed_parts(process: &Process, costs: &Costs) -> Vec<Part> {
 fn modelled_parts(process: &Process, costs: &Costs) -> Vec<Part> {
     let allocations = process.allocations.iter().zip(&costs.allocation);
     let allocation_seconds = allocations.map(|(row, each)| each.estimate * row.all.count as f64).sum();
-    let mut parts = copy_parts(process, &costs.copy_wall);
+    let mut parts = copy_parts_by_row(process, &costs.copy_wall);
     parts.push(part("Allocations", Activity::Allocation, allocation_seconds));
     parts.push(part("Launches", Activity::Host, costs.launch.estimate * process.launches.unwrap_or(0) as f64));
     parts
 }
 
-fn copy_parts(process: &Process, seconds_by_row: &[Range]) -> Vec<Part> {
-    let seconds_going = |direction| {
+/// The uploads and the downloads. `seconds_by_row` has a time for each of the process's transfers.
+pub fn copy_parts_by_row(process: &Process, seconds_by_row: &[Range]) -> Vec<Part> {
+    copy_parts(&|direction| {
         let rows = process.transfers.iter().zip(seconds_by_row).filter(|(row, _)| row.direction == direction);
         rows.map(|(_, seconds)| seconds.estimate).sum()
-    };
+    })
+}
+
+pub fn copy_parts(seconds_going: &dyn Fn(Direction) -> f64) -> Vec<Part> {
     vec![
-        part("Uploads", Activity::Upload, seconds_going(Direction::ToDevice)),
-        part("Downloads", Activity::Download, seconds_going(Direction::ToHost)),
+        part(UPLOADS, Activity::Upload, seconds_going(Direction::ToDevice)),
+        part(DOWNLOADS, Activity::Download, seconds_going(Direction::ToHost)),
     ]
 }
 

@@ -17,7 +17,7 @@ use crate::{
 pub fn analyze(args: &AnalyzeArgs) -> Result<CommandOutput> {
     let has_tables = !matches!(args.format, ReportFormat::Json | ReportFormat::Sarif | ReportFormat::Chrome);
     if args.table.is_some() && !has_tables {
-        bail!("--table goes with --format text, markdown or csv.");
+        bail!("--table works only with --format text, markdown or csv.");
     }
     if let Some(path) = &args.save {
         save::check_target(path).context("--save")?;
@@ -81,18 +81,21 @@ fn hints(report: &Report) -> Vec<DocumentBlock> {
     let mut hints = Vec::new();
     if report.findings.iter().any(|finding| finding.fix.as_ref().is_some_and(|fix| !fix.edits.is_empty())) {
         hints.push(
-            "`offlens fix` with the same files prints the safe patches, and with `--conditional` all of them.".into(),
+            "`offlens fix` with the same files prints the safe patches. With `--conditional`, it prints all patches."
+                .into(),
         );
     }
     let wanted: Vec<String> =
         report.size_symbols.iter().filter(|symbol| symbol.value.is_none()).map(|symbol| code(&symbol.name)).collect();
     if !wanted.is_empty() {
-        hints
-            .push(format!("`--size NAME=NUMBER` gives bytes and seconds. These have no value: {}.", wanted.join(", ")));
+        hints.push(format!(
+            "To see bytes and seconds, give `--size NAME=NUMBER` for these variables: {}.",
+            wanted.join(", ")
+        ));
     }
     let device_is_unknown = report.hardware.as_ref().is_some_and(|hardware| hardware.device.is_none());
     if device_is_unknown && !report.views.tables.is_empty() {
-        hints.push("`--device ID` names the GPU, from `offlens devices`.".into());
+        hints.push("`--device ID` tells offlens which GPU you used. `offlens devices` lists the IDs.".into());
     }
     let mut table_ids: Vec<&str> = report.views.tables.iter().map(|table| table.id.as_str()).collect();
     if report.inputs.iter().any(|input| input.lines_not_understood > 0) {

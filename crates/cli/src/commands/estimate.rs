@@ -47,8 +47,8 @@ fn predict(args: &EstimateArgs) -> Result<CopyEstimate> {
 
 fn describe(args: &EstimateArgs, estimate: &CopyEstimate) -> [DocumentBlock; 3] {
     let direction = match args.direction {
-        DirectionArg::H2d => "to the device from",
-        DirectionArg::D2h => "from the device to",
+        DirectionArg::H2d => "to the GPU from",
+        DirectionArg::D2h => "from the GPU to",
     };
     let memory = match args.host_memory {
         HostMemoryArg::Pinned => "pinned",
@@ -63,8 +63,8 @@ fn describe(args: &EstimateArgs, estimate: &CopyEstimate) -> [DocumentBlock; 3] 
         DocumentBlock::Lead(format!("Copying {size} {direction} {memory} memory takes {time}.")),
         DocumentBlock::Grid(Grid::of_labelled_values(vec![
             ("Rate", format!("{usual} ({low} to {high})")),
-            ("Half the best rate from", units::bytes(estimate.half_bandwidth_bytes)),
+            ("Size that reaches half the best rate", units::bytes(estimate.half_bandwidth_bytes)),
         ])),
-        DocumentBlock::Paragraph(format!("{hardware} The time is that of one blocking call, on the host's clock.")),
+        DocumentBlock::Paragraph(format!("{hardware} This is the time that the CPU waits in one synchronous call.")),
     ]
 }

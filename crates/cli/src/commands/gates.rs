@@ -46,7 +46,7 @@ fn fail_over(max_percent: Option<f64>, comparison: &Comparison) -> Result<Option
     if time.growth() * 100.0 > max_percent + ROUNDING_ERROR_PERCENT {
         let [before, after] = [time.before, time.after].map(units::seconds);
         let change = format!("{} went from {before} to {after} ({})", time.label, time.write_growth());
-        return Ok(Some(format!("{change}, past --fail-over {max_percent}.")));
+        return Ok(Some(format!("{change}, which is more than --fail-over {max_percent} allows.")));
     }
     Ok(None)
 }

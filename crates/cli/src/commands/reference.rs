@@ -58,7 +58,8 @@ fn figures_with_sources(id: &str) -> Result<String> {
         return Err(unknown_id("device, machine or link", id, &hardware_ids(), "devices"));
     }
     let items = figures.iter().map(|figure| format!("{} = {}. {}", code(figure.field), figure.value, figure.source));
-    let explanation = "Rates are bytes or FLOP per second. A pair is to the device, then to the host.";
+    let explanation = "Rates are in bytes or FLOP per second. In a pair of figures, the first is for uploads and the \
+                       second for downloads.";
     Ok(output::text(&[
         DocumentBlock::Heading(id.into()),
         DocumentBlock::List(items.collect()),

@@ -19,7 +19,7 @@ const RECOGNISED_BYTES: u64 = 1024;
 pub(super) fn check_target(path: &Path) -> Result<()> {
     let name = path.display();
     if path == Path::new("-") || path.is_dir() {
-        bail!("{name} is no name for a file.");
+        bail!("{name} is not a valid name for a file.");
     }
     if path.parent().is_some_and(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
         bail!("The folder of {name} does not exist.");
@@ -27,7 +27,7 @@ pub(super) fn check_target(path: &Path) -> Result<()> {
     if path.is_file() {
         let start = read_start(path).context(name.to_string())?;
         if saved::is_saved_page(&start) || (!start.is_empty() && !saved::is_saved(&start)) {
-            bail!("{name} exists and is no saved analysis, so it is left as it is. Choose another name.");
+            bail!("{name} exists and is not a saved analysis, so offlens does not replace it. Choose another name.");
         }
     }
     Ok(())

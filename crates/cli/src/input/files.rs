@@ -118,7 +118,7 @@ impl InputFile {
 pub fn list_inputs(paths: &[PathBuf]) -> Result<Vec<InputFile>> {
     if paths.is_empty() {
         if io::stdin().is_terminal() {
-            bail!("Name a log or a folder of logs, or pipe one in. With - in their place you can paste one.");
+            bail!("Name a log or a folder of logs, or pipe a log in. To paste a log, give - as the name.");
         }
         return list_inputs(&["-".into()]);
     }
@@ -170,7 +170,7 @@ fn files_in(folder: &Path) -> Result<Vec<(PathBuf, InputFile)>> {
         files.push((path, input));
     }
     if files.is_empty() {
-        bail!("{}: This folder holds no file.", folder.display());
+        bail!("{}: This folder contains no file.", folder.display());
     }
     // This is a pass of its own, because glibc cannot reuse the aligned memory of a gzip decoder once a name is allocated
     // next to it. Measured: in one pass, listing 16,384 files could take 450 MB.

@@ -29,7 +29,7 @@ const MAX_SWEEP_BYTES: u64 = 16 << 20;
 pub fn load(paths: &[PathBuf]) -> Result<(Profile, Options)> {
     let inputs = list_inputs(paths)?;
     if let Some(sweep) = inputs.iter().find(|input| input.kind == InputKind::Sweep) {
-        bail!("{}: This is a sweep, not a log. Give it with --calibrate.", sweep.name);
+        bail!("{}: This is a sweep of measured copy times, not a log. Give it with --calibrate.", sweep.name);
     }
     read_run(inputs)
 }
@@ -46,9 +46,10 @@ pub fn calibration(path: &Path) -> Result<Vec<Sample>> {
     let samples = offlens_analysis::samples(&profile);
     if samples.is_empty() {
         let fault = if profile.sections.is_empty() {
-            "This is neither a known log nor a sweep, whose header is `bytes,direction,host_memory,seconds`."
+            "This is neither a known log nor a sweep. A sweep is a CSV file with the header \
+             `bytes,direction,host_memory,seconds`."
         } else {
-            "This log has no copy with both its size and its time. A profiler's GPU trace or a sweep has them."
+            "This log has no copy with both a size and a time. Use a profiler's GPU trace or a sweep, which have both."
         };
         bail!("{}: {fault}", path.display());
     }

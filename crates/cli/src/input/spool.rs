@@ -27,8 +27,8 @@ impl Spool for TemporarySpool {
         self.size += bytes.len() as u64;
         self.file.get_mut().write_all(bytes).map_err(|error| {
             io::Error::other(format!(
-                "From a pipe or packed, a large file of this kind is first written to {}, which failed: {}. Set TMPDIR \
-                 to a folder with room, or give the unpacked file itself.",
+                "A large file of this kind must first be written to {} when it is compressed or comes from a pipe. \
+                 That failed: {}. Set TMPDIR to a folder with enough space, or name the uncompressed file.",
                 env::temp_dir().display(),
                 error.kind()
             ))

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize, Serializer, ser};
 /// What is wrong with a saved analysis, as a clause that follows "it is damaged:".
 pub type Damage = &'static str;
 
-pub const WRONG_VALUE: Damage = "a field is missing or holds a value of the wrong kind";
-pub const IMPOSSIBLE_FIGURE: Damage = "a figure is negative or beyond all measure";
+pub const WRONG_VALUE: Damage = "a field is missing or has a value of the wrong kind";
+pub const IMPOSSIBLE_FIGURE: Damage = "a figure is negative or impossibly large";
 
 /// The sizes that a figure other than zero may have. Judged: far outside any figure of a run, and far inside what sums,
 /// products and quotients of figures can hold.

@@ -104,8 +104,8 @@ pub fn open(file: &[u8]) -> Result<(Profile, Options), SavedError> {
         VERSION => parse::<SavedAnalysis>(&json)?,
         newer => {
             return Err(SavedError(format!(
-                "This analysis was saved by a newer offlens, in format {newer}. This one reads up to format \
-                 {VERSION}: update it."
+                "This analysis was saved by a newer offlens, in format {newer}. This offlens reads up to format \
+                 {VERSION}, so update offlens."
             )));
         }
     };
@@ -128,7 +128,7 @@ fn unpack(file: &[u8]) -> Result<Vec<u8>, SavedError> {
         return Err(too_large("opened"));
     }
     if !json.starts_with(START.as_bytes()) {
-        return Err(SavedError("This is no saved analysis.".into()));
+        return Err(SavedError("This is not a saved analysis.".into()));
     }
     Ok(json)
 }

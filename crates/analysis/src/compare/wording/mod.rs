@@ -23,14 +23,15 @@ pub fn caveats(reports: &[Report; 2], [before, after]: &[Context; 2]) -> Vec<Pro
     let [first, second] = reports;
     let mut caveats = Vec::new();
     if !have_same_tools([&before.run, &after.run]) {
-        let text = "The runs were not logged with the same tools, so a finding may come or go with the log and not \
-                    with the program.";
+        let text = "The two logs come from different tools. A finding may therefore appear or disappear because of \
+                    the tool, and not because of the program.";
         caveats.push(text.into());
     }
     if let (Some(device_before), Some(device_after)) = (before.machine.device(), after.machine.device())
         && device_before.id != device_after.id
     {
-        caveats.push(format!("The devices differ: first {}, then {}.", device_before.label, device_after.label));
+        caveats
+            .push(format!("The runs used different GPUs: first {}, then {}.", device_before.label, device_after.label));
     }
     for (ordinal, report) in [("First", first), ("Second", second)] {
         caveats.extend(report.caveats.iter().map(|caveat| format!("{ordinal} run: {}", caveat.text)));
@@ -64,42 +65,41 @@ pub fn checks(
     }
     if let Some(kernel) = &work.assumed_to_hold_loop {
         checks.push(format!(
-            "One run launches {} once, and the other many times. This comparison assumes that the loop moved into the \
-             kernel. If the program ran fewer steps instead, the times do not compare.",
+            "One run launches {} once, and the other run launches it many times. This comparison assumes that the \
+             loop moved into the kernel. If the program ran fewer steps instead, the times cannot be compared.",
             code(kernel)
         ));
     }
     if before.copies_to_host > Some(0) && after.copies_to_host == Some(0) {
         let text = "The second run copies nothing back to the CPU. Check that the program still gets its results, and \
-                    that the log is whole.";
+                    that the log is complete.";
         checks.push(text.into());
     }
     checks
 }
 
-pub fn verdict(comparison: &Comparison) -> Prose {
+/// Two sentences, and perhaps a note that must follow them. A mismatch always comes first.
+pub fn verdict_and_note(comparison: &Comparison) -> (Prose, Option<Prose>) {
     let time = match &comparison.time {
         Some(time) => time_sentence(time),
         None if comparison.figures.is_empty() => "The two logs have no figure in common.".into(),
         None => "The two logs have no time in common.".into(),
     };
     let findings = findings_sentence(comparison);
-    let Some(mismatch) = comparison.mismatches.first() else { return format!("{time} {findings}") };
-    let summary = mismatch.kind.sentence();
-    match (mismatch.kind, &comparison.per_step) {
-        (MismatchKind::UnmatchedNames, _) => format!("{summary} {time} {findings}"),
+    let Some(mismatch) = comparison.mismatches.first() else { return (format!("{time} {findings}"), None) };
+    let (second_sentence, note) = match (mismatch.kind, &comparison.per_step) {
+        (MismatchKind::UnmatchedNames, _) => (time, Some(findings)),
         (MismatchKind::FirstFailed | MismatchKind::OtherKindsOfTime, _) => {
-            format!("{summary} The times cannot be compared. {findings}")
+            ("The times cannot be compared.".into(), Some(findings))
         }
         (_, Some(per_step)) => {
             let [before, after] = [per_step.before, per_step.after].map(units::seconds);
-            let subject = subject_of(per_step);
-            format!(
-                "{summary} {subject} is {before} before and {after} after, set-up included. Nothing counts as fixed."
-            )
+            let times = format!("{} is {before} before and {after} after, including set-up.", subject_of(per_step));
+            (times, Some("No warning counts as fixed, because the runs did different work.".into()))
         }
-        (_, None) => format!("{summary} The times cannot be compared, and nothing counts as fixed."),
-    }
+        (_, None) => ("The times cannot be compared, and nothing counts as fixed.".into(), None),
+    };
+    (format!("{} {second_sentence}", mismatch.kind.sentence()), note)
 }
 
 fn findings_sentence(comparison: &Comparison) -> Prose {

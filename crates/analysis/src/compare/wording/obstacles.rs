@@ -17,17 +17,18 @@ pub fn reasons(obstacle: &Obstacle) -> Vec<Prose> {
             printed::quote(line)
         ),
         Obstacle::LostResult(line) => format!(
-            "The first run prints {}, and the second prints no result. It stopped early, or its log lacks the standard \
-             output. Check its exit status, and keep both streams: `./app > run.log 2>&1`.",
+            "The first run prints {}, and the second prints no result. The second run stopped early, or its log lacks \
+             the standard output. Check its exit status, and save both the output and the error messages: `./app > \
+             run.log 2>&1`.",
             printed::quote(line)
         ),
         Obstacle::CutLog { run } => format!(
-            "The log of the {} run is cut or filtered, so it shows only a part of the work. Compare whole logs.",
+            "The log of the {} run is cut or filtered, so it shows only a part of the work. Compare complete logs.",
             ORDINALS[*run]
         ),
         Obstacle::OtherRanks([before, after]) => format!(
-            "The first run shows {} and the second {after}. Counts and bytes are sums over them. Run both with the \
-             same number.",
+            "The first run shows {} and the second {after}. Counts and bytes are sums over all processes. Use the \
+             same number of processes in both runs, or use `offlens study` to see how the program scales.",
             units::counted(*before, "process", "processes")
         ),
         Obstacle::NoLaunches { run } => format!(
@@ -37,12 +38,13 @@ pub fn reasons(obstacle: &Obstacle) -> Vec<Prose> {
         ),
         Obstacle::OtherWork(difference) => other_work(difference),
         Obstacle::NoCommonTime => {
-            "The logs have no time of the same kind, and no model covers both. Record both runs with the same tool."
+            "The logs have no time of the same kind, and offlens cannot estimate such a time for both. Record both \
+             runs with the same tool."
                 .into()
         }
         Obstacle::Anonymised { run } => format!(
-            "The {} run is anonymised, so its names cannot be matched with those of the other. Findings are matched \
-             only by their rule and line. Compare the original logs.",
+            "The {} run is anonymised, so its names cannot be matched with those of the other run. Findings are \
+             matched only by their rule and line. Compare the original logs.",
             ORDINALS[*run]
         ),
     };
@@ -62,7 +64,7 @@ fn other_work(difference: &WorkDifference) -> Prose {
         WorkDifference::ArraySize { array, bytes } => {
             let [before, after] = bytes.map(units::bytes);
             format!(
-                "{} has {before} in the first run and {after} in the second. So the problem has another size. Run \
+                "{} has {before} in the first run and {after} in the second. So the problem has a different size. Run \
                  both with the same input.",
                 code(array)
             )
@@ -72,7 +74,7 @@ fn other_work(difference: &WorkDifference) -> Prose {
                 if *factor > 1.0 { (*factor, "larger") } else { (1.0 / factor, "smaller") };
             format!(
                 "The data and the kernels are both about {} {larger_or_smaller} in the second run. So the problem has \
-                 another size. Run both with the same input.",
+                 a different size. Run both with the same input.",
                 units::factor(factor)
             )
         }

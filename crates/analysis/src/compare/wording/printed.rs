@@ -34,7 +34,11 @@ pub fn differences(printed: &PrintedComparison) -> Vec<Prose> {
          broken the program."
     )];
     reasons.extend(differences.iter().take(MAX_QUOTED_DIFFERENCES).map(describe));
-    reasons.push("If these numbers are times, print each with a unit such as `s`. Times are not compared.".into());
+    reasons.push(
+        "If these numbers are times, print each with a unit such as `s`. offlens then ignores them when it compares \
+         the results."
+            .into(),
+    );
     reasons
 }
 
@@ -52,16 +56,16 @@ pub fn checks(printed: &PrintedComparison) -> Vec<Prose> {
 fn summary(printed: &PrintedComparison) -> Prose {
     let unchecked = |why: &str| format!("The results were not checked, because {why}. {HOW_TO_CHECK}");
     if printed.has_output == [false, false] {
-        return unchecked("neither log holds the program's output");
+        return unchecked("neither log contains the program's output");
     }
     if let Some(run) = printed.has_output.iter().position(|has_output| !has_output) {
-        return unchecked(&format!("the {} log holds no output of the program", ORDINALS[run]));
+        return unchecked(&format!("the {} log contains no output of the program", ORDINALS[run]));
     }
     if let Some(pair) = printed.undecided.last() {
         return format!(
             "offlens cannot tell whether the results agree. The outputs differ in {}, but only in very small numbers \
-             or by one iteration, as a solver's residuals do on other ranks or processors. {} Compare a result of the \
-             whole problem, such as a norm of the solution.",
+             or by one iteration. A solver's residuals often differ in this way on other ranks or processors. {} \
+             Compare a result of the whole problem, such as a norm of the solution.",
             units::counted(printed.undecided.len() as u64, "line", "lines"),
             describe(pair)
         );
@@ -72,14 +76,18 @@ fn summary(printed: &PrintedComparison) -> Prose {
     let lines = units::counted(printed.agreeing_lines, "line", "lines");
     match &printed.first_rounding {
         Some(pair) => format!(
-            "The printed results differ only in their last digits, as sums in another order do. {}",
+            "The printed results differ only in their last digits. This is normal when a sum is added up in a \
+             different order. {}",
             describe(pair)
         ),
         None if printed.agree_on_computed_results => {
             format!("Both runs print the same results in {lines}, apart from times.")
         }
         None => {
-            format!("Both runs print the same in {lines}, apart from times. Check that the results are among them.")
+            format!(
+                "Both runs print the same text in {lines}, apart from times. Check that these lines include the \
+                 program's results."
+            )
         }
     }
 }
@@ -90,8 +98,8 @@ pub fn limit_of_check(printed: &PrintedComparison) -> Option<Prose> {
     }
     if printed.is_shortened {
         return Some(format!(
-            "The job is large, so of most ranks only the first and last {CHECKED_LINES_OF_LATER_RANK} lines of output were \
-             compared."
+            "The job is large, so for most ranks only the first and last {CHECKED_LINES_OF_LATER_RANK} lines of \
+             output were compared."
         ));
     }
     Some(format!("The output is long, so only its first and last {CHECKED_LINES_AT_EACH_END} lines were compared."))

@@ -132,7 +132,7 @@ impl Wording for IrregularAccess {
 
     fn condition(&self) -> Option<Prose> {
         Some(
-            "If the results do not depend on the order of the iterations. Do not swap loops or renumber data where an \
+            "The results must not depend on the order of the iterations. Do not swap loops or renumber data where an \
              iteration uses a value that another iteration writes."
                 .into(),
         )
@@ -143,6 +143,10 @@ impl Wording for IrregularAccess {
          loop run over the first index in Fortran, or the last index in C. Or store each component in its own array. \
          For an index array, sort or renumber the data so that neighbours are close in memory."
             .into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some("Let the innermost loops access memory in order".into())
     }
 
     fn check(&self) -> Option<Prose> {

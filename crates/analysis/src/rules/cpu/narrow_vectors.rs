@@ -126,7 +126,7 @@ impl Wording for NarrowVectors {
     }
 
     fn condition(&self) -> Option<Prose> {
-        Some("If the loops are long enough for wider vectors, and do not wait for memory.".into())
+        Some("The fix helps only if the loops are long enough for wider vectors, and do not wait for memory.".into())
     }
 
     fn advice(&self) -> Prose {
@@ -139,6 +139,15 @@ impl Wording for NarrowVectors {
              single and double precision. Or their file or library was built with other options."
         };
         advice.into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        let action = if self.is_everywhere {
+            "Compile for the full vector width of your CPU"
+        } else {
+            "Find out why some loops use narrow vectors"
+        };
+        Some(action.into())
     }
 
     fn check(&self) -> Option<Prose> {

@@ -164,9 +164,9 @@ impl Wording for RealImbalance {
 
     fn condition(&self) -> Option<Prose> {
         Some(
-            "If the other threads wait during that time. Use `collapse` only if the iterations of the inner loop are \
-             also independent. Keep the schedule of a loop with `nowait`, because the next loop may need each thread \
-             to get the same iterations."
+            "The fix helps only if the other threads wait during that time. Use `collapse` only if the iterations of \
+             the inner loop are independent too. Keep the schedule of a loop with `nowait`, because the next loop may \
+             need each thread to get the same iterations."
                 .into(),
         )
     }
@@ -176,6 +176,10 @@ impl Wording for RealImbalance {
          has few iterations for each thread, add `collapse(2)`. If the slow threads belong to one MPI rank, divide \
          the work more evenly among the ranks."
             .into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some("Divide the loop iterations more evenly among the threads".into())
     }
 
     fn check(&self) -> Option<Prose> {

@@ -199,7 +199,7 @@ impl Wording for TimeOutsideProgram {
 
     fn condition(&self) -> Option<Prose> {
         (self.may_hold_kernels && self.overlapping_gpu_share.is_none()).then(|| {
-            "If these timers do not also wait for earlier kernels. To find out, synchronise the GPU before each timer \
+            "These timers must not also wait for earlier kernels. To find out, synchronise the GPU before each timer \
              starts."
                 .into()
         })
@@ -231,6 +231,15 @@ impl Wording for TimeOutsideProgram {
              twice as long, each rank has too little work. Then use fewer ranks, or send fewer and larger messages. \
              Otherwise look for ranks that arrive late, because waiting for them counts as communication."
         )
+    }
+
+    fn action(&self) -> Option<Prose> {
+        let action = match self.work {
+            HostWork::Communication => "Run on half as many ranks to find the cause",
+            HostWork::ThreadRuntime => "Find out why the threads wait",
+            _ => "Reduce the time for reading and writing files",
+        };
+        Some(action.into())
     }
 
     fn check(&self) -> Option<Prose> {

@@ -195,8 +195,8 @@ impl Wording for ScalarLoops {
 
     fn condition(&self) -> Option<Prose> {
         Some(
-            "If the loops do not wait for memory, and no iteration uses a value that another iteration writes. With \
-             `omp simd` the compiler does not check this, so such a dependence gives wrong results."
+            "No iteration may use a value that another iteration writes. With `omp simd` the compiler does not check \
+             this, so such a dependence gives wrong results. The fix helps only if the loops do not wait for memory."
                 .into(),
         )
     }
@@ -208,6 +208,13 @@ impl Wording for ScalarLoops {
          compute in every iteration. Then add `omp simd`, with `private` for temporary variables and `reduction` for \
          a sum, minimum or maximum."
             .into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(match self.loops.as_slice() {
+            [only] => format!("Vectorise {}", loop_name(&only.row)),
+            loops => format!("Vectorise {} loops, starting with {}", loops.len(), loop_name(&loops[0].row)),
+        })
     }
 
     fn check(&self) -> Option<Prose> {

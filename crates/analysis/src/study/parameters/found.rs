@@ -8,8 +8,7 @@ use super::{
     value_of_amount,
 };
 use crate::{
-    compare::is_other_size,
-    cost::sizes,
+    compare::{is_other_size, work::largest_copy_bytes},
     order::{FirstSeenMap, smallest_first},
     study::{scaling::WorkMeasure, series::Member},
 };
@@ -98,7 +97,7 @@ fn does_work_grow_with(members: &[Member], numbers: &[Option<f64>]) -> bool {
     };
     let time = |member: &Member| member.report.totals.kernel_seconds.or(member.report.totals.wall_seconds);
     grows(&|member| WorkMeasure::LoopIterations.of(member))
-        .or_else(|| grows(&largest_copy_bytes))
+        .or_else(|| grows(&largest_copy_of))
         .or_else(|| grows(&time).filter(|_| largest.1 >= MIN_LARGEST_SIZE))
         .unwrap_or(false)
 }
@@ -137,14 +136,14 @@ fn threads(member: &Member) -> Option<u64> {
     member.context.run.loops.iter().filter_map(|row| row.threads).max()
 }
 
-fn largest_copy_bytes(member: &Member) -> Option<f64> {
-    member.context.run.transfers.iter().flat_map(sizes).map(|(bytes, _)| bytes).reduce(f64::max)
+fn largest_copy_of(member: &Member) -> Option<f64> {
+    largest_copy_bytes(member.context.run.transfers.iter())
 }
 
 /// The size of the largest copy stands for that of the problem, where a comparison finds that the problem changed.
 /// A fix may change the size of a copy too.
 pub fn size_of_arrays(members: &[Member]) -> Option<Candidate> {
-    let bytes: Vec<Option<f64>> = members.iter().map(|member| largest_copy_bytes(member).map(f64::round)).collect();
+    let bytes: Vec<Option<f64>> = members.iter().map(|member| largest_copy_of(member).map(f64::round)).collect();
     let [(smallest, _), (largest, _)] = smallest_and_largest(members, &bytes)?;
     if !is_other_size([&smallest.context, &largest.context]) {
         return None;

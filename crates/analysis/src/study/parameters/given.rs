@@ -54,7 +54,8 @@ pub fn contradicting_name(members: &[Member], given: &Candidate) -> Option<Candi
 
 fn wrong_order(members: &[Member], given: &Candidate, named: &Candidate) -> String {
     format!(
-        "The values of {} are in another order than {} in the names. Leave them out, or give them in this order: {}.",
+        "The values of {} are in a different order than {} in the names. Leave the values out, or give them in this \
+         order: {}.",
         code(&given.parameter.name),
         code(&named.parameter.name),
         order_of_runs(members)
@@ -124,7 +125,7 @@ fn wrong_value(member: &Member, parameter: &Parameter, text: &str) -> String {
     let wanted = match parameter.kind {
         ParameterKind::Date => "a date, such as 2026-03-01",
         ParameterKind::Workers => "a whole number above zero",
-        ParameterKind::Size => "a number above zero, such as 4096, 2M or 1e6, or else all must be dates",
+        ParameterKind::Size => "a number above zero, such as 4096, 2M or 1e6, unless all the values are dates",
         ParameterKind::Order => "a number",
     };
     let found = if text.is_empty() { "empty".into() } else { code(text) };

@@ -6,13 +6,16 @@ use super::{
     capitalised, list_of, name_of_parameter, phrase_of_item, phrase_of_run, phrase_of_time, phrase_of_value,
     write_exponent,
 };
-use crate::study::{
-    Facts,
-    changes::Neighbours,
-    forecast::NoForecast,
-    growth::Point,
-    scaling::{ScalingEvidence, WorkMeasure},
-    series::{Exclusion, Member, Series, ideal},
+use crate::{
+    rules::wording::phrases::paragraph,
+    study::{
+        Facts,
+        changes::Neighbours,
+        forecast::NoForecast,
+        growth::Point,
+        scaling::{ScalingEvidence, WorkMeasure},
+        series::{Exclusion, Member, Series, ideal},
+    },
 };
 
 /// Judged: computing centres commonly ask for this efficiency before they grant more nodes.
@@ -22,62 +25,92 @@ const MAX_UNCHANGED_GROWTH: f64 = 0.005;
 /// Judged: single runs of one program differ by less than this factor.
 const MIN_FACTOR_OF_SLOWDOWN: f64 = 1.1;
 
-/// The verdict's second sentence is the gravest of the conclusions.
+/// One thing that the study shows. Only its statement can become part of the verdict.
+struct Conclusion {
+    statement: Prose,
+    explanation: Option<Prose>,
+}
+
+impl Conclusion {
+    fn plain(statement: Prose) -> Self {
+        Self { statement, explanation: None }
+    }
+
+    fn explained(statement: Prose, explanation: Prose) -> Self {
+        Self { statement, explanation: Some(explanation) }
+    }
+
+    fn paragraph(self) -> Prose {
+        paragraph([self.statement].into_iter().chain(self.explanation))
+    }
+}
+
+/// The verdict's second sentence is the gravest of the conclusions. What explains the two sentences follows first.
 pub fn verdict_and_conclusions(facts: &Facts, neighbours: &[Neighbours]) -> (Prose, Vec<Prose>) {
+    let series = facts.series;
     let conclusions = [
-        doubtful_order(facts.series),
-        other_programs(facts.series, neighbours),
-        unseen_scaling(facts).filter(|_| facts.series.is_time_modelled()),
-        left_out_runs(facts.series),
-        unexplained_differences(facts, neighbours),
-        undecided_scaling(facts),
+        doubtful_order(series).map(Conclusion::plain),
+        other_programs(series, neighbours).map(Conclusion::plain),
+        unseen_scaling(facts).filter(|_| series.is_time_modelled()),
+        left_out_runs(series).map(Conclusion::plain),
+        unexplained_differences(facts, neighbours).map(Conclusion::plain),
+        undecided_scaling(facts).map(Conclusion::plain),
         limiting_part(facts),
-        unseen_scaling(facts).filter(|_| !facts.series.is_time_modelled()),
+        unseen_scaling(facts).filter(|_| !series.is_time_modelled()),
+    ];
+    let remarks = [
         slowdown(facts),
         useful_workers(facts),
         forecast(facts),
-        growth_of_bytes(facts.series),
+        growth_of_bytes(series),
         noise(facts),
-        state_of_last_run(facts.series),
+        state_of_last_run(series),
     ];
-    let mut conclusions: Vec<Prose> = conclusions.into_iter().flatten().collect();
+    let mut conclusions = conclusions.into_iter().flatten().chain(remarks.into_iter().flatten().map(Conclusion::plain));
+    let first = opening(facts);
     let second =
-        if conclusions.is_empty() { "The rows below say what each log shows.".into() } else { conclusions.remove(0) };
-    (format!("{} {second}", opening(facts)), conclusions)
+        conclusions.next().unwrap_or_else(|| Conclusion::plain("The rows below say what each log shows.".into()));
+    let explanations = second.explanation.into_iter().chain(first.explanation);
+    let verdict = format!("{} {}", first.statement, second.statement);
+    (verdict, explanations.chain(conclusions.map(Conclusion::paragraph)).collect())
 }
 
-fn opening(facts: &Facts) -> Prose {
+fn opening(facts: &Facts) -> Conclusion {
     let series = facts.series;
     let runs = series.members.len();
-    let Some([first, last]) = series.first_and_last_time() else { return opening_without_change(series) };
+    let Some([first, last]) = series.first_and_last_time() else {
+        return Conclusion::plain(opening_without_change(series));
+    };
     let [from, to] = [first, last].map(|point| phrase_of_run(series, point.member));
     let change = format!("From {from} to {to}, {} {}", phrase_of_time(series), change_of_time(first.value, last.value));
     if first.value <= 0.0 || last.value <= 0.0 {
-        return format!("{change}.");
+        return Conclusion::plain(format!("{change}."));
     }
     let speedup = first.value / last.value;
-    match (facts.scaling.as_ref().and_then(ScalingEvidence::scaling), series.parameter(), facts.exponent) {
-        (Some(_), _, _) if series.is_time_modelled() => format!("{change}."),
-        (Some(scaling), _, _) => {
-            let scope = if series.is_time_of_whole_run() { "" } else { " in that time alone" };
-            let efficiency = units::percent(ideal(scaling, first, last.at) / last.value) + scope;
-            match scaling {
-                Scaling::Strong => {
-                    format!(
-                        "{change}: a speedup of {}, and a strong scaling efficiency of {efficiency}.",
-                        units::factor(speedup)
-                    )
-                }
-                Scaling::Weak => format!("{change}: a weak scaling efficiency of {efficiency}."),
+    let statement =
+        match (facts.scaling.as_ref().and_then(ScalingEvidence::scaling), series.parameter(), facts.exponent) {
+            (Some(_), _, _) if series.is_time_modelled() => format!("{change}."),
+            (Some(scaling), _, _) => return opening_with_efficiency(series, &change, scaling, [first, last]),
+            (None, Some(size), Some(exponent)) if size.kind == ParameterKind::Size => {
+                format!("{change}, like {} to the power {}.", name_of_parameter(size), write_exponent(exponent))
             }
-        }
-        (None, Some(size), Some(exponent)) if size.kind == ParameterKind::Size => {
-            format!("{change}, as {} to the power {}.", name_of_parameter(size), write_exponent(exponent))
-        }
-        _ if (speedup - 1.0).abs() <= MAX_UNCHANGED_GROWTH => format!("{change} over {runs} runs."),
-        _ if speedup > 1.0 => format!("{change}, which is {} faster.", units::factor(speedup)),
-        _ => format!("{change}, which is {} slower.", units::factor(1.0 / speedup)),
-    }
+            _ if (speedup - 1.0).abs() <= MAX_UNCHANGED_GROWTH => format!("{change} over {runs} runs."),
+            _ if speedup > 1.0 => format!("{change}, which is {} faster.", units::factor(speedup)),
+            _ => format!("{change}, which is {} slower.", units::factor(1.0 / speedup)),
+        };
+    Conclusion::plain(statement)
+}
+
+fn opening_with_efficiency(series: &Series, change: &str, scaling: Scaling, [first, last]: [Point; 2]) -> Conclusion {
+    let ideal_seconds = ideal(scaling, first, last.at);
+    let efficiency = units::percent(ideal_seconds / last.value);
+    let scope = if series.is_time_of_whole_run() { "" } else { " in that time alone" };
+    let statement = format!("{change}, a {} scaling efficiency of {efficiency}{scope}.", scaling.word());
+    let explanation = (scaling == Scaling::Strong).then(|| {
+        let [reached, perfect] = [last.value, ideal_seconds].map(|seconds| units::factor(first.value / seconds));
+        format!("The speedup is {reached}, and perfect scaling would give {perfect}.")
+    });
+    Conclusion { statement, explanation }
 }
 
 fn change_of_time(before: f64, after: f64) -> Prose {
@@ -109,7 +142,7 @@ fn opening_without_change(series: &Series) -> Prose {
 fn doubtful_order(series: &Series) -> Option<Prose> {
     let axis = series.axis.as_ref()?;
     Some(format!(
-        "The values of {} are in another order than {} in the names, so check that each run has the right one.",
+        "The values of {} are in a different order than {} in the names, so check that each run has the right value.",
         code(&axis.parameter.name),
         code(&axis.contradicted_by.as_ref()?.name)
     ))
@@ -122,15 +155,16 @@ fn other_programs(series: &Series, neighbours: &[Neighbours]) -> Option<Prose> {
 }
 
 /// A time without MPI can scale perfectly while the run does not.
-fn unseen_scaling(facts: &Facts) -> Option<Prose> {
+fn unseen_scaling(facts: &Facts) -> Option<Conclusion> {
     let series = facts.series;
     if facts.scaling.is_none() || series.time.is_none() || series.is_time_of_whole_run() {
         return None;
     }
     let command = code(commands::trace_of_each_rank(series.counted().last()?.context.vendor()));
     let unseen = if series.is_time_modelled() { "the kernels, the CPU or MPI" } else { "the CPU or MPI" };
-    Some(format!(
-        "These logs do not time {unseen}, so they cannot show how the whole run scales; for that, run {command}."
+    Some(Conclusion::explained(
+        format!("These logs do not time {unseen}, so they cannot show how the whole run scales."),
+        format!("To measure the whole run, use {command}."),
     ))
 }
 
@@ -139,11 +173,11 @@ fn left_out_runs(series: &Series) -> Option<Prose> {
     let left_out: Vec<&Member> = series.members.iter().filter(is_amiss).collect();
     let what_happened = |member: &Member| match &member.exclusion {
         Some(Exclusion::Failed | Exclusion::Crashed(_)) => "failed",
-        Some(Exclusion::Cut | Exclusion::LostResult(_)) => "may not be whole",
+        Some(Exclusion::Cut | Exclusion::LostResult(_)) => "may be incomplete",
         Some(Exclusion::Incomparable { mismatch, .. }) if mismatch.kind == MismatchKind::OtherResults => {
-            "printed other results than the first run"
+            "printed results that differ from the first run's"
         }
-        Some(Exclusion::Incomparable { .. }) => "did other work than the first run",
+        Some(Exclusion::Incomparable { .. }) => "did different work from the first run",
         _ => "gave no time",
     };
     let what = what_happened(left_out.first()?);
@@ -163,7 +197,7 @@ fn unexplained_differences(facts: &Facts, neighbours: &[Neighbours]) -> Option<P
         let [before, after] = pair.runs.map(|run| code(&series.members[run].label));
         let what = match pair.unexplained_mismatch(series, scaling)?.kind {
             MismatchKind::OtherResults => "do not print the same valid results",
-            MismatchKind::OtherWork => "are taken for repeats but did different work",
+            MismatchKind::OtherWork => "seem to be repeats but did different work",
             _ => return None,
         };
         Some(format!("{before} and {after} {what}, so check them before you trust these figures."))
@@ -176,32 +210,35 @@ fn undecided_scaling(facts: &Facts) -> Option<Prose> {
             Some("The logs do not show whether this is strong or weak scaling, so give the size of each run.".into())
         }
         ScalingEvidence::SizeChangesOtherwise(size) => Some(format!(
-            "This is neither strong nor weak scaling, because {} changes too, and not in proportion.",
+            "This is neither strong nor weak scaling, because {} also changes, but not in proportion.",
             code(&size.name)
         )),
         _ => None,
     }
 }
 
-fn limiting_part(facts: &Facts) -> Option<Prose> {
+fn limiting_part(facts: &Facts) -> Option<Conclusion> {
     let limit = facts.limit.as_ref()?;
     let item = &facts.items[limit.item];
-    let subject = capitalised(&phrase_of_item(item));
-    let [first_share, last_share] = limit.shares.map(units::percent);
+    let (name, subject) = (phrase_of_item(item), capitalised(&phrase_of_item(item)));
     if facts.scaling.is_none() {
         let exponent = write_exponent(item.exponent?);
-        return Some(format!(
-            "{subject} grows fastest, with the power {exponent}, and its share rises from {first_share} to {last_share}."
+        let [first_share, last_share] = limit.shares.map(units::percent);
+        return Some(Conclusion::explained(
+            format!("{subject} grows fastest, with the power {exponent}."),
+            format!("The share of {name} rises from {first_share} to {last_share}."),
         ));
     }
     let [_, last] = facts.series.first_and_last_time()?;
     let (at, seconds) = (phrase_of_run(facts.series, last.member), units::seconds(limit.seconds[1]));
-    if limit.ideal_seconds == 0.0 {
-        return Some(format!("{subject} limits the scaling: it takes {seconds} with {at}, and none in the first run."));
-    }
-    let ideal_seconds = units::seconds(limit.ideal_seconds);
-    Some(format!(
-        "{subject} limits the scaling most: with {at} it takes {seconds}, where the ideal is {ideal_seconds}."
+    let expectation = if limit.ideal_seconds == 0.0 {
+        "In the first run it takes no time.".into()
+    } else {
+        format!("With perfect scaling it would take {}.", units::seconds(limit.ideal_seconds))
+    };
+    Some(Conclusion::explained(
+        format!("{subject} limits the scaling most."),
+        format!("With {at}, {name} takes {seconds}. {expectation}"),
     ))
 }
 
@@ -216,7 +253,7 @@ fn slowdown(facts: &Facts) -> Option<Prose> {
         return None;
     }
     Some(format!(
-        "The fastest run is that of {}, with {}, and the last is {} slower.",
+        "The fastest run is that of {}, which takes {}, and the last run is {} slower.",
         phrase_of_run(series, fastest.member),
         units::seconds(fastest.value),
         units::factor(last.value / fastest.value)
@@ -253,8 +290,8 @@ fn forecast(facts: &Facts) -> Option<Prose> {
         }
         Err(NoForecast::NotApplicable) => return None,
         Err(NoForecast::TooFewValues) if facts.series.groups().len() < 2 => return None,
-        Err(NoForecast::TooFewValues) => "that needs runs at three or more values",
-        Err(NoForecast::TooIrregular) => "the times follow no steady law",
+        Err(NoForecast::TooFewValues) => "a forecast needs runs with at least three values of the parameter",
+        Err(NoForecast::TooIrregular) => "the times follow no regular pattern",
         Err(NoForecast::LargerRunFailed) => "the largest run is left out",
     };
     Some(format!("There is no forecast, because {reason}."))
@@ -269,14 +306,14 @@ fn growth_of_bytes(series: &Series) -> Option<Prose> {
     }
     let law = series.parameter().zip(series.exponent(&bytes));
     let law = law.map(|(parameter, exponent)| {
-        format!(", as {} to the power {}", name_of_parameter(parameter), write_exponent(exponent))
+        format!(", like {} to the power {}", name_of_parameter(parameter), write_exponent(exponent))
     });
     let verb = if last.value < first.value { "fall" } else { "grow" };
     Some(format!("The copies between CPU and GPU {verb} from {before} to {after}{}.", law.unwrap_or_default()))
 }
 
 fn noise(facts: &Facts) -> Option<Prose> {
-    Some(format!("Repeated runs scatter by {} of their time (one standard deviation).", units::percent(facts.noise?)))
+    Some(format!("Repeated runs vary by {} of their time (one standard deviation).", units::percent(facts.noise?)))
 }
 
 fn state_of_last_run(series: &Series) -> Option<Prose> {
@@ -286,6 +323,6 @@ fn state_of_last_run(series: &Series) -> Option<Prose> {
     match (last.report.outcome, warning) {
         (_, Some(warning)) => Some(format!("The first warning of {label} is \"{}\".", warning.title)),
         (Outcome::Healthy, None) => Some(format!("The log of {label} shows none of the usual faults.")),
-        _ => Some(format!("The log of {label} cannot show why the time goes where it does.")),
+        _ => Some(format!("The log of {label} does not show enough to say what to fix.")),
     }
 }

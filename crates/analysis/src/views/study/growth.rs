@@ -9,7 +9,7 @@ use super::{
     legend,
     series::{Series, dot},
 };
-use crate::{study::DOWNLOADS, views::builders::ChartBuilder};
+use crate::{summary::breakdown::DOWNLOADS, views::builders::ChartBuilder};
 
 /// Judged: curves of one colour can be told apart only while they are few.
 const MOST_CURVES: usize = 6;

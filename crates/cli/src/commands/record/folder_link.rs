@@ -50,7 +50,7 @@ impl FolderSender {
         *guard = None;
         let is_stuck = matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut);
         let fault = if is_stuck { "is stuck, perhaps on a slow disk" } else { "has failed" };
-        warn(&format!("The analysis of the trace {fault}. The program goes on without being recorded."));
+        warn(&format!("The analysis of the trace {fault}. The program continues without being recorded."));
     }
 
     fn is_given_up(&self) -> bool {
@@ -123,7 +123,7 @@ impl FolderLink {
         };
         // A folder that exits by itself has said what went wrong.
         if !has_ended || self.process.wait().is_ok_and(|status| status.code().is_none()) {
-            warn("The analysis could not be saved to its end.");
+            warn("The analysis could not be saved completely.");
         }
     }
 }

@@ -48,7 +48,9 @@ pub fn record(args: &RecordArgs) -> ExitCode {
 
 fn warn_of_launcher(program: &Path) {
     if let Some(launcher) = LAUNCHERS.iter().find(|launcher| program.ends_with(launcher)) {
-        warn(&format!("This mixes the traces of all ranks. Put {launcher} first: {launcher} offlens record ..."));
+        warn(&format!(
+            "This command mixes the traces of all ranks. Put {launcher} first: {launcher} offlens record ..."
+        ));
     }
 }
 

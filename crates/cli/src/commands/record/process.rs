@@ -9,12 +9,14 @@ use offlens_readers::ReadError;
 
 use super::{ending::Ending, tracing};
 
-const TRACED_WALL_TIME: &str = "The wall time is that of a run with the trace on, which is slower. To price the \
-                                savings, give the time of a plain run to `offlens analyze --wall`.";
-const NO_TRACE: &str = "A recorded process printed no trace. It offloads nothing with OpenMP or OpenACC, or it found \
-                        no GPU, or its trace was switched off or sent to a file. For CUDA, HIP or SYCL, use a profiler.";
-const UNREAD_OUTPUT: &str = "A recorded program ended while its output was still open, as when it leaves a process in \
-                             the background. Any later trace is in no figure.";
+const TRACED_WALL_TIME: &str = "The wall time was measured with the trace switched on, which makes a run slower. For \
+                                better estimates, time a run without the trace, and give that time to `offlens \
+                                analyze --wall`.";
+const NO_TRACE: &str = "A recorded process printed no trace. It may offload nothing with OpenMP or OpenACC, or it \
+                        found no GPU. Its trace may also be switched off, or sent to a file. For CUDA, HIP or SYCL, \
+                        use a profiler.";
+const UNREAD_OUTPUT: &str = "A recorded program ended while its output was still open, for example because it left a \
+                             process in the background. The figures leave out any later part of the trace.";
 
 pub struct RecordedProcess {
     pub identity: ProcessIdentity,
@@ -48,7 +50,7 @@ impl RecordedProcess {
 
     /// For a trace that the readers refused. `profile` is of the log's last line alone.
     pub fn without_trace(&self, mut profile: Profile, ending: Ending, error: &ReadError) -> Profile {
-        let note = format!("The trace of a recorded process could not be read, and is in no figure. {error}");
+        let note = format!("The trace of a recorded process could not be read, so the figures leave it out. {error}");
         add_doubt(&mut profile, &note);
         let mut section = section_without_trace(&profile, ending);
         section.scope.incomplete = true;

@@ -43,8 +43,8 @@ pub fn find(arguments: &[PathBuf]) -> Result<FoundRuns> {
         && !only_run.profile.sections.is_empty()
     {
         bail!(
-            "{0}: This folder holds one run, and a study needs at least two. `offlens analyze {0}` reports on it. If its \
-             files are separate runs, name each: `offlens study {0}/*`.",
+            "{0}: This folder contains one run, and a study needs at least two. `offlens analyze {0}` reports on that \
+             run. If the files are separate runs, name each of them: `offlens study {0}/*`.",
             label_of(folder)
         );
     }
@@ -62,7 +62,7 @@ impl FoundRuns {
         }
         if inputs_of_runs.len() > limits::STUDY_RUNS {
             bail!(
-                "{}: This folder holds more than the {} runs that a study takes.",
+                "{}: This folder contains more than {} runs, which is the limit of a study.",
                 path.display(),
                 limits::STUDY_RUNS
             );
@@ -194,9 +194,9 @@ fn caveat_on_unused_files(profile: &Profile, inputs_of_runs: &[Vec<u32>]) -> Opt
     let mut unused = (0..).zip(&profile.inputs).filter(|(index, _)| !used.contains(index));
     let first = code(&unused.next()?.1.name);
     Some(match unused.count() {
-        0 => format!("{first} holds no log, so it is no run of this study."),
+        0 => format!("{first} contains no log, so the study leaves it out."),
         more => format!(
-            "{first} and {} hold no log, so they are no runs of this study.",
+            "{first} and {} contain no log, so the study leaves them out.",
             counted(more as u64, "more file", "more files")
         ),
     })

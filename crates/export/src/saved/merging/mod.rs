@@ -21,11 +21,13 @@ use self::{
 };
 use super::SavedError;
 
-const REPEATED_WITHOUT_RANK: &str = "Two saved analyses hold a log of the same name and content, so it counts once. If \
-    these are two ranks, name the logs rank0.log, rank1.log and so on, and save them again.";
+const REPEATED_WITHOUT_RANK: &str = "Two saved analyses contain a log with the same name and content, so that log \
+                                     counts once. If these are two ranks, name the logs rank0.log, rank1.log and so \
+                                     on, and save them again.";
 
-const ANONYMISED_AMONG_OTHERS: &str = "An anonymised analysis cannot be merged with another analysis, because each has \
-    aliases of its own. Merge the original analyses first, and anonymise the result.";
+const ANONYMISED_AMONG_OTHERS: &str = "An anonymised analysis cannot be merged with another analysis, because their \
+                                       names no longer match. Merge the original analyses first, and anonymise the \
+                                       result.";
 
 /// The saved analyses of one run.
 pub struct Merging {
@@ -77,8 +79,8 @@ impl Merging {
         let needless: Vec<bool> = repeats.is_repeated.iter().zip(&counterparts).map(is_needless).collect();
         if !profile.empty_inputs(&needless) {
             return Err(SavedError(
-                "Some logs of this analysis are also in another analysis, or were written again. They cannot be taken \
-                 out of its sums, so leave out either this file or the others."
+                "Some logs of this analysis are also in another analysis, or were written again. A saved analysis \
+                 contains only their sums, so offlens cannot remove them. Leave out either this file or the others."
                     .into(),
             ));
         }

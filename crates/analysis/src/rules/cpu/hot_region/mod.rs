@@ -90,7 +90,7 @@ impl Wording for HotRegion {
         let others = if self.others.is_empty() {
             Prose::new()
         } else {
-            format!(" Next in size: {}.", rows_with_shares(&self.others))
+            format!(" After this region, the most time goes to {}.", rows_with_shares(&self.others))
         };
         vec![format!(
             "This is the region's own time{calls}, without the timers inside it. If the region were twice as fast, \

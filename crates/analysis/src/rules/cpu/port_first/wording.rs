@@ -16,14 +16,7 @@ use crate::rules::{
 
 impl Wording for PortingOrder {
     fn title(&self) -> Prose {
-        let first = &self.steps[0];
-        let (what, gains) = match &self.larger_library {
-            Some(library) => ("the calls of the numerical library".into(), library.gains),
-            None if first.brief_call_seconds.is_some() => {
-                (format!("the loop that calls {}", code(&first.routine.label)), first.gains)
-            }
-            None => (code(&first.routine.label), first.gains),
-        };
+        let (what, gains) = self.first_target();
         if let Some(share) = self.missing_share {
             return format!(
                 "Port {what} first, unless the table's missing rows ({} of the time) have a larger routine",
@@ -82,7 +75,9 @@ impl Wording for PortingOrder {
 
     fn condition(&self) -> Option<Prose> {
         Some(
-            "If the iterations of these loops do not depend on each other, and this run is like your real runs.".into(),
+            "The iterations of each loop that you port must not depend on each other. The profiled run must also be \
+             like your real runs."
+                .into(),
         )
     }
 
@@ -115,6 +110,14 @@ impl Wording for PortingOrder {
         format!("{library}{port}{source}")
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some(match self.program {
+            Program::Kokkos => "Build Kokkos for a GPU".into(),
+            Program::Amrex => "Build AMReX for a GPU".into(),
+            Program::OnCpu | Program::PartlyOnGpu => format!("Port {} to the GPU", self.first_target().0),
+        })
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(format!(
             "After each step, run `{}` with the same input, and compare the results with those from the CPU. They may \
@@ -125,6 +128,18 @@ impl Wording for PortingOrder {
 }
 
 impl PortingOrder {
+    /// What to port first, and what that gains.
+    fn first_target(&self) -> (Prose, Gains) {
+        let first = &self.steps[0];
+        match &self.larger_library {
+            Some(library) => ("the calls of the numerical library".into(), library.gains),
+            None if first.brief_call_seconds.is_some() => {
+                (format!("the loop that calls {}", code(&first.routine.label)), first.gains)
+            }
+            None => (code(&first.routine.label), first.gains),
+        }
+    }
+
     fn describe_rest(&self) -> Prose {
         let mut sentences =
             vec![Prose::from("Each speedup is for the whole program, and leaves out the time of copies.")];

@@ -114,6 +114,10 @@ impl Wording for FailedBuild {
         }
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some("Fix this error, and build again".into())
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(
             "Build the program again. The build must end without an error. If you changed the code, compare the \

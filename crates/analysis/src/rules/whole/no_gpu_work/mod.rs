@@ -105,6 +105,10 @@ impl Wording for NoKernelLaunched {
             .into()
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some("Check that the program was compiled for the GPU".into())
+    }
+
     fn check(&self) -> Option<Prose> {
         check_by_new_profile("The new log must show launches.")
     }

@@ -75,7 +75,7 @@ impl Wording for RanksWait {
     }
 
     fn condition(&self) -> Option<Prose> {
-        Some("If all ranks take part in the same exchanges.".into())
+        Some("All ranks must take part in the same exchanges of data.".into())
     }
 
     fn advice(&self) -> Prose {
@@ -84,6 +84,10 @@ impl Wording for RanksWait {
              see its routines, run `{}` on that rank. Also check that it does not share a core with another rank.",
             offlens_model::commands::PERF_REPORT
         )
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(format!("Find out what delays the CPU of {}", self.latest.short()))
     }
 
     fn check(&self) -> Option<Prose> {

@@ -167,6 +167,10 @@ impl Wording for UnevenRoutines {
             .into()
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some("Check how the work is divided among the ranks".into())
+    }
+
     fn check(&self) -> Option<Prose> {
         check_of_balance()
     }

@@ -63,9 +63,9 @@ impl Wording for UnevenRanks {
         Some(
             match self.difference.cause {
                 Cause::SameWorkSlower => {
-                    "If these are the ranks of one job, and the slow ranks can run as fast as the others."
+                    "These must be the ranks of one job. The slow ranks must be able to run as fast as the others."
                 }
-                _ => "If these are the ranks of one job, and the work can be divided evenly.",
+                _ => "These must be the ranks of one job. It must be possible to divide the work evenly.",
             }
             .into(),
         )
@@ -97,6 +97,13 @@ impl Wording for UnevenRanks {
             }
         }
         .into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        Some(match self.difference.cause {
+            Cause::MoreWork => "Divide the work more evenly among the ranks".into(),
+            _ => format!("Find out why {} takes longer", self.busiest.short()),
+        })
     }
 
     fn check(&self) -> Option<Prose> {

@@ -101,6 +101,10 @@ impl Wording for CheckedDefect {
         Some(why.into())
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some("Fix this error, and run the sanitizer again".into())
+    }
+
     fn check(&self) -> Option<Prose> {
         (self.defect.kind != DefectKind::FailedQuery).then(|| {
             "Run the sanitizer again, with the same options and input. It must check the whole run, and no longer \

@@ -68,12 +68,13 @@ impl Wording for RunFailure {
     fn condition(&self) -> Option<Prose> {
         let condition = match self.cause {
             FailureCause::NotPresent(_) => {
-                "If the CPU has the array's latest values where you map it. If kernels change the array, also copy it \
-                 back before the CPU reads it."
+                "The CPU must have the array's latest values where you map it. If kernels change the array, also copy \
+                 it back before the CPU reads it."
             }
             FailureCause::PartlyPresent(_) => {
-                "If the CPU and the GPU still get each other's new values. Once the whole array is on the GPU, a data \
-                 clause on a section no longer copies anything. Add an `update` wherever the program needs that copy."
+                "The CPU and the GPU must still get each other's new values. Once the whole array is on the GPU, a \
+                 data clause on a section no longer copies anything. Add an `update` wherever the program needs that \
+                 copy."
             }
             _ => return None,
         };
@@ -172,6 +173,18 @@ impl Wording for RunFailure {
             }
         };
         advice.into()
+    }
+
+    fn action(&self) -> Option<Prose> {
+        let action = match self.cause {
+            FailureCause::NotPresent(_) => "Map the array to the GPU before it is used",
+            FailureCause::PartlyPresent(_) => "Map the whole array before any section of it",
+            FailureCause::EmptyMappings { .. } => "Give the array's length in the data clause",
+            FailureCause::IllegalAddress | FailureCause::Misaligned => "Find the wrong access, and correct it",
+            FailureCause::Profiler(_) => "Remove the cause, and profile again",
+            _ => "Remove the cause, and run again",
+        };
+        Some(action.into())
     }
 
     fn check(&self) -> Option<Prose> {

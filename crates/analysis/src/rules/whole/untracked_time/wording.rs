@@ -113,6 +113,10 @@ impl Wording for IdleGpu {
         )
     }
 
+    fn action(&self) -> Option<Prose> {
+        Some("Measure what the CPU does while the GPU is idle".into())
+    }
+
     fn check(&self) -> Option<Prose> {
         Some(CHECK_OF_MARKS.into())
     }

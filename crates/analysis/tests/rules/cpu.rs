@@ -45,9 +45,12 @@ fn narrow_vectors_everywhere_point_to_the_target_flag() {
             LoopRow { coverage: 30.0, width: 25.0, speedup: 4.0, ..TUNED },
         ],
     ));
-    assert_says(finding(&everywhere, "narrow-vectors"), &["25% of the width", "-march=native"]);
+    assert_says(
+        finding(&everywhere, "narrow-vectors"),
+        &["25% of the CPU's vector width", "-march=native", "build on a compute node"],
+    );
     let in_one_loop = report(maqao(100.0, 8, &[TUNED, LoopRow { coverage: 30.0, width: 25.0, speedup: 4.0, ..TUNED }]));
-    assert_says(finding(&in_one_loop, "narrow-vectors"), &["Other loops do use the full width"]);
+    assert_says(finding(&in_one_loop, "narrow-vectors"), &["those that use the full width"]);
 }
 
 #[test]
@@ -60,7 +63,7 @@ fn the_same_imbalance_is_noise_in_a_short_run_and_real_in_a_long_one() {
         ))
     };
     assert_eq!(warnings(&lasting(1.5)), [""; 0]);
-    assert_says(finding(&lasting(1.5), "thread-imbalance"), &["within sampling noise"]);
+    assert_says(finding(&lasting(1.5), "thread-imbalance"), &["noise in the measurement can explain"]);
     assert_eq!(warnings(&lasting(700.0)), ["thread-imbalance"]);
 }
 
@@ -72,5 +75,21 @@ fn low_coverage_bounds_every_gain() {
 #[test]
 fn strided_and_indirect_streams_are_named() {
     let report = report(fixture("examples/ocean-maqao.txt"));
-    assert_says(finding(&report, "irregular-access"), &["4 strided", "3 indirect"]);
+    assert_says(finding(&report, "irregular-access"), &["4 with a stride", "3 through an index array"]);
+}
+
+#[test]
+fn advice_that_reorders_iterations_says_when_it_would_change_the_results() {
+    let report = report(fixture("examples/ocean-maqao.txt"));
+    for (rule, warning) in [
+        ("unvectorized-loop", "No iteration may use a value that another iteration writes."),
+        ("irregular-access", "The results must not depend on the order of the iterations."),
+        ("thread-imbalance", "Use `collapse` only if the iterations of the inner loop are independent"),
+        ("thread-imbalance", "Keep the schedule of a loop with `nowait`"),
+    ] {
+        let found = finding(&report, rule);
+        assert!(found.condition.as_ref().is_some_and(|condition| condition.contains(warning)), "{rule}");
+        assert!(found.check.as_ref().is_some_and(|check| check.contains("results must be the same")), "{rule}");
+    }
+    assert_says(finding(&report, "unvectorized-loop"), &["if both sides are safe to compute", "`private`"]);
 }

@@ -32,7 +32,7 @@ fn each_error_gets_its_own_cause_and_cure() {
         (
             "\"PluginInterface\" error: Error in cuStreamSynchronize: misaligned address".into(),
             None,
-            "multiple of its size",
+            "multiple of the value's size",
         ),
         ("omptarget error: Failed to load image 0x1000".into(), None, "--offload-arch"),
         (
@@ -103,14 +103,14 @@ fn gcc_and_the_drivers_are_understood() {
     for (log, phrase) in [
         (
             "libgomp: Trying to map into device [0x1000..0x3000) object when [0x1000..0x2000) is already mapped",
-            "ends 4,096 bytes past it",
+            "ends 4,096 bytes after the block's end",
         ),
-        ("libgomp: present clause: !acc_is_present (0x1000, 800 (0x320))", "is not on the device"),
+        ("libgomp: present clause: !acc_is_present (0x1000, 800 (0x320))", "is not on the GPU"),
         ("libgomp: OMP_TARGET_OFFLOAD is set to MANDATORY, but device not found", "found no GPU"),
         ("libgomp: nvptx_alloc error: out of memory", "ran out of memory"),
         ("libgomp: Cannot map target functions or variables (expected 3, have 2)", "do not match"),
         ("libgomp: cuLaunchKernel error: invalid argument", "invalid argument"),
-        ("HIP error at flow.hip:12: invalid configuration argument", "impossible grid"),
+        ("HIP error at flow.hip:12: invalid configuration argument", "invalid grid"),
         ("CUDA error 35: CUDA driver version is insufficient for CUDA runtime version", "driver is too old"),
     ] {
         let report = failed(log);
@@ -132,7 +132,7 @@ fn a_process_that_died_leads_the_report_and_changes_no_total() {
         ("Program received signal SIGSEGV: Segmentation fault - invalid memory reference.", "`ulimit -s unlimited`"),
         ("[nid07:4711] Signal: Floating point exception (8)", "arithmetic error"),
         ("mpirun noticed that process rank 3 with PID 0 on node n7 exited on signal 9 (Killed).", "on rank 3"),
-        ("nid07: rank 2 died from signal 4 and dumped core", "instruction that this CPU lacks"),
+        ("nid07: rank 2 died from signal 4 and dumped core", "instruction that this CPU does not have"),
         ("srun: error: nid07: tasks 1-2: Segmentation fault (core dumped)", "on ranks 1 and 2"),
         ("srun: error: nid07: task 0: Exited with exit code 2", "ended with an error"),
         (TIME_LIMIT, "time limit"),
@@ -141,8 +141,8 @@ fn a_process_that_died_leads_the_report_and_changes_no_total() {
         ("slurmstepd-n7: error: Detected 1 oom_kill event in StepId=81.0.", "CPU memory"),
         ("Fortran runtime error: Index '0' of dimension 1 of array 'u' below lower bound of 1", "below lower bound"),
         ("ERROR STOP 1\n\nError termination. Backtrace:", "ended with an error"),
-        ("Fortran ERROR STOP: code 1", "A check in the program"),
-        ("Traceback (most recent call last):", "A check in the program"),
+        ("Fortran ERROR STOP: code 1", "one of its checks failed"),
+        ("Traceback (most recent call last):", "one of its checks failed"),
         ("./app: error while loading shared libraries: libomptarget.so: cannot open shared object file", "`ldd ./app`"),
     ] {
         assert_says(&failed(end).findings[0], &[phrase]);
@@ -159,7 +159,7 @@ fn the_cause_is_reported_and_not_what_follows_from_it() {
     let killed = "srun: error: nid07: tasks 0-2: Killed\n";
     let not_present = "ACC: find_in_present_table failed for 'rho(:,:)' (0x1000-0x2000)\n";
     for (log, phrases) in [
-        ([not_present, aborted, step_cancelled, killed].concat(), ["`rho` is not on the device", "on rank 3."]),
+        ([not_present, aborted, step_cancelled, killed].concat(), ["`rho` is not on the GPU", "on rank 3."]),
         (["Segmentation fault\n", aborted, TIME_LIMIT].concat(), ["invalid address", "on rank 3."]),
         ([killed, step_cancelled, TIME_LIMIT].concat(), ["time limit", "probably not a bug"]),
         ([killed, "srun: error: nid07: task 3: Out Of Memory\n"].concat(), ["ran out of CPU memory", "on rank 3."]),
@@ -198,7 +198,7 @@ fn a_launch_that_failed_under_the_profiler_has_no_valid_metric() {
     let report = failed(&fixture_text("logs/ncu/launch-failed.txt"));
     assert_eq!(rules(&report), ["runtime-error"]);
     assert_eq!(report.verdict, "The profile failed: the launch of `march` failed under the profiler.");
-    assert_says(&report.findings[0], &["No metric", "`compute-sanitizer ./app`"]);
+    assert_says(&report.findings[0], &["No measurement of that launch is valid", "`compute-sanitizer ./app`"]);
     assert_eq!(report.totals.kernel_seconds, None);
 }
 

@@ -29,7 +29,7 @@ fn communication_warns_from_a_third_of_the_run() {
     };
     let bound = with_exchange(50.0);
     assert_eq!(warnings(&bound), ["communication-bound"]);
-    assert_says(finding(&bound, "communication-bound"), &["50% of the time", "would be 2.00x", "earlier kernels"]);
+    assert_says(finding(&bound, "communication-bound"), &["50% of the time", "would be only 2.00x", "earlier kernels"]);
     assert!(!rules(&with_exchange(10.0)).contains(&"communication-bound"));
 }
 
@@ -67,7 +67,7 @@ fn the_profiles_of_several_ranks_are_averaged() {
     assert_says(finding(&report, "port-first"), &["`advect` takes 75% of the time"]);
     assert_says(
         finding(&report, "rank-imbalance"),
-        &["Rank 3 spends 2.00x the mean time in `advect` (`rank3.txt`)", "as often as the others"],
+        &["Rank 3 spends 2.00x the mean time in `advect` (`rank3.txt`)", "as often as the other ranks"],
     );
 }
 

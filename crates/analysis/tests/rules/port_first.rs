@@ -34,8 +34,8 @@ fn each_step_has_the_bound_of_amdahls_law() {
     assert_says(
         order,
         &[
-            "Step 1: `advect` takes 60% of the time. That allows at most 2.50x, or 2.17x",
-            "Step 2: `diffuse` takes 20% of the time, 80% with those before. That allows at most 5.00x, or 3.57x",
+            "Step 1: `advect` takes 60% of the time. The speedup is then at most 2.50x, or 2.17x",
+            "Step 2: `diffuse` takes 20% of the time (80% together with the earlier steps). The speedup is then at most 5.00x, or 3.57x",
             "10% in numerical libraries",
         ],
     );
@@ -78,7 +78,7 @@ fn few_samples_and_even_shares_give_no_warning() {
     let names: Vec<String> = (0..10).map(|number| format!("part{number}_")).collect();
     let even = report(gprof(&names.iter().map(|name| (name.as_str(), 5.0, 10)).collect::<Vec<_>>()));
     assert_eq!(even.outcome, Outcome::Inconclusive);
-    assert_says(finding(&even, "port-first"), &["gains at most 1.11x", "together take 100%"]);
+    assert_says(finding(&even, "port-first"), &["a speedup of at most 1.11x", "together take 100%"]);
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn the_waiting_of_threads_is_no_limit_on_the_gain() {
     };
     assert_says(
         finding(&waiting_for(20.0), "port-first"),
-        &["at most 4.00x", "leave out the 20% in which threads wait"],
+        &["at most 4.00x", "leave out the 20% of the time in which threads wait"],
     );
     assert_eq!(warnings(&waiting_for(80.0)), ["idle-threads"]);
 }
@@ -133,7 +133,7 @@ fn much_time_in_the_math_library_raises_the_upper_limit() {
 fn missing_rows_that_could_hold_a_larger_routine_prevent_a_warning() {
     let report = report(perf(&[(30.0, "app", "relax"), (10.0, "app", "norm")]));
     assert_eq!(report.outcome, Outcome::Inconclusive);
-    assert_says(finding(&report, "port-first"), &["rows with 60% of the time are missing"]);
+    assert_says(finding(&report, "port-first"), &["missing rows (60% of the time)"]);
 }
 
 #[test]

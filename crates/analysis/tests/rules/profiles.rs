@@ -92,7 +92,13 @@ fn set_up_calls_are_one_offs_also_without_device_times() {
     ];
     let report = report(nvprof(7, &[], &calls));
     let titles: Vec<String> = report.findings.iter().map(|finding| finding.title.replace('\u{a0}', " ")).collect();
-    assert_eq!(titles, ["One call of `cudaStreamCreate` takes 799 ms: a one-off", "Pinning host memory takes 600 ms"]);
+    assert_eq!(
+        titles,
+        [
+            "One call of `cudaStreamCreate` takes 799 ms, which is probably a one-time cost",
+            "Pinning CPU memory takes 600 ms"
+        ]
+    );
     assert!(report.verdict.ends_with("cannot show what a call computes or waits for."));
     assert!(report.next_step.unwrap().command.starts_with("nsys"));
 }

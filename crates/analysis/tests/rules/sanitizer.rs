@@ -16,7 +16,7 @@ fn the_first_invalid_access_is_the_one_finding() {
     assert_eq!((report.outcome, rules(&report)), (Outcome::Failed, vec!["runtime-error"]));
     assert_says(
         &report.findings[0],
-        &["`shift` reads memory out of bounds", "bad.cu:2", "4,000 bytes", "index 1,000 of an array of 1,000"],
+        &["`shift` reads memory out of bounds", "bad.cu:2", "4,000 bytes", "index 1,000 in an array of 1,000"],
     );
 }
 
@@ -56,7 +56,7 @@ fn each_tool_gets_its_own_finding() {
         (
             "Barrier error detected. Divergent thread(s) in block\n    at 0x70 in add(int *)",
             Outcome::Failed,
-            "`add` misuses a barrier",
+            "`add` uses a barrier wrongly",
         ),
         (
             "Leaked 1,024 bytes at 0x7f00\n\nLeaked 8 bytes at 0x7f80\n\nERROR SUMMARY: 2 errors",
@@ -153,7 +153,7 @@ fn an_address_far_from_the_device_is_the_hosts() {
         "Invalid __global__ read of size 8 bytes\n    at gather(double *)+0xf0\n    Access to 0x55e409b7a730 is out of bounds\n    \
          and is 45,568,844,388,560 bytes before the nearest allocation at 0x7f55dc800000 of size 512 bytes",
     );
-    assert_says(&report.findings[0], &["the CPU's memory", "Copy the array to the device"]);
+    assert_says(&report.findings[0], &["the CPU's memory", "Copy the array to the GPU"]);
 }
 
 #[test]

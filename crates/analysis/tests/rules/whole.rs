@@ -13,8 +13,20 @@ fn an_overlap_is_given_in_bytes() {
     assert_eq!(report.findings[0].severity, Severity::Error);
     assert_says(
         &report.findings[0],
-        &["`halo`", "`exchange.F90:212`", "starts 2,048 bytes into", "4,096 bytes past it"],
+        &[
+            "`halo`",
+            "`exchange.F90:212`",
+            "starts 2,048 bytes after the block's start",
+            "4,096 bytes after the block's end",
+        ],
     );
+}
+
+#[test]
+fn mapping_the_whole_array_warns_that_its_sections_are_then_not_copied() {
+    let report = report(fixture("examples/overlap-cray-error.txt"));
+    let condition = report.findings[0].condition.as_ref().expect("a condition");
+    assert!(condition.contains("no longer copies anything. Add an `update`"), "{condition}");
 }
 
 #[test]
@@ -28,8 +40,11 @@ fn a_trace_tells_a_freed_array_from_one_that_was_never_mapped() {
         );
         report(trace.0 + &error)
     };
-    assert_says(finding(&missing("flux"), "runtime-error"), &["4,096 bytes", "mapped at `solver.f90:10` and freed"]);
-    assert_says(finding(&missing("other"), "runtime-error"), &["no mapping under that name"]);
+    assert_says(
+        finding(&missing("flux"), "runtime-error"),
+        &["4,096 bytes", "mapped at `solver.f90:10`, and then removed"],
+    );
+    assert_says(finding(&missing("other"), "runtime-error"), &["no array mapped under this name"]);
 }
 
 #[test]

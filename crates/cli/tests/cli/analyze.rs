@@ -115,14 +115,14 @@ fn unusable_input_is_named_and_exits_with_2() {
         ("job.out missing.log", "missing.log: No such file"),
         ("note.txt", "Dear diary"),
         ("empty", "holds no log"),
-        ("bare", "bare: This folder holds no file"),
+        ("bare", "bare: This folder contains no file"),
         ("job.out sweep.csv", "--calibrate"),
         ("job.out --wall 0", "positive"),
         ("job.out --wall -3", "positive"),
         ("job.out --wall NaN", "positive"),
         ("job.out --format xml", "possible values"),
         ("job.out --table nope", "It has "),
-        ("job.out --table kernels --format json", "--table goes with"),
+        ("job.out --table kernels --format json", "--table works only with"),
     ] {
         shell.refuses(&format!("analyze {line}"), cause);
     }

@@ -191,7 +191,7 @@ fn a_saved_analysis_gives_the_same_trace_and_an_anonymised_one_has_no_names() {
 fn a_log_without_an_order_is_refused() {
     let shell = Shell::with(&[("sums.txt", &summary(&[("solve", 5.0, 10)])), ("job.out", &wasteful())]);
     shell.refuses("analyze sums.txt --format chrome", "does not list kernels or copies in their order");
-    shell.refuses("analyze job.out --format chrome --table kernels", "--table goes with");
+    shell.refuses("analyze job.out --format chrome --table kernels", "--table works only with");
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn the_link_and_a_custom_rate_are_obeyed() {
     assert_eq!(pinned("--device summit")["hardware"]["link"], "nvlink2-x2");
     assert_eq!(pinned("--device t4 --link pcie5-x16")["seconds"], pinned("--device h200")["seconds"]);
     assert!((estimate(&pinned("--device t4 --link-rate 4")["seconds"]) - 0.25).abs() < 1e-4);
-    assert!(shell.out(&format!("{COPY} --device t4")).starts_with("Copying 100 MB to the device from pageable memory"));
+    assert!(shell.out(&format!("{COPY} --device t4")).starts_with("Copying 100 MB to the GPU from pageable memory"));
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn unusable_hardware_is_an_error_in_every_command() {
         ("--device t4 --calibrate missing", "missing: No such file"),
         ("--device t4 --calibrate empty", "neither a known log nor a sweep"),
         ("--device t4 --calibrate cut.csv", "cut.csv: Line 2"),
-        ("--device t4 --calibrate job.out", "no copy with both its size and its time"),
+        ("--device t4 --calibrate job.out", "no copy with both a size and a time"),
     ] {
         for command in [COPY, "analyze job.out", "compare job.out job.out"] {
             shell.refuses(&format!("{command} {options}"), cause);

@@ -129,7 +129,7 @@ fn nodes_that_reduce_equal_logs_of_one_name_all_count() {
     shell.out("analyze node0.offlens node1.offlens --save all.offlens");
     let report = shell.json("analyze all.offlens node0.offlens node1.offlens");
     assert_eq!(report["totals"]["kernel_launches"], 2 * launches_of_one_rank());
-    assert!(report["caveats"].to_string().contains("so it counts once"));
+    assert!(report["caveats"].to_string().contains("so that log counts once"));
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn analyses_that_were_anonymised_apart_are_not_merged() {
     shell.out("analyze job/out.0 job/out.1 --anonymize --save saved/first.offlens");
     shell.out("analyze job/out.2 job/out.3 --anonymize --save saved/second.offlens");
     for inputs in ["saved", "saved/first.offlens saved/second.offlens"] {
-        shell.refuses(&format!("analyze {inputs}"), "aliases of its own");
+        shell.refuses(&format!("analyze {inputs}"), "their names no longer match");
     }
     shell.out("analyze job --anonymize --save job/all.offlens");
     assert_eq!(launches(&shell, "job"), 4 * launches_of_one_rank());
@@ -201,7 +201,7 @@ fn folded_ranks_are_never_counted_twice_nor_opened_when_damaged() {
     let shell = large_job();
     shell.out("analyze job/node0 job/node1 --save first.offlens");
     shell.out("analyze job/node1 job/node2 --save second.offlens");
-    shell.refuses("analyze first.offlens second.offlens", "cannot be taken out of its sums");
+    shell.refuses("analyze first.offlens second.offlens", "contains only their sums");
 
     let json = gunzip(&fs::read(shell.path("first.offlens")).unwrap());
     let of_folded_rank = r#""pid":null,"input":77,"#;

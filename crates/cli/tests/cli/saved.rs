@@ -183,7 +183,7 @@ fn an_analysis_keeps_its_options_and_can_be_priced_again() {
 #[test]
 fn saving_never_costs_a_log() {
     let shell = Shell::with(&[("a.log", &wasteful()), ("b.log", &healthy())]);
-    shell.refuses("analyze --save a.log b.log", "is no saved analysis");
+    shell.refuses("analyze --save a.log b.log", "is not a saved analysis");
     assert_eq!(fs::read_to_string(shell.path("a.log")).unwrap(), wasteful());
     shell.refuses("analyze a.log --save nowhere/a.offlens", "does not exist");
 }
@@ -216,7 +216,7 @@ fn a_damaged_or_newer_file_is_refused_with_the_cause() {
         (r#""label":"#, r#""label":99"#, "a value of the wrong kind"),
         (r#""first":{"input":0"#, r#""first":{"input":7"#, "belongs to no input"),
         (r#""wall_seconds":null"#, r#""wall_seconds":-1"#, "negative"),
-        (r#""wall_seconds":null"#, r#""wall_seconds":1e308"#, "beyond all measure"),
+        (r#""wall_seconds":null"#, r#""wall_seconds":1e308"#, "impossibly large"),
         // Empty sections would take hundreds of times more memory than text, so the first one is refused.
         (r#""sections":["#, &many, "a field is missing"),
         (r#""sections":["#, r#""sections":[[],"#, "a field is missing"),
@@ -243,7 +243,7 @@ fn a_link_holds_names_but_no_log_line_and_knows_when_it_is_cut_or_too_long() {
     let held = format!("{:?}", from_link(&link).unwrap());
     assert!(held.contains("field") && !held.contains("ACC:"));
     assert!(from_link(&link[..link.len() - 9]).unwrap_err().0.contains("cut short"));
-    assert!(from_link(&"A".repeat(limits::LINK_CHARS + 1)).unwrap_err().0.contains("over the limit"));
+    assert!(from_link(&"A".repeat(limits::LINK_CHARS + 1)).unwrap_err().0.contains("and the limit is"));
 }
 
 fn numbers(value: &mut Value) -> Vec<&mut Value> {

@@ -86,7 +86,7 @@ fn a_run_may_be_a_folder_of_ranks_or_a_saved_analysis() {
     }
     assert_eq!(efficiencies("study saved"), expected);
     assert_eq!(of_runs(&shell.json("study saved"), "/label"), json!(["c.offlens", "b.offlens", "a.offlens"]));
-    shell.refuses("study jobs/np4", "This folder holds one run");
+    shell.refuses("study jobs/np4", "This folder contains one run");
 }
 
 #[cfg(unix)]
@@ -116,7 +116,7 @@ fn recorded_jobs_are_told_apart_in_their_own_folders_and_in_one() {
 fn a_file_without_a_log_is_named() {
     let shell = with_sizes();
     shell.write("sizes/size-256.out", b"");
-    assert!(shell.out("study sizes").contains("`sizes/size-256.out` holds no log"));
+    assert!(shell.out("study sizes").contains("`sizes/size-256.out` contains no log"));
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn the_scatter_of_many_ranks_is_no_finding_but_an_outlier_in_it_is() {
         analyze(&files("out.#", 0..400, |rank| nvprof(5000 + rank, &[even("advect", 100, seconds(rank) / 100.0)], &[])))
     };
     assert_eq!(severity(&job(1.0)), None);
-    assert_says(finding(&job(1.6), RULE), &["Rank 210 keeps its GPU busy for 1.60x the mean (`out.210`)"]);
+    assert_says(finding(&job(1.6), RULE), &["Rank 210 keeps its GPU busy for 1.60x the mean time (`out.210`)"]);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn launches(process: u32, blocks: u32, seconds: f64) -> String {
 fn a_larger_grid_is_more_work() {
     let log_of = |rank| if rank == 2 { launches(5002, 24_000, 0.3) } else { launches(5000 + rank, 8000, 0.1) };
     let report = analyze(&files("out.#", 0..4, log_of));
-    assert_says(finding(&report, RULE), &["Each launch is 3.00x as large.", "rank 2 has more work", "decomposition"]);
+    assert_says(finding(&report, RULE), &["Each launch is 3.00x as large.", "rank 2 has more work", "Divide the work"]);
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn slow_ranks_that_fill_a_host_blame_the_host() {
         analyze(&on_hosts(files("out.#", 0..16, log_of), 4))
     };
     let phrases =
-        ["The ranks on host `nid2` keep", "ranks 8 to 11 (`out.8` and 3 more files)", "same work more slowly"];
+        ["The ranks on node `nid2` keep", "ranks 8 to 11 (`out.8` and 3 more files)", "same work more slowly"];
     assert_says(finding(&job(&[8, 9, 10, 11]), RULE), &[&phrases[..], &["--exclude"]].concat());
 
     let scattered = job(&[1, 9]);
@@ -125,7 +125,10 @@ fn slow_copies_of_the_same_size_are_named() {
         nvprof(5000 + rank, &[upload, even("advect", 100, 0.01)], &[])
     };
     let report = analyze(&files("out.#", 0..4, log_of));
-    assert_says(finding(&report, RULE), &["It makes the same 10 copies. They take 3.00 s instead of 1.00 s."]);
+    assert_says(
+        finding(&report, RULE),
+        &["The slow rank makes the same 10 copies. The copies take 3.00 s instead of 1.00 s."],
+    );
 }
 
 #[test]
@@ -148,7 +151,7 @@ fn a_rank_that_never_waits_is_the_one_that_is_waited_for() {
     };
     let late = job([0.01, 0.01, 0.01, 0.001]);
     assert_eq!(severity(&late), Some(Severity::Warning));
-    assert_says(finding(&late, RULE), &["The other ranks wait for rank 3 (`out.3`)", "on its CPU"]);
+    assert_says(finding(&late, RULE), &["The other ranks wait for rank 3 (`out.3`)", "its CPU must be the cause"]);
     assert!(late.verdict.starts_with("On rank 3 (`out.3`), the slowest"), "{}", late.verdict);
     let [fewer_neighbours, one_idle] = [[0.01, 0.01, 0.01, 0.005], [0.001, 0.001, 0.001, 0.01]].map(job);
     assert_eq!([severity(&fewer_neighbours), severity(&one_idle)], [None, None]);
@@ -221,5 +224,5 @@ fn a_few_idle_ranks_are_no_noise_and_hosts_come_from_names_too() {
         analyze(&super::read_files((0..8).map(file)))
     };
     assert_says(finding(&job(|rank| rank >= 2), RULE), &["Ranks 2 to 7", "1.20x the mean"]);
-    assert_says(finding(&job(|rank| rank >= 4), RULE), &["The ranks on host `nid1`"]);
+    assert_says(finding(&job(|rank| rank >= 4), RULE), &["The ranks on node `nid1`"]);
 }

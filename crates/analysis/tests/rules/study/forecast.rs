@@ -103,8 +103,8 @@ fn there_is_no_forecast_from_too_little() {
     let mut ends_in_failure = series(&[1.0, 2.0, 4.0, 8.0]);
     ends_in_failure[3].1 += "Segmentation fault (core dumped)\n";
     for (logs, reason) in [
-        (series(&[1.0, 2.0]), "that needs runs at three or more values"),
-        (series(&[1.0, 9.0, 1.5, 12.0]), "the times follow no steady law"),
+        (series(&[1.0, 2.0]), "a forecast needs runs with at least three values"),
+        (series(&[1.0, 9.0, 1.5, 12.0]), "the times follow no regular pattern"),
         (ends_in_failure, "the largest run is left out"),
     ] {
         let study = study(&logs, &[]);

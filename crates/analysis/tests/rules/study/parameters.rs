@@ -79,7 +79,7 @@ fn values_that_miss_the_order_of_a_shell_are_caught() {
     let logs = named(&["size-1", "size-16", "size-4"]);
     let error = try_study(&logs, &["size=1,4,16"]).unwrap_err();
     assert!(error.0.ends_with("give them in this order: `size-1`, `size-16`, `size-4`."), "{error}");
-    assert!(study(&logs, &["cells=1M,4M,16M"]).verdict.contains("in another order than `size` in the names"));
+    assert!(study(&logs, &["cells=1M,4M,16M"]).verdict.contains("in a different order than `size` in the names"));
     assert!(!study(&logs, &["size=1M,16M,4M"]).verdict.contains("another order"));
 }
 
@@ -126,5 +126,5 @@ fn a_grid_of_two_parameters_is_not_taken_for_repeats() {
     let study = study(&logs, &[]);
     assert_eq!(study.noise, None);
     assert_near(study.runs.iter().filter(|run| run.left_out.is_none()).map(|run| run.speedup), &[1.0, 2.0, 4.0], 1e-6);
-    assert_says(&study, "It has size 1, and this study follows the runs with size 8.");
+    assert_says(&study, "This run has size 1, and the study follows the runs with size 8.");
 }

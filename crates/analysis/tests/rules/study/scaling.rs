@@ -26,10 +26,11 @@ fn strong_scaling_names_the_part_that_stops() {
     assert_near([item(&study, "solve").exponent, item(&study, "halo").exponent], &[-1.0, 0.0], 1e-6);
     assert_eq!(
         study.verdict,
-        "From 1 rank to 8 ranks, the GPU time falls from 9.00 s to 2.00 s: a speedup of 4.50x, and a strong scaling \
-         efficiency of 56% in that time alone. The kernel `halo` limits the scaling most: with 8 ranks it takes 1.00 s, \
-         where the ideal is 125 ms."
+        "From 1 rank to 8 ranks, the GPU time falls from 9.00 s to 2.00 s, a strong scaling efficiency of 56% in that \
+         time alone. The kernel `halo` limits the scaling most."
     );
+    assert_says(&study, "With 8 ranks, the kernel `halo` takes 1.00 s. With perfect scaling it would take 125 ms.");
+    assert_says(&study, "The speedup is 4.50x, and perfect scaling would give 8.00x.");
     assert_says(&study, "The efficiency first falls below 70% with 8 ranks.");
 }
 
@@ -50,7 +51,8 @@ fn only_a_time_of_the_whole_run_gives_an_all_clear() {
     let modelled = study(&["np1", "np2", "np4"].map(|name| (name.into(), trace(1 << 24, 10))), &[]);
     let text = [std::slice::from_ref(&modelled.verdict), &modelled.conclusions[..]].concat().join(" ");
     assert!(!text.contains("efficiency") && modelled.forecast.is_none(), "{text}");
-    assert!(modelled.verdict.contains("cannot show how the whole run scales; for that, run `"), "{text}");
+    assert!(modelled.verdict.contains("cannot show how the whole run scales."), "{text}");
+    assert!(modelled.conclusions[0].starts_with("To measure the whole run, use `"), "{text}");
 }
 
 #[test]
@@ -85,7 +87,7 @@ fn without_evidence_both_efficiencies_are_shown_and_none_is_claimed() {
 #[test]
 fn more_workers_that_make_a_run_slower_are_reported() {
     let study = study(&[timed("np1", 8.0), timed("np2", 4.0), timed("np4", 3.0), timed("np8", 4.5)], &[]);
-    assert_says(&study, "The fastest run is that of 4 ranks, with 3.00 s, and the last is 1.50x slower.");
+    assert_says(&study, "The fastest run is that of 4 ranks, which takes 3.00 s, and the last run is 1.50x slower.");
 }
 
 #[test]
@@ -108,7 +110,7 @@ fn a_cut_log_and_an_empty_one_are_left_out() {
     logs[3].1.clear();
     let study = study(&logs, &[]);
     assert_eq!(study.runs.iter().map(|run| run.speedup.is_some()).collect::<Vec<_>>(), [true, false, true, false]);
-    assert_says(&study, "Its log is cut or filtered");
+    assert_says(&study, "The log of this run is cut or filtered");
 }
 
 #[test]

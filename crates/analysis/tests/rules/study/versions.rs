@@ -39,7 +39,7 @@ fn dates_give_progress_and_no_forecast() {
     let study = study(&runs.map(|(date, seconds)| timed(date, seconds)), &[]);
     assert_near(study.runs.iter().map(|run| run.speedup), &[1.0, 4.0, 1.6, 2.0], 1e-6);
     assert!(study.forecast.is_none() && study.exponent.is_none());
-    assert_says(&study, "The fastest run is that of 2026-03-08, with 2.00 s, and the last is 2.00x slower.");
+    assert_says(&study, "The fastest run is that of 2026-03-08, which takes 2.00 s, and the last run is 2.00x slower.");
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn a_gate_without_a_time_neither_passes_nor_trips() {
         b"step:\n     40, Generating NVIDIA GPU code\n         41, #pragma acc loop gang, vector(128)\n",
     );
     shell.refuses("compare build.txt fast.txt --fail-over 5", "none in common");
-    assert!(shell.out("compare build.txt fast.txt").contains("not logged with the same tools"));
+    assert!(shell.out("compare build.txt fast.txt").contains("come from different tools"));
     shell.refuses("compare bad.log good.log --fail-over -5", "0 or more");
     shell.refuses("compare - -", "only one");
     shell.write("note.txt", b"Dear diary\n");

@@ -116,7 +116,7 @@ fn the_analysis_is_that_of_the_trace_with_a_wall_time() {
     let (mut recorded, of_trace) = (analysis(&shell), shell.json("analyze trace"));
     assert!(recorded["totals"]["wall_seconds"].take().as_f64().unwrap() > 0.0);
     assert_eq!((&recorded["totals"], &recorded["outcome"]), (&of_trace["totals"], &of_trace["outcome"]));
-    assert!(recorded["caveats"].to_string().contains("a run with the trace on"));
+    assert!(recorded["caveats"].to_string().contains("measured with the trace switched on"));
 }
 
 #[test]

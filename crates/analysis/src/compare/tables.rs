@@ -54,12 +54,8 @@ const ALLOCATIONS: ItemList = ItemList {
     first_heading: "Array",
     measures: [BYTES, count("allocations", "Allocations")],
 };
-const CALLS: ItemList = ItemList {
-    key: "calls",
-    title: "Calls on the CPU",
-    first_heading: "Call",
-    measures: [TIME, count("calls", "Calls")],
-};
+const CALLS: ItemList =
+    ItemList { key: "calls", title: "Runtime calls", first_heading: "Call", measures: [TIME, count("calls", "Calls")] };
 const LOOPS: ItemList = ItemList { key: "loops", title: "Loops", first_heading: "Loop", measures: [TIME, COVERAGE] };
 
 /// The change stands after the label and the two values of the first measure.

@@ -97,8 +97,8 @@ fn modelled_kind(contexts: &[&mut Context]) -> Option<(TimeKind, Prose)> {
         );
         return Some((TimeKind::ModelledCopies, limitation));
     }
-    let limitation = "The logs do not time the GPU. The offload time is the estimated time of the copies, allocations \
-                      and launches. It cannot show whether a kernel became faster or slower.";
+    let limitation = "The logs do not time the GPU. So the time is an estimate for the copies, allocations and \
+                      launches that they list. It cannot show whether a kernel became faster or slower.";
     Some((TimeKind::ModelledOffload, limitation.into()))
 }
 
@@ -123,7 +123,7 @@ impl TimeKind {
             Self::Kernels => "Kernel time",
             Self::Copies | Self::ModelledCopies => "Copy time",
             Self::Sampled => "Sampled time",
-            Self::ModelledOffload => "Offload time",
+            Self::ModelledOffload => "Time that the log explains",
         }
     }
 

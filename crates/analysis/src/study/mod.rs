@@ -18,7 +18,8 @@ mod tables;
 mod wording;
 
 use offlens_model::{
-    GivenParameter, Options, ParameterKind, Profile, Report, Study, StudyRun, StudyTime, code, limits, units::count,
+    GivenParameter, Options, ParameterKind, Profile, Prose, Report, Study, StudyRun, StudyTime, code, limits,
+    units::count,
 };
 
 use self::{
@@ -124,7 +125,7 @@ fn study_run(facts: &Facts, member: &Member) -> StudyRun {
         label: member.label.clone(),
         parameters: member.parameters.clone(),
         outcome: member.outcome(),
-        verdict: member.report.verdict.clone(),
+        verdict: verdict_with_notes(&member.report),
         totals: member.report.totals.clone(),
         seconds: member.seconds,
         speedup: series.speedup(member),
@@ -133,6 +134,11 @@ fn study_run(facts: &Facts, member: &Member) -> StudyRun {
         breakdown: member.breakdown.clone(),
         left_out: member.exclusion.as_ref().map(|exclusion| wording::exclusion(member, exclusion)),
     }
+}
+
+/// A run's row has no other place for what qualifies its verdict.
+fn verdict_with_notes(report: &Report) -> Prose {
+    [std::slice::from_ref(&report.verdict), &report.verdict_notes].concat().join(" ")
 }
 
 /// Whether a time can go with a power of such a parameter.

@@ -158,6 +158,6 @@ fn parts_of_modelled_offload(cx: &Context, process: &Process) -> Vec<Part> {
     let outside_kernels = costs.outside_kernels.estimate;
     let outside_copies = outside_kernels - parts.iter().map(|part| part.value).sum::<f64>();
     parts.push(part("Allocations and launches", Activity::Allocation, outside_copies));
-    parts.push(part("Least possible kernel time", Activity::Kernel, costs.accounted.estimate - outside_kernels));
+    parts.push(part("Kernels at their fastest", Activity::Kernel, costs.accounted.estimate - outside_kernels));
     parts
 }

@@ -99,7 +99,7 @@ fn numbered(pattern: &str, numbers: &[u32]) -> Shell {
 fn the_report_shows_the_groups_of_ranks_and_anonymising_keeps_the_ranks() {
     let shell = numbered("job/out.#", &[0, 1, 2, 3, 4]);
     let report = shell.out("analyze job");
-    for phrase in ["Rank 2 copies 2.14x the mean (`out.2`)", "ranks 0-1, 3-4"] {
+    for phrase in ["Rank 2 copies 2.14x the mean number of bytes (`out.2`)", "ranks 0-1, 3-4"] {
         assert!(report.contains(phrase), "{report}");
     }
     assert!(!report.contains("Question"));

@@ -72,6 +72,8 @@ fn run_row(
     let run = &runs[index];
     let table_of_runs = &study.tables[0];
     let studied = study.runs.iter().zip(&table_of_runs.rows).find(|(studied, _)| studied.given_index == index);
+    let verdict =
+        run.report.as_ref().ok().map(|report| studied.map_or(&report.verdict, |(studied, _)| &studied.verdict));
     let left_out = run.report.as_ref().err().or_else(|| studied?.0.left_out.as_ref());
     let write = |&column: &usize| {
         studied.map_or(&Cell::Unknown, |(_, row)| &row.cells[column]).write(&table_of_runs.columns[column])
@@ -81,7 +83,7 @@ fn run_row(
         table_run: run.name_in_table.is_some().then_some(index as u32),
         label: run.label.clone(),
         outcome: run.report.as_ref().ok().map(|report| report.outcome),
-        verdict: run.report.as_ref().map(|report| report.verdict.clone()).unwrap_or_default(),
+        verdict: verdict.cloned().unwrap_or_default(),
         left_out: left_out.cloned().unwrap_or_default(),
         fields: fields.iter().map(|column| column.fields[index].clone()).collect(),
         figures: figure_columns.iter().map(write).collect(),

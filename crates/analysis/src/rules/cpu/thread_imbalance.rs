@@ -12,7 +12,7 @@ use crate::{
         wording::{
             host_work::check_by_new_profile,
             loops::loop_name,
-            phrases::{MAX_NAMED, agree, describe_first, paragraph, several},
+            phrases::{MAX_NAMED, agree, checklist, describe_first, paragraph, several},
         },
     },
 };

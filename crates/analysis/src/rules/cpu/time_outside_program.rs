@@ -164,7 +164,7 @@ impl Wording for TimeOutsideProgram {
 
     fn detail(&self) -> Vec<Prose> {
         let mut detail = vec![format!(
-            "{}Most of this time goes to {}.",
+            "{}The most time goes to {}.",
             if_some(self.seconds, |time| format!("This is {}. ", seconds(time))),
             rows_with_shares(&self.largest)
         )];

@@ -17,7 +17,7 @@ use crate::{
             directives::Dialect,
             host_work::check_by_new_profile,
             loops::{LOOPS_MUST_BE_FASTER, loop_name, vectorization_assumption},
-            phrases::{agree, capitalized, describe_first, if_some, several},
+            phrases::{agree, capitalized, checklist, describe_first, if_some, several},
         },
     },
     run::Run,
@@ -188,7 +188,8 @@ impl Wording for ScalarLoops {
 
     fn why(&self) -> Option<Prose> {
         Some(
-            "A vector instruction computes several values at once. A loop without them computes one value at a time."
+            "A vector instruction computes several values at once. A loop that is not vectorised computes one value \
+             at a time."
                 .into(),
         )
     }

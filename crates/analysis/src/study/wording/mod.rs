@@ -57,7 +57,7 @@ pub fn heading_of_run(series: &Series, run: usize) -> String {
     telling_value(series, run).map_or_else(|| name.replace(|letter| !is_harmless(letter), "_"), phrase_of_value)
 }
 
-/// "the wall time", "the GPU time" or "the estimated offload time".
+/// "the wall time", "the GPU time" or "the estimated copy time".
 fn phrase_of_time(series: &Series) -> Prose {
     let Some(kind) = series.time_kind() else { return "the time".into() };
     let label = if kind.label().starts_with("GPU") { kind.label().into() } else { kind.label().to_lowercase() };

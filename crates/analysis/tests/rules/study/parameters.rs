@@ -58,7 +58,7 @@ fn a_bare_number_is_a_size_where_the_arrays_grow_with_it() {
     let logs = [256, 512, 1024].map(|edge: u64| (format!("heat-{edge}.log"), trace(8 * edge * edge, 10)));
     let study = study(&logs, &[]);
     assert_eq!(axis(&study), ("size", vec![256.0, 512.0, 1024.0]));
-    assert_says(&study, "as size to the power 2.00");
+    assert_says(&study, "like size to the power 2.00");
 }
 
 #[test]

@@ -80,7 +80,7 @@ fn without_evidence_both_efficiencies_are_shown_and_none_is_claimed() {
     let study = study(&[timed("1gpu", 4.0), timed("2gpus", 4.0), timed("4gpus", 4.1)], &[]);
     assert_eq!((study.scaling, study.runs[2].efficiency), (None, None));
     let titles: Vec<&str> = study.tables[0].columns.iter().map(|column| &*column.title).collect();
-    assert!(titles.contains(&"If strong") && titles.contains(&"If weak"), "{titles:?}");
+    assert!(titles.contains(&"If strong scaling") && titles.contains(&"If weak scaling"), "{titles:?}");
     assert_says(&study, "The logs do not show whether this is strong or weak scaling");
 }
 
@@ -119,8 +119,8 @@ fn traces_give_the_growth_of_bytes_and_of_modelled_time() {
     assert_eq!(study.time.as_ref().unwrap().basis, Basis::Estimated);
     assert_eq!(item(&study, "Uploads").basis, Basis::Estimated);
     assert_near([item(&study, "Uploads").exponent], &[1.0], 0.25);
-    assert_says(&study, "the estimated offload time rises");
-    assert_says(&study, "as size to the power 1.00.");
+    assert_says(&study, "the estimated time that the log explains rises");
+    assert_says(&study, "like size to the power 1.00.");
     for run in &study.runs {
         let parts = run.breakdown.iter().flat_map(|breakdown| &breakdown.parts);
         assert_near([run.seconds], &[parts.map(|part| part.value).sum()], 1e-9);

@@ -58,7 +58,7 @@ fn a_runtimes_error_reaches_the_user_and_the_analysis() {
     let error = "ACC: libcrayacc/acc_runtime.c:703 CRAY_ACC_ERROR - Variable not found in present table";
     let output = record(&shell, &format!("cat trace >&2; echo '{error}' >&2; exit 1"));
     assert_eq!(text(&output.stderr), format!("{error}\n"));
-    super::assert_failed(&analysis(&shell), LAUNCHES, "not on the device");
+    super::assert_failed(&analysis(&shell), LAUNCHES, "not on the GPU");
 }
 
 #[test]

@@ -10,9 +10,12 @@ use crate::rules::{
     Wording,
     wording::{
         host_work::name_of_work,
-        phrases::{if_some, list, paragraph, place},
+        phrases::{if_some, paragraph, place},
     },
 };
+
+/// Judged: a sentence that names more kinds of work is too long to read.
+const KINDS_IN_SENTENCE: usize = 2;
 
 impl Wording for PortingOrder {
     fn title(&self) -> Prose {
@@ -143,10 +146,11 @@ impl PortingOrder {
     fn describe_rest(&self) -> Prose {
         let mut sentences =
             vec![Prose::from("Each speedup is for the whole program, and leaves out the time of copies.")];
-        if !self.set_apart.is_empty() {
-            let parts =
-                self.set_apart.iter().map(|&(work, share)| format!("{} {}", percent(share), name_of_work(work)));
-            sentences.push(format!("Porting your routines does not shorten this time: {}.", list(parts)));
+        for (index, kinds) in self.set_apart.chunks(KINDS_IN_SENTENCE).enumerate() {
+            let opening =
+                if index == 0 { "Porting your routines does not shorten the" } else { "It also does not shorten the" };
+            let parts = kinds.iter().map(|&(work, share)| format!("{} {}", percent(share), name_of_work(work)));
+            sentences.push(format!("{opening} {}.", parts.collect::<Vec<_>>().join(", or the ")));
         }
         sentences.extend(self.intrinsics.as_ref().map(|intrinsics| {
             let effect = if self.are_intrinsics_counted {

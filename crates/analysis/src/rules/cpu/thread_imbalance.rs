@@ -163,12 +163,12 @@ impl Wording for RealImbalance {
     }
 
     fn condition(&self) -> Option<Prose> {
-        Some(
-            "The fix helps only if the other threads wait during that time. Use `collapse` only if the iterations of \
-             the inner loop are independent too. Keep the schedule of a loop with `nowait`, because the next loop may \
-             need each thread to get the same iterations."
+        Some(checklist(vec![
+            "The fix helps only if the other threads wait during that time.".into(),
+            "Use `collapse` only if the iterations of the inner loop are independent too.".into(),
+            "Keep the schedule of a loop with `nowait`. The next loop may need each thread to get the same iterations."
                 .into(),
-        )
+        ]))
     }
 
     fn advice(&self) -> Prose {

@@ -195,11 +195,12 @@ impl Wording for ScalarLoops {
     }
 
     fn condition(&self) -> Option<Prose> {
-        Some(
+        Some(checklist(vec![
             "No iteration may use a value that another iteration writes. With `omp simd` the compiler does not check \
-             this, so such a dependence gives wrong results. The fix helps only if the loops do not wait for memory."
+             this, so such a dependence gives wrong results."
                 .into(),
-        )
+            "The fix helps only if the loops do not wait for memory.".into(),
+        ]))
     }
 
     fn advice(&self) -> Prose {

@@ -50,7 +50,8 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct AnalyzeArgs {
-    /// Logs and profiles (plain, gzip or zstd), source files, folders of them, or a saved analysis. With - or no name, offlens reads standard input
+    /// Logs and profiles (plain, gzip or zstd), source files, folders of them, or a saved analysis. With - or no name,
+    /// offlens reads standard input
     #[arg(value_name = "FILE|DIR|-")]
     pub inputs: Vec<PathBuf>,
     /// How to write the report; chrome writes a timeline for Perfetto instead of a report
@@ -62,7 +63,8 @@ pub struct AnalyzeArgs {
     /// The wall time of a run without a trace or a profiler, as `time ./app` prints it
     #[arg(long, value_name = "SECONDS", value_parser = parse_positive, allow_negative_numbers = true)]
     pub wall: Option<f64>,
-    /// Treat the files as the ranks of one job, even if they do not name their ranks. For separate runs, use `offlens study`
+    /// Treat the files as the ranks of one job, even if they do not name their ranks. For separate runs, use `offlens
+    /// study`
     #[arg(long)]
     pub ranks: bool,
     /// Exit with 1 if a finding has this severity or a higher one
@@ -145,7 +147,8 @@ pub struct CompareArgs {
 
 #[derive(Args)]
 pub struct StudyArgs {
-    /// Each run is a log, a saved analysis or a folder of ranks. One folder or one MAQAO table may also contain several runs
+    /// Each run is a log, a saved analysis or a folder of ranks. One folder or one MAQAO table may also contain several
+    /// runs
     #[arg(value_name = "RUN", required = true)]
     pub runs: Vec<PathBuf>,
     /// A parameter with a value for each run, such as gpus=1,2,4, size=1k,2M,8M or date=2026-03-01,2026-04-01

@@ -35,7 +35,8 @@ fn each_step_has_the_bound_of_amdahls_law() {
         order,
         &[
             "Step 1: `advect` takes 60% of the time. The speedup is then at most 2.50x, or 2.17x",
-            "Step 2: `diffuse` takes 20% of the time (80% together with the earlier steps). The speedup is then at most 5.00x, or 3.57x",
+            "Step 2: `diffuse` takes 20% of the time (80% together with the earlier steps). The speedup is then at \
+             most 5.00x, or 3.57x",
             "10% in numerical libraries",
         ],
     );

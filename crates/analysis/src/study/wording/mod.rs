@@ -2,6 +2,7 @@
 
 mod changes;
 mod grounds;
+mod opening;
 mod verdict;
 
 use offlens_model::{Basis, Parameter, ParameterKind, ParameterValue, Prose, StudyItemKind, Unit, code};

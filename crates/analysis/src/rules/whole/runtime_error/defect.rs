@@ -2,7 +2,7 @@
 
 use offlens_model::{Access, Defect, DefectKind, MemorySpace, Prose, code, units::count};
 
-use super::{RunFailure, wording::exact_bytes};
+use super::{RunFailure, explanation::exact_bytes};
 use crate::rules::{
     Wording,
     wording::phrases::{at_places, if_some, paragraph, times},

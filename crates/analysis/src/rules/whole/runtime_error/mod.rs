@@ -4,6 +4,7 @@
 //! Only those that say most about the cause become findings.
 
 mod defect;
+mod explanation;
 mod process_end;
 mod profiler;
 mod wording;

@@ -171,7 +171,7 @@ pageTest('an analysis too large for a link is offered as a file', async (page) =
   await choose(page, 'new', file('wide.log', Array.from({ length: 3000 }, () => step({ array: name() })).join('')));
   await button(page, 'Export').click();
   await button(page, 'Copy link').click();
-  await assertText(page.getByRole('dialog'), /characters, and the limit is/);
+  await assertText(page.getByRole('dialog'), /over the limit of/);
   assert.equal((await download(page, button(page, 'Save it as a file'))).name, 'analysis.offlens');
 });
 

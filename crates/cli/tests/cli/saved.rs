@@ -243,7 +243,7 @@ fn a_link_holds_names_but_no_log_line_and_knows_when_it_is_cut_or_too_long() {
     let held = format!("{:?}", from_link(&link).unwrap());
     assert!(held.contains("field") && !held.contains("ACC:"));
     assert!(from_link(&link[..link.len() - 9]).unwrap_err().0.contains("cut short"));
-    assert!(from_link(&"A".repeat(limits::LINK_CHARS + 1)).unwrap_err().0.contains("and the limit is"));
+    assert!(from_link(&"A".repeat(limits::LINK_CHARS + 1)).unwrap_err().0.contains("over the limit"));
 }
 
 fn numbers(value: &mut Value) -> Vec<&mut Value> {

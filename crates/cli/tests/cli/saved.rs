@@ -198,7 +198,7 @@ fn a_page_with_a_saved_analysis_opens_and_is_never_overwritten() {
     let page = format!(r#"{start}<script type="application/octet-stream" data-asset="analysis">{base64}</script>"#);
     shell.write("saved.html", page.as_bytes());
     assert_eq!(shell.json("analyze saved.html")["totals"], shell.json("analyze a.log")["totals"]);
-    shell.refuses("analyze a.log --save saved.html", "left as it is");
+    shell.refuses("analyze a.log --save saved.html", "does not replace it");
 
     shell.write("cut.html", &page.as_bytes()[..page.len() - 50]);
     shell.refuses("analyze cut.html", "cut short");

@@ -4,7 +4,7 @@
 
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { openAsBlob, readFileSync } from 'node:fs';
+import { openAsBlob, readdirSync, readFileSync } from 'node:fs';
 import { launchChromium } from '../scripts/chromium.mjs';
 import { serve } from '../scripts/serve.mjs';
 
@@ -116,7 +116,7 @@ try {
   millisecondsRow(`The longest pause in a paste of 50 MB, beyond ${handOver}`, paste.pause - paste.clipboard);
 
   let slowest = 0;
-  for (const { file } of JSON.parse(readFileSync('fixtures/examples/index.json', 'utf8'))) {
+  for (const file of readdirSync('fixtures/examples').filter((name) => name !== 'index.json')) {
     slowest = Math.max(slowest, (await best(pasting(readFileSync(`fixtures/examples/${file}`, 'utf8')))).seconds);
   }
   millisecondsRow('The slowest example, from paste to findings', slowest * 1000);

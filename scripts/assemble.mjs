@@ -8,6 +8,7 @@ import { gzipSync } from 'node:zlib';
 import { build, transform } from 'esbuild';
 import { NEWEST_FEATURES, OLDEST_BROWSERS, TOO_OLD } from '../www/src/browsers.mjs';
 import { withAssets } from '../www/src/standalone.mjs';
+import { EXAMPLES, exampleButtons, examplesJson } from './examples.mjs';
 
 const site = process.env.TRUNK_STAGING_DIR ?? '';
 if (!site) throw new Error('Trunk runs this script: use ./dev build.');
@@ -101,21 +102,12 @@ function fill(template, slots) {
   return text(`www/${template}`).replace(/{{(\w+)}}|<!--(\w+)-->/g, (_, one, other) => slots[one ?? other]);
 }
 
-/** Escapes a sentence for HTML. Backticks enclose code. @param {string} prose */
-function proseAsHtml(prose) {
-  const escaped = prose.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
-  return escaped.replace(/`([^`]*)`/g, '<code>$1</code>');
-}
+/** The fixed parts of the landing page. They show while the wasm loads, and the app draws them again. */
+const landing = { pitch: text('www/landing/pitch.html'), examples: fill('landing/examples.html', exampleButtons()) };
 
 /** What a page shows until its wasm has loaded. @param {string} mode */
 function firstContent(mode) {
-  if (mode === 'embed') return fill('embed-loading.html', {});
-  const buttons = examples.map(
-    ({ file, title, blurb }) =>
-      `<button type="button" class="example" data-example="${file}">` +
-      `<strong>${proseAsHtml(title)}</strong><span>${proseAsHtml(blurb)}</span></button>`,
-  );
-  return fill('landing.html', { examples: buttons.join('') });
+  return mode === 'embed' ? fill('embed-loading.html', {}) : fill('landing/loading.html', landing);
 }
 
 /** @param {Record<string, string>} slots */
@@ -162,12 +154,7 @@ function singlePage(script, css) {
   });
 }
 
-/** @type {{file: string, title: string, blurb: string}[]} */
-const examples = JSON.parse(text('fixtures/examples/index.json'));
-const exampleTexts = Object.fromEntries(examples.map(({ file }) => [file, text(`fixtures/examples/${file}`)]));
-const studyFiles = readdirSync('fixtures/study-example');
-for (const file of studyFiles) exampleTexts[file] = text(`fixtures/study-example/${file}`);
-const examplesJson = JSON.stringify(exampleTexts);
+const examples = examplesJson();
 const modules = [
   takeWasmModule('offlens-app', 'offlens', forOneInstance),
   takeWasmModule('offlens-saved-wasm', 'offlens-saved', forOneInstance),
@@ -187,13 +174,13 @@ copyFileSync('www/offlens.d.ts', join(site, 'offlens.d.ts'));
 const css = (await style([...shared, 'page', 'study'])) + STYLE_FOR_OLD_BROWSERS;
 const pageConstants = {
   ...constants,
-  EXAMPLES: examples,
-  STUDY_EXAMPLE: { name: 'scaling', files: studyFiles },
-  EXAMPLES_URL: writeHashed('examples.json', examplesJson),
+  LANDING: landing,
+  EXAMPLE_VIEWS: Object.fromEntries(EXAMPLES.map(({ id, view }) => [id, view])),
+  EXAMPLES_URL: writeHashed('examples.json', examples),
 };
 const single = singlePage(await bundle('page.ts', 'esm', { ...pageConstants, TEMPLATE_URL: '' }), css);
 const packedModules = Object.fromEntries(modules.map(({ module, bytes }) => [module, gzipSync(bytes)]));
-write('offlens.html', withAssets(single, { ...packedModules, examples: gzipSync(examplesJson) }));
+write('offlens.html', withAssets(single, { ...packedModules, examples: gzipSync(examples) }));
 
 const script = await bundle('page.ts', 'esm', { ...pageConstants, TEMPLATE_URL: writeHashed('single.txt', single) });
 const [scriptName, cssName] = [writeHashed('page.js', script), writeHashed('page.css', css)];

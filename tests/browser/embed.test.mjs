@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { assertAccessible, assertText, button, download, figure, path, scratch, served } from './harness.mjs';
+import { assertAccessible, assertText, button, download, figure, openView, path, scratch, served } from './harness.mjs';
 import { embedTest, host, style } from './host-page.mjs';
 import { example, trace } from './logs.mjs';
 
@@ -23,9 +23,9 @@ embedTest('the element shows a log from its attributes, and follows them', async
 embedTest('the element reads source, and hands over its patch', async (page, t) => {
   await host(page, t, '<offlens-report src="wave.f90"></offlens-report>');
   await assertText(page.locator('.patch.safe .added'), '!$acc end data');
-  const patch = await download(page, button(page, 'Download all safe fixes'));
-  await button(page, 'Copy all safe fixes').click();
-  await assertText(page.locator('.safe-patch'), 'Copied');
+  const patch = await download(page, button(page, 'Download the patch'));
+  await button(page, 'Copy the patch').click();
+  await assertText(page.locator('.patch'), 'Copied');
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), patch.text);
   await assertAccessible(page);
 });
@@ -56,7 +56,7 @@ embedTest(
     await host(page, t, '<offlens-report src="run.log"></offlens-report>');
     const state = async () => [location.href, history.length, await navigator.serviceWorker.getRegistrations()];
     const before = await page.evaluate(state);
-    await page.locator('[data-tab=kernels]').click();
+    await openView(page, 'kernels');
     await page.evaluate(() => {
       globalThis.keys = '';
       addEventListener('keydown', (event) => event.defaultPrevented || (globalThis.keys += event.key));
@@ -99,7 +99,7 @@ embedTest('two reports on one page keep their own logs, hardware, views and inpu
   await second.locator('.box').fill(trace(5, { kernel: 'relax' }));
   await assertText(figure(second, 'Uploaded'), '500 MB');
   await second.locator('.box').blur();
-  await second.locator('[data-tab=kernels]').click();
+  await openView(second, 'kernels');
   await assertText(second.locator('[data-view=kernels]'), 'relax');
   assert.equal(await figure(first, 'Uploaded').innerText(), '2.00 GB');
   assert.equal(await first.locator('[data-view=kernels]').count(), 0);
@@ -187,6 +187,6 @@ embedTest('the MkDocs recipe of docs/embedding.md builds a working site', async 
   execFileSync('mkdocs', ['build', '--strict', '--quiet'], { cwd: folder });
   await page.goto(`${(await served(t, join(folder, 'site'), { base: '/centre/' })).url}tuning/`);
   await assertText(figure(page, 'Uploaded'), '6.44 GB');
-  await page.locator('[data-tab=bandwidth]').click();
+  await openView(page, 'bandwidth');
   await assertText(page.locator('[data-view=bandwidth] svg'), 'GB/s');
 });

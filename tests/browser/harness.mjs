@@ -126,10 +126,17 @@ export const WAYS_TO_GIVE_A_FOLDER = {
 };
 
 /** The ids of the views on offer. */
-export const views = (page) => page.locator('[data-tab]').evaluateAll((tabs) => tabs.map((tab) => tab.dataset.tab));
+export const views = (page) =>
+  page.locator('.questions [data-tabs]').evaluateAll((tabs) => tabs.flatMap((tab) => tab.dataset.tabs.split(' ')));
+
+/** Clicks the question that a view belongs to, and then the view. `scope` is the page, a frame or one report. */
+export async function openView(scope, view) {
+  await scope.locator(`.questions [data-tabs~=${view}]`).click();
+  await scope.locator(`[data-tab=${view}]`).click();
+}
 
 export async function show(page, view) {
-  await page.locator(`[data-tab=${view}]`).click();
+  await openView(page, view);
   await settled(page);
 }
 

@@ -1,6 +1,8 @@
 // A log of each kind, pasted into the built site, and what the page then says.
 
 import assert from 'node:assert/strict';
+import { basename } from 'node:path';
+import { EXAMPLES } from '../../scripts/examples.mjs';
 import {
   analyse,
   assertText,
@@ -70,15 +72,11 @@ for (const [kind, [log, figures, findings, view]] of Object.entries(KINDS)) {
   });
 }
 
-pageTest('the verdict, the bar, the first finding and the hardware need no scrolling', async (page) => {
+pageTest('a log of two tools gives one verdict and one bar', async (page) => {
   await paste(page, example('heat-cray-nsys'), page.locator('.box'));
   await assertText(page.locator('.verdict'), /Copies take 99%.*6\.44 GB up/);
   await assertText(page.locator('.time-legend'), /Uploads313 ms67%Downloads151 ms32%Kernels6\.01 ms1\.3%/);
   await assertText(page.locator('.recognised'), /Cray runtime trace.*Nsight Systems/);
-  for (const part of ['.verdict', '.time-bar', '.finding .fix h3', '.recognised', '.hardware .pickers']) {
-    const { y, height } = await page.locator(part).first().boundingBox();
-    assert.ok(y >= 0 && y + height <= 900, part);
-  }
 });
 
 pageTest('the outcome stands above the verdict, and an inconclusive one gives the next command', async (page) => {
@@ -88,10 +86,10 @@ pageTest('the outcome stands above the verdict, and an inconclusive one gives th
 });
 
 pageTest('every example opens with one click, and again from its URL', async (page) => {
-  const examples = JSON.parse(fixture('examples/index.json'));
-  for (const { title, file } of examples) {
+  for (const { title, files, way, view } of EXAMPLES) {
+    if (!way) await page.getByText('More examples').click();
     await page.getByRole('button', { name: title }).click();
-    await assertText(page.locator('.sources'), file);
+    if (!view) await assertText(page.locator('.sources'), basename(files[0]));
     const verdict = await page.locator('.verdict').innerText();
     await page.reload();
     assert.equal(await page.locator('.verdict').innerText(), verdict);

@@ -26,7 +26,7 @@ async function seconds(page, selector) {
   const [, value, unit] = /([\d.]+) (s|ms|µs)/.exec(await page.locator(selector).last().innerText());
   return value * SECONDS[unit];
 }
-const saving = (page) => seconds(page, '.together');
+const saving = (page) => seconds(page, '.finding[open] > summary .amount');
 const predicted = (page) => seconds(page, '.forecast .predicted');
 const currentTab = (page) => page.locator('[role=tab][aria-selected=true]');
 

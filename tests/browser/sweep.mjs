@@ -97,6 +97,7 @@ async function sweepFile(page, file, turn, t) {
     await page.setViewportSize({ width, height: 900 });
     await page.emulateMedia({ colorScheme: SCHEMES[(at + turn) % 2] });
     for (const view of offered) {
+      await page.locator(`.questions [data-tabs~=${view}]`).dispatchEvent('click');
       await page.locator(`[data-tab=${view}]`).dispatchEvent('click');
       const within = view === 'findings' ? undefined : '.panel';
       found.push(...(await inspect(page, `${basename(file)}-${view}-${width}`, within)));

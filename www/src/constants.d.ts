@@ -4,8 +4,8 @@ declare const EXAMPLES_URL: string;
 declare const TEMPLATE_URL: string;
 declare const WORKER_SOURCE: string;
 declare const ELEMENT_STYLE: string;
-declare const EXAMPLES: { file: string; title: string; blurb: string }[];
-declare const STUDY_EXAMPLE: { name: string; files: string[] };
+declare const LANDING: { pitch: string; examples: string };
+declare const EXAMPLE_VIEWS: Record<string, string | undefined>;
 
 declare const FILES: string[];
 declare const VERSION: string;

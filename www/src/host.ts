@@ -13,6 +13,7 @@ import {
   fromText,
   messageOf,
 } from './source.ts';
+import { explainTerms } from './term-tip.ts';
 
 /** What the user gave sources for. `text` is an edit of the paste box. */
 export type Purpose = 'new' | 'add' | 'text' | 'compare' | 'study' | 'run' | 'calibrate';
@@ -26,7 +27,6 @@ export interface Settings {
 let hosts = 0;
 
 export class Host {
-  examples: typeof EXAMPLES = [];
   readonly root: Root;
   readonly element: HTMLElement;
   #client: Client;
@@ -40,17 +40,20 @@ export class Host {
   #reading?: AbortController;
   #offers = 0;
   #destroyed = false;
+  #explaining = new AbortController();
 
   constructor(element: HTMLElement, client: Client, { mode, device, link }: Settings) {
     this.element = element;
     this.#client = client;
     element.replaceChildren();
     this.root = new Root(element, this, mode, device, link);
+    explainTerms(element, this.#explaining.signal);
   }
 
   destroy() {
     this.#destroyed = true;
     this.cancel();
+    this.#explaining.abort();
     this.root.destroy();
     for (const logs of Object.values(this.#logs)) {
       this.#client.run({ kind: 'forget', main: { logs, sources: [] } }).catch(() => {});

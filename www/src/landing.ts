@@ -1,4 +1,4 @@
-// The plain HTML that shows while the wasm loads (www/landing.html). It keeps what the user pastes, types, drops or
+// The plain HTML that shows while the wasm loads (www/landing/loading.html). It keeps what the user pastes, types, drops or
 // chooses in that time, and hands it to the app, which draws the same landing page in its place.
 
 import { PASTED, type Source, chooseFolder, fitsInBox, fromDrop, fromFiles, fromLongText, fromText } from './source.ts';
@@ -45,7 +45,7 @@ export class EarlyInput {
   /** Set once the app has taken over. */
   #host?: InputTaker;
 
-  constructor(root: HTMLElement, example: (file: string) => Promise<Source>) {
+  constructor(root: HTMLElement, example: (id: string) => Promise<Source[]>) {
     this.#root = root;
     this.#box = root.querySelector(BOX) as HTMLTextAreaElement;
     const { signal } = this.#listening;
@@ -71,7 +71,7 @@ export class EarlyInput {
         // An example is a run of its own, so it replaces other input.
         this.#held = [];
         this.#box.value = '';
-        this.#hold(file, Promise.all([example(file)]));
+        this.#hold(file, example(file));
       });
     }
   }

@@ -6,7 +6,7 @@ import { Host } from './host.ts';
 import { EarlyInput, offerAnotherTry } from './landing.ts';
 import { loader } from './loader.ts';
 import { type Carried, type CarriedStudy, goOffline } from './offline.ts';
-import { filesInThisDocument, hostedFiles } from './site-files.ts';
+import { filesInThisDocument, fromBase64, hostedFiles } from './site-files.ts';
 import { type Source, fromUrl, messageOf, source } from './source.ts';
 
 const element = document.getElementById('offlens') as HTMLElement;
@@ -15,20 +15,16 @@ const mode = document.documentElement.dataset.mode as 'page' | 'embed' | 'single
 const files = mode === 'single' ? filesInThisDocument() : hostedFiles();
 const load = loader(files.wasm);
 
-async function example(file: string) {
-  const text = (await files.examples())[file];
-  if (typeof text !== 'string') throw new Error(`There is no example named ${file}.`);
-  return source(file, text, { address: `example=${encodeURIComponent(file)}` });
+async function exampleSources(id: string) {
+  const examples = await files.examples();
+  if (!Object.hasOwn(examples, id)) throw new Error(`There is no example named ${id}.`);
+  const address = `example=${encodeURIComponent(id)}`;
+  return examples[id].map((file) =>
+    source(file.name, 'text' in file ? file.text : new Blob([fromBase64(file.base64)]), { address }),
+  );
 }
 
-/** An example is one file, or else the runs of a study. */
-function exampleSources(name: string) {
-  if (name !== STUDY_EXAMPLE.name) return Promise.all([example(name)]);
-  const run = async (file: string) => ({ ...(await example(file)), address: `example=${name}` });
-  return Promise.all(STUDY_EXAMPLE.files.map(run));
-}
-
-const viewOfExample = (name: string | null) => (name === STUDY_EXAMPLE.name ? 'study' : undefined);
+const viewOfExample = (id: string | null) => Object.entries(EXAMPLE_VIEWS).find(([example]) => example === id)?.[1];
 
 /** The source that a URL fragment names. */
 async function addressed(fragment: URLSearchParams): Promise<Source[]> {
@@ -44,9 +40,10 @@ const fragment = () => new URLSearchParams(location.hash.slice(1));
 const namesLog = () => ['analysis', 'example', 'src'].some((key) => fragment().has(key));
 
 class PageHost extends Host {
-  examples = EXAMPLES;
   /** A link begins with this page's address, which must not be a path on a disk or lead to another saved analysis. */
   canLink = location.protocol !== 'file:' && !files.savedAnalysis;
+  pitchHtml = LANDING.pitch;
+  examplesHtml = LANDING.examples;
   update?: (carried: Carried) => void;
 
   /** Opens the log or the view that the URL names. */
@@ -145,7 +142,7 @@ async function startFrame() {
 async function startPage() {
   followTheme();
   unfoldForPrint();
-  const earlyInput = new EarlyInput(element, example);
+  const earlyInput = new EarlyInput(element, exampleSources);
   const client = await startWasm();
   const { host, hadInput } = await earlyInput.handOver(() => mountApp(client));
   if (!hadInput) openFirstAnalysis(host);

@@ -3,10 +3,12 @@
 import { withAssets } from './standalone.mjs';
 import { type FetchWasm, MODULE_NAMES, fetchHostedWasm, fetchOwnFile } from './wasm.ts';
 
+type ExampleFile = { name: string } & ({ text: string } | { base64: string });
+
 export interface SiteFiles {
   wasm: FetchWasm;
-  /** The text of each example, by its file name. */
-  examples(): Promise<Record<string, string>>;
+  /** The files of each example, by its id. */
+  examples(): Promise<Record<string, ExampleFile[]>>;
   /** The saved analysis that this page was made around, if any. */
   savedAnalysis?: Blob;
   /** The HTML of a single file that opens `analysis`. */
@@ -22,7 +24,7 @@ function gunzip(packed: Uint8Array<ArrayBuffer>) {
   return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream('gzip')));
 }
 
-function fromBase64(text: string) {
+export function fromBase64(text: string) {
   const binary = atob(text);
   const bytes = new Uint8Array(binary.length);
   for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);

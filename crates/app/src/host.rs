@@ -29,14 +29,6 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     fn address(this: &SourceObject) -> Option<String>;
 
-    pub type Example;
-    #[wasm_bindgen(method, getter)]
-    pub fn file(this: &Example) -> String;
-    #[wasm_bindgen(method, getter)]
-    pub fn title(this: &Example) -> String;
-    #[wasm_bindgen(method, getter)]
-    pub fn blurb(this: &Example) -> String;
-
     #[derive(Clone, PartialEq)]
     pub type Host;
     #[wasm_bindgen(method, catch, js_name = analyse)]
@@ -75,10 +67,13 @@ extern "C" {
     pub fn fits_in_box(this: &Host, text: &JsString) -> bool;
 
     // Only the host of the page has the rest.
-    #[wasm_bindgen(method, getter)]
-    pub fn examples(this: &Host) -> Vec<Example>;
+    /// HTML of the site's own, as is `examples_html`.
+    #[wasm_bindgen(method, getter, js_name = pitchHtml)]
+    pub fn pitch_html(this: &Host) -> String;
+    #[wasm_bindgen(method, getter, js_name = examplesHtml)]
+    pub fn examples_html(this: &Host) -> String;
     #[wasm_bindgen(method, js_name = openExample)]
-    pub fn open_example(this: &Host, file: &str);
+    pub fn open_example(this: &Host, id: &str);
     /// Opens the log or the view that the URL's fragment names.
     #[wasm_bindgen(method, js_name = followUrl)]
     pub fn follow_url(this: &Host);

@@ -41,8 +41,12 @@ pub enum Command {
     },
     /// List the logs and profiles that offlens reads, with the command that makes each
     Formats,
-    /// Describe a rule, or list them all
-    Explain { rule: Option<String> },
+    /// Explain a rule or a term, or list them all
+    Explain {
+        /// A rule such as round-trip, a term such as occupancy, or the word glossary for all terms
+        #[arg(value_name = "RULE|TERM")]
+        words: Vec<String>,
+    },
     /// Write the completions and the man pages, for packaging. This is no part of the public interface
     #[command(hide = true)]
     WriteShare { folder: PathBuf },

@@ -45,7 +45,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Estimate(args) => commands::estimate(&args)?.into(),
         Command::Devices { id } => commands::devices(id.as_deref())?.into(),
         Command::Formats => commands::formats().into(),
-        Command::Explain { rule } => commands::explain(rule.as_deref())?.into(),
+        Command::Explain { words } => commands::explain(&words)?.into(),
         Command::WriteShare { folder } => return commands::write_share(&folder).map(|()| ExitCode::SUCCESS),
     };
     output::print(text.as_bytes())?;

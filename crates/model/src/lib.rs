@@ -3,6 +3,7 @@
 pub mod commands;
 mod comparison;
 pub mod file_names;
+pub mod glossary;
 mod language;
 pub mod limits;
 mod name;

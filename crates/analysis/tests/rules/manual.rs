@@ -1,8 +1,8 @@
-//! `docs/rules.md` is made from the rules' own pages. `UPDATE_DOCS=1` rewrites it.
+//! `docs/rules.md` is made from the rules' own pages, and `docs/glossary.md` from the terms. `UPDATE_DOCS=1` rewrites both.
 
 use std::{fmt::Write, fs};
 
-use offlens_model::{Language, RuleExample, RulePage};
+use offlens_model::{Language, RuleExample, RulePage, glossary::TERMS};
 
 use crate::support::root;
 
@@ -13,6 +13,15 @@ matters, and when you can ignore it. The web page and `offlens explain RULE` sho
 [The model](model.md#savings) says how offlens estimates a saving, and when a finding is a warning.
 
 This file is generated from `crates/analysis/src/rules/`.
+";
+
+const GLOSSARY_INTRODUCTION: &str = "# Glossary
+
+On the page, point at a word with a dotted underline to see its meaning. In a terminal, run `offlens explain TERM`.
+This page is generated from `crates/model/src/glossary/terms.rs`.
+
+| Term | Meaning |
+|---|---|
 ";
 
 fn manual() -> String {
@@ -33,11 +42,28 @@ fn manual() -> String {
     text
 }
 
+fn glossary() -> String {
+    let mut text = String::from(GLOSSARY_INTRODUCTION);
+    for term in TERMS {
+        writeln!(text, "| {} | {} |", term.name, term.meaning.replace('$', "\\$")).unwrap();
+    }
+    text
+}
+
 #[test]
 fn the_manual_is_current() {
-    let path = root().join("docs/rules.md");
+    assert_is_current("docs/rules.md", &manual());
+}
+
+#[test]
+fn the_glossary_is_current() {
+    assert_is_current("docs/glossary.md", &glossary());
+}
+
+fn assert_is_current(page: &str, text: &str) {
+    let path = root().join(page);
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        fs::write(&path, manual()).unwrap();
+        fs::write(&path, text).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == manual(), "run the tests with UPDATE_DOCS=1");
+    assert!(fs::read_to_string(path).unwrap() == text, "run the tests with UPDATE_DOCS=1");
 }

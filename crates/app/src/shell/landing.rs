@@ -1,29 +1,15 @@
-//! What the page shows before any input.
+//! What the page shows before any input. Its fixed parts are the HTML of `www/landing/`, which also shows while the
+//! wasm loads.
 
+use web_sys::MouseEvent;
 use yew::{Callback, Html, Properties, component, html};
 
-use super::{context::use_app, log_chooser::HowToGetALog};
-use crate::{
-    state::{AppAction, Tab},
-    ui::inline_prose,
-};
-
-/// The name under which `scripts/assemble.mjs` lists the runs of `fixtures/study-example/`.
-const STUDY_EXAMPLE: &str = "scaling";
+use super::{context::use_app, events::original_target, log_chooser::HowToGetALog};
+use crate::state::{AppAction, Tab};
 
 #[component]
 pub fn Pitch() -> Html {
-    html! {
-        <div class="pitch">
-            <h2>{"Where did the GPU time go?"}</h2>
-            <p>
-                {"Paste the log or drop the profile of an OpenACC, OpenMP, CUDA, HIP or PyTorch run, and learn what to \
-                  fix first, on which line, and how many seconds the fix will buy. Give OpenACC or OpenMP source in C, \
-                  C++ or Fortran, with a log or alone, and get a patch that removes the needless copies. Give a profile of \
-                  the CPU to learn what to port first."}
-            </p>
-        </div>
-    }
+    Html::from_html_unchecked(use_app().host.pitch_html().into())
 }
 
 #[derive(Properties, PartialEq)]
@@ -35,37 +21,26 @@ pub struct FirstStepsProps {
 #[component]
 pub fn FirstSteps(&FirstStepsProps { follows_refusal }: &FirstStepsProps) -> Html {
     let app = use_app();
-    let open_example = |file: String| {
-        let host = app.host.clone();
-        Callback::from(move |_| host.open_example(&file))
-    };
+    let host = app.host.clone();
+    let open_example = Callback::from(move |event: MouseEvent| {
+        let button = original_target(&event).and_then(|target| target.closest("[data-example]").ok()?);
+        if let Some(id) = button.and_then(|button| button.get_attribute("data-example")) {
+            host.open_example(&id);
+        }
+    });
     html! {
-        <div class="first-steps">
+        <div class="first-steps" onclick={open_example}>
             if follows_refusal {
                 <HowToGetALog />
             }
-            <section>
-                <h2>{"Or open an example"}</h2>
-                <div class="examples">
-                    for example in app.host.examples() {
-                        <button type="button" class="example" onclick={open_example(example.file())}>
-                            <strong>{example.title()}</strong>
-                            <span>{inline_prose(&example.blurb())}</span>
-                        </button>
-                    }
-                </div>
-                <p class="study-entry">
-                    {"Do you have several runs, with other sizes, ranks or versions? "}
-                    <button type="button" class="link" onclick={app.dispatching(AppAction::ShowTab(Tab::Study))}>
-                        {"Study them"}
-                    </button>
-                    {", or "}
-                    <button type="button" class="link" onclick={open_example(STUDY_EXAMPLE.into())}>
-                        {"see a study of made-up runs"}
-                    </button>
-                    {"."}
-                </p>
-            </section>
+            {Html::from_html_unchecked(app.host.examples_html().into())}
+            <p class="study-entry">
+                {"Do you have several runs, with other sizes, ranks or versions? "}
+                <button type="button" class="link" onclick={app.dispatching(AppAction::ShowTab(Tab::Study))}>
+                    {"Study them"}
+                </button>
+                {"."}
+            </p>
             if !follows_refusal {
                 <HowToGetALog />
             }

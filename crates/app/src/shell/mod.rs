@@ -22,6 +22,7 @@ mod study;
 mod subjects;
 mod summary;
 mod tab_bar;
+mod tab_rows;
 mod top_bar;
 mod widgets;
 

@@ -10,7 +10,7 @@ use super::{
     compare::CompareTab,
     context::use_app,
     hooks::use_view_actions,
-    overview::{FindingList, Sidebar, WhatIfPanel},
+    overview::{AboutTheAnswer, FindingList, WhatIfPanel},
     pickers::HardwarePickers,
     program_fields::ProgramFields,
     study::StudyTab,
@@ -64,22 +64,20 @@ pub fn TabPanel(props: &TabPanelProps) -> Html {
     let content = match tab {
         Tab::Findings => html! {
             <div {key} class="overview">
-                <div>
-                    <FindingList
-                        analysis={analysis.clone()}
-                        selection={place.viewpoint.selection.clone()}
-                        {search}
-                        all_unfolded={findings_unfolded}
-                    />
-                    <WhatIfPanel analysis={analysis.clone()} {wanted_options} />
-                    if let Some(view) = view_under_findings(analysis, app.mode) {
-                        <section class="closer">
-                            <h2>{view.title()}</h2>
-                            {detail_view(view)}
-                        </section>
-                    }
-                </div>
-                <Sidebar analysis={analysis.clone()} options={&place.inputs.options} {wanted_options} />
+                <FindingList
+                    analysis={analysis.clone()}
+                    selection={place.viewpoint.selection.clone()}
+                    {search}
+                    all_unfolded={findings_unfolded}
+                />
+                <AboutTheAnswer analysis={analysis.clone()} options={&place.inputs.options} {wanted_options} />
+                <WhatIfPanel analysis={analysis.clone()} {wanted_options} />
+                if let Some(view) = view_under_findings(analysis, app.mode) {
+                    <section class="closer">
+                        <h2>{view.title()}</h2>
+                        {detail_view(view)}
+                    </section>
+                }
             </div>
         },
         Tab::Detail(view) => html! {

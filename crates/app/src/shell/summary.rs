@@ -1,12 +1,12 @@
 //! The outcome, the verdict, the command to run next, the figures and the one bar.
 
-use offlens_model::{Breakdown, Part, units};
+use offlens_model::{Breakdown, Figure, Part, units};
 use yew::{Html, Properties, component, html};
 
 use super::widgets::{BasisBadge, CommandLine};
 use crate::{
     state::OpenAnalysis,
-    ui::{activity_class, inline_prose},
+    ui::{TermMarker, activity_class, with_terms},
 };
 
 /// The `flex-grow` of a whole bar. CSS leaves part of a row empty where the factors add up to less than 1.
@@ -22,34 +22,22 @@ pub struct ReportSummaryProps {
 #[component]
 pub fn ReportSummary(ReportSummaryProps { analysis, question }: &ReportSummaryProps) -> Html {
     let report = &analysis.report;
+    let mut terms = TermMarker::default();
     html! {
         <div class="summary">
             <div>
                 <p class="outcome-label" data-outcome={report.outcome.word()}>{report.outcome.label()}</p>
-                <p class="verdict" role="status">{inline_prose(&report.verdict)}</p>
+                <p class="verdict" role="status">{terms.inline(&report.verdict)}</p>
                 for note in &report.verdict_notes {
-                    <p class="verdict-note">{inline_prose(note)}</p>
+                    <p class="verdict-note">{terms.inline(note)}</p>
                 }
                 if let Some(step) = &report.next_step {
                     <div class="next-step">
-                        <p><strong>{"Run next: "}</strong>{inline_prose(&step.gives)}</p>
+                        <p><strong>{"Run next: "}</strong>{terms.inline(&step.gives)}</p>
                         <CommandLine command={step.command.clone()} />
                     </div>
                 }
             </div>
-            if !report.figures.is_empty() {
-                <dl class="key-figures">
-                    for figure in &report.figures {
-                        <div>
-                            <dt>{&figure.label}</dt>
-                            <dd>
-                                <strong>{figure.unit.write(figure.value)}</strong>
-                                <BasisBadge basis={figure.basis} />
-                            </dd>
-                        </div>
-                    }
-                </dl>
-            }
             {question.clone()}
             if let Some(breakdown) = &report.breakdown {
                 <BreakdownBar breakdown={breakdown.clone()} />
@@ -70,7 +58,7 @@ fn BreakdownBar(BreakdownBarProps { breakdown }: &BreakdownBarProps) -> Html {
     html! {
         <figure class="breakdown">
             <figcaption>
-                {&breakdown.title}
+                <span>{with_terms(&breakdown.title)}</span>
                 <strong>{breakdown.unit.write(breakdown.total)}</strong>
                 <BasisBadge basis={breakdown.basis} />
             </figcaption>
@@ -87,12 +75,31 @@ fn BreakdownBar(BreakdownBarProps { breakdown }: &BreakdownBarProps) -> Html {
                 for part in &breakdown.parts {
                     <li>
                         <i class={activity_class(part.activity)} />
-                        {&part.label}
+                        <span class="label">{with_terms(&part.label)}</span>
                         <strong>{value_of(part)}</strong>
                         <span class="muted">{units::percent(part.share)}</span>
                     </li>
                 }
             </ul>
         </figure>
+    }
+}
+
+/// The few figures that describe the whole run.
+pub fn key_figures(figures: &[Figure]) -> Html {
+    html! {
+        if !figures.is_empty() {
+            <dl class="key-figures">
+                for figure in figures {
+                    <div>
+                        <dt>{&figure.label}</dt>
+                        <dd>
+                            <strong>{figure.unit.write(figure.value)}</strong>
+                            <BasisBadge basis={figure.basis} />
+                        </dd>
+                    </div>
+                }
+            </dl>
+        }
     }
 }

@@ -1,20 +1,17 @@
-//! The row of tabs, with the selection and the search box.
-
-use std::rc::Rc;
+//! The tabs, with the selection and the search box.
 
 use offlens_model::{Subject, units};
-use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement, InputEvent, KeyboardEvent};
-use yew::{AttrValue, Callback, Html, NodeRef, Properties, component, html, use_node_ref};
+use web_sys::{InputEvent, KeyboardEvent};
+use yew::{AttrValue, Html, NodeRef, Properties, component, html};
 
 use super::{
     context::use_app,
-    hooks::digit_of_tab,
     subjects::{is_about, subject_name},
+    tab_rows::TabRows,
     widgets::RemoveButton,
 };
 use crate::{
-    state::{AppAction, Mode, OpenAnalysis, Tab, Viewpoint},
+    state::{AppAction, OpenAnalysis, Tab, Viewpoint},
     ui::{inline_prose, input_value},
 };
 
@@ -37,8 +34,7 @@ pub fn TabBar(TabBarProps { analysis, viewpoint, search, search_field }: &TabBar
         }
     };
     html! {
-        <div class="tab-bar">
-            <TabList tabs={analysis.tabs.clone()} current={viewpoint.tab} />
+        <TabRows tabs={analysis.tabs.clone()} current={viewpoint.tab}>
             if let Some(subject) = &viewpoint.selection {
                 <SelectionChip analysis={analysis.clone()} subject={subject.clone()} current_tab={viewpoint.tab} />
             }
@@ -53,71 +49,7 @@ pub fn TabBar(TabBarProps { analysis, viewpoint, search, search_field }: &TabBar
                 {oninput}
                 {onkeydown}
             />
-        </div>
-    }
-}
-
-#[derive(Properties, PartialEq)]
-struct TabListProps {
-    tabs: Rc<[Tab]>,
-    current: Tab,
-}
-
-/// Only the current tab is a stop for the Tab key. The arrow keys lead to the others.
-#[component]
-fn TabList(TabListProps { tabs, current }: &TabListProps) -> Html {
-    let app = use_app();
-    let list = use_node_ref();
-    let onkeydown = {
-        let (app, list, tabs, current) = (app.clone(), list.clone(), tabs.clone(), *current);
-        Callback::from(move |event: KeyboardEvent| {
-            if event.alt_key() || event.meta_key() {
-                return;
-            }
-            let Some(tab) = tab_after_key(&tabs, current, &event.key()) else { return };
-            event.prevent_default();
-            focus_tab(&list, tab);
-            app.dispatch(AppAction::ShowTab(tab));
-        })
-    };
-    html! {
-        <div ref={list} class="tabs" role="tablist" aria-label="Views" {onkeydown}>
-            for (index, &tab) in tabs.iter().enumerate() {
-                <button
-                    type="button"
-                    role="tab"
-                    data-tab={tab.id()}
-                    aria-selected={(tab == *current).to_string()}
-                    aria-keyshortcuts={if app.mode == Mode::Page { digit_of_tab(index) } else { None }}
-                    tabindex={if tab == *current { None } else { Some("-1") }}
-                    onclick={app.dispatching(AppAction::ShowTab(tab))}
-                >
-                    {tab.title()}
-                </button>
-            }
-        </div>
-    }
-}
-
-fn tab_after_key(tabs: &[Tab], current: Tab, key: &str) -> Option<Tab> {
-    let index = tabs.iter().position(|tab| *tab == current)?;
-    let last = tabs.len() - 1;
-    let next_index = match key {
-        "ArrowRight" if index == last => 0,
-        "ArrowRight" => index + 1,
-        "ArrowLeft" if index == 0 => last,
-        "ArrowLeft" => index - 1,
-        "Home" => 0,
-        "End" => last,
-        _ => return None,
-    };
-    Some(tabs[next_index])
-}
-
-fn focus_tab(list: &NodeRef, tab: Tab) {
-    let Some(list) = list.cast::<Element>() else { return };
-    if let Ok(Some(button)) = list.query_selector(&format!("[data-tab={}]", tab.id())) {
-        let _ = button.unchecked_into::<HtmlElement>().focus();
+        </TabRows>
     }
 }
 
@@ -142,23 +74,5 @@ fn SelectionChip(SelectionChipProps { analysis, subject, current_tab }: &Selecti
             }
             <RemoveButton label="Clear the selection" onclick={app.dispatching(AppAction::Select(None))} />
         </div>
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use offlens_model::views::View;
-
-    use super::*;
-
-    #[test]
-    fn the_arrow_keys_wrap_around() {
-        let log = Tab::Detail(View::Log);
-        let tabs = [Tab::Findings, log, Tab::Compare];
-        assert_eq!(tab_after_key(&tabs, Tab::Findings, "ArrowRight"), Some(log));
-        assert_eq!(tab_after_key(&tabs, Tab::Findings, "ArrowLeft"), Some(Tab::Compare));
-        assert_eq!(tab_after_key(&tabs, Tab::Compare, "ArrowRight"), Some(Tab::Findings));
-        assert_eq!(tab_after_key(&tabs, log, "End"), Some(Tab::Compare));
-        assert_eq!(tab_after_key(&tabs, log, "Enter"), None);
     }
 }

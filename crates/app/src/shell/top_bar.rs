@@ -31,6 +31,7 @@ pub fn TopBar(&TopBarProps { has_report, shows_study }: &TopBarProps) -> Html {
                     <button type="button" class="quiet" onclick={show(OpenDialog::Export)}>{"Export"}</button>
                 }
                 <button type="button" class="quiet" onclick={show(OpenDialog::RuleList)}>{"Rules"}</button>
+                <button type="button" class="quiet glossary" onclick={show(OpenDialog::Glossary)}>{"Glossary"}</button>
                 <button type="button" class="quiet" onclick={show(OpenDialog::Help)}>{"Help"}</button>
             </div>
         </header>

@@ -42,9 +42,9 @@ pub struct BasisBadgeProps {
 #[component]
 pub fn BasisBadge(BasisBadgeProps { basis }: &BasisBadgeProps) -> Html {
     let meaning = match basis {
-        Basis::Measured => "Printed in the log, or a sum of such figures",
-        Basis::Derived => "Arithmetic on measured figures",
-        Basis::Estimated => "From a model or an assumption",
+        Basis::Measured => "The log contains this figure, or figures that add up to it",
+        Basis::Derived => "Calculated from measured figures",
+        Basis::Estimated => "Not measured: this figure comes from a model or an assumption",
     };
     html! { <span class="grounding" title={meaning}>{basis.word()}</span> }
 }

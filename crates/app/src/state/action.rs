@@ -84,6 +84,7 @@ pub enum OpenDialog {
     RuleList,
     /// The manual page of the rule with this id.
     RulePage(String),
+    Glossary,
     Help,
 }
 

@@ -13,6 +13,7 @@ mod reducer;
 mod source;
 mod study_inputs;
 mod tab;
+mod tab_group;
 #[cfg(test)]
 mod tests;
 mod visited;
@@ -30,3 +31,4 @@ pub use reducer::{AppState, ShownProblem};
 pub use source::{InputSource, SourceDetails};
 pub use study_inputs::{RunSources, StudyEdit, StudyInputs};
 pub use tab::Tab;
+pub use tab_group::TabGroup;

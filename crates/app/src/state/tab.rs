@@ -14,7 +14,7 @@ pub enum Tab {
 }
 
 impl Tab {
-    /// The tabs that have something to show, in the order of the tab bar.
+    /// The tabs that have something to show.
     pub fn offered(report: &Report, mode: Mode) -> Vec<Self> {
         let mut tabs = vec![Self::Findings];
         tabs.extend(report.views.offered().into_iter().map(Self::Detail));

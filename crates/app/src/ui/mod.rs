@@ -8,6 +8,7 @@ mod input;
 mod layout;
 mod prose;
 mod request;
+mod terms;
 
 pub use download::download;
 pub use evidence::EvidenceLink;
@@ -18,3 +19,4 @@ pub use layout::{ScrollRequest, bring_into_view, pixels};
 pub use offlens_drawing::activity_class;
 pub use prose::{inline_prose, prose};
 pub use request::{LineRequest, ViewRequest};
+pub use terms::{TermMarker, with_terms};

@@ -3,6 +3,7 @@
 mod analyze;
 mod compare;
 mod estimate;
+mod explain;
 mod fix;
 mod formats;
 mod gates;
@@ -18,11 +19,12 @@ mod study;
 pub use analyze::analyze;
 pub use compare::compare;
 pub use estimate::estimate;
+pub use explain::explain;
 pub use fix::fix;
 pub use formats::{NothingRead, formats, formats_in_brief};
 #[cfg(unix)]
 pub use record::{record, run_if_helper};
-pub use reference::{devices, explain};
+pub use reference::devices;
 pub use share::write_share;
 pub use study::study;
 

@@ -1,8 +1,8 @@
-//! `offlens devices` and `offlens explain`: what offlens knows without a log.
+//! `offlens devices`: the hardware that offlens knows.
 
 use anyhow::{Result, anyhow};
-use offlens_export::document::{self, DocumentBlock, Grid, GridColumn};
-use offlens_model::{RulePage, code, units};
+use offlens_export::document::{DocumentBlock, Grid, GridColumn};
+use offlens_model::{code, units};
 use offlens_roofline::{Device, Link, Preset};
 
 use crate::output;
@@ -74,30 +74,8 @@ fn hardware_ids() -> Vec<&'static str> {
     devices.chain(machines).chain(links).collect()
 }
 
-pub fn explain(rule: Option<&str>) -> Result<String> {
-    let pages = super::program::all_rule_pages();
-    let Some(rule) = rule else {
-        return Ok(output::text(&rules_by_area(&pages)));
-    };
-    if let Some(page) = pages.iter().find(|page| page.id.eq_ignore_ascii_case(rule)) {
-        return Ok(output::text(&document::rule_page(page)));
-    }
-    let ids: Vec<&str> = pages.iter().map(|page| page.id.as_str()).collect();
-    Err(unknown_id("rule", rule, &ids, "explain"))
-}
-
-fn rules_by_area(pages: &[RulePage]) -> Vec<DocumentBlock> {
-    let mut blocks = Vec::new();
-    for pages_of_area in pages.chunk_by(|page, next| page.area == next.area) {
-        let rules = pages_of_area.iter().map(|page| format!("{}: {}", code(&page.id), page.what));
-        blocks.push(DocumentBlock::Heading(pages_of_area[0].area.clone()));
-        blocks.push(DocumentBlock::List(rules.collect()));
-    }
-    blocks
-}
-
 /// `command` is the one that lists the `known` ids.
-fn unknown_id(kind: &str, typed: &str, known: &[&str], command: &str) -> anyhow::Error {
+pub(super) fn unknown_id(kind: &str, typed: &str, known: &[&str], command: &str) -> anyhow::Error {
     let nearest = offlens_roofline::nearest(typed, known);
     let guess = if nearest.is_empty() { String::new() } else { format!(" Did you mean {}?", nearest.join(" or ")) };
     anyhow!("There is no {kind} {}.{guess} `offlens {command}` lists them all.", code(typed))

@@ -186,3 +186,15 @@ fn explain_lists_every_rule_and_describes_each() {
     }
     shell.refuses("explain roundtrip", "Did you mean round-trip?");
 }
+
+#[test]
+fn explain_knows_the_terms_in_any_spelling() {
+    let shell = Shell::with(&[]);
+    assert!(shell.out("explain").contains("occupancy, offload"));
+    assert!(shell.out("explain glossary").contains("kernel: A loop or a function that runs on the GPU."));
+    let meaning = shell.out("explain pinned memory");
+    assert!(meaning.starts_with("pinned memory: CPU memory that"), "{meaning}");
+    assert_eq!(shell.out("explain Pinned-Memory"), meaning);
+    assert_eq!(shell.out("explain pinned"), meaning);
+    shell.refuses("explain ocupancy", "Did you mean occupancy");
+}

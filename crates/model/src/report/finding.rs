@@ -18,7 +18,8 @@ pub struct Finding {
     pub detail: Vec<Prose>,
     /// Why that costs time, or else why it matters.
     pub why: Option<Prose>,
-    /// What must be true for the fix to be right, where the log cannot prove it. Begins with "If".
+    /// What must be true for the fix to be right, where the log cannot prove it. Several checks are a list: each
+    /// line then begins with "- ".
     pub condition: Option<Prose>,
     /// What to change.
     pub advice: Prose,
@@ -48,6 +49,11 @@ impl Finding {
     pub fn why_heading(&self) -> &'static str {
         let is_about_time = self.severity == Severity::Warning && self.from_source != Some(SourceFinding::Mistake);
         if is_about_time { "Why it costs time" } else { "Why it matters" }
+    }
+
+    /// The heading of [`Self::advice`]. A note may ask for a measurement, or for nothing.
+    pub fn advice_heading(&self) -> &'static str {
+        if self.severity == Severity::Note { "What to do" } else { "What to change" }
     }
 }
 

@@ -1,7 +1,8 @@
-//! The dialogs: exports and sharing, the rules' manual, and help.
+//! The dialogs: exports and sharing, the rules' manual, the glossary, and help.
 
 mod export;
 mod export_contents;
+mod glossary;
 mod help;
 mod modal;
 mod rules;
@@ -29,6 +30,7 @@ pub fn CurrentDialog(CurrentDialogProps { dialog, place, anonymise }: &CurrentDi
         OpenDialog::Export => html! { <ExportDialog {place} {anonymise} /> },
         OpenDialog::RuleList => html! { <RulesDialog /> },
         OpenDialog::RulePage(rule_id) => html! { <RulesDialog rule_id={rule_id.clone()} /> },
+        OpenDialog::Glossary => glossary::glossary_dialog(),
         OpenDialog::Help => html! { <HelpDialog /> },
     }
 }

@@ -1,6 +1,6 @@
 //! One finding: a row that unfolds into its explanation, its fix and its evidence.
 
-use offlens_model::{Finding, Range, Report, Saving, Subject, units};
+use offlens_model::{Evidence, Finding, Range, Report, Saving, Subject, units};
 use yew::{Html, Properties, classes, component, html};
 
 use super::evidence::EvidenceQuote;
@@ -12,7 +12,7 @@ use crate::{
         widgets::BasisBadge,
     },
     state::{AppAction, OpenAnalysis, OpenDialog},
-    ui::{inline_prose, prose},
+    ui::{TermMarker, inline_prose, with_terms},
 };
 
 /// How many of a finding's subjects get a button. Judged: the most important come first, and more than about two
@@ -60,17 +60,22 @@ pub fn FindingCard(
                 }
             </summary>
             <div class="finding-body">
-                {explanation_and_advice(finding)}
+                <div class="explanation">{explanation(finding)}</div>
+                if finding.fix.is_some() || finding.snippet.is_some() {
+                    <div class="code-change">
+                        <FindingPatch finding={finding.clone()} />
+                        if let Some(snippet) = &finding.snippet {
+                            {titled("The change, as code", html! { <pre><code>{snippet}</code></pre> })}
+                        }
+                    </div>
+                }
                 <div class="grounds">
                     {grounds(analysis, finding)}
                     <FindingLinks analysis={analysis.clone()} finding={finding.clone()} selection={selection.clone()} />
                 </div>
-                if finding.fix.is_some() {
-                    <FindingPatch finding={finding.clone()} />
-                }
                 if !parts.is_empty() {
                     <div class="parts">
-                        <h3>{"The same fix also cures"}</h3>
+                        <h3>{"The same change also fixes"}</h3>
                         for part in parts {
                             <FindingCard
                                 analysis={analysis.clone()}
@@ -89,71 +94,76 @@ pub fn FindingCard(
 fn headline(finding: &Finding) -> Html {
     html! {
         <span class="headline">
-            <span class="title">{inline_prose(&finding.title)}</span>
+            <span class="title">{with_terms(&finding.title)}</span>
             <span class="facts">
                 <span class="severity">{finding.severity.word()}</span>
                 if let Some(location) = &finding.location {
                     <span class="place">{location.to_string()}</span>
                 }
                 {finding.fix.as_ref().map(patch_tag)}
-                <span class="gist">{inline_prose(&finding.advice)}</span>
+                <span class="gist">{inline_prose(first_sentence(&finding.advice))}</span>
             </span>
         </span>
     }
 }
 
-fn explanation_and_advice(finding: &Finding) -> Html {
+fn first_sentence(text: &str) -> &str {
+    text.split_inclusive(". ").next().unwrap_or_default()
+}
+
+fn titled(heading: &'static str, content: Html) -> Html {
+    html! { <div class="titled"><h3>{heading}</h3>{content}</div> }
+}
+
+/// What happens, why it costs, what to change, and how to check.
+fn explanation(finding: &Finding) -> Html {
+    let mut terms = TermMarker::default();
     html! {
-        <div class="explanation">
-            for paragraph in &finding.detail {
-                {prose("", paragraph)}
+        <>
+            if !finding.detail.is_empty() {
+                {titled("What happens", finding.detail.iter().map(|text| terms.paragraph(text)).collect())}
+            }
+            if let Some(why) = &finding.why {
+                {titled(finding.why_heading(), terms.paragraph(why))}
             }
             if !finding.advice.is_empty() {
-                <div class="fix">
-                    <h3>{"Fix"}</h3>
-                    // A patch shows the condition beside its buttons.
-                    if let (Some(condition), None) = (&finding.condition, &finding.fix) {
-                        {prose("condition", condition)}
-                    }
-                    {prose("", &finding.advice)}
-                    if let Some(snippet) = &finding.snippet {
-                        <pre><code>{snippet}</code></pre>
-                    }
-                </div>
+                <div class="fix">{titled(finding.advice_heading(), terms.paragraph(&finding.advice))}</div>
             }
-        </div>
+            // A patch shows its condition beside its buttons.
+            if let (Some(condition), None) = (&finding.condition, &finding.fix) {
+                <div class="condition">{titled("Check this before you change it", terms.paragraph(condition))}</div>
+            }
+            if let Some(check) = &finding.check {
+                {titled("How to check", terms.paragraph(check))}
+            }
+        </>
     }
 }
 
-/// The source line, the evidence and the assumption that the finding rests on.
+/// The source line, the evidence and the assumption behind the finding.
 fn grounds(analysis: &OpenAnalysis, finding: &Finding) -> Html {
     let assumption = finding.saving.as_ref().map_or("", |saving| &saving.assumption);
+    let quote =
+        |evidence: &Evidence| html! { <EvidenceQuote analysis={analysis.clone()} evidence={evidence.clone()} /> };
     html! {
         <>
-            if let (Some(statement), Some(location)) = (&finding.statement, &finding.location) {
-                <div>
-                    <h3>{"Source"}</h3>
+            // A patch shows the line already.
+            if let (Some(statement), Some(location), None) = (&finding.statement, &finding.location, &finding.fix) {
+                {titled("In the source", html! {
                     <div class="statement">
                         <span class="at">{location.line}</span>
                         <code>{statement.trim()}</code>
                     </div>
-                </div>
+                })}
             }
             if !finding.evidence.is_empty() {
-                <div>
-                    <h3>{"In the log"}</h3>
-                    <div class="evidence-lines">
-                        for evidence in &finding.evidence {
-                            <EvidenceQuote analysis={analysis.clone()} evidence={evidence.clone()} />
-                        }
-                    </div>
-                </div>
+                {titled("In the log", html! { <div class="evidence-lines">{for finding.evidence.iter().map(quote)}</div> })}
             }
             if !assumption.is_empty() {
-                <div>
-                    <h3>{"How it is priced"}</h3>
-                    {prose("muted", assumption)}
-                </div>
+                <details class="more estimate">
+                    <summary>{"How the saving was estimated"}</summary>
+                    <p>{with_terms(assumption)}</p>
+                </details>
             }
         </>
     }
@@ -191,7 +201,7 @@ fn FindingLinks(FindingLinksProps { analysis, finding, selection }: &FindingLink
             for subject in finding.subjects.iter().take(SUBJECT_BUTTONS) {
                 {subject_button(subject)}
             }
-            <button type="button" class="link rule" onclick={show_rule}>{format!("About {}", finding.rule)}</button>
+            <button type="button" class="link rule" onclick={show_rule}>{format!("About the rule {}", finding.rule)}</button>
         </div>
     }
 }

@@ -1,8 +1,8 @@
 //! The list of findings, narrowed by the search.
 
-use offlens_model::{Finding, Outcome, Report, Subject, units};
+use offlens_model::{Basis, Finding, Outcome, Report, Subject, units};
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlDetailsElement, ScrollIntoViewOptions, ScrollLogicalPosition};
+use web_sys::{Element, HtmlDetailsElement, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::{AttrValue, Html, NodeRef, Properties, component, html, use_effect_with, use_node_ref};
 
 use super::finding_card::{FindingCard, parts_of};
@@ -30,17 +30,29 @@ pub fn FindingList(FindingListProps { analysis, selection, search, all_unfolded 
     let shown = matching_findings(report, search);
     let has_log = report.recognised.iter().any(|part| part.kind.is_some());
     let input = if has_log { "log" } else { "source" };
+    let fixes_with_saving = report.findings.iter().filter(|finding| finding.saving.is_some()).count();
+    let go_to_hardware = {
+        let section = section.clone();
+        move |_| focus_gpu_picker(&section).unwrap_or_default()
+    };
     let toggle_unfolded = app.dispatching(AppAction::SetFindingsUnfolded(!all_unfolded));
     html! {
         <section ref={section} class="findings">
             <div class="heading">
                 <h2>{"What to fix first"}</h2>
-                if let Some(saving) = report.saving.filter(|saving| saving.high > 0.0) {
-                    <span class="together">{"Together they save "}<strong>{units::seconds_range(saving)}</strong></span>
+                if let Some(saving) = report.saving.filter(|saving| fixes_with_saving > 1 && saving.high > 0.0) {
+                    <span class="together">
+                        {"All fixes together save "}<strong>{units::seconds_range(saving)}</strong>
+                    </span>
+                }
+                if savings_depend_on_unknown_gpu(report) {
+                    <button type="button" class="link" onclick={go_to_hardware}>
+                        {"Choose your GPU for a better estimate"}
+                    </button>
                 }
                 if report.findings.len() > 1 {
-                    <button type="button" class="link" onclick={toggle_unfolded}>
-                        {if *all_unfolded { "Fold" } else { "Unfold all" }}
+                    <button type="button" class="link fold" onclick={toggle_unfolded}>
+                        {if *all_unfolded { "Fold all" } else { "Unfold all" }}
                     </button>
                 }
             </div>
@@ -48,9 +60,9 @@ pub fn FindingList(FindingListProps { analysis, selection, search, all_unfolded 
             if report.findings.is_empty() && report.outcome == Outcome::Healthy {
                 <p class="no-findings">{format!("This {input} shows nothing to fix.")}</p>
             } else if report.findings.is_empty() {
-                <p class="no-findings">{format!("There are no findings, but this {input} cannot rule out a fault.")}</p>
+                <p class="no-findings">{format!("offlens found nothing to fix. But this {input} does not show enough to prove that the program is fast.")}</p>
             } else if shown.is_empty() {
-                <p class="no-findings">{"No finding mentions that."}</p>
+                <p class="no-findings">{"No finding contains the text that you searched for."}</p>
             } else {
                 // A new key draws the cards anew, so that they forget what the user folded by hand.
                 <div key={all_unfolded.to_string()} class="finding-list">
@@ -70,6 +82,18 @@ pub fn FindingList(FindingListProps { analysis, selection, search, all_unfolded 
     }
 }
 
+fn savings_depend_on_unknown_gpu(report: &Report) -> bool {
+    report.saving.is_some()
+        && report.hardware.as_ref().is_some_and(|hardware| hardware.device.is_none())
+        && report.breakdown.as_ref().is_some_and(|breakdown| breakdown.basis == Basis::Estimated)
+}
+
+/// The picker stands under the findings, and the focus scrolls it into view.
+fn focus_gpu_picker(section: &NodeRef) -> Option<()> {
+    let picker = section.cast::<Element>()?.parent_element()?.query_selector(".hardware select").ok()??;
+    picker.unchecked_into::<HtmlElement>().focus().ok()
+}
+
 /// The findings that get a card of their own, and that mention the search themselves or in one of their parts.
 fn matching_findings<'a>(report: &'a Report, search: &str) -> Vec<&'a Finding> {
     let search = search.trim().to_ascii_lowercase();
@@ -84,7 +108,13 @@ fn mentions(finding: &Finding, lower_case_search: &str) -> bool {
     has_it(&finding.title)
         || has_it(finding.rule.as_str())
         || has_it(&finding.advice)
-        || finding.detail.iter().any(|paragraph| has_it(paragraph))
+        || finding
+            .detail
+            .iter()
+            .chain(&finding.why)
+            .chain(&finding.condition)
+            .chain(&finding.check)
+            .any(|paragraph| has_it(paragraph))
         || finding.location.as_ref().is_some_and(|location| has_it(&location.to_string()))
 }
 

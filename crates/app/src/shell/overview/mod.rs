@@ -1,12 +1,12 @@
-//! The Findings tab: the findings and the forecast, with a sidebar on what the answer rests on.
+//! The Findings tab: the findings and the forecast, and what the answer is based on.
 
+mod about;
 mod evidence;
 mod finding_card;
 mod finding_list;
 mod hardware;
-mod sidebar;
 mod what_if;
 
+pub use about::AboutTheAnswer;
 pub use finding_list::FindingList;
-pub use sidebar::Sidebar;
 pub use what_if::WhatIfPanel;

@@ -10,7 +10,7 @@ use yew::{Html, Properties, classes, component, html};
 use self::{buttons::PatchButtons, diff_view::DiffView};
 use crate::{
     state::OpenAnalysis,
-    ui::{inline_prose, prose},
+    ui::{TermMarker, inline_prose, with_terms},
 };
 
 const SAFE_PATCH_FILE: &str = "offlens.patch";
@@ -37,11 +37,14 @@ pub fn FindingPatch(FindingPatchProps { finding }: &FindingPatchProps) -> Html {
     html! {
         <div class={classes!("patch", fix.applicability.word())}>
             <div class="patch-head">
-                <p><strong>{heading}</strong>{" "}{inline_prose(&how_to_apply(&[fix], &file_name))}</p>
+                <p><strong>{with_terms(heading)}</strong>{" "}{inline_prose(&how_to_apply(&[fix], &file_name))}</p>
                 <PatchButtons diff={fix.diff.clone()} {file_name} subject="the patch" />
             </div>
             if let Some(condition) = &finding.condition {
-                {prose("condition", condition)}
+                <div class="condition">
+                    <h3>{"Check this before you apply it"}</h3>
+                    {TermMarker::default().paragraph(condition)}
+                </div>
             }
             <DiffView diff={fix.diff.clone()} />
         </div>
@@ -58,9 +61,12 @@ pub struct SafePatchProps {
 pub fn SafePatch(SafePatchProps { analysis }: &SafePatchProps) -> Html {
     let Some(diff) = &analysis.report.safe_patch else { return Html::default() };
     let fixes = safe_fixes(&analysis.report);
+    let first_fix = analysis.report.findings.first().and_then(|finding| finding.fix.as_ref());
     let heading = match fixes.len() {
-        1 => "One fix is proved safe.".to_owned(),
-        count => format!("One patch holds all {} safe fixes.", units::count(count as u64)),
+        // The first finding starts unfolded, and has the same buttons.
+        1 if first_fix == Some(fixes[0]) => return Html::default(),
+        1 => "One of these fixes has a safe patch.".to_owned(),
+        count => format!("One patch contains all {} safe fixes.", units::count(count as u64)),
     };
     html! {
         <div class="safe-patch">
@@ -78,10 +84,10 @@ fn safe_fixes(report: &Report) -> Vec<&Fix> {
 fn how_to_apply(fixes: &[&Fix], file_name: &str) -> Prose {
     // Only a paste has a diff without edits.
     if fixes.iter().any(|fix| fix.edits.is_empty()) {
-        return "The diff is of the pasted text. For a patch that `git apply` takes, give the file itself.".into();
+        return "Make these changes by hand. To get a patch for `git apply`, add the source as a file, not as pasted text.".into();
     }
     let command = code(&format!("git apply {file_name}"));
     let Some(path) = fixes.first().and_then(|fix| lines::first_path(&fix.diff)) else { return Prose::new() };
     let top_of_path = path.split_inclusive('/').next().unwrap_or_default();
-    format!("Run {command} in the folder that holds {}.", code(top_of_path))
+    format!("Download it, and run {command} in the folder that contains {}.", code(top_of_path))
 }

@@ -1,4 +1,4 @@
-//! Beside the findings: what was recognised, what limits the answer, the hardware, and which log would sharpen it.
+//! Under the findings: the key figures, what was read, what limits the answer, the hardware, and which log would improve it.
 
 use std::rc::Rc;
 
@@ -10,17 +10,17 @@ use super::{
     hardware::HardwareSection,
 };
 use crate::{
-    shell::{context::use_app, program_fields::ProgramFields, widgets::CommandLine},
-    state::{AppAction, OpenAnalysis},
-    ui::prose,
+    shell::{context::use_app, program_fields::ProgramFields, summary::key_figures, widgets::CommandLine},
+    state::{AppAction, OpenAnalysis, OpenDialog},
+    ui::TermMarker,
 };
 
-/// How many recognised parts of the input are listed. Judged: a run can have a file for each rank, and the hardware
-/// under the list should stay on the first screen.
+/// How many recognised parts of the input are listed. Judged: a run can have a file for each rank, and the list
+/// should be no longer than the sections beside it.
 const LISTED_PARTS: usize = 8;
 
 #[derive(Properties, PartialEq)]
-pub struct SidebarProps {
+pub struct AboutTheAnswerProps {
     pub analysis: OpenAnalysis,
     /// Those of the report on the screen.
     pub options: Rc<Options>,
@@ -28,35 +28,45 @@ pub struct SidebarProps {
 }
 
 #[component]
-pub fn Sidebar(SidebarProps { analysis, options, wanted_options }: &SidebarProps) -> Html {
+pub fn AboutTheAnswer(AboutTheAnswerProps { analysis, options, wanted_options }: &AboutTheAnswerProps) -> Html {
     let report = &analysis.report;
+    let show_glossary = use_app().dispatching(AppAction::ShowDialog(OpenDialog::Glossary));
+    let mut terms = TermMarker::default();
     html! {
-        <div class="sidebar">
-            <RecognisedSection analysis={analysis.clone()} />
-            <ProgramFields analysis={analysis.clone()} {options} />
-            if !report.caveats.is_empty() {
-                <section class="caveats">
-                    <h2>{"Limits of this answer"}</h2>
-                    for caveat in &report.caveats {
-                        {prose("", &caveat.text)}
-                        if let Some(evidence) = &caveat.evidence {
-                            <EvidenceQuote analysis={analysis.clone()} evidence={evidence.clone()} />
+        <div class="about">
+            {key_figures(&report.figures)}
+            <div class="about-parts">
+                <RecognisedSection analysis={analysis.clone()} />
+                <ProgramFields analysis={analysis.clone()} {options} />
+                if !report.caveats.is_empty() {
+                    <section class="caveats">
+                        <h2>{"Limits of this answer"}</h2>
+                        for caveat in &report.caveats {
+                            {terms.paragraph(&caveat.text)}
+                            if let Some(evidence) = &caveat.evidence {
+                                <EvidenceQuote analysis={analysis.clone()} evidence={evidence.clone()} />
+                            }
                         }
-                    }
-                </section>
-            }
-            <HardwareSection used={report.hardware.clone()} {options} {wanted_options} />
-            if !report.next_logs.is_empty() {
-                <section class="next-logs">
-                    <h2>{"To sharpen the answer"}</h2>
-                    for next_log in &report.next_logs {
-                        {prose("", &next_log.gives)}
-                        if !next_log.command.is_empty() {
-                            <CommandLine command={next_log.command.clone()} />
+                    </section>
+                }
+                <HardwareSection used={report.hardware.clone()} {options} {wanted_options} />
+                if !report.next_logs.is_empty() {
+                    <section class="next-logs">
+                        <h2>{"What to measure next"}</h2>
+                        for next_log in &report.next_logs {
+                            {terms.paragraph(&next_log.gives)}
+                            if !next_log.command.is_empty() {
+                                <CommandLine command={next_log.command.clone()} />
+                            }
                         }
-                    }
-                </section>
-            }
+                    </section>
+                }
+            </div>
+            <p class="muted">
+                {"Point at an underlined word to see its meaning, or "}
+                <button type="button" class="link" onclick={show_glossary}>{"open the glossary"}</button>
+                {"."}
+            </p>
         </div>
     }
 }
@@ -72,7 +82,7 @@ fn RecognisedSection(RecognisedSectionProps { analysis }: &RecognisedSectionProp
     let unlisted_count = report.recognised.len().saturating_sub(LISTED_PARTS);
     html! {
         <section class="recognised">
-            <h2>{"Recognised"}</h2>
+            <h2>{"What offlens read"}</h2>
             <ul>
                 for part in report.recognised.iter().take(LISTED_PARTS) {
                     {recognised_part(part, &report.inputs)}
@@ -112,7 +122,7 @@ fn line_counts(inputs: &[Input]) -> Html {
         return Html::default();
     }
     let understood = format!(
-        "{}: {} read, {} blank or decoration, ",
+        "{}: {} read, {} without data, ",
         units::counted(total(Input::lines), "line", "lines"),
         units::count(total(|input| input.lines_read)),
         units::count(total(|input| input.lines_noise)),
@@ -123,6 +133,9 @@ fn line_counts(inputs: &[Input]) -> Html {
         <p class="muted">
             {understood}
             <LogLink text={not_understood} position={first_stretch.map(|stretch| stretch.first.at)} />
+            if first_stretch.is_some() {
+                {". The program's own output is counted there too."}
+            }
         </p>
     }
 }

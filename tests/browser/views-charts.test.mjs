@@ -49,20 +49,21 @@ pageTest('the timeline of a timed trace has a lane per stream, and zooms and pan
   await open(page, STREAMS, 'timeline');
   const figure = chart(page, 'timeline');
   const stage = figure.locator('.stage');
-  const ticks = async () => (await labels(figure)).filter((text) => /^[\d.]+ m?s$/.test(text));
+  const ticks = async () => (await labels(figure)).filter((text) => /^\+[\d.]+ m?s$/.test(text));
   await assertLabels(figure, ['Stream 7', 'Stream 13', '200 ms', '250 ms']);
   await page.mouse.move(...(await pointAt(figure, 'advance')));
   await assertText(figure.locator('.tooltip'), /advance.*at 0.234000 s for 3.00 ms/);
 
   await page.mouse.dblclick(...(await pointAt(figure, 'advance')));
   await settled(page);
-  assert.deepEqual([(await ticks()).at(0), (await ticks()).at(-1)], ['234 ms', '237 ms']);
+  assert.deepEqual([(await ticks()).at(0), (await ticks()).at(-1)], ['+0 s', '+3 ms']);
+  await assertLabels(figure, ['Time, from 0.2340 s']);
   const [x, y] = await pointAt(figure, 'advance', 100);
   await page.mouse.move(x, y);
   await page.mouse.down();
   await page.mouse.move(x + 900, y, { steps: 3 });
   await page.mouse.up();
-  await assertLabels(figure, ['32.4 ms', 'norm']);
+  await assertLabels(figure, ['Time, from 0.2320 s', 'norm']);
 
   await press(stage, 'Home');
   await assertLabels(figure, ['200 ms', '250 ms']);

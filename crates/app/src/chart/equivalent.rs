@@ -22,9 +22,12 @@ fn number_column(title: &str, axis: &Axis) -> Column {
 }
 
 fn lane_columns(lanes: &Lanes) -> Vec<Column> {
+    // The clock of a log may start at a large time, beside which the starts would all round to the same figure.
+    let [origin, _] = lanes.x.range;
+    let start_title = if origin > 0.0 { format!("Start, from {origin:.6} s") } else { "Start".into() };
     vec![
         text_column("What"),
-        number_column("Start", &lanes.x),
+        number_column(&start_title, &lanes.x).in_csv("Start"),
         number_column("Length", &lanes.x),
         text_column("Lane"),
         text_column("Details"),
@@ -37,7 +40,8 @@ fn lane_rows(lanes: &Lanes, marks: &[Mark]) -> Vec<Row> {
         let lane_name = if lane.label.is_empty() { "–" } else { &lane.label };
         for block in &lane.blocks {
             let [start, end] = block.x;
-            let cells = [Cell::Number(start), Cell::Number(end - start), Cell::Text(lane_name.into())];
+            let cells =
+                [Cell::Number(start - lanes.x.range[0]), Cell::Number(end - start), Cell::Text(lane_name.into())];
             rows.push(mark_row(&marks[block.mark as usize], &cells));
         }
     }

@@ -65,6 +65,9 @@ pub fn ChartFigure(ChartFigureProps { chart, highlight, on_request }: &ChartFigu
             <ChartStage state={state.clone()} node={stage} {on_pick} />
             {readout(&state, on_request)}
             {prose("caption", &chart.caption)}
+            if state.can_zoom() {
+                {prose("caption help", ZOOM_HELP)}
+            }
             if let Some(table) = &state.table {
                 <DataTable key={table.id.as_str()} table={table.clone()} highlight={highlight.clone()} {on_request} />
             }
@@ -72,7 +75,7 @@ pub fn ChartFigure(ChartFigureProps { chart, highlight, on_request }: &ChartFigu
     }
 }
 
-/// The mark that was last picked, in full. Until then it explains how to zoom.
+/// The mark that was last picked, in full.
 fn readout(state: &FigureState, on_request: &Callback<ViewRequest>) -> Html {
     html! {
         <div class="readout">
@@ -82,8 +85,6 @@ fn readout(state: &FigureState, on_request: &Callback<ViewRequest>) -> Html {
                 if let Some(position) = mark.evidence {
                     <EvidenceLink {position} {on_request} />
                 }
-            } else if state.can_zoom() {
-                <span class="aside help">{ZOOM_HELP}</span>
             }
         </div>
     }

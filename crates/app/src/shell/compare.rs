@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use by_address::ByAddress;
-use offlens_model::{Change, Finding, code, units};
+use offlens_model::{Change, Finding, units};
 use yew::{AttrValue, Callback, Html, Properties, component, html};
 
 use super::{
@@ -146,10 +146,12 @@ fn FigureChange(FigureChangeProps { change, shows_growth }: &FigureChangeProps) 
     }
 }
 
-/// `None` where the title quotes the place already.
+/// `None` where the title names the place already.
 fn place_beside_title(finding: &Finding) -> Option<String> {
     let place = finding.location.as_ref()?.to_string();
-    (!finding.title.contains(&code(&place))).then_some(place)
+    let is_whole_place = |rest: &str| !rest.starts_with(|next: char| next.is_ascii_digit());
+    let is_in_title = finding.title.split(place.as_str()).skip(1).any(is_whole_place);
+    (!is_in_title).then_some(place)
 }
 
 #[derive(Properties, PartialEq)]

@@ -1,6 +1,6 @@
 //! The groups and hosts of the Ranks view.
 
-use offlens_model::{Report, views::Drawing};
+use offlens_model::{Options, Report, views::Drawing};
 
 use super::{analyze, files, on_hosts, trace};
 
@@ -13,6 +13,18 @@ fn rows(report: &Report, id: &str, titles: &[&str]) -> Vec<String> {
         places.iter().map(|&place| row.cells[place].write(&table.columns[place])).collect()
     };
     table.rows.iter().map(|row| write(row).join(" | ")).collect()
+}
+
+#[test]
+fn the_views_draw_the_chosen_rank_or_else_that_of_the_verdict() {
+    let profile = files("job/out.#", 0..100, |rank| trace(if rank == 7 { 240 } else { 80 }));
+    let timelines = |chosen_rank| {
+        let report = offlens_analysis::analyze(&profile, &Options { chosen_rank, ..Options::default() }).unwrap();
+        Vec::from_iter(report.views.charts.into_iter().filter(|chart| chart.id == "sequence").map(|chart| chart.title))
+    };
+    assert_eq!(timelines(None), ["Events in order, rank 7 (out.7)"]);
+    assert_eq!(timelines(Some(99)), ["Events in order, rank 99 (out.99)"]);
+    assert_eq!(timelines(Some(100)), timelines(None));
 }
 
 #[test]

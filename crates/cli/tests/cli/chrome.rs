@@ -116,7 +116,7 @@ fn past_the_kept_events_the_cut_is_marked_and_counters_hold_all_the_time() {
 #[test]
 fn a_trace_without_times_is_laid_out_in_order_and_says_that_it_is_modelled() {
     let timeline = Timeline::of_log(&wasteful());
-    assert!(timeline.notes.contains("no usable start times") && timeline.notes.contains("modelled, not measured"));
+    assert!(timeline.notes.contains("no usable start times") && timeline.notes.contains("estimates, not measurements"));
     assert_eq!((timeline.slices("to_device").count(), timeline.slices("kernel").count()), (20, 20));
     let copy = timeline.slices("to_device").next().unwrap();
     assert_eq!(copy["name"], "copy field to device");

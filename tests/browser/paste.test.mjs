@@ -74,15 +74,15 @@ for (const [kind, [log, figures, findings, view]] of Object.entries(KINDS)) {
 
 pageTest('a log of two tools gives one verdict and one bar', async (page) => {
   await paste(page, example('heat-cray-nsys'), page.locator('.box'));
-  await assertText(page.locator('.verdict'), /Copies take 99%.*6\.44 GB up/);
-  await assertText(page.locator('.time-legend'), /Uploads313 ms67%Downloads151 ms32%Kernels6\.01 ms1\.3%/);
+  await assertText(page.locator('.verdict'), /^Copies take 95% of the 488 ms.*Apply the safe patch/);
+  await assertText(page.locator('.time-legend'), /Uploads313 ms64%Downloads151 ms31%Kernels6\.01 ms1\.2%/);
   await assertText(page.locator('.recognised'), /Cray runtime trace.*Nsight Systems/);
 });
 
 pageTest('the outcome stands above the verdict, and an inconclusive one gives the next command', async (page) => {
   await paste(page, fixture('verdicts/nsys-one-slow-kernel.txt'), page.locator('.box'));
   await assertText(page.locator('.outcome-label'), /Inconclusive/i);
-  await assertText(page.locator('.next-step'), /Check the grid.*nsys profile/s);
+  await assertText(page.locator('.next-step'), /shows the grid of each launch.*nsys profile/s);
 });
 
 pageTest('every example opens with one click, and again from its URL', async (page) => {

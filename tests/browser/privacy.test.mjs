@@ -148,7 +148,7 @@ pageTest('a name that looks like markup stays text in every view and export', as
 pageTest('a link holds names and figures but no log lines, and reopens the analysis', async (page) => {
   await analyse(page, planted(MARKER));
   // The saving that follows depends on the pasted source, which a link leaves out.
-  const figures = async (shown) => (await shown.locator('.verdict').innerText()).match(/^Copies take.*?GB\/s\./)[0];
+  const figures = async (shown) => (await shown.locator('.verdict').innerText()).match(/^Copies take.*?explains\./)[0];
   const before = await figures(page);
   await button(page, 'Export').click();
   await assertText(page.getByRole('dialog'), /names of files, .*kernels, arrays.* no other log lines/);

@@ -26,7 +26,7 @@ pageTest('a rarer format at the end of a long log loads the module once, and not
 
 pageTest('a pasted CPU profile says what to port first, and its lines are in the log view', async (page) => {
   await analyse(page, GPROF);
-  await assertText(page.locator('.verdict'), /Port \w+ to the GPU first/);
+  await assertText(page.locator('.verdict'), /[Pp]ort \w+ to the GPU/);
   await assertText(page.locator('.finding[data-rule=port-first]'), /Step 1.*Step 2/s);
   await show(page, 'log');
   await assertText(page.locator('.log'), /Flat profile/);

@@ -125,7 +125,7 @@ pageTest('keys switch views, search and help; back and forward retrace them', as
   await page.goBack();
   await page.locator('.pitch').waitFor();
   await page.goForward();
-  await assertText(page.locator('.verdict'), /6\.44 GB/);
+  await assertText(page.locator('.verdict'), /Copies take 95%/);
 
   await page.keyboard.press('/');
   await page.keyboard.type('one-off');

@@ -134,7 +134,7 @@ pageTest('the roofline puts counted kernels under labelled roofs', async (page) 
   const figure = chart(page, 'roofs');
   await assertLabels(figure, ['memory, 3.35 TB/s', 'triad', 'horner', 'strided', 'one_block']);
   const readings = Object.fromEntries(await columns(table(page, 'roofline'), 'Kernel', 'What this means'));
-  assert.match(readings.triad, /^at the memory roof, 3.1\d TB\/s/);
+  assert.match(readings.triad, /^at the memory limit, 3.1\d TB\/s/);
   assert.match(readings.horner, /^at the FP64 roof, 32.4 TFLOP\/s/);
   await clickLabel(figure, 'strided', -18);
   await turnTo(page, 'kernels');

@@ -115,15 +115,22 @@ fn assemble_report(
     caveats.extend(summary::inputs::concurrency_caveat(&diagnosis));
     let totals = run.totals();
     let mut next_logs = summary::next_logs::next_logs(analysis, &diagnosis);
-    next_logs.retain(|log| conclusion.next_step.as_ref().is_none_or(|step| step.command != log.command));
+    let named_by_verdict = conclusion.next_step.as_ref().or(conclusion.further_log.as_ref());
+    next_logs.retain(|log| named_by_verdict.is_none_or(|named| named.command != log.command));
+    if let Some(log) = conclusion.further_log {
+        next_logs.insert(0, log);
+    }
+    let breakdown = summary::breakdown::breakdown(run, &diagnosis);
+    let mut verdict_notes = conclusion.notes;
+    verdict_notes.extend(summary::second_total::notes(analysis, &diagnosis, &totals, breakdown.as_ref()));
     Ok(Report {
         outcome: conclusion.outcome,
         verdict: conclusion.verdict,
-        verdict_notes: conclusion.notes,
+        verdict_notes,
         next_step: conclusion.next_step,
         question: summary::question::question(run),
         figures: summary::figures::figures(run, &totals),
-        breakdown: summary::breakdown::breakdown(run, &diagnosis),
+        breakdown,
         saving: diagnosis.saving,
         forecast: summary::forecast::forecast(analysis, &diagnosis)?,
         hardware: summary::uses_gpu(run).then(|| analysis.machine.used(!run.transfers.is_empty())),

@@ -211,33 +211,40 @@ impl Context<'_> {
         match placement.bound {
             Bound::Cache => {
                 let busy = units::percent(kernel.counters.memory_share.unwrap_or(0.0));
-                format!("bound by its caches or shared memory ({busy} busy)")
+                format!("limited by its caches or shared memory ({busy} busy)")
             }
-            Bound::Brief => format!("too short to reach a roof ({share} of the nearer one)"),
+            Bound::Brief => format!("too short to reach a limit of the GPU ({share} of the nearest limit)"),
             Bound::Memory => {
                 let waste = kernel.counters.wasted_traffic_share.filter(|&waste| waste >= MIN_WASTE);
                 let but = waste.map(|waste| format!(", but {} of its traffic is wasted", units::percent(waste)));
-                format!("{at_or_near} the memory roof{with_bandwidth} ({share} of the peak){}", but.unwrap_or_default())
+                format!(
+                    "{at_or_near} the memory limit{with_bandwidth} ({share} of the peak){}",
+                    but.unwrap_or_default()
+                )
             }
             Bound::Compute if placement.is_near_arithmetic_roof => {
-                format!("{at_or_near} the {} roof{with_flop_rate} ({share} of the peak)", placement.precision.name())
+                format!("{at_or_near} the {} limit{with_flop_rate} ({share} of the peak)", placement.precision.name())
             }
-            Bound::Compute => format!("bound by its instructions (the busiest pipeline is at {share})"),
+            Bound::Compute => format!("limited by its instructions (the busiest unit is {share} busy)"),
             Bound::Underfilled => self.underfilled_reading(kernel),
             Bound::Latency if placement.memory_share >= placement.compute_share => {
-                let cause =
-                    if is_coalesced(kernel) { "waiting on latency" } else { "uncoalesced or dependent accesses" };
-                format!("at {share} of the memory roof{with_bandwidth}: likely {cause}")
+                let cause = if is_coalesced(kernel) { "latency" } else { "uncoalesced or dependent accesses" };
+                format!("at {share} of the peak bandwidth{with_bandwidth}, probably because of {cause}")
             }
-            Bound::Latency => format!("at {share} of the compute roof{with_flop_rate}: likely waiting on latency"),
+            Bound::Latency => format!("at {share} of the arithmetic peak{with_flop_rate}, probably because of latency"),
             Bound::Unknown if placement.basis == Basis::Estimated => {
-                format!("an estimated {} if each mapped byte is touched once", bandwidth.unwrap_or_default())
+                format!(
+                    "an estimated {} if it reads or writes each byte of its arrays once",
+                    bandwidth.unwrap_or_default()
+                )
             }
             Bound::Unknown if placement.memory_share.is_some() => {
-                format!("at {share} of the memory roof{with_bandwidth}, with its arithmetic not counted")
+                format!("at {share} of the peak bandwidth{with_bandwidth}, with its arithmetic not counted")
             }
             Bound::Unknown if placement.compute_share.is_some() => {
-                format!("at {share} of the compute roof{with_flop_rate}, with its memory roof unknown")
+                format!(
+                    "at {share} of the arithmetic peak{with_flop_rate}, with its share of the peak bandwidth unknown"
+                )
             }
             Bound::Unknown => self.reading_without_roof(&kernel.counters, [bandwidth, flop_rate]),
         }
@@ -255,15 +262,15 @@ impl Context<'_> {
             return format!("with {counted}");
         }
         match self.machine.device() {
-            Some(_) => format!("{rates}, on a GPU whose roof is not in the device table"),
-            None => format!("{rates}; choose the GPU to see its roofs"),
+            Some(_) => format!("{rates}, on a GPU whose peaks offlens does not know"),
+            None => format!("{rates} (choose the GPU to see its peaks)"),
         }
     }
 
     fn underfilled_reading(&self, kernel: &Kernel) -> Prose {
         let blocks = units::counted(kernel.shape.map_or(0, |shape| shape.blocks), "block", "blocks");
         match self.compute_units() {
-            Some(compute_units) => format!("only {blocks} on {compute_units} multiprocessors"),
+            Some(compute_units) => format!("only {blocks} on {compute_units} SMs"),
             None => format!("only {blocks} for the whole GPU"),
         }
     }

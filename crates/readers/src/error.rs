@@ -9,7 +9,7 @@ pub struct ReadError(pub String);
 impl ReadError {
     /// The input holds a format whose reader this build leaves out. A build with every reader must read it again.
     pub fn reader_missing() -> Self {
-        Self("This build of offlens lacks the reader of a format in it.".into())
+        Self("This build of offlens lacks the reader for one of the formats in the input.".into())
     }
 }
 

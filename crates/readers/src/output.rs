@@ -67,7 +67,8 @@ pub fn refuse_above(limit: usize, count: usize, what_is_counted: &str, at: Posit
     let place = format!("{} {}", at.kind.word(), units::count(at.number));
     let limit = units::count(limit as u64);
     Err(ReadError(format!(
-        "By {place} the log has more than the limit of {limit} {what_is_counted}. Analyse a part of it, such as a few ranks."
+        "Up to {place}, the log has more than the limit of {limit} {what_is_counted}. Analyse a part of the log, \
+         such as a few ranks."
     )))
 }
 

@@ -18,24 +18,24 @@ pub static PROFILE_FORMATS: &[ProfileFormat] = &[
         name: "Nsight Systems",
         endings: "`.nsys-rep`, `.qdrep`, `.sqlite`",
         command: commands::NSYS_GPU_TRACE,
-        tells: "each kernel, copy, API call and NVTX range in time, and so why the GPU waits",
+        tells: "when each kernel, copy, API call and NVTX range ran, which shows why the GPU waits",
     },
     ProfileFormat {
         name: "Nsight Compute",
         endings: "`.ncu-rep`, `.ncu-repz`",
         command: commands::NCU_REPORT,
-        tells: "each kernel's hardware counters, and so why it is slow",
+        tells: "each kernel's hardware counters, which show why the kernel is slow",
     },
     ProfileFormat {
         name: "rocprofv3 and rocprof",
         endings: "`.db` of ROCm 7, `results.json` of rocprof v1",
         command: commands::ROCPROF_DATABASE,
-        tells: "each kernel, copy and API call in time, and so why the GPU waits",
+        tells: "when each kernel, copy and API call ran, which shows why the GPU waits",
     },
     ProfileFormat {
         name: "PyTorch's profiler",
         endings: "`.json`, `.json.gz`",
         command: commands::PYTORCH_TRACE,
-        tells: "each kernel, copy and operator in time, and so the operator in which the GPU waits",
+        tells: "when each kernel, copy and operator ran, which shows in which operator the GPU waits",
     },
 ];

@@ -58,7 +58,7 @@ impl RuntimeSection {
     pub fn observe_device(&mut self, device: u64, line: &Line) {
         if *self.first_device.get_or_insert(device) != device && !self.section().scope.interleaved {
             self.section().scope.interleaved = true;
-            self.note("The lines of several devices are mixed, so only their sums are used.", Some(line));
+            self.note("The lines of several GPUs are mixed, so offlens uses only their sums.", Some(line));
         }
     }
 
@@ -71,7 +71,8 @@ impl RuntimeSection {
             errors.push(error);
         } else {
             let text = format!(
-                "A process reports more than {MAX_DISTINCT_ERRORS} different errors. The later ones are not analysed."
+                "A process reports more than {MAX_DISTINCT_ERRORS} different errors. offlens does not analyse the \
+                 later errors."
             );
             self.note(&text, None);
         }

@@ -9,13 +9,13 @@ const HEAD: &str = "\
 
 # Formats
 
-offlens knows a log by its content, whatever its file name. One paste or folder may hold several of these amid
-the program's own output, and the accounts of one run are joined: a runtime's trace knows arrays and source lines,
-and a profiler knows times. Any file may be packed with gzip or zstd.
+offlens recognises a log by its content, whatever its file name. One paste or folder may contain several logs,
+mixed with the program's own output. offlens combines the logs of one run: a runtime's trace gives the arrays and
+source lines, and a profiler gives the times. Any file may be packed with gzip or zstd.
 
 ## The profilers' own files
 
-These open as they are, in the page and on the command line.
+offlens opens these files without conversion, in the page and on the command line.
 
 | Profiler | Files | How to get one | What it tells |
 |---|---|---|---|
@@ -31,7 +31,7 @@ const LOGS_HEAD: &str = "
 const UNITS_HEAD: &str = "
 ## Units
 
-Every size is converted to bytes, and offlens writes 1 GB for 10^9 bytes.
+offlens converts every size to bytes. In its reports, 1 GB is 10^9 bytes.
 
 | Tool | Its sizes | Its grids |
 |---|---|---|
@@ -40,37 +40,43 @@ Every size is converted to bytes, and offlens writes 1 GB for 10^9 bytes.
 const TAIL: &str = "
 ## Tables as they arrive
 
-A profiler's table is read by its header. Its columns may come in any order, as aligned or re-spaced text, Markdown,
-a browser's copy or CSV with commas, semicolons or tabs, and with any decimal mark and digit grouping.
+offlens finds the columns of a profiler's table by their headers, so the columns may be in any order. The table may be
+text with any spacing, Markdown, or a copy from a browser. It may also be CSV with commas, semicolons or tabs. Numbers
+may have any decimal mark and any grouping of digits.
 
 | Case | What offlens does |
 |---|---|
-| `1,234` could be a whole number or a fraction | follows the table's other numbers, else the way the tool prints that \
-                    column, with a note if a spreadsheet may have changed it |
-| Percentages add up to less than 100, or a task tree's root to less than its time | notes that rows are missing, and \
-                    reports what is absent as unknown, not as zero |
-| A row is cut, wrapped or holds a damaged number | leaves it out, with a note that points at it |
-| A header is wrapped, blanks both group digits and part cells, or empty cells lost their tabs | names the cause and \
-                    does not read the table or row |
-| A spreadsheet rounded the time stamps of a trace | names the cause and does not read those rows |
+| `1,234` could be a whole number or a fraction | It follows the table's other numbers. If they do not decide, it \
+                    assumes the way the tool prints that column. It adds a note if a spreadsheet may have changed \
+                    the number |
+| Percentages add up to less than 100, or the timers of a task tree add up to less than its root | It notes that rows \
+                    are missing. It reports a missing figure as unknown, not as zero |
+| A row is cut or wrapped, or has a damaged number | It leaves the row out, and adds a note that points at the row |
+| A header is wrapped, spaces separate both digits and cells, or empty cells lost their tabs | It names the cause, \
+                    and does not read that table or row |
+| A spreadsheet rounded the time stamps of a trace | It names the cause, and does not read those rows |
+
+A report that offlens wrote quotes lines of its logs. So offlens skips such a report if it is among the inputs.
 
 ## Source code
 
-| Given as | Known by | Kept |
+| Given as | How offlens recognises it | What offlens keeps |
 |---|---|---|
-| A file | its extension, such as `.f90`, `.F`, `.c`, `.cpp`, `.h`, `.cu` or `.hip` | its path as given, and its exact \
-                    bytes. It is shown as UTF-8, or else as Latin-1. A profiler's table in a comment is read too |
-| A paste, alone or inside a log | three lines of code with a loop or a directive among them | its lines, cleaned like \
-                    those of a log. Line numbers from `cat -n`, an editor or a Cray listing are removed |
+| A file | by its extension, such as `.f90`, `.F`, `.c`, `.cpp`, `.h`, `.cu` or `.hip` | its path as given, and its \
+                    exact bytes. The file is shown as UTF-8, or else as Latin-1. A profiler's table in a comment is \
+                    read too |
+| A paste, alone or inside a log | by three lines of code that include a loop or a directive | its lines, cleaned \
+                    like those of a log. Line numbers from `cat -n`, an editor or a Cray listing are removed |
 
-A log or a numbered listing that has the extension of a source file is read as a paste. A share link and an anonymised
-analysis leave the exact bytes out.
+A log or a numbered listing may have the extension of a source file. offlens then reads it as a paste. A share link and
+an anonymised analysis do not contain the exact bytes.
 
 ## Kernel names
 
-Mangled C++ names are demangled. A kernel's label is its function without namespaces and arguments, plus the words
-that tell it from others of that name, as in `scale<float>`. A kernel of Kokkos, RAJA, Thrust or a similar library
-takes its label from APEX's tree, or else the name of its functor or of the function that holds its lambda.
+offlens demangles C++ names. A kernel's label is the name of its function, without namespaces and arguments. If several
+kernels have that name, the label adds the words in which they differ, as in `scale<float>`. A kernel of Kokkos, RAJA,
+Thrust or a similar library takes its label from APEX's tree. Without that tree, the label is the name of its functor,
+or of the function that contains its lambda.
 
 | Compiler | Name | Gives |
 |---|---|---|

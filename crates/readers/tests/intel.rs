@@ -114,7 +114,7 @@ fn only_copies_between_host_and_gpu_cross_the_link() {
         assert_eq!((device.gpu.transfers[0].direction, device.scope.copies), (direction, true), "{way}");
     }
     let undirected = table_of(&["solve", "zeCommandListAppendMemoryCopy"]);
-    assert!(!sections::<1>(&undirected)[0].scope.copies && notes(&undirected).contains("which way"));
+    assert!(!sections::<1>(&undirected)[0].scope.copies && notes(&undirected).contains("does not give the direction"));
 }
 
 #[test]

@@ -323,9 +323,9 @@ fn what_is_missing_or_damaged_is_named() {
     };
     let cases: [(String, &str); 15] = [
         (fixture("maqao/default-view.txt"), "Columns Filter"),
-        ("Global Metrics\nTotal Time (s)\t20.0".into(), "Copy its Loops page"),
+        ("Global Metrics\nTotal Time (s)\t20.0".into(), "Copy MAQAO's Loops page"),
         (fixture("rocprof/kernel_stats.csv").replace("\"Name\",", ""), "header lacks a column"),
-        (fixture("nsys/trace.csv").replace("67.109", "#VALUE!"), "number in it is damaged"),
+        (fixture("nsys/trace.csv").replace("67.109", "#VALUE!"), "of its numbers is damaged"),
         (fixture("maqao/default-view.txt"), "Show Full Profile"),
         (without("nvprof/summary.txt", "advect"), "less than 100"),
         (without("nsys/stats.txt", "norm"), "less than 100"),

@@ -228,7 +228,7 @@ fn a_traced_run_keeps_waits_and_gpu_calls_apart() {
     assert_eq!(routine(&section, "advect$ocean_.ACC_COPY@li.86").work, HostWork::GpuRuntime);
     assert_eq!(routine(&section, "MPI_Allreduce(sync)").slowest_rank_coverage, None);
     assert_eq!(routine(&section, "MPI_Allreduce").calls, Some(2000));
-    assert!(notes(&text).contains("33.6 GB to the GPU") && notes(&text).contains("`main` holds the time"));
+    assert!(notes(&text).contains("33.6 GB to the GPU") && notes(&text).contains("`main` contains the time"));
 }
 
 #[test]

@@ -61,7 +61,7 @@ impl SweepHeader {
             return Ok(None);
         }
         if cells.iter().skip(self.cell_count).any(|cell| !cell.is_empty()) {
-            return Err("has more cells than the header; a decimal comma needs another separator");
+            return Err("has more cells than the header. With decimal commas, use another separator between the cells");
         }
         let sample = Sample {
             operation: parse_operation(direction, memory)
@@ -75,7 +75,7 @@ impl SweepHeader {
         }
         // A time that was cut before its exponent, or that is in another unit, still parses as a number.
         if !is_plausible(&sample) || sample.seconds > WORST_LATENCY_SECONDS + sample.bytes / WORST_BYTES_PER_SECOND {
-            return Err("has a size or a time that no machine could give; they must be bytes and seconds");
+            return Err("has a size or a time that no machine could give. Give sizes in bytes and times in seconds");
         }
         Ok(Some(sample))
     }
@@ -89,7 +89,10 @@ pub fn is_sweep(text: &str) -> bool {
 /// The samples of a sweep. Lines that hold neither a size nor an operation, such as prompts, are skipped.
 pub fn read_sweep(text: &str) -> Result<Vec<Sample>, HardwareError> {
     let Some(header) = SweepHeader::find(text) else {
-        return Err(HardwareError(format!("This is no sweep: it has no header {}.", code(&COLUMNS.join(",")))));
+        return Err(HardwareError(format!(
+            "This file is not a sweep, because it lacks the header {}.",
+            code(&COLUMNS.join(","))
+        )));
     };
     let mut samples = Vec::new();
     for (index, line) in text.lines().enumerate().skip(header.line_index + 1) {

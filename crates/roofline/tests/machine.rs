@@ -264,7 +264,7 @@ fn a_partition_of_an_mi300a_has_no_link_and_a_share_of_the_arithmetic() {
         assert!(part.unified() && part.link().is_none());
         assert_eq!((part.compute_units(), part.roofs().memory), (Some(units), None));
         assert_eq!(part.roofs().fp64, whole.roofs().fp64.map(|peak| peak / partitions));
-        assert!(part.used(true).account.contains(&format!("one of its {partitions} partitions")));
+        assert!(part.used(true).account.contains(&format!("one of the GPU's {partitions} partitions")));
     }
     assert_eq!(logged("AMD Instinct MI300X", "gfx942", Some(38)).link().unwrap().id, "pcie5-x16");
 }
@@ -273,7 +273,7 @@ fn a_partition_of_an_mi300a_has_no_link_and_a_share_of_the_arithmetic() {
 fn a_figure_without_a_source_stays_unknown() {
     let leonardo = machine(&choice("leonardo"));
     assert_eq!(leonardo.roofs(), Roofs::default());
-    assert!(leonardo.used(true).account.contains("lacks its roofs"));
+    assert!(leonardo.used(true).account.contains("does not know the peaks"));
     assert_eq!(logged("NVIDIA A100-SXM-64GB", "8.0", Some(124)).compute_units(), Some(124));
 }
 

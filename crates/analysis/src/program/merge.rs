@@ -37,6 +37,9 @@ pub fn merge_repeats(diagnosis: &mut Diagnosis, program: &ProgramContext, alignm
             of_log.severity = of_log.severity.max(of_source.severity);
             of_log.condition = of_source.condition;
             of_log.advice = of_source.advice;
+            of_log.action = of_source.action;
+            of_log.check = of_source.check;
+            of_log.why = of_log.why.take().or(of_source.why);
             of_log.snippet = None;
             of_log.fix = of_source.fix;
         }
@@ -46,7 +49,9 @@ pub fn merge_repeats(diagnosis: &mut Diagnosis, program: &ProgramContext, alignm
             finding.location.as_ref().is_some_and(|location| alignment.locate_logged(location).is_some());
         let is_unproved = finding.from_source.is_none() && finding.condition.is_some();
         if is_in_source && is_unproved && data::finds_needless_copies(&finding.rule) && program.facts.kernels > 0 {
-            finding.detail.push("The source does not prove that these copies can go, so check the condition.".into());
+            finding
+                .detail
+                .push("The source does not prove that these copies are needless, so check the condition.".into());
         }
     }
 }

@@ -91,8 +91,8 @@ pub fn analyze(
     report.safe_patch = files.diff(&files.text.patch_of_copies(facts, Applicability::Safe));
     report.caveats.extend(remarks::caveats_with_paths(facts, &files.paths));
     if is_damaged {
-        let text =
-            "Nothing can be proved from a paste that has lost or gained lines. Add the file itself to get a patch.";
+        let text = "The pasted source has lost or gained lines, so offlens can prove nothing from it. Add the file itself \
+             to get a patch.";
         report.caveats.push(Caveat { text: text.into(), evidence: None });
     }
     tables::add(&program, &mut report);

@@ -49,7 +49,7 @@ fn describe(remark: &Remark, paths: &Paths) -> Option<Prose> {
         RemarkKind::TooLarge => format!("The code at {place} makes too many calls to follow."),
         RemarkKind::UnknownArray(item) => {
             return Some(format!(
-                "offlens cannot tell which array {} is at {place}, so it leaves these copies out.",
+                "offlens cannot tell which array {} means at {place}, so it leaves these copies out.",
                 code(item)
             ));
         }
@@ -60,7 +60,7 @@ fn describe(remark: &Remark, paths: &Paths) -> Option<Prose> {
         }
         RemarkKind::MissingFile(_) => return None,
     };
-    Some(format!("{what} No safe patch depends on it."))
+    Some(format!("{what} No safe patch depends on that code."))
 }
 
 /// A phrase of the source's reader may quote the source, and must not leave a quotation open.

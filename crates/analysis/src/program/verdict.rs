@@ -7,42 +7,41 @@ use offlens_model::{
 
 use super::{ProgramContext, matching::all_arrays};
 use crate::{
-    rules::{
-        program::needless_copy,
-        wording::phrases::{paragraph, several, uncapitalized},
-    },
-    summary::verdict::Conclusion,
+    rules::wording::phrases::{paragraph, several},
+    summary::verdict::{Conclusion, two_sentences, what_to_do},
 };
 
 pub fn of_source_alone(program: &ProgramContext, findings: &[Finding]) -> Conclusion {
     let files = counted(program.files.text.files.len() as u64, "source file", "source files");
-    let mut sentences = vec![match program.facts.kernels {
-        0 => format!("offlens found no OpenMP or OpenACC kernel in {files}."),
-        kernels => format!("offlens read {} in {files}.", counted(kernels.into(), "kernel", "kernels")),
-    }];
-    let first_warning = findings.iter().find(|finding| finding.severity == Severity::Warning);
-    if let Some(first) = first_warning.filter(|first| first.rule != needless_copy::ID) {
-        sentences.push(format!("Look first at this: {}.", uncapitalized(&first.title)));
+    let mut read = match program.facts.kernels {
+        0 => format!("offlens found no OpenMP or OpenACC kernel in {files}"),
+        kernels => format!("offlens read {} in {files}", counted(kernels.into(), "kernel", "kernels")),
+    };
+    let mut remarks = describe_patches(program, findings);
+    if let Some(first) = findings.iter().find(|finding| finding.severity == Severity::Warning) {
+        remarks.insert(0, read + ".");
+        let verdict = two_sentences(&first.title, &what_to_do(first));
+        let notes = vec![paragraph(remarks)];
+        return Conclusion { outcome: Outcome::Fixable, verdict, notes, next_step: None, further_log: None };
     }
-    sentences.extend(describe_copies(program, findings, first_warning.is_some()));
-    if first_warning.is_some() {
-        return Conclusion {
-            outcome: Outcome::Fixable,
-            verdict: paragraph(sentences),
-            notes: Vec::new(),
-            next_step: None,
-        };
+    if remarks.is_empty() && program.facts.kernels > 0 {
+        read += ", and found no copy to remove";
+        if !program.facts.remarks.is_empty() {
+            read += " in the code that it could follow";
+            remarks.push("Some of the code is missing or was not understood.".into());
+        }
     }
-    sentences.push("Source alone cannot show where the time goes.".into());
+    remarks.push("Source alone cannot show where the time goes.".into());
     Conclusion {
         outcome: Outcome::Inconclusive,
-        verdict: paragraph(sentences),
-        notes: Vec::new(),
+        verdict: two_sentences(&read, "Run the command below to learn where the time goes"),
+        notes: vec![paragraph(remarks)],
         next_step: Some(next_log(program)),
+        further_log: None,
     }
 }
 
-fn describe_copies(program: &ProgramContext, findings: &[Finding], has_warning: bool) -> Vec<Prose> {
+fn describe_patches(program: &ProgramContext, findings: &[Finding]) -> Vec<Prose> {
     let patches = |applicability| {
         let fixes = findings.iter().filter(|finding| finding.from_source == Some(SourceFinding::Copies));
         fixes.filter(|finding| finding.fix.as_ref().is_some_and(|fix| fix.applicability == applicability)).count()
@@ -55,17 +54,13 @@ fn describe_copies(program: &ProgramContext, findings: &[Finding], has_warning: 
     let conditional = patches(Applicability::Conditional);
     if conditional > 0 {
         let (singular, plural) = ("conditional patch removes", "conditional patches remove");
-        let what = if safe > 0 { "more" } else { "needless copies" };
+        let what = if safe > 0 { "more copies" } else { "needless copies" };
         sentences.push(format!("{} {what}.", several(conditional, singular, plural)));
     }
     let facts = program.facts;
     let blocked = all_arrays(facts).filter(|id| matches!(id.facts(facts).verdict, ArrayVerdict::Blocked(_))).count();
     if blocked > 0 {
         sentences.push(format!("{} no safe patch.", several(blocked, "array has", "arrays have")));
-    } else if sentences.is_empty() && !has_warning && facts.kernels > 0 {
-        let limit =
-            if facts.remarks.is_empty() { "" } else { ", but some of the code is missing or was not understood" };
-        sentences.push(format!("It found no copy to remove{limit}."));
     }
     sentences
 }
@@ -74,8 +69,8 @@ fn next_log(program: &ProgramContext) -> NextLog {
     let mut models = program.analysis.run.profile.sources.iter().filter_map(|source| source.programming_model);
     if program.facts.kernels == 0 && models.all(|model| model == ProgrammingModel::OpenMp) {
         return NextLog {
-            gives: "A profile of the CPU. With this source beside it, offlens says which loops to port first, and \
-                    whether they are parallel."
+            gives: "This command profiles the CPU. Give offlens the profile and this source. offlens then says which \
+                    loops to port first, and whether they are parallel."
                 .into(),
             command: commands::PERF_REPORT.into(),
         };
@@ -83,14 +78,15 @@ fn next_log(program: &ProgramContext) -> NextLog {
     if program.facts.kernels == 0 {
         let command = commands::gpu_trace(program.analysis.vendor());
         return NextLog {
-            gives: "Measured times for kernels and copies, over the whole run.".into(),
+            gives: "This command times the kernels and the copies of the whole run.".into(),
             command: command.into(),
         };
     }
     let of_sources = program.analysis.run.profile.sources.iter().find_map(|source| source.programming_model);
     let model = program.facts.groups.first().map(|group| group.model).or(of_sources);
     NextLog {
-        gives: "A trace of a run, to see how large each copy is and how often it is made.".into(),
+        gives: "This command traces a run. The trace shows how large each copy is, and how often the program makes it."
+            .into(),
         command: commands::runtime_trace(None, model).into(),
     }
 }

@@ -79,8 +79,9 @@ pub fn join<'a>(
     }
     if has_other_tables {
         let text = format!(
-            "There are several tables of routines that are not those of different ranks. Their shares do not add up, \
-             so only one is analysed: the {} from line {}. For a before and an after, use compare.",
+            "The input has several tables of routines that are not from different ranks. Their shares cannot be \
+             added, so offlens analyses only the {} from line {}. To compare two runs, use Compare on the page or \
+             `offlens compare`.",
             first.title.split(',').next().unwrap_or_default(),
             count(first.first.number)
         );

@@ -100,8 +100,9 @@ impl GroupedProcesses<'_> {
     fn keep_longest(&mut self, reports: &RepeatedReports) {
         self.processes.retain(|process| !process.sections.iter().all(|section| reports.leaves_out(section)));
         self.add_caveat(format!(
-            "The input holds {} reports of one tool, from several runs or ranks. Only the longest is analysed, which \
-             begins at line {}. For a before and an after, use compare.",
+            "The input contains {} reports of one tool, from several runs or ranks. offlens analyses only the \
+             longest run, which begins at line {}. To compare two runs, use Compare on the page or `offlens \
+             compare`.",
             count(reports.count as u64),
             count(reports.longest.first.number)
         ));
@@ -114,8 +115,8 @@ impl GroupedProcesses<'_> {
         let uses = lend_counters(&replayed, &mut self.processes);
         if uses.iter().any(|&counter_use| counter_use != CounterUse::Unrelated) {
             self.add_caveat(
-                "The hardware counters come from replayed launches. They describe the kernels of the same name, and \
-                 are not added to the totals.",
+                "The profiler repeated some launches to read the hardware counters. offlens uses these counters \
+                 for the kernels of the same name. It does not add those launches to the totals.",
             );
         }
         for (process, counter_use) in replayed.into_iter().zip(uses) {
@@ -140,9 +141,10 @@ impl GroupedProcesses<'_> {
             };
             if kind.events() > 0 {
                 self.add_caveat(format!(
-                    "The {} and the {} do not match in their counts or times: one is cut, covers other ranks, or is of \
-                     another run. They are neither joined nor added, and no rate is derived from the two. The totals \
-                     are the first one's, and the second's where only it has a figure.",
+                    "The {} and the {} do not match in their counts or times. One log is incomplete, covers other \
+                     ranks, or is from another run. So offlens does not combine the two logs, and calculates no \
+                     rate from them. The totals come from the first log. They use the second log only for figures \
+                     that the first lacks.",
                     fuller.describe(),
                     kind.describe()
                 ));
@@ -163,31 +165,46 @@ impl GroupedProcesses<'_> {
         let is_one_program = active
             .iter()
             .all(|process| process.is_folded() || may_be_one_program(&active[0].kernels, &process.kernels));
-        let is_interleaved = active.iter().any(|process| process.scope.interleaved);
+        let mixed = active.iter().find(|process| process.scope.interleaved).map(|process| process.identity.rank);
         if parts > 1 && !is_one_program {
             self.add_caveat(format!(
-                "The input holds {parts} runs or processes that do not all share a kernel, so they look like \
-                 different programs. The totals add them up; analyse them one by one, or use compare."
+                "The input contains {parts} runs or processes that do not all share a kernel, so they look like \
+                 different programs. The totals add them up. Analyse them one by one, or compare two of them with \
+                 `offlens compare`."
             ));
         } else if some_share_a_rank && !are_ranks {
             self.add_caveat(format!(
-                "The input holds {parts} processes without a rank of their own: the ranks of one job, or runs pasted \
-                 one after another. The totals add them up, and savings are those of the slowest. For a before and an \
-                 after, use compare."
+                "The input contains {parts} processes without a rank of their own. They may be the ranks of one \
+                 job, or runs pasted one after another. The totals add them up. The savings are those of the \
+                 slowest process. To compare two runs, use Compare on the page or `offlens compare`."
             ));
         }
         if timed > 0 && timed < parts {
             self.add_caveat(format!(
-                "Only {} of {} processes are timed, so no rate is derived for the job.",
+                "Only {} of {} processes have times, so offlens calculates no rate for the job.",
                 count(timed as u64),
                 count(parts as u64)
             ));
         }
-        if is_interleaved {
-            self.add_caveat(
-                "Findings that depend on the order of events are withheld, because the lines of several processes are \
-                 mixed. Run with `srun --label` or `mpirun --tag-output`.",
-            );
+        if let Some(rank) = mixed {
+            self.add_caveat(describe_mixed_lines(rank.is_some()));
         }
     }
+}
+
+/// Labels cannot separate the lines of a process that has its rank already.
+fn describe_mixed_lines(is_one_rank: bool) -> String {
+    let (whose, advice) = if is_one_rank {
+        ("threads or GPUs of one rank", "Trace the run again with `OMP_NUM_THREADS=1` and one GPU for each rank.")
+    } else {
+        (
+            "processes or threads",
+            "For several ranks, run with `srun --label` or `mpirun --tag-output`. For several threads, set \
+             `OMP_NUM_THREADS=1`.",
+        )
+    };
+    format!(
+        "The lines of several {whose} are mixed. So the report leaves out the findings that depend on the order of \
+         events. {advice}"
+    )
 }

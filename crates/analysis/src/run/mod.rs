@@ -109,7 +109,8 @@ impl<'a> Run<'a> {
         let loop_tables: Vec<&Section> =
             sections_in_use(sections).filter(|section| !section.host.loops.is_empty()).collect();
         if loop_tables.len() > 1 {
-            let text = "There are several loop tables. Their shares do not add up, so only the first is analysed.";
+            let text = "The input has several tables of loops. Their shares cannot be added, so offlens analyses \
+                 only the first table.";
             caveats.push(Caveat { text: text.into(), evidence: Some(loop_tables[1].host.loops[0].evidence.clone()) });
         }
         let longest_tree = processes

@@ -1,6 +1,6 @@
 //! Splits each run's time into parts that mean the same in every run.
 
-use offlens_model::{Activity, Basis, Breakdown, NodeKind, Part, Unit};
+use offlens_model::{Activity, Basis, Breakdown, Direction, NodeKind, Part, Unit};
 
 use super::series::{Member, Series};
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
     order::{FirstSeenMap, largest_first},
     run::{Process, Run},
     summary::{
-        breakdown::{copy_parts, copy_parts_by_row, part},
+        breakdown::{DOWNLOADS, UPLOADS, part},
         steps::{PARTS_IN_BAR_ORDER, label_and_activity},
     },
 };
@@ -152,9 +152,19 @@ fn parts_of_gpu_work(cx: &Context, kind: TimeKind, process: &Process) -> Vec<Par
     }
 }
 
+fn copy_parts(seconds_going: &dyn Fn(Direction) -> f64) -> Vec<Part> {
+    vec![
+        part(UPLOADS, Activity::Upload, seconds_going(Direction::ToDevice)),
+        part(DOWNLOADS, Activity::Download, seconds_going(Direction::ToHost)),
+    ]
+}
+
 fn parts_of_modelled_offload(cx: &Context, process: &Process) -> Vec<Part> {
     let costs = cx.costs(process);
-    let mut parts = copy_parts_by_row(process, &costs.copy_wall);
+    let mut parts = copy_parts(&|direction| {
+        let rows = process.transfers.iter().zip(&costs.copy_wall).filter(|(row, _)| row.direction == direction);
+        rows.map(|(_, seconds)| seconds.estimate).sum()
+    });
     let outside_kernels = costs.outside_kernels.estimate;
     let outside_copies = outside_kernels - parts.iter().map(|part| part.value).sum::<f64>();
     parts.push(part("Allocations and launches", Activity::Allocation, outside_copies));

@@ -1,13 +1,13 @@
 //! The bar under the verdict, which shows where the time went.
 
-use offlens_model::{Activity, Basis, Breakdown, CpuLoop, Direction, HostWork, Layer, NodeKind, Part, Range, Unit};
+use offlens_model::{Activity, Basis, Breakdown, CpuLoop, Direction, HostWork, Layer, NodeKind, Part, Unit};
 
 use super::{
-    has_copy_sizes, plain_name_of_slowest,
-    steps::{PARTS_IN_BAR_ORDER, label_and_activity},
+    gpu_time::{GpuTime, OutsideTimeline, TimeUse},
+    name_of_slowest,
+    steps::label_and_activity,
 };
 use crate::{
-    cost::Costs,
     cpu::LoopTable,
     flat_profile::FlatProfile,
     order::largest_first,
@@ -15,7 +15,7 @@ use crate::{
         Diagnosis,
         dispatches::{DispatchTimes, is_timed_by_dispatches},
         shared::loops::{coverage_where, is_mostly_scalar},
-        wording::host_work::label_of_work,
+        wording::{host_work::label_of_work, phrases::capitalized},
     },
     run::{Process, Run},
 };
@@ -36,8 +36,7 @@ pub fn breakdown(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
     if is_timed_by_dispatches(run) {
         return dispatches_bar(run, diagnosis);
     }
-    steps_bar(run, diagnosis)
-        .or_else(|| gpu_bar(run, diagnosis))
+    gpu_bar(run, diagnosis)
         .or_else(|| loops_bar(run))
         .or_else(|| functions_bar(run))
         .or_else(|| tree_bar(diagnosis.process))
@@ -66,26 +65,12 @@ fn bar(title: &str, unit: Unit, basis: Basis, mut parts: Vec<Part>) -> Option<Br
     Some(Breakdown { title: title.into(), unit, basis, total, parts })
 }
 
-fn steps_bar(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
-    let (process, costs) = (diagnosis.process, &diagnosis.costs);
-    let split = process.time_split?;
-    let (seconds, mut parts) = (split.parts_with_outside_work(), Vec::new());
-    for time_part in PARTS_IN_BAR_ORDER {
-        let (label, activity) = label_and_activity(time_part);
-        parts.push(part(label, activity, seconds[time_part]));
+/// With several processes, the title says which one the bar shows.
+fn title_of_slowest(title: &str, run: &Run, slowest: &Process) -> String {
+    match name_of_slowest(run, slowest, &slowest.name.plain()) {
+        Some(name) => format!("{title}, for {name}"),
+        None => title.into(),
     }
-    let mut title = "Time without start-up";
-    if !costs.is_wall_of_steps && costs.whole() > seconds.total() {
-        let label = match (split.is_cut_short, split.has_steps) {
-            (true, _) => "Other idle time",
-            (false, true) => "Idle before and after the steps",
-            (false, false) => "Idle at the start and end",
-        };
-        parts.push(part(label, Activity::Unknown, costs.whole() - seconds.total()));
-        title = "Wall time";
-    }
-    let slowest = plain_name_of_slowest(run, process).map(|slowest| format!(" on {slowest}"));
-    bar(&format!("{title}{}", slowest.unwrap_or_default()), Unit::Seconds, Basis::Measured, parts)
 }
 
 fn dispatches_bar(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
@@ -100,68 +85,36 @@ fn dispatches_bar(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
     ];
     let missing_seconds = times.wall.filter(|_| times.outside.is_none()).map_or(0.0, |wall| wall - times.inside());
     parts.push(part("Not listed", Activity::Unknown, times.hidden + missing_seconds));
-    let title = if times.wall.is_some() { "Wall time" } else { "Listed time" };
-    let slowest = plain_name_of_slowest(run, diagnosis.process).map(|slowest| format!(" of {slowest}"));
-    bar(&format!("{title}{}", slowest.unwrap_or_default()), Unit::Seconds, Basis::Measured, parts)
+    let title = if times.wall.is_some() { "Wall time" } else { "Time that the log lists" };
+    bar(&title_of_slowest(title, run, diagnosis.process), Unit::Seconds, Basis::Measured, parts)
 }
 
 fn gpu_bar(run: &Run, diagnosis: &Diagnosis) -> Option<Breakdown> {
-    let (process, costs) = (diagnosis.process, &diagnosis.costs);
-    let is_timed = process.kernel_seconds > Some(0.0) || process.copy_seconds() > Some(0.0);
-    if !is_timed && !has_copy_sizes(process) {
-        return None;
-    }
-    let mut parts = if is_timed { timed_parts(process, costs) } else { modelled_parts(process, costs) };
-    let busy_seconds = sum_of(&parts);
-    // Work on several streams, or the profile of another run, can exceed the wall time.
-    let mut title = match costs.wall {
-        _ if process.scope.replayed => "Time of the profiled launches",
-        Some(wall) if wall >= busy_seconds => {
-            let label = if process.kernel_seconds.is_some() { "GPU idle" } else { "Kernels and host" };
-            parts.push(part(label, Activity::Unknown, wall - busy_seconds));
-            "Wall time"
+    let time = GpuTime::of(diagnosis.process, &diagnosis.costs)?;
+    let title = title_of_slowest(&capitalized(time.total.name()), run, diagnosis.process);
+    bar(&title, Unit::Seconds, time.basis, time.parts.into_iter().map(part_of_gpu_time).collect())
+}
+
+fn part_of_gpu_time((time_use, seconds): (TimeUse, f64)) -> Part {
+    let (label, activity) = match time_use {
+        TimeUse::Part(time_part) => label_and_activity(time_part),
+        TimeUse::Copies(Direction::ToDevice) => (UPLOADS, Activity::Upload),
+        TimeUse::Copies(_) => (DOWNLOADS, Activity::Download),
+        TimeUse::FastestKernels => ("Kernels at their fastest", Activity::Kernel),
+        TimeUse::Calls => ("CPU time in GPU calls (estimated)", Activity::Host),
+        TimeUse::Allocations => ("Allocations", Activity::Allocation),
+        TimeUse::Launches => ("Launches", Activity::Host),
+        TimeUse::Idle => ("GPU idle", Activity::Unknown),
+        TimeUse::IdleOutsideTimeline(OutsideTimeline::AfterCut) => ("Other idle time", Activity::Unknown),
+        TimeUse::IdleOutsideTimeline(OutsideTimeline::AroundSteps) => {
+            ("Idle before and after the steps", Activity::Unknown)
         }
-        _ if process.kernel_seconds.is_some() => "GPU time",
-        _ if is_timed => "Copy time",
-        _ => "Modelled time outside kernels",
-    }
-    .to_string();
-    if let Some(slowest) = plain_name_of_slowest(run, process) {
-        title += &format!(" of {slowest}");
-    }
-    let basis = if is_timed && costs.copy_basis != Basis::Estimated { Basis::Measured } else { Basis::Estimated };
-    bar(&title, Unit::Seconds, basis, parts)
-}
-
-fn timed_parts(process: &Process, costs: &Costs) -> Vec<Part> {
-    let mut parts = copy_parts_by_row(process, &costs.copy_device);
-    parts.push(part("Kernels", Activity::Kernel, process.kernel_seconds.unwrap_or(0.0)));
-    parts.push(part("Fills and copies within the GPU", Activity::DeviceMemory, process.device_memory_seconds()));
-    parts
-}
-
-fn modelled_parts(process: &Process, costs: &Costs) -> Vec<Part> {
-    let allocations = process.allocations.iter().zip(&costs.allocation);
-    let allocation_seconds = allocations.map(|(row, each)| each.estimate * row.all.count as f64).sum();
-    let mut parts = copy_parts_by_row(process, &costs.copy_wall);
-    parts.push(part("Allocations", Activity::Allocation, allocation_seconds));
-    parts.push(part("Launches", Activity::Host, costs.launch.estimate * process.launches.unwrap_or(0) as f64));
-    parts
-}
-
-/// The uploads and the downloads. `seconds_by_row` has a time for each of the process's transfers.
-pub fn copy_parts_by_row(process: &Process, seconds_by_row: &[Range]) -> Vec<Part> {
-    copy_parts(&|direction| {
-        let rows = process.transfers.iter().zip(seconds_by_row).filter(|(row, _)| row.direction == direction);
-        rows.map(|(_, seconds)| seconds.estimate).sum()
-    })
-}
-
-pub fn copy_parts(seconds_going: &dyn Fn(Direction) -> f64) -> Vec<Part> {
-    vec![
-        part(UPLOADS, Activity::Upload, seconds_going(Direction::ToDevice)),
-        part(DOWNLOADS, Activity::Download, seconds_going(Direction::ToHost)),
-    ]
+        TimeUse::IdleOutsideTimeline(OutsideTimeline::AtStartAndEnd) => {
+            ("Idle at the start and end", Activity::Unknown)
+        }
+        TimeUse::Untimed => ("Kernels and CPU work", Activity::Unknown),
+    };
+    part(label, activity, seconds)
 }
 
 fn loops_bar(run: &Run) -> Option<Breakdown> {
@@ -211,7 +164,7 @@ fn functions_bar(run: &Run) -> Option<Breakdown> {
     parts.push(part("All other time", Activity::Unknown, 1.0 - sum_of(&parts)));
     parts.retain(|part| part.value >= MIN_SHARE_OF_FUNCTIONS_PART);
     parts.iter_mut().for_each(|part| part.value *= profile.seconds.unwrap_or(1.0));
-    let title = if profile.basis.is_of_timers { "Time without inner timers" } else { "Sampled time" };
+    let title = if profile.basis.is_of_timers { "Own time of each timer" } else { "Sampled time" };
     let mean = if run.are_functions_means() { ", mean of the ranks" } else { "" };
     let unit = if profile.seconds.is_some() { Unit::Seconds } else { Unit::Share };
     bar(&format!("{title}{mean}"), unit, Basis::Measured, parts)
@@ -228,7 +181,7 @@ fn tree_bar(process: &Process) -> Option<Breakdown> {
     if timers.is_empty() || timer_seconds > MAX_RATIO_OF_CHILDREN_TO_ROOT * root_seconds {
         return None;
     }
-    bar("Wall time", Unit::Seconds, Basis::Measured, largest_and_rest(timers, root_seconds, "Other and untracked"))
+    bar("Wall time", Unit::Seconds, Basis::Measured, largest_and_rest(timers, root_seconds, "All other time"))
 }
 
 /// API calls do not nest, so their times add up.
@@ -236,5 +189,5 @@ fn calls_bar(process: &Process) -> Option<Breakdown> {
     let api_calls = process.calls.iter().filter(|call| call.layer == Layer::Api);
     let calls: Vec<(&str, f64)> = api_calls.map(|call| (&*call.name, call.time.seconds)).collect();
     let whole = calls.iter().map(|(_, seconds)| seconds).sum();
-    bar("Host time in GPU calls", Unit::Seconds, Basis::Measured, largest_and_rest(calls, whole, "Other calls"))
+    bar("CPU time in GPU calls", Unit::Seconds, Basis::Measured, largest_and_rest(calls, whole, "Other calls"))
 }

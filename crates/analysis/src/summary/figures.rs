@@ -28,9 +28,9 @@ pub fn figures(run: &Run, totals: &Totals) -> Vec<Figure> {
         count("Kernels generated", totals.kernels_generated),
         figure("Sampled time", table.and_then(|table| table.sampled_seconds), Unit::Seconds, Derived),
         count("Loops", totals.loops),
-        figure("Coverage", table.map(|table| table.coverage), Unit::Share, Measured),
-        figure("Most from vector arithmetic", totals.speedup_fp_vectorized, Unit::Factor, Estimated),
-        figure("Most from full vectorisation", totals.speedup_fully_vectorized, Unit::Factor, Estimated),
+        figure("Share of time in these loops", table.map(|table| table.coverage), Unit::Share, Measured),
+        figure("Best speedup from vector arithmetic", totals.speedup_fp_vectorized, Unit::Factor, Estimated),
+        figure("Best speedup from full vectorisation", totals.speedup_fully_vectorized, Unit::Factor, Estimated),
     ];
     figures.into_iter().flatten().collect()
 }

@@ -11,7 +11,7 @@ use offlens_model::{
 use offlens_roofline::{Machine, Roofs};
 use rustc_hash::FxHashMap;
 
-use super::{has_copy_sizes, wall_time};
+use super::{gpu_time::Total, has_copy_sizes, wall_time};
 use crate::{
     AnalysisError, Context,
     cost::modelled,
@@ -41,6 +41,7 @@ enum Baseline {
     Wall,
     Steps,
     Sampled,
+    Replayed,
     Gpu,
     ModelledOffload,
 }
@@ -81,10 +82,11 @@ pub fn forecast(analysis: &Context, diagnosis: &Diagnosis) -> Result<Option<Fore
         }
         assumptions.push(kernel_assumption(ratios.is_some()).into());
     } else if what_if.device.is_some() {
-        assumptions.push("The log is from this GPU, so moving to it changes nothing.".into());
+        assumptions.push("The log is already from this GPU, so the choice changes nothing.".into());
     }
     if what_if.pin_memory {
-        assumptions.push("The host arrays are pinned once, and the time that takes is left out.".into());
+        assumptions
+            .push("The forecast assumes that the arrays are pinned once. It leaves out the time to pin them.".into());
     }
     assumptions.extend(wall_time::caveat(analysis).map(|caveat| caveat.text));
     assumptions.extend(baseline.assumption());
@@ -149,6 +151,8 @@ fn baseline(analysis: &Context, diagnosis: &Diagnosis) -> (Baseline, Range) {
         (if diagnosis.costs.is_wall_of_steps { Baseline::Steps } else { Baseline::Wall }, Range::exact(seconds))
     } else if let Some(seconds) = loops.and_then(|table| table.sampled_seconds) {
         (Baseline::Sampled, Range::exact(seconds))
+    } else if diagnosis.process.scope.replayed {
+        (Baseline::Replayed, diagnosis.costs.accounted)
     } else if diagnosis.process.kernel_seconds.is_some() {
         (Baseline::Gpu, diagnosis.costs.accounted)
     } else {
@@ -285,28 +289,33 @@ impl Baseline {
 
     fn name(self) -> &'static str {
         match self {
-            Self::Wall => "wall time",
-            Self::Steps => "time without start-up",
+            Self::Wall => Total::Wall.name(),
+            Self::Steps => Total::WithoutStartUp.name(),
             Self::Sampled => "sampled time",
-            Self::Gpu => "GPU time with the host's overhead",
-            Self::ModelledOffload => "modelled offload time",
+            Self::Replayed => Total::Replayed.name(),
+            Self::Gpu => Total::Explained.name(),
+            Self::ModelledOffload => "estimated time that the log explains",
         }
     }
 
     fn assumption(self) -> Option<Prose> {
         let left_out = match self {
             Self::Wall | Self::Steps | Self::Sampled => return None,
-            Self::Gpu => "the host's own work",
-            Self::ModelledOffload => "the host's own work and most of the kernels' time",
+            Self::Replayed | Self::Gpu => "the CPU's own work",
+            Self::ModelledOffload => "the CPU's own work and most of the kernels' time",
         };
-        Some(format!("This leaves out {left_out}, so the whole run gains less. Give the wall time to see how much."))
+        Some(format!(
+            "The forecast leaves out {left_out}. So the speedup of the whole run is smaller. Enter the wall time of the \
+             run to see that speedup."
+        ))
     }
 }
 
 fn kernel_assumption(are_kernels_scaled: bool) -> &'static str {
     if are_kernels_scaled {
-        "Kernels scale with the memory bandwidth, or with the arithmetic peak where counters show that it binds."
+        "The speed of a kernel is assumed to follow the GPU's memory bandwidth. Where the counters show that arithmetic \
+         limits a kernel, its speed follows the GPU's peak FLOP rate."
     } else {
-        "Only the copies are repriced. Choose the GPU of this log to scale the kernels too."
+        "Only the copies are estimated for the other GPU. To estimate the kernels too, choose the GPU that this log is from."
     }
 }

@@ -67,35 +67,37 @@ pub fn caveats(profile: &Profile) -> Vec<Caveat> {
         shown.iter().map(|note| Caveat { text: note.text.clone(), evidence: note.evidence.clone() }).collect();
     if let Some(next) = further.first() {
         let notes = counted(further.len() as u64, "more note", "more notes");
-        let text = format!("The inputs have {notes} of this kind. Analyse fewer files at a time to see them all.");
+        let text = format!("The inputs have {notes} like these. Analyse fewer files at a time to see them all.");
         caveats.push(Caveat { text, evidence: next.evidence.clone() });
     }
     caveats.extend(folding_caveat(profile));
     let mut kernels = profile.sections.iter().flat_map(|section| &section.gpu.kernels);
     if let Some(kernel) = kernels.find(|kernel| kernel.arrays.len() >= limits::KERNEL_ARRAYS) {
         let text = format!(
-            "At most {} arrays are listed for one kernel, so {} may use more than are shown. All copies are counted.",
+            "offlens lists at most {} arrays for one kernel, so {} may use more arrays than the report shows. All \
+             copies are counted.",
             limits::KERNEL_ARRAYS,
             code(&kernel.label)
         );
         caveats.push(Caveat { text, evidence: Some(kernel.evidence.clone()) });
     }
     if profile.sections.iter().any(has_dropped_events) {
-        let text = "The log has more events than are kept one by one, so the timeline shows the later ones in less \
-                    detail or not at all. The totals are exact.";
+        let text = "The log has too many events to keep each one. So the timeline shows the later events in less \
+             detail, or not at all. The totals are exact.";
         caveats.push(Caveat { text: text.into(), evidence: None });
     }
     let mut transfers = profile.sections.iter().flat_map(|section| &section.gpu.transfers);
     if transfers.any(|row| row.bytes.is_none() && row.time.is_none()) {
-        let text = "Some copies have no size in the log. They are counted, but are in no byte total.";
+        let text = "Some copies have no size in the log. They count in the number of copies, but not in the bytes.";
         caveats.push(Caveat { text: text.into(), evidence: None });
     }
     caveats
 }
 
 fn folding_caveat(profile: &Profile) -> Option<Caveat> {
-    let text = "This job is large, so of ranks that behave alike only the sums were kept. Their sizes and times are close to \
-                those of a rank that was kept whole. All totals are exact. To see one rank in full, analyse its log alone.";
+    let text = "This job has many ranks. For ranks that behave alike, offlens kept only the sums. Their sizes and \
+         times are close to those of a rank that offlens kept in full. All totals are exact. To see one rank in \
+         full, analyse its log alone.";
     profile
         .sections
         .iter()
@@ -123,8 +125,8 @@ pub fn concurrency_caveat(diagnosis: &Diagnosis) -> Option<Caveat> {
     }
     let busy = seconds(exposed_share * diagnosis.process.kernel_seconds?);
     let text = format!(
-        "Kernels run side by side, so together they last only {busy}. Totals and shares add their times; savings do \
-         not."
+        "Some kernels overlap, so all kernels together take only {busy}. The kernel time and the kernels' shares \
+         add up the overlapping times. The savings count that time once."
     );
     Some(Caveat { text, evidence: None })
 }
@@ -136,13 +138,13 @@ pub fn why_nothing_to_analyze(profile: &Profile) -> Prose {
         return paragraph(notes.iter().take(MAX_NOTES_OF_REFUSAL).map(|note| note.text.clone()));
     }
     if !profile.sources.is_empty() {
-        return "Source code without a log cannot be compared or anonymised. Add a trace of a run.".into();
+        return "offlens cannot compare or anonymise source code without a log. Add a trace of a run.".into();
     }
     let mut stretches = profile.inputs.iter().flat_map(|input| &input.not_understood);
     let Some(stretch) = stretches.find(|stretch| !stretch.first.text.is_empty()) else {
-        return "The input holds no log.".into();
+        return "The input contains no log.".into();
     };
     let lines = counted(saturating_sum(profile.inputs.iter().map(Input::lines)), "line", "lines");
     let beginning: String = stretch.first.text.chars().take(MAX_QUOTED_CHARS).collect();
-    format!("No known log was found in {lines} of text, beginning {}.", code(&beginning))
+    format!("No known log was found in {lines} of text. The text begins with {}.", code(&beginning))
 }

@@ -3,9 +3,11 @@
 pub mod breakdown;
 pub mod figures;
 pub mod forecast;
+mod gpu_time;
 pub mod inputs;
 pub mod next_logs;
 pub mod question;
+pub mod second_total;
 pub mod steps;
 pub mod table_runs;
 pub mod verdict;
@@ -20,10 +22,9 @@ pub fn uses_gpu(run: &Run) -> bool {
     !run.kernels.is_empty() || !run.transfers.is_empty() || run.shows_code_for_gpu()
 }
 
-/// "rank 3 (`out.3`), the slowest". `None` where there is no other process that uses the GPU.
-fn name_of_slowest(run: &Run, slowest: &Process) -> Option<String> {
+/// "rank 3, the slowest", for a process of this `name`. `None` where there is no other process that uses the GPU.
+fn name_of_slowest(run: &Run, slowest: &Process, name: &str) -> Option<String> {
     let active = run.processes.iter().filter(|process| process.launches > Some(0) || !process.transfers.is_empty());
-    let name = slowest.name.in_full();
     match active.count() {
         0 | 1 => None,
         all if run.are_separate_runs() => {
@@ -32,11 +33,6 @@ fn name_of_slowest(run: &Run, slowest: &Process) -> Option<String> {
         }
         _ => Some(format!("{name}, the slowest")),
     }
-}
-
-/// The same for a title, which has no quotations.
-fn plain_name_of_slowest(run: &Run, slowest: &Process) -> Option<String> {
-    name_of_slowest(run, slowest).map(|name| name.replace('`', ""))
 }
 
 fn has_copy_sizes(process: &Process) -> bool {

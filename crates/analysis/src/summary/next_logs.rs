@@ -74,7 +74,7 @@ impl KnownSoFar<'_> {
             return None;
         }
         let command = commands::runtime_trace(run.toolchain, run.programming_model);
-        suggest("Which arrays are mapped and copied, and on which lines.", command)
+        suggest("This command shows which arrays the program maps and copies, and on which source lines.", command)
     }
 
     fn profile(&self) -> Option<NextLog> {
@@ -83,7 +83,7 @@ impl KnownSoFar<'_> {
             return None;
         }
         let command = commands::gpu_trace(self.vendor);
-        suggest("Measured times for kernels and copies, over the whole run.", command)
+        suggest("This command times the kernels and the copies of the whole run.", command)
     }
 
     fn copy_trace(&self) -> Option<NextLog> {
@@ -92,7 +92,11 @@ impl KnownSoFar<'_> {
         if !would_help || self.vendor == Vendor::Amd || self.has_array_names {
             return None;
         }
-        suggest("The size and the host memory of each copy, to judge the link.", commands::gpu_trace(self.vendor))
+        suggest(
+            "This command shows the size of each copy, and whether its memory is pinned. offlens can then judge \
+             the speed of the link.",
+            commands::gpu_trace(self.vendor),
+        )
     }
 
     fn counters(&self) -> Option<NextLog> {
@@ -103,7 +107,7 @@ impl KnownSoFar<'_> {
             return None;
         }
         let command = commands::kernel_counters(self.vendor, None);
-        suggest("Why the longest kernels take their time, from hardware counters.", &command)
+        suggest("This command records the hardware counters, which show what limits the longest kernels.", &command)
     }
 
     fn compiler_feedback(&self) -> Option<NextLog> {
@@ -116,7 +120,7 @@ impl KnownSoFar<'_> {
             return None;
         }
         let command = commands::compiler_feedback(self.run.toolchain?, self.run.language, self.run.programming_model)?;
-        suggest("The compiler's reasons for each loop's schedule.", &command)
+        suggest("This command makes the compiler say which loops are parallel, and why the others are not.", &command)
     }
 
     fn wall_time(&self) -> Option<NextLog> {
@@ -126,7 +130,8 @@ impl KnownSoFar<'_> {
             return None;
         }
         suggest(
-            "The wall time with logging off, which bounds every saving. Enter it with the hardware, or as `--wall`.",
+            "Time the run without any profiler or trace, since no saving can be larger than the wall time. Enter \
+             the wall time under Hardware on the page, or with `--wall`.",
             commands::WALL_TIME,
         )
     }

@@ -9,23 +9,27 @@ pub fn question(run: &Run) -> Option<Question> {
     let [one, other] = quoted_names(&run.profile.inputs, relation.examples);
     let grounds = match relation.sign {
         Sign::CountsFromOne => {
-            format!("The numbers in names such as {one} and {other} count from 1, and ranks count from 0.")
+            format!("The numbers in names such as {one} and {other} start at 1, but ranks start at 0.")
         }
         Sign::NamedAfterProcesses => {
-            format!("Files such as {one} and {other} are named after processes, and give no rank.")
+            format!("Files such as {one} and {other} are named after process ids, and do not give a rank.")
         }
-        Sign::StrayFile => format!("{one} names no rank, unlike {other}. If it is not part of the job, leave it out."),
-        Sign::NoRank => format!("{one} and {other} are logs of one kind, and the first names no rank."),
+        Sign::StrayFile => {
+            format!("{other} gives a rank, but {one} does not. If that file is not part of the job, remove it.")
+        }
+        Sign::NoRank => {
+            format!("{one} and {other} are logs of the same kind, and the first file does not give a rank.")
+        }
         Sign::RepeatedRank(rank) => {
-            format!("Both {one} and {other} hold rank {rank}. If one is left from an earlier attempt, remove it.")
+            format!("Both {one} and {other} contain rank {rank}. If one file is from an earlier run, remove it.")
         }
         Sign::DifferentJobs => format!("{one} and {other} come from different jobs."),
     };
     let assumption = if relation.assumes_ranks() {
-        "This report takes them for ranks."
+        "This report assumes that they are ranks."
     } else {
-        "This report takes them for separate runs, and does not compare them. Its totals add them up, and its savings \
-         are those of the longest."
+        "This report assumes that they are separate runs, and does not compare them. The totals add up all runs. \
+         The savings are those of the longest run."
     };
     let text = format!("Are these files the ranks of one job, or separate runs? {grounds} {assumption}");
     Some(Question { text, assumes_ranks: relation.assumes_ranks() })

@@ -16,13 +16,13 @@ pub const PARTS_IN_BAR_ORDER: [TimePart; 8] = [
 
 pub fn label_and_activity(part: TimePart) -> (&'static str, Activity) {
     match part {
-        TimePart::Uploads => ("Exposed uploads", Activity::Upload),
-        TimePart::Downloads => ("Exposed downloads", Activity::Download),
+        TimePart::Uploads => ("Uploads without overlap", Activity::Upload),
+        TimePart::Downloads => ("Downloads without overlap", Activity::Download),
         TimePart::Kernels => ("Kernels", Activity::Kernel),
         TimePart::DeviceMemory => ("Fills and copies within the GPU", Activity::DeviceMemory),
         TimePart::PageFaults => ("Page faults", Activity::Allocation),
         TimePart::Profiler => ("Profiler", Activity::Unknown),
-        TimePart::Overhead => ("Launching and synchronising", Activity::Wait),
+        TimePart::Overhead => ("Launches and synchronisation", Activity::Wait),
         TimePart::Cpu => ("Waiting for the CPU", Activity::Host),
     }
 }

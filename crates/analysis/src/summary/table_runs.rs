@@ -8,7 +8,8 @@ pub fn caveat(profile: &Profile) -> Option<Caveat> {
         return None;
     }
     let text = format!(
-        "This table has several runs, {runs} in all. Only the first is analysed here. `offlens study` shows them all."
+        "This table has several runs, {runs} in all. This report shows only the first run. `offlens study` shows \
+         all the runs."
     );
     Some(Caveat { text, evidence: None })
 }

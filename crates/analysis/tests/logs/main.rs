@@ -9,12 +9,13 @@ mod merging;
 mod profilers;
 mod properties;
 mod source_paths;
+mod top_of_report;
 mod views;
 
 use std::{fmt::Write, fs, path::Path};
 
 use offlens_analysis::{analyze, run::Run};
-use offlens_model::{Options, Profile, Totals};
+use offlens_model::{Options, Profile, Totals, limits::LINE_BYTES};
 use offlens_readers::StreamImport;
 
 struct Fixture {
@@ -90,6 +91,21 @@ fn the_size_of_the_chunks_changes_nothing() {
             assert!(read_in_chunks(text.as_bytes().chunks(size)) == whole, "{name} in chunks of {size}");
         }
     }
+}
+
+#[test]
+fn carriage_returns_alone_end_lines_where_there_is_no_line_feed() {
+    let heat = include_str!("../../../../fixtures/examples/heat-cray-nsys.txt");
+    let after_much_output = "step done\n".repeat(LINE_BYTES / 9) + heat;
+    for text in [heat, &after_much_output] {
+        let (with_returns, expected) = (text.replace('\n', "\r"), read(text));
+        for size in [7, 4096, usize::MAX] {
+            let profile = read_in_chunks(with_returns.as_bytes().chunks(size));
+            assert!(profile.sections == expected.sections && profile.sources == expected.sources, "chunks of {size}");
+        }
+    }
+    let after_progress_bar = read(format!("10%\r50%\r100%\n{heat}"));
+    assert_eq!(after_progress_bar.inputs[0].lines(), heat.lines().count() as u64 + 1);
 }
 
 #[test]

@@ -97,7 +97,7 @@ fn a_finding_quotes_the_statement_of_its_line_in_a_shortened_source() {
     let finding = report.findings.iter().find(|finding| finding.rule.as_str() == "carried-dependence").unwrap();
     assert_eq!(finding.location.as_ref().map(|location| location.line), Some(15));
     assert_eq!(finding.statement.as_deref(), Some("do j = 1, 800"));
-    assert!(report.caveats.iter().any(|caveat| caveat.text.contains("2 lines short")));
+    assert!(report.caveats.iter().any(|caveat| caveat.text.contains("2 lines shorter")));
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn the_spills_of_a_called_function_are_not_the_kernels() {
     for log in [format!("{helper}{kernel}{helper}"), inside] {
         let report = report(log);
         assert_eq!((rules(&report), report.totals.distinct_kernels), (vec![], Some(1)));
-        assert!(report.caveats.iter().any(|caveat| caveat.text.contains("that kernels call spill")));
+        assert!(report.caveats.iter().any(|caveat| caveat.text.contains("functions on the GPU spill")));
     }
 }
 

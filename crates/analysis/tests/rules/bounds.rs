@@ -104,7 +104,7 @@ fn more_arrays_than_a_kernel_lists_get_a_caveat() {
         writeln!(log, "ACC:       present 'a{array}(:)' (800 bytes)").unwrap();
     }
     log += "ACC: End transfer (to acc 0 bytes, to host 0 bytes)\n";
-    assert_has_caveat(&report(&Trace(log).kernel(9).0), "At most 64 arrays are listed");
+    assert_has_caveat(&report(&Trace(log).kernel(9).0), "lists at most 64 arrays");
 }
 
 #[test]

@@ -122,7 +122,7 @@ fn every_compilers_error_has_its_place_its_cause_and_who_is_at_fault() {
 fn a_failed_build_leads_also_where_an_old_executable_ran_after_it() {
     let report = report([fixture("logs/failure/linker.txt"), fixture("logs/cray/level2.txt")].concat());
     assert_eq!((report.outcome, report.findings[0].severity), (Outcome::Failed, Severity::Error));
-    assert_eq!(report.verdict, "The build failed: the linker does not find `f`.");
+    assert!(report.verdict.starts_with("The build failed: the linker does not find `f`. "), "{}", report.verdict);
     assert_says(&report.findings[0], &["older executable"]);
 }
 

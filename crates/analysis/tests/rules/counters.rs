@@ -30,7 +30,7 @@ fn the_two_amd_passes_add_up_to_one_bandwidth() {
     let profile = read_together(&[reads.as_bytes(), writes.as_bytes()]);
     let report = offlens_analysis::analyze(&profile, &on_device("mi250x-gcd")).unwrap();
     // Each launch reads 64 MiB and writes 32 MiB in 2 ms.
-    assert!(all_text(&report).contains("of the memory roof, 50.3 GB/s"), "{}", all_text(&report));
+    assert!(all_text(&report).contains("of the peak bandwidth, 50.3 GB/s"), "{}", all_text(&report));
     assert_eq!(report.totals.kernel_launches, Some(3));
 }
 
@@ -47,8 +47,8 @@ fn one_amd_pass_says_which_counter_is_missing_and_asks_for_no_gpu() {
 #[test]
 fn only_an_unknown_gpu_is_asked_for() {
     let text = |options| all_text(&report_with(amd_passes().concat(), &options));
-    assert!(text(Options::default()).contains("50.3 GB/s; choose the GPU"));
-    assert!(text(on_device("leonardo")).contains("50.3 GB/s, on a GPU whose roof is not in the device table"));
+    assert!(text(Options::default()).contains("50.3 GB/s (choose the GPU"));
+    assert!(text(on_device("leonardo")).contains("50.3 GB/s, on a GPU whose peaks offlens does not know"));
 }
 
 /// Both logs are of `fixtures/measured/named-kernels.cu` on an H100. The two tools spell its kernels differently.
@@ -60,7 +60,7 @@ fn nsight_compute_finds_the_kernels_of_nsight_systems() {
     let roofline = report.views.tables.iter().find(|table| table.id == "roofline").unwrap();
     let readings: Vec<&str> = roofline.rows.iter().filter_map(|row| row.full_name.as_deref()).collect();
     assert_eq!(readings.len(), 3, "{readings:?}");
-    for expected in ["scale: at 41% of the memory roof", "sweep_41_gpu: at the memory roof", "scale_edges: "] {
+    for expected in ["scale: at 41% of the peak bandwidth", "sweep_41_gpu: at the memory limit", "scale_edges: "] {
         assert!(readings.iter().any(|reading| reading.starts_with(expected)), "{expected}: {readings:?}");
     }
 }

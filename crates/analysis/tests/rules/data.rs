@@ -91,9 +91,15 @@ fn order_is_not_trusted_where_ranks_are_mixed() {
     let mut trace = Trace::new();
     trace.repeat(10, |step| step.moves(20, MAP_IN, "u", 100 * MB).kernel(20).moves(25, MAP_OUT, "u", 100 * MB));
     let mixed: String = trace.0.lines().flat_map(|line| [line, "\n", line, "\n"]).collect();
+    let of_one_rank = report(mixed.lines().map(|line| format!("3: {line}\n")).collect::<String>());
     let report = report(mixed);
     assert_eq!((report.totals.bytes_to_device, rules(&report)), (Some(2000 * MB), vec![]));
-    assert!(report.caveats.iter().any(|caveat| caveat.text.contains("withheld")));
+    let caveat = &report.caveats[0].text;
+    assert!(caveat.contains("leaves out the findings") && caveat.contains("srun --label"), "{caveat}");
+
+    let caveat = &of_one_rank.caveats[0].text;
+    assert!(caveat.contains("several threads or GPUs of one rank") && !caveat.contains("srun"), "{caveat}");
+    assert!(of_one_rank.next_step.unwrap().command.starts_with("OMP_NUM_THREADS=1 "));
 }
 
 #[test]

@@ -197,7 +197,7 @@ fn words_of_failure_in_a_programs_output_or_source_are_no_failure() {
 fn a_launch_that_failed_under_the_profiler_has_no_valid_metric() {
     let report = failed(&fixture_text("logs/ncu/launch-failed.txt"));
     assert_eq!(rules(&report), ["runtime-error"]);
-    assert_eq!(report.verdict, "The profile failed: the launch of `march` failed under the profiler.");
+    assert!(report.verdict.starts_with("The profile failed: the launch of `march` failed under the profiler. "));
     assert_says(&report.findings[0], &["No measurement of that launch is valid", "`compute-sanitizer ./app`"]);
     assert_eq!(report.totals.kernel_seconds, None);
 }

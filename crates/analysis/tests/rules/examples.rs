@@ -4,7 +4,7 @@ use std::{fmt::Write, fs};
 
 use offlens_model::{Location, units};
 
-use crate::support::{report, root, text};
+use crate::support::{report, root, text, verdict_with_notes};
 
 #[test]
 fn what_each_example_says() {
@@ -14,7 +14,7 @@ fn what_each_example_says() {
             continue;
         }
         let report = report(fs::read(&path).unwrap());
-        let mut said = report.verdict.clone() + "\n";
+        let mut said = verdict_with_notes(&report) + "\n";
         for finding in &report.findings {
             let place = finding.location.as_ref().map(Location::to_string).unwrap_or_default();
             let saving = finding.saving.as_ref().map(|saving| units::seconds_range(saving.seconds));

@@ -5,7 +5,7 @@ use offlens_model::{Outcome, Severity};
 use crate::{
     logs::{DOWN, MAP_IN, MAP_OUT, MB, SummaryRow, Trace, UP, UPLOAD, even, nvprof},
     outcome::{assert_verdict, counted_kernel},
-    support::{assert_says, finding, fixture, report, rules, text, warnings},
+    support::{assert_says, finding, fixture, report, rules, text, verdict_with_notes, warnings},
 };
 
 fn text_of(path: &str) -> String {
@@ -25,7 +25,7 @@ fn a_set_up_kernel_is_a_note_until_it_takes_a_real_share() {
 fn a_fault_of_a_small_run_neither_leads_nor_decides() {
     let log = text_of("verdicts/nvprof-several-runs.txt");
     let beside_large = report(&log);
-    assert_verdict(&beside_large, Outcome::Inconclusive, &["process 22", "`attract` take 2.00 s"]);
+    assert_verdict(&beside_large, Outcome::Inconclusive, &["process 22", "`attract` takes >99.9% of the 2.00 s"]);
     assert_eq!(rules(&beside_large), ["hot-kernel", "unified-memory-faults"]);
     assert_says(&beside_large.findings[1], &["process 11"]);
     let beside_equal = log.replace(
@@ -53,7 +53,7 @@ fn a_host_call_that_dwarfs_the_kernels_leads() {
 fn a_copy_call_that_only_waits_for_the_kernels_does_not_lead() {
     let report =
         report(nvprof(7, &[even("step(float*)", 20, 0.02), even(UPLOAD, 2, 1e-3)], &[even("cudaMemcpy", 20, 0.021)]));
-    assert!(report.verdict.starts_with("20 launches of `step`"), "{}", report.verdict);
+    assert!(report.verdict.starts_with("The kernel `step` takes"), "{}", report.verdict);
     assert_eq!(rules(&report), ["hot-kernel"]);
 }
 
@@ -64,7 +64,7 @@ fn start_up_leads_only_where_it_is_unusually_long() {
         report(nvprof(7, &[even("step(float*)", 20, 1e-3)], &[malloc])).verdict.replace('\u{a0}', " ")
     };
     assert!(starting_in(45.0).starts_with("The CPU spends 45.0 s in `cudaMalloc`"), "{}", starting_in(45.0));
-    assert!(starting_in(0.2).starts_with("20 launches"), "{}", starting_in(0.2));
+    assert!(starting_in(0.2).starts_with("The kernel `step` takes"), "{}", starting_in(0.2));
 }
 
 /// An early report of Nsight Compute that has no grid, and whose figure for arithmetic is missing.
@@ -90,18 +90,22 @@ fn a_kernel_with_idle_memory_warns_even_if_its_arithmetic_was_not_counted() {
     assert_eq!(warnings(&idle), ["below-roofline"]);
     assert_says(
         &idle.findings[0],
-        &["0.1% of the memory roof", "Check how many threads the kernel has", "must not be busy with arithmetic"],
+        &["0.1% of the peak bandwidth", "Check how many threads the kernel has", "must not be busy with arithmetic"],
     );
     assert_verdict(&report(without_arithmetic(0.1, 45.0)), Outcome::Inconclusive, &["memory or arithmetic"]);
     assert_eq!(warnings(&report(counted_kernel("bodies", 900.0, 0.1, 85.0))), [""; 0]);
 }
 
 #[test]
-fn a_second_total_says_how_it_differs_from_the_gpus_time() {
+fn the_total_includes_the_cpus_calls_to_the_gpu() {
     let tiny_launches = report(nvprof(7, &[even("step(float*)", 100_000, 2e-6)], &[]));
-    assert_verdict(&tiny_launches, Outcome::Fixable, &["take 200 ms", "(the GPU's time plus the CPU's calls to it)"]);
+    assert_verdict(
+        &tiny_launches,
+        Outcome::Fixable,
+        &["calls to the GPU take an estimated 82% of the 1.10 s", "`step`, takes 18%"],
+    );
     let one_total = report(counted_kernel("gather", 8.0, 10.0, 5.0));
-    assert_verdict(&one_total, Outcome::Fixable, &["takes 8.00 ms", "of the GPU's 8.00 ms"]);
+    assert_verdict(&one_total, Outcome::Fixable, &["100% of the 8.00 ms of profiled launches"]);
 }
 
 #[test]
@@ -146,13 +150,21 @@ fn a_warning_does_not_hide_a_far_larger_kernel_that_is_implausibly_slow() {
     let log = text_of("verdicts/nvprof-several-runs.txt");
     let first_run = log[..log.find("==22==").unwrap()].replace("3.500000ms", "3.500000s");
     let slow = first_run.replace("4.0000ms        10  400.00us  390.00us  410.00us", "25.000s  10  2.5s  2.4s  2.6s");
-    assert_verdict(&report(slow), Outcome::Fixable, &["`drift` reaches", "too few threads", "could save"]);
+    assert_verdict(&report(slow), Outcome::Fixable, &["`drift` reaches", "too few threads", "to save about 3.50 s"]);
     let brisk = report(first_run);
-    assert!(brisk.outcome == Outcome::Fixable && !brisk.verdict.contains("too few threads"), "{}", brisk.verdict);
+    assert!(
+        brisk.outcome == Outcome::Fixable && !verdict_with_notes(&brisk).contains("too few threads"),
+        "{}",
+        brisk.verdict
+    );
 }
 
 #[test]
 fn a_table_of_loops_gives_its_part_of_the_run_in_plain_sentences() {
     let loops = report(fixture("examples/ocean-maqao.txt"));
-    assert_verdict(&loops, Outcome::Fixable, &["9 loops take 92% of the 62.0 s", "at most 1.43x", "wait for memory"]);
+    assert_verdict(
+        &loops,
+        Outcome::Fixable,
+        &["9 loops take 92% of the sampled 62.0 s", "at most 1.43x", "wait for memory"],
+    );
 }

@@ -76,7 +76,7 @@ fn two_runs_are_not_averaged() {
     let run = |seconds| gprof(&[("advect_", seconds, 100), ("diffuse_", 10.0, 100)]);
     let report = report(run(30.0) + &run(10.0));
     assert_says(finding(&report, "port-first"), &["`advect` takes 75% of the time"]);
-    assert!(report.caveats.iter().any(|caveat| caveat.text.contains("only one is analysed")));
+    assert!(report.caveats.iter().any(|caveat| caveat.text.contains("analyses only the")));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use offlens_model::{Outcome, Report};
 
-use crate::support::{assert_saves, assert_says, finding, fixture, report, rules, text, warnings};
+use crate::support::{assert_saves, assert_says, finding, fixture, report, rules, text, verdict_with_notes, warnings};
 
 const ON_GPU: &str = "KOKKOS CUDA SPACE:\nMAX MEMORY ALLOCATED: 64.0 kB\n";
 
@@ -18,7 +18,12 @@ fn tree(rows: &[(f64, f64, u64, &str)], memory: &str) -> String {
 
 fn all_text(report: &Report) -> String {
     let next = report.next_step.iter().chain(&report.next_logs).map(|log| log.command.clone());
-    report.findings.iter().map(text).chain(next).chain([report.verdict.clone()]).collect::<Vec<_>>().join("\n")
+    report.findings.iter().map(text).chain(next).chain([verdict_with_notes(report)]).collect::<Vec<_>>().join("\n")
+}
+
+fn unlisted_share(report: &Report) -> String {
+    let parts = &report.breakdown.as_ref().unwrap().parts;
+    offlens_model::units::percent(parts.iter().find(|part| part.label == "Not listed").unwrap().share)
 }
 
 #[test]
@@ -117,14 +122,18 @@ fn time_outside_kokkos_is_traced_to_its_region() {
 #[test]
 fn what_a_cut_tree_lacks_is_not_taken_for_time_outside_kokkos() {
     let report = report(tree(&[(4.0, 0.0, 100, "push [for]")], "").split("\n\n").next().unwrap());
-    assert!(!rules(&report).contains(&"untracked-time") && report.verdict.contains("incomplete"), "{}", report.verdict);
+    assert!(
+        !rules(&report).contains(&"untracked-time") && verdict_with_notes(&report).contains("incomplete"),
+        "{}",
+        report.verdict
+    );
 }
 
 #[test]
 fn the_total_of_a_cut_table_still_gives_the_time_outside_kokkos() {
     let report = report("Kernels:\n- push\n (ParFor)   1.0 10 0.1 50.0 10.0\n");
     assert_says(finding(&report, "untracked-time"), &["80% of the run"]);
-    assert!(report.verdict.contains("10% in rows that are not listed"), "{}", report.verdict);
+    assert_eq!(unlisted_share(&report), "10%");
 }
 
 #[test]
@@ -132,7 +141,7 @@ fn rows_that_are_too_small_to_print_are_not_taken_for_time_outside_kokkos() {
     let region = "|-> 9.90e+00 sec 99.0% 99.0% 0.0% 1.0% 1.00e+03 1 solve [region]\n|   |-> ";
     let report = report(tree(&[(5.0, 0.0, 100, "push [for]")], "").replace("|-> ", region));
     assert!(!rules(&report).contains(&"untracked-time"));
-    assert!(report.verdict.contains("48% in rows that are not listed"), "{}", report.verdict);
+    assert_eq!(unlisted_share(&report), "48%");
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 use offlens_model::{Outcome, Severity};
 
-use crate::support::{assert_says, finding, fixture, on_device, report, report_with, rules, warnings};
+use crate::support::{
+    assert_says, finding, fixture, on_device, report, report_with, rules, verdict_with_notes, warnings,
+};
 
 fn ptxas(architecture: u32, registers: u32, shared_bytes: u32) -> String {
     format!(
@@ -58,7 +60,7 @@ fn a_low_occupancy_alone_is_a_note_with_the_next_step() {
 fn an_ordinary_occupancy_is_no_finding_and_no_all_clear() {
     let report = report(ptxas(90, 40, 0));
     assert_eq!((report.outcome, rules(&report)), (Outcome::Inconclusive, vec![]));
-    assert!(report.verdict.contains("48 of 64 warps"), "{}", report.verdict);
+    assert!(verdict_with_notes(&report).contains("48 of 64 warps"), "{}", report.verdict);
 }
 
 #[test]
@@ -99,7 +101,11 @@ fn amds_own_figure_tells_the_gpu() {
 #[test]
 fn a_figure_that_no_gpu_explains_is_only_repeated() {
     let report = report(amd(32, 3, 0, 0));
-    assert!(rules(&report).is_empty() && report.verdict.contains("3 waves per SIMD"), "{}", report.verdict);
+    assert!(
+        rules(&report).is_empty() && verdict_with_notes(&report).contains("3 waves per SIMD"),
+        "{}",
+        report.verdict
+    );
 }
 
 #[test]

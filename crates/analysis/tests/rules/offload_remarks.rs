@@ -2,7 +2,7 @@
 
 use offlens_model::{Options, Outcome, Severity};
 
-use crate::support::{assert_says, finding, fixture, report, rules, warnings};
+use crate::support::{assert_says, finding, fixture, report, rules, verdict_with_notes, warnings};
 
 fn log(name: &str) -> String {
     String::from_utf8(fixture(&format!("logs/{name}"))).unwrap()
@@ -44,7 +44,7 @@ fn what_the_linker_resolves_is_no_finding_and_no_all_clear() {
     let whole = log("clang/remarks-with-lto.txt");
     let linked = report(&whole);
     assert_eq!((linked.outcome, rules(&linked)), (Outcome::Inconclusive, vec![]));
-    assert!(linked.verdict.contains("do not say whether each loop is parallel"), "{}", linked.verdict);
+    assert!(verdict_with_notes(&linked).contains("do not say whether each loop is parallel"), "{}", linked.verdict);
     let compiled: String =
         whole.lines().filter(|line| !line.starts_with("remark:")).flat_map(|line| [line, "\n"]).collect();
     assert!(rules(&report(compiled)).contains(&"generic-mode"));

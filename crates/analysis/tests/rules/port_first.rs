@@ -1,8 +1,8 @@
 //! What to port first.
 
-use offlens_model::{Options, Outcome, Report, Severity};
+use offlens_model::{Options, Outcome, Severity};
 
-use crate::support::{assert_says, finding, fixture, report, report_with, rules, text, warnings};
+use crate::support::{assert_says, finding, fixture, report, report_with, rules, text, verdict_with_notes, warnings};
 
 /// gprof's flat profile of routines, each with its seconds and its calls.
 pub fn gprof(routines: &[(&str, f64, u64)]) -> String {
@@ -20,16 +20,12 @@ pub fn gprof(routines: &[(&str, f64, u64)]) -> String {
     log + "\n"
 }
 
-fn verdict(report: &Report) -> String {
-    report.verdict.replace('\u{a0}', " ")
-}
-
 #[test]
 fn each_step_has_the_bound_of_amdahls_law() {
     let report =
         report(gprof(&[("advect_", 30.0, 100), ("diffuse_", 10.0, 100), ("report_", 5.0, 2), ("dgemm_", 5.0, 9)]));
     assert_eq!((report.outcome, warnings(&report)), (Outcome::Fixable, vec!["port-first"]));
-    assert!(verdict(&report).ends_with("Port `advect` to the GPU first, for a speedup of at most 2.50x."));
+    assert!(verdict_with_notes(&report).ends_with("Port `advect` to the GPU first, for a speedup of at most 2.50x."));
     let order = finding(&report, "port-first");
     assert_says(
         order,
@@ -74,7 +70,7 @@ fn a_routine_with_all_the_time_gets_no_made_up_bound() {
 fn few_samples_and_even_shares_give_no_warning() {
     let brief = report(gprof(&[("advect_", 0.8, 100), ("diffuse_", 0.2, 100)]));
     assert_eq!(brief.outcome, Outcome::Inconclusive);
-    assert!(verdict(&brief).contains("only 100 samples"));
+    assert!(verdict_with_notes(&brief).contains("only 100 samples"));
 
     let names: Vec<String> = (0..10).map(|number| format!("part{number}_")).collect();
     let even = report(gprof(&names.iter().map(|name| (name.as_str(), 5.0, 10)).collect::<Vec<_>>()));

@@ -4,7 +4,7 @@ use offlens_model::{HardwareChoice, Options, Report};
 
 use crate::{
     logs::{SummaryRow, even, nvprof, timed_copies, upload},
-    support::{assert_saves, assert_says, finding, report, report_with, rules, warnings},
+    support::{assert_saves, assert_says, finding, report, report_with, rules, verdict_with_notes, warnings},
 };
 
 const TRACE: &str = "==7== Profiling result:\n\"Start\",\"Duration\",\"Grid X\",\"Grid Y\",\"Grid Z\",\"Block \
@@ -79,8 +79,8 @@ fn counters(microseconds: u32, dram: u32, memory: u32, compute: u32) -> Report {
 #[test]
 fn busy_caches_and_short_kernels_get_their_own_reading() {
     assert_says(finding(&counters(900, 12, 97, 97), "hot-kernel"), &["caches or shared memory", "bank conflicts"]);
-    assert_says(finding(&counters(900, 12, 40, 97), "hot-kernel"), &["bound by its instructions"]);
-    assert_says(finding(&counters(12, 40, 40, 10), "hot-kernel"), &["too short to reach a roof"]);
+    assert_says(finding(&counters(900, 12, 40, 97), "hot-kernel"), &["limited by its instructions"]);
+    assert_says(finding(&counters(12, 40, 40, 10), "hot-kernel"), &["too short to reach a limit"]);
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn set_up_calls_are_one_offs_also_without_device_times() {
             "Pinning CPU memory takes 600 ms"
         ]
     );
-    assert!(report.verdict.ends_with("cannot show what a call computes or waits for."));
+    assert!(verdict_with_notes(&report).ends_with("cannot show what a call computes, or what it waits for."));
     assert!(report.next_step.unwrap().command.starts_with("nsys"));
 }
 

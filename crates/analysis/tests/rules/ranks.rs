@@ -118,6 +118,6 @@ fn the_guids_of_a_rocpd_table_tell_its_ranks_apart() {
     let four = table(&[2, 2, 6, 2]);
     assert_eq!(four.totals.ranks, Some(4));
     assert_says(finding(&four, "rank-imbalance"), &["Rank 2", "2.00x the mean"]);
-    assert!(four.caveats.iter().any(|caveat| caveat.text.contains("may differ from their MPI ranks")));
+    assert!(four.caveats.iter().any(|caveat| caveat.text.contains("may differ from the MPI ranks")));
     assert_eq!(table(&[2]).caveats, []);
 }

@@ -2,7 +2,7 @@
 
 use offlens_model::{Outcome, Report};
 
-use crate::support::{assert_says, fixture, report, rules};
+use crate::support::{assert_says, fixture, report, rules, verdict_with_notes};
 
 fn checked(lines: &str) -> Report {
     report(format!("COMPUTE-SANITIZER\n{lines}").lines().map(|line| format!("========= {line}\n")).collect::<String>())
@@ -103,7 +103,7 @@ fn each_tool_gets_its_own_finding() {
 fn a_clean_run_says_nothing_of_speed() {
     let report = checked("ERROR SUMMARY: 0 errors");
     assert_eq!((report.outcome, rules(&report)), (Outcome::Inconclusive, vec![]));
-    assert!(report.verdict.contains("cannot show how fast"), "{}", report.verdict);
+    assert!(verdict_with_notes(&report).contains("cannot show how fast"), "{}", report.verdict);
 }
 
 #[test]

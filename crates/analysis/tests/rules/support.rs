@@ -44,6 +44,11 @@ pub fn finding<'r>(report: &'r Report, rule: &str) -> &'r Finding {
     found.unwrap_or_else(|| panic!("no {rule} among {:?}", rules(report)))
 }
 
+/// The verdict and its notes, with plain spaces.
+pub fn verdict_with_notes(report: &Report) -> String {
+    format!("{} {}", report.verdict, report.verdict_notes.join(" ")).trim_end().replace('\u{a0}', " ")
+}
+
 /// All that a finding says, with plain spaces.
 pub fn text(finding: &Finding) -> String {
     let optional = [&finding.why, &finding.condition, &finding.snippet, &finding.check].into_iter().flatten();

@@ -5,7 +5,7 @@ use offlens_profiles::trace::{
     CopyDetails, DeviceEvent, DeviceWork, HostEvent, HostRole, Interval, KernelLaunch, ProcessKey, Trace,
 };
 
-use crate::support::{assert_saves, assert_says, finding, on_device, rules, warnings};
+use crate::support::{assert_saves, assert_says, finding, on_device, rules, verdict_with_notes, warnings};
 
 /// A program with one thread and one stream. Times are in microseconds.
 struct Program {
@@ -112,7 +112,7 @@ fn work_on_the_cpu_between_kernels_is_named_and_priced() {
     assert_saves(finding(&report, "host-bound"), 0.1);
     let bar = report.breakdown.unwrap();
     let labels: Vec<&str> = bar.parts.iter().map(|part| part.label.as_str()).collect();
-    assert_eq!(labels, ["Kernels", "Launching and synchronising", "Waiting for the CPU"]);
+    assert_eq!(labels, ["Kernels", "Launches and synchronisation", "Waiting for the CPU"]);
     assert!((bar.total - 0.3002).abs() < 1e-9);
 }
 
@@ -168,7 +168,7 @@ fn a_gpu_that_is_busy_with_waiting_for_other_ranks_is_not_called_healthy() {
         program.launch_by("cudaLaunchKernel", "ncclDevKernel_AllReduce_Sum_f32_RING_LL", 3000);
     });
     let report = program.report();
-    assert!(report.verdict.contains("communicate take 30%"), "{}", report.verdict);
+    assert!(verdict_with_notes(&report).contains("communicate take 30%"), "{}", report.verdict);
     assert!(report.next_step.unwrap().command.starts_with("srun nsys"));
 }
 
@@ -181,7 +181,7 @@ fn gpus_that_take_turns_are_not_called_busy() {
             program.wait();
         }
     });
-    let verdict = program.report().verdict;
+    let verdict = verdict_with_notes(&program.report());
     assert!(verdict.contains("4 GPUs, and on average each works for only 25%"), "{verdict}");
 }
 

@@ -114,7 +114,7 @@ fn unusable_input_is_named_and_exits_with_2() {
     for (line, cause) in [
         ("job.out missing.log", "missing.log: No such file"),
         ("note.txt", "Dear diary"),
-        ("empty", "holds no log"),
+        ("empty", "contains no log"),
         ("bare", "bare: This folder contains no file"),
         ("job.out sweep.csv", "--calibrate"),
         ("job.out --wall 0", "positive"),
@@ -197,4 +197,16 @@ fn explain_knows_the_terms_in_any_spelling() {
     assert_eq!(shell.out("explain Pinned-Memory"), meaning);
     assert_eq!(shell.out("explain pinned"), meaning);
     shell.refuses("explain ocupancy", "Did you mean occupancy");
+}
+
+#[test]
+fn an_earlier_report_in_the_folder_of_a_job_is_not_read_as_a_log() {
+    for format in ["text", "markdown", "json"] {
+        let shell = Shell::with(&[("job/job.out", &wasteful())]);
+        let alone = shell.json("analyze job");
+        shell.write("job/report.txt", shell.out(&format!("analyze job --format {format}")).as_bytes());
+        let beside_report = shell.json("analyze job");
+        assert_eq!(beside_report["totals"], alone["totals"], "{format}");
+        assert!(beside_report["caveats"].to_string().contains("a report that offlens wrote"), "{format}");
+    }
 }

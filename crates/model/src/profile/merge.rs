@@ -6,7 +6,7 @@ use crate::TableRun;
 impl Profile {
     /// Stands in for a file of a folder that is left out, so that the report says so.
     pub fn of_unreadable_file(name: &str) -> Self {
-        let text = "A file of the folder could not be read, and is in no figure.".into();
+        let text = "A file of the folder could not be read, so no figure includes it.".into();
         let input = Input { name: name.into(), notes: vec![Note { text, evidence: None }], ..Input::default() };
         Self { inputs: vec![input], ..Self::default() }
     }

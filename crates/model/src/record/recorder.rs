@@ -364,8 +364,8 @@ impl Recorder {
         }
         if self.arrays.has_overflowed {
             let text = format!(
-                "The log shows more than {} different arrays or addresses, and only so many are followed at a time. \
-                 A repeated copy or allocation among them can go unreported. The totals are exact.",
+                "The log shows more than {} different arrays or addresses, and offlens follows only that many at a \
+                 time. So the report may miss a repeated copy or allocation. The totals are exact.",
                 units::count(limits::FOLLOWED_ADDRESSES as u64)
             );
             self.section.notes.push(Note { text, evidence: None });

@@ -23,6 +23,8 @@ pub struct Finding {
     pub condition: Option<Prose>,
     /// What to change.
     pub advice: Prose,
+    /// The advice in a few words and without a full stop, for the verdict.
+    pub action: Option<Prose>,
     /// How to check that the change worked. `None` where there is nothing to change.
     pub check: Option<Prose>,
     /// The advice as code, in the user's language and programming model. May quote the log.

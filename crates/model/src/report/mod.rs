@@ -192,7 +192,7 @@ pub struct Part {
 /// The time predicted after the changes of [`crate::WhatIf`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Forecast {
-    /// What is being timed, such as "wall time" or "GPU time".
+    /// What is being timed, such as "wall time" or "time that the log explains".
     pub of: String,
     pub before: Range,
     pub after: Range,

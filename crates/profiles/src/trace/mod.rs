@@ -127,8 +127,8 @@ impl Trace {
     fn make_room(&mut self) -> Result<(), ReadError> {
         let Some(horizon) = self.processes.iter().filter_map(ProcessTrace::latest_batch).max() else {
             return Err(ReadError(format!(
-                "The file has so many different events or processes that they take more than the limit of {} MiB. The \
-                 command line has room for more than the page. Or profile fewer steps.",
+                "The file has so many different events or processes that they take more than the limit of {} MiB. \
+                 Use the command line, whose limit is higher than the page's, or profile fewer steps.",
                 self.room_in_bytes >> 20
             )));
         };

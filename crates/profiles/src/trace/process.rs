@@ -16,8 +16,8 @@ const SHORTEST_KEPT_CALL_NANOSECONDS: i64 = 2000;
 /// Times within this of zero can be subtracted and added without overflow. It is 146 years.
 const LARGEST_TIME: i64 = i64::MAX / 2 - 1;
 
-const DAMAGED_EVENT: &str =
-    "An event ends before it starts or has an impossible time, so it is left out and the totals are too low.";
+const DAMAGED_EVENT: &str = "An event ends before it starts, or has an impossible time. offlens leaves the event out, so the totals are \
+     too low.";
 
 pub struct ProcessTrace {
     /// The importer fills in what the file says of the process and its device.

@@ -26,10 +26,11 @@ pub const SHARE_OF_READING: f64 = 0.75;
 /// Judged: a clock on which the first event lies within an hour counts from the session's start, and is shown as it is.
 const LATEST_START_IN_SESSION: i64 = 3600 * 1_000_000_000;
 
-const ONLY_START_IS_SPLIT: &str = "The file has more events than there is room to put in order. The totals are exact, but \
-    the timeline is drawn, explained and priced only for the first part of the run. The command line has room for more than the page.";
+const ONLY_START_IS_SPLIT: &str = "The file has more events than offlens has room to sort. The totals are exact. \
+     But the timeline, its findings and their savings cover only the first part of the run. The command line has a \
+     higher limit than the page.";
 const SEVERAL_DEVICES: &str =
-    "The process uses several GPUs. Their work is summed, and they count as idle only while all of them are.";
+    "The process uses several GPUs. offlens adds up their work. It counts idle time only while all the GPUs are idle.";
 
 /// A trace on its way to a profile.
 pub struct Replay {

@@ -58,7 +58,7 @@ fn without_room_for_all_events_the_totals_stay_and_the_split_covers_the_start() 
     assert_eq!((totals(cut_section), &cut_section.host), (totals(whole_section), &whole_section.host));
     let [whole_split, cut_split] = [whole_section, cut_section].map(|section| section.time_split.as_ref().unwrap());
     assert!((0.1..0.9).contains(&(cut_split.seconds() / whole_split.seconds())));
-    assert!(whole.inputs[0].notes.is_empty() && cut.inputs[0].notes[0].text.contains("only for the first part"));
+    assert!(whole.inputs[0].notes.is_empty() && cut.inputs[0].notes[0].text.contains("only the first part"));
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn other_databases_get_the_command_that_makes_text_of_them() {
     for (table, advice) in [
         ("StringTable (value)", "nvprof --import-profile"),
         ("A (KernelName)", "results.stats.csv"),
-        ("shopping (item)", "This is a database"),
+        ("shopping (item)", "cannot open this database"),
     ] {
         let profile = read(&database(&format!("CREATE TABLE {table};")));
         assert!(profile.sections.is_empty() && notes(&profile).contains(advice), "{table}");

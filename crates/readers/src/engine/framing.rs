@@ -15,8 +15,18 @@ use crate::{
 /// Judged: text is checked this much at a time, so that it is still in the processor's first cache when it is read.
 const BLOCK_BYTES: usize = 32 << 10;
 
+/// A carriage return usually comes from a progress bar, and ends no line. It does where the input has no line feed, or
+/// none within the limit on a line's length.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LineEnds {
+    NotSeenYet,
+    LineFeed,
+    CarriageReturn,
+}
+
 pub struct LineEngine {
     router: Router,
+    line_ends: LineEnds,
     /// The start of a line whose end has not arrived, up to the limit on a line's length.
     partial_line: Vec<u8>,
     /// The length of that line so far, with the bytes past the limit.
@@ -27,14 +37,50 @@ pub struct LineEngine {
 
 impl LineEngine {
     pub fn new(name: &str) -> Self {
-        Self { router: Router::new(name), partial_line: Vec::new(), partial_line_bytes: 0, cleaned_line: String::new() }
+        Self {
+            router: Router::new(name),
+            line_ends: LineEnds::NotSeenYet,
+            partial_line: Vec::new(),
+            partial_line_bytes: 0,
+            cleaned_line: String::new(),
+        }
     }
 
     pub fn read_chunk(&mut self, chunk: &[u8]) -> Result<(), ReadError> {
         for block in chunk.chunks(BLOCK_BYTES) {
-            self.read_block(block)?;
+            if self.line_ends == LineEnds::NotSeenYet {
+                self.look_for_line_feed(block)?;
+            }
+            if self.line_ends == LineEnds::CarriageReturn {
+                self.read_block(&with_line_feeds(block))?;
+            } else {
+                self.read_block(block)?;
+            }
         }
         Ok(())
+    }
+
+    fn look_for_line_feed(&mut self, block: &[u8]) -> Result<(), ReadError> {
+        let room = limits::LINE_BYTES - self.partial_line.len();
+        let within_limit = &block[..block.len().min(room)];
+        if memchr(b'\n', within_limit).is_some() {
+            self.line_ends = LineEnds::LineFeed;
+        } else if block.len() > room {
+            return self.decide_without_line_feed(within_limit);
+        }
+        Ok(())
+    }
+
+    /// All the input so far is in the partial line, and `next_bytes` will follow it.
+    fn decide_without_line_feed(&mut self, next_bytes: &[u8]) -> Result<(), ReadError> {
+        if !self.partial_line.contains(&b'\r') && !next_bytes.contains(&b'\r') {
+            self.line_ends = LineEnds::LineFeed;
+            return Ok(());
+        }
+        self.line_ends = LineEnds::CarriageReturn;
+        self.partial_line_bytes = 0;
+        let start_of_input = std::mem::take(&mut self.partial_line);
+        self.read_block(&with_line_feeds(&start_of_input))
     }
 
     fn read_block(&mut self, mut block: &[u8]) -> Result<(), ReadError> {
@@ -71,7 +117,7 @@ impl LineEngine {
         if self.partial_line_bytes > limits::ENDLESS_LINE_BYTES {
             let limit = limits::ENDLESS_LINE_BYTES >> 20;
             return Err(ReadError(format!(
-                "A line runs on for more than the limit of {limit} MiB, so this is no log."
+                "A line is longer than the limit of {limit} MiB, so this input is not a log."
             )));
         }
         let room = limits::LINE_BYTES - self.partial_line.len();
@@ -105,11 +151,18 @@ impl LineEngine {
     }
 
     pub fn into_profile(mut self) -> Result<Profile, ReadError> {
+        if self.line_ends == LineEnds::NotSeenYet {
+            self.decide_without_line_feed(&[])?;
+        }
         if self.partial_line_bytes > 0 {
             self.read_partial_line()?;
         }
         self.router.finish()
     }
+}
+
+fn with_line_feeds(text: &[u8]) -> Vec<u8> {
+    text.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect()
 }
 
 fn require_demangler_for(text: &[u8]) -> Result<(), ReadError> {

@@ -19,8 +19,8 @@ const LINES_BETWEEN_LIMIT_CHECKS: u64 = 1024;
 /// Judged: a line longer than this may hold many names, so the limits are checked at once after it.
 const SHORT_LINE_BYTES: u64 = 1024;
 
-const COUNTED_BY_UNIQ: &str =
-    "Lines that `uniq -c` has counted are not read, since their order is lost. Give the trace itself, of any size.";
+const COUNTED_BY_UNIQ: &str = "offlens does not read lines that `uniq -c` has counted, since their order is lost. Give the original trace, \
+     even if it is very large.";
 
 pub struct Router {
     detector: FormatDetector,

@@ -22,7 +22,7 @@ pub const FORMAT: LogFormat = LogFormat {
     command: commands::AMD_RESOURCES,
     versions: "the remarks of hipcc and Clang, and the kernel info and metadata in their assembly",
     tells: "the registers, LDS, scratch memory and spills of each kernel, and the occupancy that they allow",
-    cannot_tell: "how often a spill runs, or which kernels matter, without a profile beside it",
+    cannot_tell: "how often a spill runs, or which kernels matter, unless you add a profile",
     units: None,
     opens: |line| starts_with_any(line.trimmed(), OPENING_STARTS) || contains_any(line.text, OPENING_PARTS),
     reader_factory: ReaderFactory::of::<AmdResourceReader>,
@@ -42,12 +42,13 @@ const OPENING_STARTS: &[&str] = &[
 ];
 const OPENING_PARTS: &[&str] = &[": Function Name: ", " VGPRs: ", " VGPRs Spill: ", "=kernel-resource-usage]"];
 
-const ENTRY_IS_CUT: &str = "Some lines of the resource usage are missing, or those of two compilations are mixed, so \
-    not every kernel has all its figures. Build with one job, and give offlens the whole output.";
-const NAME_IS_MISSING: &str =
-    "A kernel's resource usage lacks the line with its name, so it cannot be found in a profile.";
-const LISTED_AGAIN: &str = "A kernel is listed more than once, as in a build for several GPUs. The remarks do not name \
-    the GPU, so the entry that spills most is shown. Build for one GPU to be sure of the figures.";
+const ENTRY_IS_CUT: &str = "Some lines of the resource usage are missing, or the lines of two compilations are \
+     mixed. So some kernels lack figures. Build one file at a time (`make -j1`), and give offlens the whole \
+     output.";
+const NAME_IS_MISSING: &str = "A kernel's resource usage lacks the line with the kernel's name. So offlens cannot find that kernel in a \
+     profile.";
+const LISTED_AGAIN: &str = "A kernel is listed more than once, as in a build for several GPUs. The remarks do not \
+     name the GPU, so the report shows the entry that spills most. Build for one GPU to be sure of the figures.";
 const DYNAMIC_STACK: &str = "A kernel has recursion or calls through a pointer, so it may use more scratch memory than \
     the compiler says.";
 

@@ -22,7 +22,7 @@ pub const FORMAT: LogFormat = LogFormat {
     command: commands::CLANG_REMARKS,
     versions: "OMP100 to OMP190, from the compiler and from the linker",
     tells: "which kernels stay in generic mode and why, and which variables stay globalised",
-    cannot_tell: "whether a loop is parallel, or which kernels matter, without a profile beside it",
+    cannot_tell: "whether a loop is parallel, or which kernels matter, unless you add a profile",
     units: None,
     opens: |line| contains_any(line.text, OPENING_PARTS),
     reader_factory: ReaderFactory::of::<ClangRemarkReader>,

@@ -19,7 +19,7 @@ pub const FORMAT: LogFormat = LogFormat {
     command: commands::PTXAS_FEEDBACK,
     versions: "`ptxas -v`, alone or in a build's log",
     tells: "the registers, shared memory, stack and spills of each kernel, and the occupancy that they allow",
-    cannot_tell: "how often a spill runs, or which kernels matter, without a profile beside it",
+    cannot_tell: "how often a spill runs, or which kernels matter, unless you add a profile",
     units: None,
     opens: |line| message_of(line).is_some(),
     reader_factory: ReaderFactory::of::<PtxasReader>,
@@ -27,10 +27,10 @@ pub const FORMAT: LogFormat = LogFormat {
 };
 
 const LINE_START: &str = "ptxas info";
-const ENTRY_IS_CUT: &str = "Some lines of ptxas are missing, or those of two compilations are mixed, so not every \
-    kernel has its own figures. Build with one job, and give offlens the whole output.";
-const CALLED_FUNCTION_SPILLS: &str = "Functions that kernels call spill registers. ptxas does not say which kernel \
-    calls which, so those spills are in no kernel's figures.";
+const ENTRY_IS_CUT: &str = "Some lines of ptxas are missing, or the lines of two compilations are mixed. So some \
+     kernels lack their own figures. Build one file at a time (`make -j1`), and give offlens the whole output.";
+const CALLED_FUNCTION_SPILLS: &str = "Some functions on the GPU spill registers. ptxas does not say which kernel \
+     calls which function. So no kernel's figures include those spills.";
 
 fn message_of<'a>(line: &Line<'a>) -> Option<&'a str> {
     Some(line.trimmed().strip_prefix(LINE_START)?.trim_ascii_start().strip_prefix(':')?.trim_ascii_start())

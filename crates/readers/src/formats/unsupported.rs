@@ -40,7 +40,8 @@ const OTHER_TOOLS: &[UnsupportedOutput] = &[
 ];
 
 const CHROME_TRACE_STARTS: &[&str] = &["{\"traceEvents\"", "\"traceEvents\""];
-const CHROME_TRACE_IN_TEXT: &str = "A Chrome trace stands amid other text. Give it whole, as a file of its own.";
+const CHROME_TRACE_IN_TEXT: &str =
+    "The input contains a Chrome trace within other text. Give the whole trace as a file of its own.";
 
 /// Two sentences on the tool that wrote this line, if it is one that offlens does not read.
 pub fn note_on_unsupported_output(line: &str) -> Option<String> {
@@ -53,6 +54,6 @@ pub fn note_on_unsupported_output(line: &str) -> Option<String> {
     let (command, comment) = command.split_once("   # ").unwrap_or((command, ""));
     let remark = if comment.is_empty() { String::new() } else { format!(" ({comment})") };
     Some(format!(
-        "The input holds output of {tool}, which offlens does not read. For {gives}, run `{command}`{remark}."
+        "The input contains output of {tool}, which offlens does not read. For {gives}, run `{command}`{remark}."
     ))
 }

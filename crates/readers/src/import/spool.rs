@@ -21,8 +21,8 @@ impl Spool for Vec<u8> {
         if self.len() + bytes.len() > limits::GATHERED_STREAM_BYTES {
             let limit = limits::GATHERED_STREAM_BYTES >> 20;
             return Err(io::Error::other(format!(
-                "From a pipe or packed, a file of this kind is read only up to the limit of {limit} MiB. Give the \
-                 unpacked file itself."
+                "If a file of this kind is packed or comes from a pipe, offlens reads it only up to the limit of \
+                 {limit} MiB. Give the unpacked file itself."
             )));
         }
         self.extend_from_slice(bytes);

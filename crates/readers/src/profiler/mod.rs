@@ -27,7 +27,9 @@ pub use trace::{interval_of_row, resources_of_row, shape_of_row, work_item_shape
 
 /// Explains why a line that is only the left part of a header opens no table.
 pub fn reject_cut_header(out: &mut ReaderOutput, line: &Line) -> LineOutcome {
-    let why = "A profiler's table cannot be read: its header lacks a column, as when a narrow window wraps the lines, a column was deleted or two ran together. Send the tool's output to a file and open that.";
+    let why = "A profiler's table cannot be read, because its header lacks a column. This happens when a narrow \
+         window wraps the lines, a column is deleted, or two columns touch. Write the tool's output to a file, and \
+         open that file.";
     out.note(why, line);
     LineOutcome::NotUnderstood
 }

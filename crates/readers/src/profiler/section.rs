@@ -19,10 +19,15 @@ use crate::{
     table::TableReader,
 };
 
-pub const DAMAGED_ROW: &str = "A row of this table is cut or wrapped, or a number in it is damaged, lacks its unit or runs into the next, so it is left out and the totals are too low. Paste the table again from the tool's own output.";
-const GUESSED_DECIMAL_COMMA: &str = "A number such as 1,234 in this table could have a decimal comma or a thousands separator, and no other number shows which. It was read with a decimal comma, as the tool prints it; if a spreadsheet rewrote it, paste the tool's own file.";
+pub const DAMAGED_ROW: &str = "A row of this table is left out, so the totals are too low. The row is cut or \
+     wrapped, or one of its numbers is damaged, lacks its unit or touches the next number. Paste the table again \
+     from the tool's own output.";
+const GUESSED_DECIMAL_COMMA: &str = "A number such as 1,234 in this table could have a decimal comma or a thousands \
+     separator. No other number shows which. offlens assumed a decimal comma, as the tool prints it. If a \
+     spreadsheet changed the numbers, paste the tool's own file.";
 
-const TOO_MANY_PROCESSES: &str = "The table has more processes than the limit on ranks. The rest are added to the last one, so only the totals hold.";
+const TOO_MANY_PROCESSES: &str = "The table has more processes than the limit on ranks. The further processes are \
+     added to the last one, so only the totals are right.";
 
 /// Its methods that read a row return `None` if the row is damaged. [`Self::account_for_row`] takes that result.
 #[derive(Default)]

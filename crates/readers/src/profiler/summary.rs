@@ -23,7 +23,8 @@ const MIN_PERCENT_OF_WHOLE_TABLE: f64 = 99.9;
 /// Judged: a percentage this close to a whole number is one, but for the error of floating point.
 const WHOLE_PERCENT_TOLERANCE: f64 = 1e-6;
 
-const ROWS_MISSING: &str = "The percentages of a table add up to less than 100, so rows are missing or stand among those of another process. Paste the whole table, with one file per process.";
+const ROWS_MISSING: &str = "The percentages of a table add up to less than 100. So rows are missing, or they are \
+     mixed with the rows of another process. Paste the whole table, with one file per process.";
 
 /// A row of a summary. It owns its text, so that it can wait for the rest of its report.
 #[derive(Clone)]

@@ -25,34 +25,37 @@ pub(super) fn chosen_device(chosen: ChosenDevice, hint: &DeviceHint, logged: &[&
     if let Some(name) = identify::product(hint)
         && !logged.contains(&chosen.device)
     {
-        return format!("{machine}{label}, as chosen, although the log names {}.", code(name));
+        return format!("You chose {machine}{label}, although the log names {}.", code(name));
     }
-    format!("{machine}{label}, as chosen.")
+    format!("You chose {machine}{label}.")
 }
 
 pub(super) fn logged_device(hint: &DeviceHint, logged: &[&Device]) -> Prose {
     let labels = join_with_or(logged.iter().map(|device| device.label).collect());
     if let Some(name) = identify::product(hint) {
         return match logged.len() {
-            0 => format!("The log names {}, which is not in the device table.", code(name)),
-            1 => format!("{labels}, as the log names it."),
-            _ => format!("{labels}: the log names only {}.", code(name)),
+            0 => format!("The log names {}, which is not in offlens's table of GPUs.", code(name)),
+            1 => format!("The log names the GPU: {labels}."),
+            _ => format!("The GPU may be {labels}, since the log names only {}.", code(name)),
         };
     }
     let Some(architecture) = identify::architecture(hint) else { return "The input names no GPU.".into() };
     if logged.is_empty() {
         return format!("The log names no GPU, only its architecture {}.", code(architecture));
     }
-    format!("{labels}, going by the architecture and the number of compute units in the log.")
+    format!("The architecture and the number of SMs in the log fit {labels}.")
 }
 
 pub(super) fn missing_roofs(candidates: &[&Device], partitions: Option<u32>) -> Prose {
     if let Some(partitions) = partitions {
-        return format!(" The run has one of its {partitions} partitions, whose memory bandwidth is not known.");
+        return format!(
+            " The run uses one of the GPU's {partitions} partitions. The memory bandwidth of a partition \
+             is not known."
+        );
     }
     match candidates {
-        [Device { memory: None, fp64: None, .. }] => " The device table lacks its roofs.".into(),
-        [Device { memory: None, .. }] => " The device table lacks its memory bandwidth.".into(),
+        [Device { memory: None, fp64: None, .. }] => " offlens does not know the peaks of this GPU.".into(),
+        [Device { memory: None, .. }] => " offlens does not know the memory bandwidth of this GPU.".into(),
         _ => Prose::new(),
     }
 }
@@ -60,18 +63,26 @@ pub(super) fn missing_roofs(candidates: &[&Device], partitions: Option<u32>) -> 
 /// `is_stated` tells whether the user named the link or a machine. `exceptions` give the same device another link.
 pub(super) fn link(route: &CopyRoute, is_stated: bool, exceptions: &[&Preset]) -> Prose {
     if let Some(rate) = route.given_pinned_rate {
-        return format!(" Pinned copies reach {}, as given.", units::rate(rate));
+        return format!(" You gave {} as the rate of copies from pinned memory.", units::rate(rate));
     }
     let labels = join_with_or(route.links.iter().map(|link| link.label).collect());
     match route.links.len() {
-        0 => " It shares the host's memory, so a copy crosses no link and its time is a rough guess.".into(),
-        1 if is_stated => format!(" Link: {labels}."),
-        1 if exceptions.is_empty() => format!(" Link: {labels}, the usual one."),
+        0 => " This GPU shares the CPU's memory, so a copy uses no link. The time of a copy is only a rough guess."
+            .into(),
+        1 if is_stated => format!(" The link to the CPU is {labels}."),
+        1 if exceptions.is_empty() => {
+            format!(" The link to the CPU is assumed to be {labels}, which is usual for this GPU.")
+        }
         1 => {
             let machines = join_with_or(exceptions.iter().map(|preset| preset.label).collect());
-            format!(" Link: {labels}, the usual one; ranges also span that of {machines}.")
+            format!(
+                " The link to the CPU is assumed to be {labels}, which is usual for this GPU. The ranges of the \
+                 estimates also cover the link of {machines}."
+            )
         }
-        _ => format!(" The link is assumed to be {labels}, and estimates span them all."),
+        _ => format!(
+            " The link to the CPU is assumed to be {labels}. The ranges of the estimates cover all these links."
+        ),
     }
 }
 
@@ -79,11 +90,11 @@ pub(super) fn given_figures(choice: &HardwareChoice) -> Prose {
     let CustomFigures { memory_rate, fp64_rate, fp32_rate, .. } = choice.custom;
     let mut text = String::new();
     if memory_rate.is_some() || fp64_rate.is_some() || fp32_rate.is_some() {
-        text += " The given roofs replace the table's.";
+        text += " The peaks that you gave replace those of offlens's table.";
     }
     if !choice.calibration.is_empty() {
         let count = units::counted(choice.calibration.len() as u64, "measurement", "measurements");
-        text += &format!(" Calibrated with {count}.");
+        text += &format!(" The estimates are calibrated with {count}.");
     }
     text
 }

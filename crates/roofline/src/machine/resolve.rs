@@ -35,7 +35,7 @@ impl Machine {
     pub fn resolve(choice: &HardwareChoice, hint: &DeviceHint) -> Result<Self, HardwareError> {
         check_custom_figures(&choice.custom)?;
         if !choice.calibration.iter().all(is_plausible) {
-            return Err(HardwareError("The calibration holds a size or a time that no machine could give.".into()));
+            return Err(HardwareError("The calibration contains a size or a time that no machine could give.".into()));
         }
         let chosen = choice.device.as_deref().map(find_device).transpose()?;
         let stated_link = match &choice.link {
@@ -88,7 +88,7 @@ fn resolve_route(
     };
     let shared_memory_device = if links.is_empty() { candidates.first().copied() } else { None };
     if shared_memory_device.is_some() && given_pinned_rate.is_some() {
-        let message = "This device shares the host's memory, so it has no link to give a rate for.";
+        let message = "This GPU shares the CPU's memory. It has no link, so you cannot give a rate for the link.";
         return Err(HardwareError(message.into()));
     }
     let mut other_links = Vec::new();

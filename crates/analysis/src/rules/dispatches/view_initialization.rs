@@ -154,7 +154,7 @@ impl Wording for InitializedViews {
 
     fn action(&self) -> Option<Prose> {
         let action = if self.are_created_in_loop {
-            "Create the views once, before the loop"
+            "Create the views once before the loop"
         } else {
             "Create the views with `WithoutInitializing`"
         };

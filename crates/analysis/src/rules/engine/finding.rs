@@ -48,6 +48,7 @@ pub fn put_into_words(draft: Draft, dialect: Dialect, source: &Alignment) -> Fin
         why,
         condition,
         advice,
+        action: facts.action(),
         check,
         snippet,
         fix: draft.fix,

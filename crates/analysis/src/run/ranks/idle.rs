@@ -58,7 +58,7 @@ impl IdleRanks {
         let ranks = RankRanges::of(self.ranks.iter().copied().map(Some)).unwrap_or_default().describe();
         let hosts = match self.hosts.len() {
             0 => Prose::new(),
-            count => format!(" on {} {}", agree(count, "host", "hosts"), names(&self.hosts)),
+            count => format!(" on {} {}", agree(count, "node", "nodes"), names(&self.hosts)),
         };
         format!(
             "The logs show no kernel for {ranks}{hosts} ({}{}). Check that every rank finds its GPU.",

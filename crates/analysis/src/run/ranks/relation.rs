@@ -110,10 +110,13 @@ impl Relation {
     pub fn caveat_against_ranks(self) -> Option<Caveat> {
         let grounds = match self.sign {
             Sign::DifferentJobs => "they come from different jobs".into(),
-            Sign::RepeatedRank(rank) => format!("two of them hold rank {rank}"),
+            Sign::RepeatedRank(rank) => format!("two of them contain rank {rank}"),
             _ => return None,
         };
-        Some(Caveat { text: format!("The files are taken for the ranks of one job, but {grounds}."), evidence: None })
+        Some(Caveat {
+            text: format!("This report assumes that the files are the ranks of one job, but {grounds}."),
+            evidence: None,
+        })
     }
 
     pub fn assumes_ranks(self) -> bool {

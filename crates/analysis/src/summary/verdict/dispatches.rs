@@ -1,23 +1,20 @@
 //! The verdict on the timers that Kokkos puts around its kernels and copies.
 
 use offlens_model::{
-    Name, Prose, code,
+    Name, code,
     units::{percent, seconds},
 };
 
-use super::{doubt::NextStep, health::MIN_DOMINANT_SHARE};
+use super::{doubt::NextStep, health::MIN_DOMINANT_SHARE, wording::LeadAndNote};
 use crate::{
     order::largest_first,
     rules::{
         Diagnosis,
         dispatches::{DispatchTimes, MIN_SHARE_OUTSIDE},
         shared::kernels::{longest_kernels_where, total_seconds},
-        wording::phrases::{if_some, list},
+        wording::phrases::if_some,
     },
 };
-
-/// Judged: the time bar shows the smaller parts.
-const MIN_MENTIONED_SHARE: f64 = 0.05;
 
 pub struct DispatchOverview {
     times: DispatchTimes,
@@ -60,41 +57,41 @@ pub fn doubt(diagnosis: &Diagnosis) -> DispatchDoubt {
 }
 
 impl DispatchOverview {
-    pub fn describe(&self) -> Prose {
+    pub fn describe(&self) -> LeadAndNote {
         let times = &self.times;
-        let mut parts = vec![
-            (times.kernels, "in Kokkos's kernels"),
-            (times.fills, "in filling views"),
-            (times.copies(), "in `deep_copy`"),
-            (times.outside.unwrap_or(0.0), "outside Kokkos"),
-            (times.hidden, "in rows that are not listed"),
+        let mut parts = [
+            (times.kernels, "Kokkos kernels take"),
+            (times.fills, "Filling views takes"),
+            (times.copies(), "Calls of `deep_copy` take"),
+            (times.outside.unwrap_or(0.0), "Work outside Kokkos takes"),
+            (times.hidden, "Rows that the log does not list take"),
         ];
-        parts.retain(|&(time, _)| times.share(time) >= MIN_MENTIONED_SHARE);
         largest_first(&mut parts, |&(time, _)| time);
-        let shares = list(parts.iter().map(|&(time, place)| format!("{} {place}", percent(times.share(time)))));
-        let colon = if parts.is_empty() { "" } else { ": " };
+        let (time, subject) = parts[0];
         let whole = match times.wall {
-            Some(wall) => format!("The run takes {}", seconds(wall)),
-            None => format!("The report lists {}", seconds(times.inside())),
+            Some(wall) => format!("the run's {}", seconds(wall)),
+            None => format!("the {} that the log lists", seconds(times.inside())),
         };
-        let leading = if_some(self.leading.as_ref(), |(label, share)| {
-            format!(" {} takes {} of {}.", code(label), percent(*share), times.whole_in_words())
+        let note = if_some(self.leading.as_ref(), |(label, share)| {
+            format!("The kernel {} takes {} of {}.", code(label), percent(*share), times.whole_in_words())
         });
-        format!("{whole}{colon}{shares}.{leading}")
+        LeadAndNote { lead: format!("{subject} {} of {whole}", percent(times.share(time))), note }
     }
 }
 
 impl DispatchDoubt {
     pub fn describe(self) -> &'static str {
         match self {
-            Self::Cut => "The report is incomplete, so a fault may lie in the part that is missing.",
-            Self::TimeOutside { is_tree: true } => "The report cannot show what the program does outside Kokkos.",
+            Self::Cut => "The log is incomplete, so there may be a fault in the missing part.",
+            Self::TimeOutside { is_tree: true } => "The log cannot show what the program does outside Kokkos.",
             Self::TimeOutside { is_tree: false } => {
-                "This tool does not time `deep_copy`, so the time outside may be copies or work on the CPU."
+                "This tool does not time `deep_copy`, so the time outside Kokkos may be copies or work on the CPU."
             }
             Self::KernelsOnGpu => "Times alone cannot show why a kernel takes so long on the GPU.",
-            Self::KernelsOnCpu => "The run has no view on a GPU. Times alone cannot show why a kernel takes so long.",
-            Self::UnknownBackEnd => "The report does not say whether the kernels ran on a CPU or a GPU.",
+            Self::KernelsOnCpu => {
+                "No Kokkos view of this run is in a GPU's memory. Times alone cannot show why a kernel takes so long."
+            }
+            Self::UnknownBackEnd => "The log does not say whether the kernels ran on a CPU or a GPU.",
         }
     }
 

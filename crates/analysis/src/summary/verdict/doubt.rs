@@ -22,7 +22,10 @@ pub enum Doubt<'a> {
     KernelsInGraphs,
     /// An input holds something that could not be read.
     PartlyUnread,
-    MixedProcesses,
+    /// The lines of several ranks are mixed, or those of several threads or GPUs of one rank.
+    MixedLines {
+        is_one_rank: bool,
+    },
     /// The launcher started more ranks than there are logs, or some logs show no kernel.
     RanksMissing,
     NotRun {
@@ -139,7 +142,7 @@ pub enum NextStep<'a> {
     GraphNodes,
     AllRanks,
     RecordAllRanks,
-    Grid,
+    Grid(&'a Kernel),
     Counters(Option<&'a Kernel>),
     WholeProfile,
     WholeFlatProfile,
@@ -147,6 +150,7 @@ pub enum NextStep<'a> {
     RuntimeTrace,
     WholeRuntimeTrace,
     LabelledTrace,
+    TraceOfOneThread,
     LongerTrace,
     WholeFeedback,
     CpuSamples,
@@ -174,7 +178,8 @@ impl<'a> Doubt<'a> {
             Self::LargerLogSetAside { .. } => NextStep::EachLogAlone,
             Self::RanksMissing if process.scope.runtime => NextStep::RecordAllRanks,
             Self::RanksMissing => NextStep::AllRanks,
-            Self::MixedProcesses => NextStep::LabelledTrace,
+            Self::MixedLines { is_one_rank: true } => NextStep::TraceOfOneThread,
+            Self::MixedLines { is_one_rank: false } => NextStep::LabelledTrace,
             Self::NotRun { has_kernels: false } => NextStep::WholeFeedback,
             Self::NotRun { .. } if has_directives(run) && !run.compiled_kernels.is_empty() => NextStep::RuntimeTrace,
             Self::OnlyHostTimes if !calls_gpu(run) => NextStep::CpuSamples,
@@ -196,7 +201,7 @@ impl<'a> Doubt<'a> {
             Self::SlowHostCall(_) | Self::FillsMayBeNeeded | Self::OnlySums => NextStep::GpuTrace,
             Self::CopiesMayBeNeeded { .. } => step_for_copies(run, process),
             Self::KernelNotCounted { kernel, ref pace } if pace.is_suspect() && kernel.shape.is_none() => {
-                NextStep::Grid
+                NextStep::Grid(kernel)
             }
             // The copies may take far longer than the kernels.
             Self::KernelNotCounted { ref pace, .. } if !pace.is_suspect() && lists_only_kernels(process) => {

@@ -7,7 +7,7 @@ use offlens_model::{Cause, Counters, Kernel};
 
 use super::{
     dispatches,
-    doubt::{Doubt, MIN_COPIES_IN_LOOP, count_copies},
+    doubt::{Doubt, MIN_COPIES_IN_LOOP, NextStep, count_copies},
     ends::{MissingEnd, shows_finish},
     functions,
     pace::Pace,
@@ -61,6 +61,17 @@ pub enum Health {
         busy_share: f64,
     },
     LoopsAreTuned,
+}
+
+impl Health {
+    /// The measurement that would show what this log cannot.
+    pub fn further_step(&self) -> Option<NextStep<'static>> {
+        match self {
+            Self::DataStaysOnGpu => Some(NextStep::Profile),
+            Self::GpuIsBusy { .. } => Some(NextStep::Counters(None)),
+            Self::KernelsAtRoofs { .. } | Self::LoopsAreTuned => None,
+        }
+    }
 }
 
 /// Whether lines are missing from a log that the totals rest on.

@@ -23,8 +23,8 @@ const MIN_REPEATED_COPY_SECONDS: f64 = 5e-3;
 const MIN_RATIO_OF_CALL_TO_TRACE: f64 = 3.0;
 
 pub fn judge_trace<'a>(analysis: &'a Context, diagnosis: &'a Diagnosis) -> Result<Health, Doubt<'a>> {
-    if analysis.run.processes.iter().any(|process| process.scope.interleaved) {
-        return Err(Doubt::MixedProcesses);
+    if let Some(mixed) = analysis.run.processes.iter().find(|process| process.scope.interleaved) {
+        return Err(Doubt::MixedLines { is_one_rank: mixed.identity.rank.is_some() });
     }
     if let Some(gap) = gap_in_copies(diagnosis) {
         return Err(Doubt::Trace(gap));

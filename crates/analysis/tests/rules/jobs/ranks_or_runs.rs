@@ -6,7 +6,7 @@ use offlens_model::{Job, Options, Outcome, Profile, Report};
 use super::{analyze, files, profile, read_files, trace};
 use crate::{
     logs::{MB, Trace, even, nvprof},
-    support::{assert_says, finding, rules},
+    support::{assert_says, finding, rules, verdict_with_notes},
 };
 
 fn sizes() -> Profile {
@@ -55,8 +55,8 @@ fn the_answer_that_they_are_ranks_ends_the_question() {
 fn only_what_is_unclear_is_asked() {
     assert_eq!(analyze(&files("out.#", 0..4, uneven)).question, None);
     assert_eq!(analyze(&read_files([("pasted".into(), trace(1) + &trace(9))])).question, None);
-    assert_asks(&analyze(&files("out.#", 1..5, uneven)), true, "count from 1");
-    assert_asks(&analyze(&files("prof.500#.txt", 0..4, uneven)), true, "named after processes");
+    assert_asks(&analyze(&files("out.#", 1..5, uneven)), true, "start at 1");
+    assert_asks(&analyze(&files("prof.500#.txt", 0..4, uneven)), true, "named after process ids");
     assert_asks(&analyze(&files("run#.log", 1..4, uneven)), false, "`run1.log` and `run2.log`");
     assert_asks(&analyze(&files("slurm-123_#.out", 0..4, uneven)), false, "slurm-123_0.out");
 }
@@ -65,7 +65,7 @@ fn only_what_is_unclear_is_asked() {
 fn files_of_two_jobs_are_told_apart() {
     let two_folders =
         files("before/out.#", 0..4, uneven).merge(files("after/out.#", 0..4, |rank| profile(9 + rank, 1.0)));
-    assert_asks(&analyze(&two_folders), false, "Both `after/out.0` and `before/out.0` hold rank 0.");
+    assert_asks(&analyze(&two_folders), false, "Both `after/out.0` and `before/out.0` contain rank 0.");
 
     let half_overwritten = of_job(files("rank#.log", 0..4, uneven), |rank| if rank < 2 { "78.0" } else { "77.0" }, 4);
     assert_asks(&analyze(&half_overwritten), false, "`rank0.log` and `rank2.log` come from different jobs.");
@@ -80,7 +80,7 @@ fn a_job_with_missing_ranks_is_not_called_healthy() {
     let report = job(&[1, 2, 4]);
     assert_eq!(report.outcome, Outcome::Inconclusive);
     assert!(
-        report.verdict.contains("The job has 8 ranks, but there is no log of ranks 0, 3 and 5 to 7."),
+        verdict_with_notes(&report).contains("The job has 8 ranks, but there is no log of ranks 0, 3 and 5 to 7."),
         "{}",
         report.verdict
     );
@@ -125,7 +125,7 @@ fn a_drop_of_many_files_is_split_into_runs() {
 #[test]
 fn a_stray_file_is_named_and_the_ranks_are_still_compared() {
     let with_stray = files("rank#.log", 0..4, uneven).merge(read_files([("old.txt".into(), profile(9, 1.0))]));
-    assert_asks(&analyze(&with_stray), true, "`old.txt` names no rank");
+    assert_asks(&analyze(&with_stray), true, "gives a rank, but `old.txt` does not");
 }
 
 #[test]
@@ -134,5 +134,9 @@ fn a_rank_without_a_kernel_is_named_and_is_not_healthy() {
         |rank| if rank == 3 { "no GPU found\n".into() } else { Trace::resident(200, 80 * MB, |step| step.kernel(20)) };
     let report = analyze(&files("rank#.log", 0..4, log_of));
     assert_eq!(report.outcome, Outcome::Inconclusive);
-    assert!(report.verdict.contains("The logs show no kernel for rank 3 (`rank3.log`)."), "{}", report.verdict);
+    assert!(
+        verdict_with_notes(&report).contains("The logs show no kernel for rank 3 (`rank3.log`)."),
+        "{}",
+        report.verdict
+    );
 }

@@ -77,13 +77,13 @@ fn a_trace_without_allocations_is_whole_only_with_its_input_and_its_result() {
     let steps = (launch + &copy("download", 21, "residual", 8)).repeat(30);
     let (input, result) = (copy("upload", 5, "u", 400 * MB), copy("download", 90, "u", 400 * MB));
     assert_verdict(&report(format!("{input}{steps}{result}")), Outcome::Healthy, &[]);
-    assert_verdict(&report(format!("{input}{steps}")), Outcome::Inconclusive, &["may be cut"]);
-    assert_verdict(&report(format!("{steps}{result}")), Outcome::Inconclusive, &["start may be missing"]);
+    assert_verdict(&report(format!("{input}{steps}")), Outcome::Inconclusive, &["the end of the log may be missing"]);
+    assert_verdict(&report(format!("{steps}{result}")), Outcome::Inconclusive, &["start of the log may be missing"]);
 }
 
 #[test]
 fn the_start_of_a_busy_timeline_is_inconclusive() {
     let log = timeline(0.0204, false);
     let start: String = log.split_inclusive('\n').take(205).collect();
-    assert_verdict(&report(start), Outcome::Inconclusive, &["may be cut"]);
+    assert_verdict(&report(start), Outcome::Inconclusive, &["the end of the log may be missing"]);
 }

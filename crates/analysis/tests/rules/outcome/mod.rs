@@ -6,12 +6,12 @@ use offlens_model::{Options, Outcome, Report, commands};
 
 use crate::{
     logs::{DOWN, DOWNLOAD, LoopRow, MAP_IN, MB, Trace, UP, UPLOAD, download, even, maqao, nvprof, timed_copies},
-    support::{fixture, on_device, report, report_with, warnings},
+    support::{fixture, on_device, report, report_with, verdict_with_notes, warnings},
 };
 
 #[track_caller]
 pub fn assert_verdict(report: &Report, outcome: Outcome, phrases: &[&str]) {
-    let verdict = report.verdict.replace('\u{a0}', " ");
+    let verdict = verdict_with_notes(report);
     assert_eq!(report.outcome, outcome, "{verdict}");
     assert_eq!(report.next_step.is_some(), outcome == Outcome::Inconclusive, "{verdict}");
     for phrase in phrases {
@@ -48,7 +48,11 @@ fn resident_loop() -> String {
 fn one_slow_kernel_is_held_against_its_bytes_and_gets_the_command_for_its_grid() {
     let log = String::from_utf8(fixture("verdicts/nsys-one-slow-kernel.txt")).unwrap();
     let slow = report(&log);
-    assert_verdict(&slow, Outcome::Inconclusive, &["`shift`", "800 MB", "64.5 MB/s, far below any GPU", "few threads"]);
+    assert_verdict(
+        &slow,
+        Outcome::Inconclusive,
+        &["`shift`", "800 MB", "64.5 MB/s. That is far below the bandwidth of any GPU", "few threads"],
+    );
     assert_eq!(next_command(&slow), commands::NSYS_GPU_TRACE);
     assert_verdict(&report_with(&log, &on_device("h100-sxm")), Outcome::Inconclusive, &["far below this GPU's"]);
 }
@@ -57,7 +61,7 @@ fn one_slow_kernel_is_held_against_its_bytes_and_gets_the_command_for_its_grid()
 fn a_dominant_kernel_of_plausible_length_gets_the_command_for_its_counters() {
     let log = String::from_utf8(fixture("verdicts/nsys-one-slow-kernel.txt")).unwrap();
     let brisk = report(log.replace("12,400,000,000", "4,000,000").replace("40,000,000", "1,000,000"));
-    assert_verdict(&brisk, Outcome::Inconclusive, &["200 GB/s, which is plausible"]);
+    assert_verdict(&brisk, Outcome::Inconclusive, &["200 GB/s. That is a normal rate"]);
     assert!(next_command(&brisk).starts_with("ncu") && next_command(&brisk).contains("shift"));
 }
 
@@ -134,7 +138,7 @@ fn a_table_that_lacks_rows_is_inconclusive() {
 fn sums_in_which_no_kernel_stands_out_ask_for_the_trace() {
     let names = ["a(float*)", "b(float*)", "c(float*)", "d(float*)"];
     let flat = report(nvprof(7, &names.map(|name| even(name, 100, 1e-3)), &[]));
-    assert_verdict(&flat, Outcome::Inconclusive, &["No kernel stands out"]);
+    assert_verdict(&flat, Outcome::Inconclusive, &["No single kernel dominates"]);
     assert_eq!(next_command(&flat), commands::NSYS_GPU_TRACE);
 }
 
@@ -160,12 +164,16 @@ fn timeline(period: f64, side_by_side: bool) -> String {
 #[test]
 fn a_timeline_is_healthy_only_while_the_gpu_is_busy() {
     assert_verdict(&report(timeline(0.0204, false)), Outcome::Healthy, &["busy for 98%"]);
-    assert_verdict(&report(timeline(0.08, false)), Outcome::Inconclusive, &["waits for the CPU"]);
+    assert_verdict(
+        &report(timeline(0.08, false)),
+        Outcome::Inconclusive,
+        &["The GPU is idle during 75% of its timeline. ", "waits 6.00 s for the CPU"],
+    );
 }
 
 #[test]
 fn kernels_that_run_side_by_side_do_not_hide_an_idle_gpu() {
-    assert_verdict(&report(timeline(0.0204, true)), Outcome::Inconclusive, &["(75%), the GPU waits for the CPU"]);
+    assert_verdict(&report(timeline(0.0204, true)), Outcome::Inconclusive, &["for the CPU (75% of the time)"]);
 }
 
 #[test]
@@ -183,7 +191,7 @@ fn a_busy_timeline_that_would_not_show_a_copy_is_inconclusive() {
 #[test]
 fn kernels_hidden_in_graphs_lead_and_get_the_command_that_lists_them() {
     let graphs = report(fixture("verdicts/nsys-graph-launches.txt"));
-    assert_verdict(&graphs, Outcome::Inconclusive, &["The program makes 200 graph launches. The CPU waits 2.00 s"]);
+    assert_verdict(&graphs, Outcome::Inconclusive, &["The program makes 200 graph launches, and the CPU waits 2.00 s"]);
     assert_eq!(next_command(&graphs), commands::NSYS_GRAPH_NODES);
 }
 
@@ -204,7 +212,7 @@ fn a_gain_that_is_spread_over_many_small_loops_is_no_all_clear() {
 #[test]
 fn copies_that_dominate_are_inconclusive_even_at_a_good_rate() {
     let log = timed_copies(&[download("Pinned", 12.5)], 0.99, 0.002);
-    assert_verdict(&report(log), Outcome::Inconclusive, &["at a plausible rate", "the last download"]);
+    assert_verdict(&report(log), Outcome::Inconclusive, &["at a normal rate", "the last download"]);
 }
 
 fn coalesced_triad() -> String {
@@ -224,7 +232,7 @@ fn busy_memory_is_no_all_clear_until_counters_show_that_its_bytes_are_used() {
 fn counters_clear_only_kernels_that_are_at_a_roof() {
     assert_verdict(&report(coalesced_triad()), Outcome::Healthy, &["time between kernels"]);
     let below = report(coalesced_triad() + &counted_kernel("gather", 5.0, 50.0, 8.0));
-    assert_verdict(&below, Outcome::Inconclusive, &["`gather` is at 50% of the memory roof"]);
+    assert_verdict(&below, Outcome::Inconclusive, &["`gather` is at 50% of the peak bandwidth"]);
     assert!(next_command(&below).starts_with("ncu --set detailed") && next_command(&below).contains("gather"));
 }
 
@@ -238,7 +246,7 @@ fn a_kernel_that_is_at_a_roof_through_waste_is_no_all_clear() {
         assert_verdict(&divergent, Outcome::Fixable, &["`react`"]);
     }
     let busy = report(counted_kernel("react", 5.0, 4.0, 99.0));
-    assert_verdict(&busy, Outcome::Inconclusive, &["whether all are useful"]);
+    assert_verdict(&busy, Outcome::Inconclusive, &["whether all those instructions are useful"]);
     assert!(next_command(&busy).starts_with("ncu --set detailed"));
 }
 

@@ -37,7 +37,7 @@ fn the_condition_becomes_a_fact_and_the_snippet_a_patch() {
     let fix = found.fix.as_ref().unwrap();
     assert_eq!((fix.applicability, fix.edits[0].input), (Applicability::Safe, 1));
     assert_saves(found, saved_without_facts(&log));
-    assert!(with_source.verdict.contains("One safe patch saves") && with_source.size_symbols.is_empty());
+    assert!(with_source.verdict.contains("Apply the safe patch to save about") && with_source.size_symbols.is_empty());
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn a_trace_of_another_version_prices_nothing() {
     let edited = SOURCE.replace("  do step", "\n\n  do step");
     let profile = profile(&[("job.out", &trace(&["u"])), ("solver.f90", &edited)]);
     let report = analyze_with_program(&profile, &Options::default(), &of_loop(vec![curable("u", vec![])])).unwrap();
-    assert!(report.caveats.iter().any(|caveat| caveat.text.contains("another version")));
+    assert!(report.caveats.iter().any(|caveat| caveat.text.contains("not the version that was built")));
     assert!(finding(&report, "needless-copy").saving.is_none() && finding(&report, "round-trip").fix.is_none());
 }
 
@@ -113,7 +113,7 @@ fn a_paste_that_has_lost_a_line_proves_nothing() {
     let log = String::from_utf8(fixture("views/short-source.txt")).unwrap();
     let facts = of_loop(vec![curable("u", vec![])]);
     let report = analyze_with_program(&profile(&[("stdin", &log)]), &Options::default(), &facts).unwrap();
-    assert!(report.caveats.iter().any(|caveat| caveat.text.starts_with("Nothing can be proved from a paste")));
+    assert!(report.caveats.iter().any(|caveat| caveat.text.contains("offlens can prove nothing")));
     assert!(report.safe_patch.is_none() && report.findings.iter().all(|found| found.fix.is_none()));
 }
 

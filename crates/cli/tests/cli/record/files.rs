@@ -64,7 +64,7 @@ fn ranks_add_up_and_a_missing_one_is_noticed() {
     let report = analysis(&shell);
     assert_eq!((&report["totals"]["ranks"], &report["totals"]["kernel_launches"]), (&2.into(), &(2 * LAUNCHES).into()));
     assert_ne!(report["outcome"], "healthy");
-    assert!(report["verdict"].as_str().unwrap().contains("no log of rank 1"), "{}", report["verdict"]);
+    assert!(report["caveats"][0].as_str().unwrap().contains("no log of rank 1"), "{}", report["caveats"]);
 
     record_rank(&shell, 77, 1, "echo I only write the results");
     let report = analysis(&shell);

@@ -16,15 +16,15 @@ use super::{
 };
 use crate::trace::{DeviceEvent, DeviceWork, HostEvent, HostRole, Interval, KernelLaunch, Trace};
 
-pub const NO_GPU_WORK: &str = "This trace of the PyTorch profiler shows no kernel and no copy on a GPU. Record it again \
-    with `activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]`, or with `ProfilerActivity.XPU` on Intel. If you did, \
-    look for a warning from CUPTI in the program's output.";
+pub const NO_GPU_WORK: &str = "This trace of the PyTorch profiler shows no kernel and no copy on a GPU. Record it \
+     again with `activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]`, or with `ProfilerActivity.XPU` on \
+     Intel. If you already did so, look for a warning from CUPTI in the program's output.";
 const STOPPED_EARLY: &str = "The profiler's buffers were full and it stopped recording the GPU, so the totals are too low. \
                              Profile fewer steps.";
 const PYTHON_CALLS: &str = "The profiler recorded every call of Python, which slows the CPU. So the GPU waits longer than \
                             in a normal run. Measure again without `with_stack=True`.";
-const SEVERAL_PROCESSES: &str = "The traces of several processes were merged into this file, so only its totals hold. Give \
-                                 the file of each process instead.";
+const SEVERAL_PROCESSES: &str = "The traces of several processes were merged into this file, so only its totals are \
+     right. Give the file of each process instead.";
 
 const COPIES_BY_KERNELS: &str = "ROCm made some copies with kernels of its own, which do not show their direction. So the totals of \
                                  copies may be too low.";

@@ -39,12 +39,12 @@ pub const IMPORTER: Importer =
 
 const CUT: &str = "The trace is cut short, so the totals are too low. Copy the whole file again, or let the profiler \
                    finish writing it.";
-const CUT_EARLY: &str = "The trace is cut short, and has no event of the PyTorch profiler or of rocprof v1 up to there. \
-                         Copy the whole file again, or let the profiler finish writing it.";
+const CUT_EARLY: &str = "The trace is cut short, and the part that is there has no event of the PyTorch profiler or \
+     of rocprof v1. Copy the whole file again, or let the profiler finish writing it.";
 const TEXT_AFTER_TRACE: &str = "More text follows the end of the trace, and is not read. Give each trace or log as a file \
                                 of its own.";
-const UNTIMED_EVENT: &str = "An event of the GPU lacks its start or its length, so it is left out and the totals are too \
-                             low. Record the trace again.";
+const UNTIMED_EVENT: &str = "An event of the GPU lacks its start or its length. offlens leaves the event out, so \
+     the totals are too low. Record the trace again.";
 
 /// One writer's way to describe a run.
 trait Dialect {

@@ -105,5 +105,5 @@ pub fn note_on(writer: Option<&OtherWriter>) -> String {
         Advice::Command(command) => format!("Record the run with `{command}`."),
         Advice::Sentence(sentence) => (*sentence).into(),
     };
-    format!("{what} Of such traces, offlens reads only those of the PyTorch profiler and of rocprof v1. {advice}")
+    format!("{what} In this format, offlens reads only the traces of the PyTorch profiler and of rocprof v1. {advice}")
 }

@@ -31,11 +31,11 @@ const FIRST_BARRIER_LANE: u64 = FIRST_GPU_LANE + 512;
 /// The file lists all calls before the first kernel. Judged: so many launches take 32 MB, and make a file of 2 GB.
 const REMEMBERED_LAUNCHES: usize = 1 << 20;
 
-const COPIES_OF_HSA: &str = "With `--hsa-trace` or `--sys-trace`, rocprof does not list each of the program's copies with \
-                             its direction, so their totals may be too low. Record again with `--hip-trace` alone.";
+const COPIES_OF_HSA: &str = "With `--hsa-trace` or `--sys-trace`, rocprof does not list each of the program's \
+     copies with its direction. So the totals of copies may be too low. Record again with `--hip-trace` alone.";
 
-const UNPAIRED_COPIES: &str = "The trace does not list one copy for each call that asks for one, so some copies have no size or \
-                               are missing.";
+const UNPAIRED_COPIES: &str = "The program asks for a different number of copies than the trace lists. So some \
+     copies have no size or are missing.";
 
 pub fn wrote(event: &Event) -> bool {
     let arguments: RocprofArguments = event.arguments();

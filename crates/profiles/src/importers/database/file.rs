@@ -24,11 +24,13 @@ pub fn damaged() -> ReadError {
 /// SQLite's own message may quote the file, so it is left out.
 pub fn explain(error: rusqlite::Error) -> ReadError {
     match error.sqlite_error_code() {
-        Some(ErrorCode::SystemIoFailure) => {
-            ReadError("The file could not be read. Check that it is still there and no longer being written.".into())
-        }
+        Some(ErrorCode::SystemIoFailure) => ReadError(
+            "The file could not be read. Check that the file still exists, and that no program is still \
+                 writing it."
+                .into(),
+        ),
         Some(ErrorCode::TooBig) => ReadError(format!(
-            "This database is damaged, or is past the limit of {} MiB for one value or of {} tables. {COPY_AGAIN}",
+            "This database is damaged, or it exceeds the limit of {} MiB for one value or of {} tables. {COPY_AGAIN}",
             LONGEST_VALUE_BYTES >> 20,
             units::count(MOST_SCHEMA_ENTRIES as u64)
         )),

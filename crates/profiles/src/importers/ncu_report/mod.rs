@@ -38,15 +38,15 @@ const LARGEST_RESULT_BYTES: usize = 128 << 20;
 
 const CUT: &str = "This Nsight Compute report is cut short, so its last launches are missing. Copy it again, or let \
                    Nsight Compute end by itself.";
-const NO_LAUNCH: &str = "This Nsight Compute report holds no launch of a kernel.";
+const NO_LAUNCH: &str = "This Nsight Compute report contains no launch of a kernel.";
 const OTHER_RESULTS: &str = "This report has results for whole ranges or graphs. They are left out, since their counters \
                              do not belong to one kernel.";
 
 /// `what` is a clause of our own about the report.
 fn unreadable(what: &str) -> ReadError {
     ReadError(format!(
-        "This Nsight Compute report is damaged, or of a version that offlens does not know: {what}. Make text of it with \
-         `{}`.",
+        "This Nsight Compute report is damaged, or of a version that offlens does not know: {what}. Convert it to \
+         text with `{}`.",
         commands::NCU_REPORT_TO_TEXT
     ))
 }
@@ -113,7 +113,7 @@ impl ReportImport {
         // A header always has a field. Zeros are what a crash leaves in a file.
         let limit = if record == Record::Result { LARGEST_RESULT_BYTES } else { LARGEST_HEADER_BYTES };
         if !(1..=limit).contains(&length) {
-            return Err(unreadable("a record is empty, or too large to hold in memory"));
+            return Err(unreadable("a record is empty, or too large to fit in memory"));
         }
         self.parts.ask_for(length);
         self.expected = Expected::Content(record);

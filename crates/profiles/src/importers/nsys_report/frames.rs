@@ -17,7 +17,7 @@ const LARGEST_PACKING_RATIO: usize = 255;
 const LONGEST_VARINT_BYTES: usize = 10;
 
 const BAD_LENGTH: Problem = Problem::Unexpected("a block of it has an impossible length");
-pub const TOO_LARGE: Problem = Problem::Unsupported("a block of it is too large to hold in memory");
+pub const TOO_LARGE: Problem = Problem::Unsupported("a block of it is too large to fit in memory");
 
 pub struct Frames {
     source: Rc<dyn DataSource>,

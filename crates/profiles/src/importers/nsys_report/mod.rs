@@ -110,7 +110,7 @@ impl OpenReport {
 
     fn finish(self) -> Result<NsysTrace, Problem> {
         if self.events.count() != self.stated_events {
-            return Err(Problem::Unexpected("it does not hold as many events as it says"));
+            return Err(Problem::Unexpected("it does not contain as many events as it says"));
         }
         Ok(self.events.into_trace())
     }

@@ -25,7 +25,7 @@ impl Strings {
             strings.append(&frames.next_packed()?)?;
         }
         if strings.ranges.len() as u64 != stated_count {
-            return Err(Problem::Unexpected("it does not hold as many names as it says"));
+            return Err(Problem::Unexpected("it does not contain as many names as it says"));
         }
         Ok(strings)
     }

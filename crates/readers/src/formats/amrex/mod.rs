@@ -36,9 +36,11 @@ pub const FORMAT: LogFormat = LogFormat {
 const FIRST_LINES: &[&str] =
     &["TinyProfiler total time", "Initializing AMReX (", "MPI initialized with ", "Initializing CUDA...", "AMReX ("];
 
-const NO_TABLE: &str = "This AMReX program printed no TinyProfiler table. To get one, build it with TINY_PROFILE=TRUE, or with -DAMReX_TINY_PROFILE=ON in CMake, and let it run to its end.";
+const NO_TABLE: &str = "This AMReX program printed no TinyProfiler table. To get one, build the program with \
+     `TINY_PROFILE=TRUE`, or with `-DAMReX_TINY_PROFILE=ON` in CMake. Then let it run to its end.";
 
-const NO_HEADER: &str = "These are rows of AMReX's TinyProfiler without their header, so their times may be exclusive or inclusive. Paste the report from the line `TinyProfiler total time` on.";
+const NO_HEADER: &str = "These are rows of AMReX's TinyProfiler without their header, so their times may or may not \
+     include inner timers. Paste the report, starting at the line `TinyProfiler total time`.";
 
 fn opens(line: &Line) -> bool {
     starts_with_any(uncommented(line.text), FIRST_LINES)

@@ -17,10 +17,13 @@ const MIN_SHARE_OF_WHOLE_TABLE: f64 = 0.99;
 /// A percentage has two decimals, so one of this size gives the length of the run to within 0.5%.
 const MIN_PERCENT_TO_DERIVE_TOTAL: f64 = 1.0;
 
-const CUT: &str = "Rows of the TinyProfiler table are missing or damaged, so its timers do not cover the whole run. Paste the table with the columns Excl. Min, Excl. Avg and Excl. Max from its first row to its last.";
+const CUT: &str = "Rows of the TinyProfiler table are missing or damaged, so its timers do not cover the whole run. \
+     Paste all rows of the table that has the columns Excl. Min, Excl. Avg and Excl. Max.";
 const ONLY_INCLUSIVE: &str = "This TinyProfiler table has inclusive times, so each timer counts the timers inside it again. Paste the table above it too, which has the columns Excl. Min, Excl. Avg and Excl. Max.";
 const NO_ROWS: &str = "The TinyProfiler report ends before its first row. Paste its tables too.";
-const ASYNCHRONOUS_KERNELS: &str = "On a GPU, a timer can include the wait for kernels that an earlier timer launched. To give each timer its own kernels, run once with tiny_profiler.device_synchronize_around_region=1.";
+const ASYNCHRONOUS_KERNELS: &str = "On a GPU, a timer can include the wait for kernels that an earlier timer \
+     launched. To give each timer its own kernels, run once with \
+     `tiny_profiler.device_synchronize_around_region=1`.";
 
 pub struct Report {
     output: ProfilerSection,

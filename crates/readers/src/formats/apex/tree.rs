@@ -17,7 +17,8 @@ const ROUNDING_SECONDS: f64 = 0.0005;
 const MIN_ACCOUNTED_SHARE: f64 = 0.99;
 
 const NO_ROOT: &str = "The task tree does not begin with its root, APEX MAIN, so its upper part and the wall time are missing. Paste it from its first line.";
-const CUT: &str = "The timers under APEX MAIN and its Remainder do not add up to its time, so the task tree is cut or filtered. Paste all of it.";
+const CUT: &str = "The timers under APEX MAIN, with its Remainder, do not add up to the time of APEX MAIN. So the \
+     task tree is cut or filtered. Paste the whole tree.";
 const TOO_DEEP: &str =
     "The task tree is nested deeper than the limit, so its deepest timers are shown beside their parents.";
 

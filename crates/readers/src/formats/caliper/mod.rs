@@ -36,7 +36,8 @@ const INDENT_OF_LEVEL: usize = 2;
 /// Judged: more lines without figures than any chain of unmeasured regions has. After so many, the table has ended.
 const MAX_LINES_WITHOUT_FIGURES: usize = 32;
 
-const OTHER_REPORT: &str = "This report of Caliper has no column that offlens reads. Run the program with CALI_CONFIG=runtime-report, and give the table that it prints.";
+const OTHER_REPORT: &str = "This report of Caliper has no column that offlens reads. Run the program with \
+     `CALI_CONFIG=runtime-report`, and give the table that it prints.";
 
 fn opens(line: &Line) -> bool {
     contains(line.text, "CALI_CONFIG=") || is_header(line.trimmed())

@@ -26,10 +26,16 @@ const MIN_SHARE_EXPLAINED_BY_GPU: f64 = 0.5;
 /// A time has six decimals, so a difference below this is none.
 const ROUNDED_GPU_SECONDS: f64 = 5e-6;
 
-const NO_ROWS: &str = "The report of Caliper ends before its first row, or its rows are damaged. Send the tool's output to a file and open that.";
-const CUT: &str = "Rows of Caliper's report are missing or damaged. The time of a missing region is left out, or counts for the region around it. Paste the whole report.";
-const NOT_NESTED: &str = "The regions of this Caliper report add up to more than the run, so they have lost the indentation that says which is inside which. Send the tool's output to a file and open that.";
-const WAITS_FOR_GPU: &str = "This region has little GPU time of its own, while other regions end long before the kernels that they launch. So most of its time is probably a wait for those kernels, and it is counted as such. To see the waits, add profile.cuda or profile.hip to CALI_CONFIG.";
+const NO_ROWS: &str = "The report of Caliper ends before its first row, or its rows are damaged. Write the tool's \
+     output to a file, and open that file.";
+const CUT: &str = "Rows of Caliper's report are missing or damaged. The time of a missing region is left out, or is \
+     added to the region around it. Paste the whole report.";
+const NOT_NESTED: &str = "The regions of this Caliper report add up to more than the run. So the report has lost \
+     the indentation that shows which region is inside another. Write the tool's output to a file, and open that \
+     file.";
+const WAITS_FOR_GPU: &str = "This region has little GPU time of its own. Other regions end long before the kernels \
+     that they launch. So this region probably waits for those kernels, and offlens counts most of its time as a \
+     wait. To see the waits, add `profile.cuda` or `profile.hip` to `CALI_CONFIG`.";
 
 pub fn emit(regions: Regions, header: &Header, ranks: Option<u32>, out: &mut ReaderOutput) {
     let cite = cite_evidence(&regions.header);

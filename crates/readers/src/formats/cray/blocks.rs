@@ -17,10 +17,13 @@ use crate::{
 /// Judged: bytes without an item are told apart at so many sites. A filter that drops more leaves no useful detail.
 const MAX_UNLISTED_SITES: usize = 256;
 
-const CUT: &str = "The trace is cut or filtered inside a transfer block. The totals cover what it shows.";
-const ITEMS_MISSING: &str = "End lines count bytes that no item names, as when lines were filtered out. Bytes are those of the End lines, and the number of copies is unknown.";
-const CONTRADICTION: &str =
-    "The trace contradicts itself: a block's items add up to more than its End line. Bytes are those of the End lines.";
+const CUT: &str =
+    "The trace is cut or filtered inside a transfer block. The totals cover only the lines that are there.";
+const ITEMS_MISSING: &str = "The `End transfer` lines count bytes that no listed copy explains. Lines may have been \
+     filtered out. The bytes in this report come from the `End transfer` lines, and the number of copies is \
+     unknown.";
+const CONTRADICTION: &str = "The trace contradicts itself: the copies of a block add up to more than its `End transfer` line. The bytes in \
+     this report come from the `End transfer` lines.";
 
 /// Bytes to the device and to the host, in the order of [`Direction::BOTH`].
 pub type BytesEachWay = [u64; 2];

@@ -38,7 +38,7 @@ pub const FORMAT: LogFormat = LogFormat {
     command: commands::CRAY_TRACE,
     versions: "CCE 12 to 21; levels 1, 2 and 3; NVIDIA and AMD; OpenACC and OpenMP",
     tells: "every copy, allocation and launch with its source line, array and size; runtime errors",
-    cannot_tell: "any time; whether the host changed an array; at level 1, which arrays moved",
+    cannot_tell: "any time; whether the CPU changed an array; at level 1, which arrays were copied",
     units: None,
     opens: |line| line.trimmed().starts_with("ACC:"),
     reader_factory: || ReaderFactory::sharing(|line_cache| CrayReader { line_cache, ..CrayReader::default() }),
@@ -46,7 +46,7 @@ pub const FORMAT: LogFormat = LogFormat {
 };
 
 const UNIFIED_MEMORY: &str =
-    "The program runs with unified memory, so the trace cannot show the data that moves on demand.";
+    "The program runs with unified memory, so the trace cannot show the data that the driver moves by itself.";
 
 /// The text after `ACC:`. In wasm, a pattern of bytes is quicker than `strip_prefix`.
 #[inline(always)]

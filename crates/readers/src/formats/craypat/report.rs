@@ -30,13 +30,19 @@ const MIN_SHARE_OF_LONE_MAIN: f64 = 0.9;
 const BYTES_IN_MEGABYTE: f64 = 1_048_576.0;
 
 const NO_FUNCTIONS: &str = "This report of CrayPat has no table of each function's own time. Run `pat_report -O profile` on the experiment's folder, and give its table \"Profile by Function\".";
-const OVERLAPPING: &str = "The shares in this table of CrayPat add up to more than 100%, so rows are repeated or the bars before them are lost. Give the report as `pat_report` wrote it.";
-const CUT: &str = "The table of functions is cut off, so routines are missing. The shares of the others are right.";
-const MEANS: &str = "The figures are means over the ranks, from the first table of functions. Later tables show the same time again, and are not added.";
+const OVERLAPPING: &str = "The shares in this table of CrayPat add up to more than 100%, so rows are repeated, or \
+     the `|` signs before the rows are lost. Give the report as `pat_report` wrote it.";
+const CUT: &str =
+    "The table of functions is cut off, so routines are missing. The shares of the listed routines are right.";
+const MEANS: &str = "The figures are averages over the ranks, from the first table of functions. Later tables show \
+     the same time again, so offlens does not add them.";
 const HIDDEN: &str = "CrayPat hides routines below 1%, and these take a large part of the program's own time. Run `pat_report -T` to list them.";
-const ONLY_MAIN: &str = "The program's own routines were not traced, so `main` holds the time of them all. Use the module `perftools-lite`, which samples, or `pat_build -u`, to tell them apart.";
-const SYNC: &str = "A row that ends in `(sync)` is the time in which ranks wait for the slowest one before a collective call. It comes from uneven work, and not from the network.";
-const GPU_TABLE: &str = "CrayPat's table of GPU regions is not analysed, since it hides each kernel that takes little time on the CPU. Use Nsight Systems or rocprof for the kernels and copies.";
+const ONLY_MAIN: &str = "The program's own routines were not traced, so `main` contains the time of all of them. To \
+     see each routine, use the module `perftools-lite`, which takes samples, or `pat_build -u`.";
+const SYNC: &str = "A row that ends in `(sync)` is the time in which ranks wait for the slowest one before a \
+     collective call. The cause is load imbalance, and not the network.";
+const GPU_TABLE: &str = "offlens does not analyse CrayPat's table of GPU regions, since that table hides each \
+     kernel that takes little time on the CPU. Use Nsight Systems or rocprof for the kernels and copies.";
 
 #[derive(Default)]
 pub struct Report {

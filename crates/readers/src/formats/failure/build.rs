@@ -180,7 +180,8 @@ impl BuildErrorReader {
             describe_failure(&mut remark, line.trimmed(), &mut out.names);
             self.listing.add_remark(remark, &out.names);
         } else {
-            let text = format!("The build has more than {MAX_ERRORS} errors. The later ones are not analysed.");
+            let text =
+                format!("The build has more than {MAX_ERRORS} errors. offlens does not analyse the later errors.");
             add_note_once(&mut self.listing.section.notes, &text, None);
         }
         LineOutcome::Read

@@ -20,7 +20,7 @@ pub const FORMAT: LogFormat = LogFormat {
     name: "Crash or ended job",
     command: commands::RUNTIME_ERRORS,
     versions: "shells, Slurm, PBS, LSF, Open MPI, MPICH, PALS, and the runtimes of Fortran and C++",
-    tells: "that a signal, a limit or a failed check ended the program",
+    tells: "whether a signal, a limit or a failed check ended the program",
     cannot_tell: "where in the source that happened",
     units: None,
     opens: |line| parse_end(line.trimmed()).is_some(),

@@ -22,11 +22,14 @@ const MIN_MISPLACED_SHARE: f64 = 0.05;
 const MIN_PERCENT_OF_SAMPLE: f64 = 0.1;
 
 const NO_TIME: &str = "gprof took no samples. The run was shorter than 0.01 s, or it spent its time in shared libraries or in waiting. Profile a run of several seconds, or use `perf record ./app` and `perf report --stdio`.";
-const NO_START: &str = "This is a part of a report of gprof, without the header and the routines that take the most time. Give the report from the line `Flat profile:` on.";
-const NO_ROWS: &str = "This report of gprof has no rows. Give its flat profile, from the heading on.";
-const CUT: &str =
-    "Rows of this profile are missing, since their shares do not add up to 100%. The shares of the others are right.";
-const MISPLACED: &str = "gprof gives time to start-up code such as `frame_dummy`. That time belongs to code whose name gprof does not know, most often an OpenMP region. Use `perf record ./app` and `perf report --stdio` to see it.";
+const NO_START: &str = "This is only a part of a report of gprof. It lacks the header and the routines that take \
+     the most time. Give the report, starting at the line `Flat profile:`.";
+const NO_ROWS: &str = "This report of gprof has no rows. Give its flat profile, starting at the heading.";
+const CUT: &str = "Rows of this profile are missing, since their shares do not add up to 100%. The shares of the listed rows are \
+     right.";
+const MISPLACED: &str = "gprof reports time in start-up code such as `frame_dummy`. That time belongs to code whose \
+     name gprof does not know, most often an OpenMP region. Use `perf record ./app` and `perf report --stdio` to \
+     see it.";
 const FROM_GRAPH: &str = "There is no flat profile, so each routine's own time is taken from the call graph.";
 
 #[derive(Default)]

@@ -14,7 +14,8 @@ use crate::{
     scan::{around, contains, contains_any, leading_u64, starts_with_any, starts_with_digit},
 };
 
-const UNDIRECTED_COPIES: &str = "This report does not say which way some copies go, so they are in neither the uploads nor the downloads. A recent unitrace gives the direction of each copy on Level Zero.";
+const UNDIRECTED_COPIES: &str = "This report does not give the direction of some copies. They count neither as \
+     uploads nor as downloads. A recent unitrace gives the direction of each copy on Level Zero.";
 const SEVERAL_TILES: &str =
     "Some launches ran on several tiles of a GPU at once. Each is counted once, with the time of its first tile.";
 

@@ -26,7 +26,7 @@ pub const FORMAT: LogFormat = LogFormat {
     name: "Intel's OpenMP plugin profile",
     command: commands::INTEL_PLUGIN_PROFILE,
     versions: "oneAPI with Level Zero or OpenCL, with and without the column `Count`",
-    tells: "the times of kernels and copies on the host and on the GPU, and the time to compile the kernels",
+    tells: "the times of kernels and copies on the CPU and on the GPU, and the time to compile the kernels",
     cannot_tell: "sizes, grids, array names, or the time of the whole run",
     units: None,
     opens: |line| is_title(line.text) || is_header(line.text) || is_legend(line.text),
@@ -50,7 +50,8 @@ const CALLS: &[(&[&str], CallKind)] = &[
 /// The runtime prints a greater number with three digits only.
 const LARGEST_EXACT_NUMBER: f64 = 1e6;
 
-const NO_COUNTS: &str = "This release of Intel's runtime does not count launches and copies. Each row stands for one, so the counts are too low, while the times are right.";
+const NO_COUNTS: &str = "This release of Intel's runtime does not count launches and copies. offlens counts each \
+     row as one launch or copy, so the counts are too low. The times are right.";
 const CUT_TABLE: &str = "The profile of Intel's OpenMP runtime ends before its last kernel. Paste it down to the closing line of `=` signs.";
 
 fn is_title(text: &str) -> bool {

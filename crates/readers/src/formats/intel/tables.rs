@@ -23,7 +23,8 @@ const MIN_SHARE_OF_PRINTED_TOTAL: f64 = 0.999;
 const MIN_NOTED_SHARE_OF_WAITS: f64 = 0.05;
 
 const ROWS_MISSING: &str = "A table of the GPU's times lacks rows. Paste the whole report.";
-const WAITS_LEFT_OUT: &str = "Barriers and events only wait for other commands, so their time is left out. The tool's `Total Device Time` includes it.";
+const WAITS_LEFT_OUT: &str = "Barriers and events only wait for other commands, so their time is left out. The \
+     tool's `Total Device Time` includes that time.";
 const NO_WORK: &str = "A process of this report has no GPU work. It launched no kernel, or the collection was paused. For an OpenCL program, add `--opencl` to unitrace's options.";
 
 const TIMES: TableSchema = TableSchema {

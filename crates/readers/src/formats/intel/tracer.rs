@@ -25,7 +25,7 @@ pub const FORMAT: LogFormat = LogFormat {
     command: commands::UNITRACE_TIMING,
     versions: "unitrace, onetrace, ze_tracer and cl_tracer, with the options `-d`, `-h`, `-s`, `-t`, `-v` and `-q`",
     tells: "the times of kernels, copies and API calls on an Intel GPU, grids, sizes, spills and hardware counters",
-    cannot_tell: "array names, the GPU's name, or the time in which shared memory migrates, which falls into the kernels",
+    cannot_tell: "array names, the GPU's name, or the time to migrate managed memory, which counts as kernel time",
     units: Some(UnitsExplanation {
         tool: "unitrace",
         sizes: "bytes; spills and private memory are those of a hardware thread, and are divided by the SIMD width",
@@ -37,7 +37,8 @@ pub const FORMAT: LogFormat = LogFormat {
 };
 
 const WALL_TIME: &[&str] = &["Total Execution Time (ns):", "Total Exectuion Time (ns):"];
-const PROPERTIES_ALONE: &str = "The table `Kernel Properties` has no times. Paste it together with the table `Device Timing` that stands above it.";
+const PROPERTIES_ALONE: &str =
+    "The table `Kernel Properties` has no times. Paste it together with the table `Device Timing` that is above it.";
 
 fn opens(line: &Line) -> bool {
     const BEGINNINGS: &[&str] = &[

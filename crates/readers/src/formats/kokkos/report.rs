@@ -18,9 +18,9 @@ use offlens_model::{
 use super::labels::{DeepCopy, gpu_in_label, is_initialization, short_label};
 use crate::profiler::{CallClass, ProfilerSection};
 
-const MIRROR_ON_GPU: &str = "In a `deep_copy` of this report, the view that is named like a mirror lies on the GPU. The \
-    tool prints the target's memory space before the arrow, and the direction was taken from that. If the row was \
-    retyped, the copy may go the other way.";
+const MIRROR_ON_GPU: &str = "In a `deep_copy` of this report, a view is named like a CPU mirror but is on the GPU. \
+     The tool prints the target's memory space before the arrow, and offlens took the direction from there. If \
+     someone retyped the row, the copy may have the opposite direction.";
 
 const UNLISTED_ROWS: &str = "rows that are not listed";
 

@@ -27,15 +27,16 @@ const MIN_SHARE_OF_COPYING_KERNELS: f64 = 0.5;
 
 const ROOT: &str = "whole run";
 
-const SMALL_ROWS_HIDDEN: &str = "Space-time-stack leaves out rows under 0.1% of the run, so the numbers of kernels and \
-    copies can be too low.";
-const MEANS: &str = "The times of space-time-stack are means over the ranks. Its wall time is that of the slowest rank, \
-    and its calls are those of rank 0.";
+const SMALL_ROWS_HIDDEN: &str = "The tool space-time-stack leaves out rows under 0.1% of the run, so the numbers of \
+     kernels and copies can be too low.";
+const MEANS: &str = "The times of space-time-stack are averages over the ranks. The wall time is that of the \
+     slowest rank. The numbers of calls are those of rank 0.";
 const CUT: &str = "The tree of space-time-stack lacks its start or its end, so rows may be missing. Paste it from \
     `BEGIN KOKKOS PROFILING REPORT` to `END KOKKOS PROFILING REPORT`.";
-const NO_TOTAL: &str = "The line `TOTAL TIME` was not read, so the wall time was calculated from a row's share of it.";
-const NO_TIMES: &str = "The rows of this space-time-stack have only percentages. Paste it from `BEGIN KOKKOS PROFILING \
-    REPORT`, so that it has the total time.";
+const NO_TOTAL: &str = "The line `TOTAL TIME` was not read, so offlens calculated the wall time from the time and \
+     the percentage of one row.";
+const NO_TIMES: &str = "The rows of this space-time-stack have only percentages. Paste the report from `BEGIN \
+     KOKKOS PROFILING REPORT`, so that it includes the total time.";
 const ONLY_BOTTOM_UP: &str = "Only the bottom-up tree of space-time-stack is here, so each row is shown with its own \
     time and without its callers.";
 

@@ -44,8 +44,8 @@ const OTHER_LINES: &[&str] =
 
 /// Stands for the label of a row where a paste begins below the table's headings.
 const LOST_LABEL: &str = "first row";
-const LABEL_LOST: &str = "The paste begins inside the kernel timer's table, so the label of its first row was not read. \
-    Paste it from the line `Regions:` or `Kernels:`.";
+const LABEL_LOST: &str = "The paste begins inside the kernel timer's table, so the label of its first row was not \
+     read. Paste the table, starting at the line `Regions:` or `Kernels:`.";
 
 /// The headings are common words, but the label of the first row follows them, and has no mark of its own.
 fn opens(line: &Line) -> bool {

@@ -18,8 +18,8 @@ const ROUNDING_SECONDS: f64 = 0.0005;
 
 const ROWS_MISSING: &str = "The kernels of the Kokkos kernel timer add up to less than its total, so rows are missing \
     and the totals are too low. Paste the whole table.";
-const NO_SUMMARY: &str =
-    "The kernel timer's summary is missing, so the wall time was calculated from a row's share of it.";
+const NO_SUMMARY: &str = "The kernel timer's summary is missing, so offlens calculated the wall time from the time and the percentage \
+     of one row.";
 
 pub struct TimerTable {
     pub report: KokkosReport,

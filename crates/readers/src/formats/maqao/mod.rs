@@ -24,8 +24,9 @@ pub const FORMAT: LogFormat = LogFormat {
     name: "MAQAO",
     command: commands::MAQAO_LOOPS,
     versions: "ONE View 2.12 to 2.20 and later: the Loops and Functions pages as a browser's copy or Markdown, with one run or several; `expert_loops.csv`, `lprof_loops.csv`, `lprof_functions.csv`",
-    tells: "each CPU loop's share of the time, its source lines, how well it is vectorised, its strides and the most that vectorising could gain",
-    cannot_tell: "anything about a GPU, or whether memory bandwidth allows that gain",
+    tells: "for each CPU loop: its share of the time, source lines, strides, how well it is vectorised, and the \
+         best speedup from vectorising it",
+    cannot_tell: "anything about a GPU, or whether the memory bandwidth allows that speedup",
     units: None,
     opens: |line| is_page_text(line.trimmed()) || is_global_metrics(line) || open_table(line).is_some(),
     reader_factory: ReaderFactory::of::<MaqaoReader>,
@@ -35,11 +36,15 @@ pub const FORMAT: LogFormat = LogFormat {
 /// Judged: one damaged row is a cut paste. More of them would leave a table that misleads.
 const MAX_DAMAGED_ROWS: u64 = 1;
 
-const NO_SPEEDUPS: &str = "This table has no speedup columns, so it shows where the time went but not what vectorising would gain. On MAQAO's Loops page, open \"Columns Filter\", tick every column and copy again; or use `expert_loops.csv`.";
-const INNERMOST_ONLY: &str = "The page showed only innermost loops when it was copied. Press \"Show Full Profile\" there and copy again to include the outer loops.";
-const SEVERAL_RUNS: &str = "This table has several runs. Only the first is analysed.";
-const TABS_LOST: &str = "The tabs of this MAQAO table became spaces and some of its cells are empty, so its numbers cannot be matched to their columns. Copy it from the browser again and paste it here directly.";
-const NO_LOOPS: &str = "MAQAO's global metrics name no loop. Copy its Loops page, or use `expert_loops.csv`.";
+const NO_SPEEDUPS: &str = "This table has no speedup columns, so it cannot show how much faster vectorised loops \
+     would be. On MAQAO's Loops page, open \"Columns Filter\", tick every column and copy again. Or use \
+     `expert_loops.csv`.";
+const INNERMOST_ONLY: &str = "MAQAO's page showed only the innermost loops when you copied it. Press \"Show Full \
+     Profile\" there and copy again to include the outer loops.";
+const SEVERAL_RUNS: &str = "This table has several runs. offlens analyses only the first run.";
+const TABS_LOST: &str = "The tabs of this MAQAO table became spaces and some cells are empty. So offlens cannot \
+     match the numbers to their columns. Copy the table from the browser again, and paste it here directly.";
+const NO_LOOPS: &str = "MAQAO's global metrics name no loop. Copy MAQAO's Loops page, or use `expert_loops.csv`.";
 
 fn is_global_metrics(line: &Line) -> bool {
     line.trimmed().starts_with("metric;help;value") || line.trimmed() == "Global Metrics"

@@ -30,7 +30,9 @@ pub const FORMAT: LogFormat = LogFormat {
     name: "Nsight Compute",
     command: commands::NCU_COUNTERS,
     versions: "2019 to 2025: the details and raw pages and the summary per kernel; text or CSV",
-    tells: "per kernel: share of the memory and compute peaks, occupancy, registers and grid. With roofline metrics, FLOPs, bytes and the device's own peaks. With `--set detailed` or `full`, uncoalesced accesses, bank conflicts, atomics, idle threads and local memory",
+    tells: "per kernel: share of the memory and compute peaks, occupancy, registers and grid. With roofline \
+         metrics, FLOPs, bytes and the GPU's own peaks. With `--set detailed` or `full`, uncoalesced accesses, \
+         bank conflicts, atomics, idle threads and local memory",
     cannot_tell: "copies, or the run's own launch counts and times: it replays chosen launches. Tensor-core work is not counted as FLOPs",
     units: Some(UnitsExplanation {
         tool: "Nsight Compute",

@@ -24,7 +24,8 @@ pub const FORMAT: LogFormat = LogFormat {
     name: "Nsight Systems",
     command: commands::NSYS_SUMMARY_AS_TEXT,
     versions: "2019 to 2025: the CUDA, OpenACC, OpenMP, NVTX, MPI, OS and Unified Memory summaries, the GPU and API traces; text, table or CSV; any locale",
-    tells: "time per kernel and API call; bytes and time per copy direction. The trace adds each copy and launch in time, pinned or pageable memory, grids and the GPU",
+    tells: "time per kernel and API call; bytes and time per copy direction. The trace adds when each copy and \
+         launch ran, pinned or pageable memory, grids and the GPU",
     cannot_tell: "wall time, which array was copied, or why a kernel is slow",
     units: Some(UnitsExplanation {
         tool: "Nsight Systems",

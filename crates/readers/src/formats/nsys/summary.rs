@@ -14,8 +14,10 @@ use crate::{
     table::{Field, TableRow},
 };
 
-const MISMATCH: &str = "The tables of copies by time and by size count different numbers of copies, so they are not of one run. The later one is left out.";
-const UNRECORDED: &str = "The program launched kernels, but Nsight Systems recorded none, as happens under WSL or with a driver newer than the tool. Update Nsight Systems and profile again.";
+const MISMATCH: &str = "The tables of copies by time and by size count different numbers of copies, so they are not \
+     from one run. offlens leaves out the later table.";
+const UNRECORDED: &str = "The program launched kernels, but Nsight Systems recorded none. This happens under WSL, \
+     or with a driver that is newer than the tool. Update Nsight Systems and profile again.";
 
 /// What a table lists.
 #[derive(Clone, Copy, PartialEq, Eq)]

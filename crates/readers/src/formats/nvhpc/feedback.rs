@@ -41,7 +41,7 @@ pub const FORMAT: LogFormat = LogFormat {
     name: "NVHPC compiler feedback",
     command: commands::NVHPC_FEEDBACK,
     versions: "PGI 2010 to NVHPC 25; `-acc`, `-mp=gpu`, `-stdpar` and the vectoriser",
-    tells: "each kernel's schedule and data clauses, and what kept a loop serial; paste the source beside it",
+    tells: "each kernel's schedule and data clauses, and what kept a loop serial. Add the source to see the lines",
     cannot_tell: "sizes, counts or times; whether a listed copy happens at run time",
     units: None,
     opens,
@@ -56,7 +56,8 @@ const MIN_NESTED_INDENTATION: usize = 2;
 /// The compiler's messages begin in this column or further right, and a program's own output seldom does.
 const MIN_MESSAGE_COLUMN: usize = 8;
 
-const CUT: &str = "The compiler's feedback ends before it says what became of the last routine, so it seems to be cut. Paste all of it.";
+const CUT: &str = "The compiler's feedback ends before the result for the last routine, so it seems to be cut. \
+     Paste all the feedback.";
 
 fn opens(line: &Line) -> bool {
     let text = line.trimmed();

@@ -24,7 +24,7 @@ pub const FORMAT: LogFormat = LogFormat {
     name: "NVHPC timing report",
     command: commands::NVHPC_TIMING,
     versions: "PGI 2012 to NVHPC 25, also as `PGI_ACC_TIME` and `NVCOMPILER_ACC_TIME`",
-    tells: "the count and device time of kernels and copies, by source line",
+    tells: "the number and the GPU time of kernels and copies, by source line",
     cannot_tell: "sizes, array names or the order of events",
     units: None,
     opens,
@@ -41,9 +41,12 @@ const MAX_ROWS_OF_REGION: usize = 1000;
 const SUM_TOLERANCE_SHARE: f64 = 0.01;
 const SUM_TOLERANCE_SECONDS: f64 = 10e-6;
 
-const MIXED_RANKS: &str = "The timing reports of several ranks are mixed, so a time belongs to no row in particular. Only the counts are used.";
-const LINES_MISSING: &str = "The rows of the timing report do not add up to its routines' times, so lines are missing. The totals cover what it shows.";
-const NO_COPIES: &str = "The data regions copy nothing. If the program uses managed memory, this report does not show it move, and the kernels' times include that.";
+const MIXED_RANKS: &str = "The timing reports of several ranks are mixed, so offlens cannot match the times to \
+     their rows. It uses only the counts.";
+const LINES_MISSING: &str = "The rows of the timing report do not add up to its routines' times, so lines are \
+     missing. The totals cover only the lines that are there.";
+const NO_COPIES: &str = "The data regions copy nothing. If the program uses managed memory, this report does not \
+     show when that memory moves. The kernels' times then include that movement.";
 
 fn opens(line: &Line) -> bool {
     let text = line.trimmed();

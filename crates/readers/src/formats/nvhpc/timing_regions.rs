@@ -13,8 +13,9 @@ const MAX_SCALAR_COPY_SECONDS: f64 = 50e-6;
 /// Judged: where the row would also hold the construct's arrays, only the bare latency of a copy proves a scalar.
 const MAX_SCALAR_COPY_SECONDS_AMID_ARRAYS: f64 = 12e-6;
 
-const KERNEL_IN_DATA_REGION: &str = "A kernel under a data region is likely the runtime's own fill, with a line of the runtime's source. It is counted as a kernel.";
-const TIMED_ON_HOST: &str = "Some kernels are timed only from the host, so their times include the launch.";
+const KERNEL_IN_DATA_REGION: &str = "A kernel listed under a data region is probably the runtime's own fill, and \
+     its line is in the runtime's source. offlens counts it as a kernel.";
+const TIMED_ON_HOST: &str = "Some kernels are timed only on the CPU, so their times include the launch.";
 
 /// An entry, with the figures of the lines below it.
 pub struct TimingRow {

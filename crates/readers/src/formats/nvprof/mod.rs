@@ -26,7 +26,8 @@ pub const FORMAT: LogFormat = LogFormat {
     command: commands::NVPROF_TRACE,
     versions: "old and new summary, GPU and API trace, metrics and events, Unified Memory, NVTX; text or CSV; several processes; pgprof",
     tells: "time per kernel, copy direction and API call. The trace adds each copy's size and each launch's grid; metrics add FLOPs and memory traffic",
-    cannot_tell: "wall time, or which array was copied. The summary has no sizes and metrics have no times. It does not run on GPUs from the A100 on",
+    cannot_tell: "wall time, or which array was copied. The summary has no sizes and metrics have no times. nvprof \
+         does not run on the A100 or newer GPUs",
     units: Some(UnitsExplanation {
         tool: "nvprof",
         sizes: "KB, MB and GB are powers of 1024, so its `12.0GB/s` is 12.9 GB/s here. The first releases used 1000, which a trace shows by its rates",
@@ -61,7 +62,8 @@ const LEGENDS: &[&str] = &[
     "This can happen because",
 ];
 
-const NO_RESULT: &str = "nvprof started, but its tables are not in this text. It writes them to standard error when the program ends: run it with `--log-file nvprof.%p.txt`.";
+const NO_RESULT: &str = "nvprof started, but its tables are not in this text. nvprof writes them to standard error \
+     when the program ends. Run nvprof with `--log-file nvprof.%p.txt`.";
 
 fn opens(line: &Line) -> bool {
     let text = uncommented(line.text);

@@ -42,7 +42,7 @@ pub const FORMAT: LogFormat = LogFormat {
     command: commands::LLVM_TRACE,
     versions: "LLVM 12 to 22, ROCm 5 to 7; also `LIBOMPTARGET_KERNEL_TRACE=1` and `2`",
     tells: "every copy, allocation and launch with its source line, array, address and size; on AMD, registers and spills; runtime errors",
-    cannot_tell: "any device time; names and lines without debug information",
+    cannot_tell: "any time on the GPU; names and source lines, unless you compile with debug information",
     units: None,
     opens,
     reader_factory: || {

@@ -30,15 +30,20 @@ const MAX_EVENTS: usize = 256;
 
 const NO_ROWS: &str =
     "This report of perf has no row with a share and a symbol. Run `perf report --stdio --no-children`.";
-const OVERLAPPING: &str = "The shares in this table of perf add up to far more than 100%, so it holds several reports or lacks its header. Give one report, with the lines above its rows.";
-const CUT: &str = "Rows of this profile are missing, since their own shares do not add up to 100%. The shares of the others are right. `perf report --stdio --no-children -g none` prints the largest rows first, without call chains.";
+const OVERLAPPING: &str = "The shares in this table of perf add up to far more than 100%, so the table contains \
+     several reports or lacks its header. Give one report, with the lines above its rows.";
+const CUT: &str = "Rows of this profile are missing, since their own shares do not add up to 100%. The shares of \
+     the listed rows are right. `perf report --stdio --no-children -g none` prints the largest rows first, without \
+     call chains.";
 const OTHER_EVENTS: &str =
-    "The report has tables for several events. Only one event is analysed, and time or cycles come first.";
+    "The report has tables for several events. offlens analyses only one event, and prefers time or cycles.";
 const NOT_TIME: &str =
     "These shares are of an event that does not measure time. Run `perf record` without `-e` to sample the time.";
-const JOINED: &str = "The report has a table for each kind of core, or for the program and the kernel apart. They are added, each weighted by its count of events.";
+const JOINED: &str = "The report has a table for each kind of core, or separate tables for the program and the \
+     operating system. offlens adds the tables, each weighted by its count of events.";
 const UNNAMED: &str = "perf found no names for a large part of the samples. Build with `-g`, do not strip the program, and run `perf report` on the machine that recorded it.";
-const PYTHON: &str = "Much of the time is in Python's interpreter, where perf does not see your functions. Run `python -m cProfile -s tottime app.py` to find them, and move their loops into NumPy, CuPy or Numba.";
+const PYTHON: &str = "Much of the time is in Python's interpreter, where perf does not see your functions. Run \
+     `python -m cProfile -s tottime app.py` to find them. Then move their loops into NumPy, CuPy or Numba.";
 const CPU_SECONDS: &str = "The seconds are CPU time, added over all threads. The run may have been shorter.";
 
 /// The rows of one event, or of one group of events.

@@ -18,8 +18,8 @@ const SYMBOL_MARKS: &[&str] = &["[.] ", "[k] ", "[g] ", "[u] ", "[H] "];
 pub const UNKNOWN: &str = "[unknown]";
 
 const NO_SYMBOLS: &str = "This table of perf has no column `Symbol`, so it names no routine. Run `perf report --stdio --no-children --sort dso,symbol`.";
-const NO_OWN_SHARES: &str =
-    "This table of perf has only the column `Children`, whose rows overlap. Run `perf report --stdio --no-children`.";
+const NO_OWN_SHARES: &str = "This table of perf has only the column `Children`, which counts the same time in several rows. Run `perf \
+     report --stdio --no-children`.";
 
 pub struct Row {
     pub symbol: Name,

@@ -29,8 +29,10 @@ pub const FORMAT: LogFormat = LogFormat {
     name: "rocprof and rocprofv3",
     command: commands::ROCPROF_TRACE,
     versions: "rocprof v1 statistics and results; rocprofv3 statistics, `--summary`, kernel, copy and API traces, counters and agents (ROCm 6 and 7); `rocpd summary`",
-    tells: "time per kernel, copy direction and API call. Traces add each event in time, grids, registers and scratch; counters add FLOPs and memory traffic",
-    cannot_tell: "wall time, which array was copied, or the size of a copy. Ranges in a table of their own pass as kernels unless a `roctx` call is among them",
+    tells: "time per kernel, copy direction and API call. Traces add when each event ran, grids, registers and \
+         scratch; counters add FLOPs and memory traffic",
+    cannot_tell: "wall time, which array was copied, or the size of a copy. Ranges in a table of their own look \
+         like kernels, unless the table has a `roctx` call",
     units: Some(UnitsExplanation {
         tool: "rocprof",
         sizes: "`FETCH_SIZE` and `WRITE_SIZE` are KiB. Memory traffic needs both, from one pass or two",
@@ -41,8 +43,10 @@ pub const FORMAT: LogFormat = LogFormat {
     line_hints: LineHints::NONE,
 };
 
-const ROUNDED: &str = "The time stamps in this table were rounded, as a spreadsheet does to long numbers, so no duration can be read from them. Open the profiler's own file.";
-const RANKS_FROM_GUIDS: &str = "The table tells processes apart by their Guid, and does not give their ranks. They are numbered from 0 in the order of their first rows, which may differ from their MPI ranks.";
+const ROUNDED: &str = "The time stamps in this table were rounded, as a spreadsheet does with long numbers. So \
+     offlens cannot calculate any duration. Open the profiler's own file.";
+const RANKS_FROM_GUIDS: &str = "The table identifies processes by their Guid, and does not give their ranks. \
+     offlens numbers them from 0 in the order of their first rows. These numbers may differ from the MPI ranks.";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum RocprofTableKind {

@@ -24,7 +24,7 @@ pub const FORMAT: LogFormat = LogFormat {
     command: commands::CHECK_GPU_MEMORY,
     versions: "compute-sanitizer and cuda-memcheck, with memcheck, racecheck, initcheck and synccheck",
     tells: "the first invalid access, race, barrier or call, with its kernel, its line and the nearest allocation",
-    cannot_tell: "anything about speed, or a line without `-lineinfo`",
+    cannot_tell: "anything about speed; the source line, unless you compile with `-lineinfo`",
     units: None,
     opens: |line| message_of(line).is_some_and(is_known_message),
     reader_factory: ReaderFactory::of::<SanitizerReader>,
@@ -38,12 +38,12 @@ const PROGRAM_FAILED: &[&str] = &["Error: process didn't terminate", "Target app
 /// Judged: later defects mostly follow from the first ones.
 const MAX_DISTINCT_ERRORS: usize = 32;
 
-const CLEAN: &str = "compute-sanitizer reports no error in a run. That holds only for the checks of the tool that was \
-    chosen, and says nothing about speed.";
+const CLEAN: &str = "compute-sanitizer reports no error in a run. This is true only for the checks of the tool that \
+     you chose. It says nothing about speed.";
 const UNFINISHED: &str = "The output of compute-sanitizer ends before its summary, so the run may have errors that \
     it does not show.";
-const TOO_MANY: &str =
-    "compute-sanitizer reports errors at more places than are kept. Fix the first, and run it again.";
+const TOO_MANY: &str = "compute-sanitizer reports errors at more places than offlens keeps. Fix the first error, and run \
+     compute-sanitizer again.";
 
 fn message_of<'a>(line: &Line<'a>) -> Option<&'a str> {
     let message = line.trimmed().strip_prefix(PREFIX)?;

@@ -136,7 +136,7 @@ impl HostTimers {
         let untimed = self.timers.rows.iter().filter(|row| is_outermost(&row.function.name));
         let untimed_share = untimed.map(|row| row.own_seconds).sum::<f64>() / self.seconds;
         if untimed_share >= MIN_UNTIMED_SHARE_TO_NOTE && self.samples == 0.0 && !self.has_idle_threads {
-            let advice = "To see the routines in it, run the program with `tau_exec -ebs`, which samples them.";
+            let advice = "To see the routines in that time, run the program with `tau_exec -ebs`, which takes samples.";
             output.note(&format!("No timer covers {} of the time. {advice}", units::percent(untimed_share)), None);
         }
         for row in &mut self.timers.rows {

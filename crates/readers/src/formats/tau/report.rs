@@ -16,11 +16,14 @@ const MIN_SHARE_OF_WHOLE_TABLE: f64 = 0.98;
 /// Judged: a thread that waits for longer than it works says little about the program.
 const MAX_WAITING_SHARE_OF_LEADING_THREAD: f64 = 0.5;
 
-const CUT: &str = "The rows of a TAU table do not add up to the time of its thread, so some are missing or damaged. Give the whole output of pprof.";
-const THREADS_MISSING: &str = "TAU's summary covers more threads or ranks than have a table of their own here. Only those with a table are analysed. Give the whole output of pprof.";
-const OTHER_THREADS: &str =
-    "The times of routines are those of one thread of each rank. TAU also timed other threads, which ran beside it.";
-const NO_ROWS: &str = "The TAU table ends before its first row, or its rows are damaged. Send the output of pprof to a file and open that.";
+const CUT: &str = "The rows of a TAU table do not add up to the time of its thread, so some rows are missing or \
+     damaged. Give the whole output of pprof.";
+const THREADS_MISSING: &str = "TAU's summary covers threads or ranks that have no table of their own here. offlens \
+     analyses only those that have a table. Give the whole output of pprof.";
+const OTHER_THREADS: &str = "The times of routines are those of one thread of each rank. TAU also timed other threads, which ran at the \
+     same time.";
+const NO_ROWS: &str = "The TAU table ends before its first row, or its rows are damaged. Write the output of pprof \
+     to a file, and open that file.";
 
 pub struct Table {
     pub heading: Heading,

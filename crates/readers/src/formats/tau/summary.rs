@@ -16,8 +16,11 @@ const ROUNDING_OF_CALLS: f64 = 1e-5;
 /// Judged: further rows seldom show another fraction, and each can take thousands of trials.
 const MAX_ROWS_TO_INFER_THREADS: usize = 1000;
 
-const MIXES_THREADS: &str = "This summary of TAU mixes all threads, also idle ones and a GPU's streams. So it has no wall time, and its shares are smaller than those of the run. Give the whole output of pprof, which has a table for each thread.";
-const THREADS_INFERRED: &str = "TAU's table of means does not say how many threads it averages. The totals assume the fewest that make every number of calls whole.";
+const MIXES_THREADS: &str = "This summary of TAU mixes all threads, including idle threads and a GPU's streams. So \
+     the summary has no wall time, and its shares are smaller than the shares of the run. Give the whole output of \
+     pprof, which has a table for each thread.";
+const THREADS_INFERRED: &str = "TAU's table of means does not say how many threads it averages. The totals assume \
+     the smallest number of threads for which every count of calls is a whole number.";
 
 pub struct Summary {
     /// Their figures are sums over all threads.

@@ -18,10 +18,11 @@ const MIN_EXPLAINED_SHARE: f64 = 0.2;
 /// Judged: the rows of a whole table reach this share of its total, although each is rounded.
 const MIN_SHARE_OF_WHOLE_TABLE: f64 = 0.99;
 
-const OF_GPU_TIME: &str = "PyTorch's table lists few kernels or none. So the operators are shown, with their shares of \
-    the GPU's time and not of the run. `torch.profiler` with `row_limit=-1` also lists the kernels.";
-const OF_CPU_TIME: &str = "PyTorch's table has no GPU time for each operator, so the shares are of the CPU's time in \
-    operators. On a GPU, that is only the time to start the work: profile with `ProfilerActivity.CUDA` too.";
+const OF_GPU_TIME: &str = "PyTorch's table lists few kernels or none. So the report shows the operators. Their \
+     shares are of the GPU's time, and not of the run. `torch.profiler` with `row_limit=-1` also lists the \
+     kernels.";
+const OF_CPU_TIME: &str = "PyTorch's table has no GPU time for each operator, so the shares are of the CPU's time \
+     in operators. On a GPU, that is only the time to start the work. Profile with `ProfilerActivity.CUDA` too.";
 const ROWS_CUT: &str = "The operators of PyTorch's table add up to less than its total, or the total is missing. Print it \
     with `row_limit=-1`, and paste it to its end.";
 

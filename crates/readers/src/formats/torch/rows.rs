@@ -40,16 +40,18 @@ const KERNEL_MARKS: &[&str] =
 
 const NO_KERNELS: &str = "The PyTorch profiler's table lists no kernel and no copy, and its operators explain little of \
     the time. Print it with `row_limit=-1`, or export the trace.";
-const ROWS_CUT: &str = "The kernels and copies of PyTorch's table add up to less than its total, so `row_limit` has cut \
-    it or rows are damaged, and the totals are too low. Print it with `row_limit=-1`, or export the trace.";
-const HOST_ROWS_CUT: &str = "PyTorch's table has all the GPU's time, but `row_limit` has cut rows of the CPU, so runtime \
-    calls may be missing. Print it with `row_limit=-1`.";
-const NO_TOTAL: &str = "PyTorch's table lacks the totals under it, so rows may be missing, and a range of \
-    `record_function` may be taken for a kernel. Paste it to its end.";
-const RANGES_AMONG_KERNELS: &str = "The rows that look like kernels add up to more than the total of PyTorch's table, so \
-    some are ranges of `record_function`, and the totals are too high. Export the trace, which tells them apart.";
-const HOST_OUTWEIGHS: &str = "PyTorch's operators take several times as long on the CPU as all work on the GPU, so the \
-    GPU probably waits for the CPU. The profiler's trace (`export_chrome_trace`) shows where.";
+const ROWS_CUT: &str = "The kernels and copies of PyTorch's table add up to less than its total. So `row_limit` has \
+     cut the table, or rows are damaged. The totals are too low. Print it with `row_limit=-1`, or export the \
+     trace.";
+const HOST_ROWS_CUT: &str = "PyTorch's table has all the GPU's time, but `row_limit` has cut rows of the CPU. So \
+     calls to the GPU's runtime may be missing. Print it with `row_limit=-1`.";
+const NO_TOTAL: &str = "PyTorch's table lacks the totals under it, so rows may be missing. offlens may also mistake \
+     a range of `record_function` for a kernel. Paste it to its end.";
+const RANGES_AMONG_KERNELS: &str = "The rows that look like kernels add up to more than the total of PyTorch's \
+     table. So some rows are ranges of `record_function`, and the totals are too high. Export the trace, which \
+     separates ranges from kernels.";
+const HOST_OUTWEIGHS: &str = "PyTorch's operators take several times as long on the CPU as all work on the GPU. So \
+     the GPU probably waits for the CPU. The profiler's trace (`export_chrome_trace`) shows where.";
 
 pub struct Row {
     pub name: String,

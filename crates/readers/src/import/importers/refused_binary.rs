@@ -1,7 +1,7 @@
-//! Knows the files that are no report and that no importer opens, and says what to do with them.
+//! Knows the files that are no log and that no importer opens, and says what to do with them.
 
 use memchr::memmem;
-use offlens_model::{Input, Note, Profile, commands};
+use offlens_model::{Input, Note, Outcome, Profile, commands};
 
 use crate::{
     error::ReadError,
@@ -27,7 +27,8 @@ type Advice = (&'static str, Option<&'static str>);
 const NVVP: Advice =
     ("This is a binary profile of nvprof, which comes with CUDA 12 and older.", Some(commands::NVPROF_PROFILE_TO_TEXT));
 const ROCPROF: Advice = (
-    "This is a rocprof database. Use `results.json` beside it, or else `results.stats.csv`, `results.copy_stats.csv` and `results.hip_stats.csv`.",
+    "This is a rocprof database. Use `results.json` from the same folder, or else `results.stats.csv`, \
+     `results.copy_stats.csv` and `results.hip_stats.csv`.",
     None,
 );
 const UTF16: Advice = (
@@ -37,10 +38,11 @@ const UTF16: Advice = (
 const PACKED_TWICE: Advice =
     ("This file is packed twice. Unpack it once, with `gzip -d FILE` or `zstd -d FILE`.", None);
 const UNKNOWN_BINARY: Advice = ("This is binary data, not a log.", None);
-const UNKNOWN_DATABASE: Advice = (
-    "This is a database, but none of those that offlens opens: Nsight Systems' `.sqlite` and rocprofv3's `.db`.",
-    None,
-);
+const UNKNOWN_DATABASE: Advice =
+    ("offlens cannot open this database. It opens only Nsight Systems' `.sqlite` and rocprofv3's `.db`.", None);
+
+const OWN_REPORT: Advice =
+    ("This file is a report that offlens wrote, so offlens skips it. Give the logs that it was made from.", None);
 
 const GMON: Advice = ("These are the raw samples of gprof.", Some(commands::GMON_TO_TEXT));
 const PERF_DATA: Advice = ("These are the raw samples of perf.", Some(commands::PERF_DATA_TO_TEXT));
@@ -49,7 +51,7 @@ const CALIPER: Advice = ("These are the raw records of Caliper.", Some(commands:
 const KOKKOS_TIMER: Advice =
     ("This looks like the binary file of Kokkos's kernel timer.", Some(commands::KOKKOS_TIMER_TO_TEXT));
 const TAU: Advice =
-    ("This is a raw profile of TAU, whose reader must run in the same folder.", Some(commands::TAU_PROFILE_TO_TEXT));
+    ("This is a raw profile of TAU. Go to the folder that contains it.", Some(commands::TAU_PROFILE_TO_TEXT));
 
 /// The files of these tools, by the endings of their names. None of their own reports is one that offlens reads.
 const WITHOUT_READABLE_REPORT: &[(&[&str], &str)] = &[
@@ -104,7 +106,7 @@ impl ForwardImport for RefusedFile {
 
 fn write_advice((text, command): Advice) -> String {
     match command {
-        Some(command) => format!("{text} Make text of it with `{command}`."),
+        Some(command) => format!("{text} Convert it to text with `{command}`."),
         None => text.into(),
     }
 }
@@ -113,6 +115,15 @@ fn write_advice((text, command): Advice) -> String {
 fn is_tau_profile(head: &[u8]) -> bool {
     let digits = head.iter().take_while(|byte| byte.is_ascii_digit()).count();
     digits > 0 && head[digits..].starts_with(b" templated_functions")
+}
+
+/// A report as text, Markdown or JSON. It quotes lines of its logs, which must not be read as another run.
+fn is_own_report(head: &[u8]) -> bool {
+    let labels = [Outcome::Failed, Outcome::Fixable, Outcome::Inconclusive, Outcome::Healthy].map(Outcome::label);
+    let first_line = head.split(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii_end();
+    let label = first_line.strip_prefix(b"Outcome: ").or_else(|| first_line.strip_prefix(b"**Outcome:** "));
+    labels.iter().any(|known| label == Some(known.as_bytes()))
+        || head.starts_with(b"{\n  \"schema\": 1,\n  \"outcome\": ")
 }
 
 /// The file has no signature, but is named `HOST-PID.dat`.
@@ -135,6 +146,9 @@ fn advice_for(start: &FileStart) -> Option<String> {
     let FileStart { name, head } = *start;
     if let Some(advice) = advice_by_name(name) {
         return Some(advice);
+    }
+    if is_own_report(head) {
+        return Some(write_advice(OWN_REPORT));
     }
     if is_tau_profile(head) {
         return Some(write_advice(TAU));

@@ -31,8 +31,8 @@ trait Decoder {
 fn damaged(packing: &Packing) -> ReadError {
     let name = packing.name;
     ReadError(format!(
-        "The {name} data is cut short or damaged. Copy the file again. If it is a log, `{name} -dc < FILE > log.txt` \
-         recovers the text before that point."
+        "The {name} data is cut short or damaged. Copy the file again. If it is a log, `{name} -dc < FILE > \
+         log.txt` recovers the text before the damage."
     ))
 }
 

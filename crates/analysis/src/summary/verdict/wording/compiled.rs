@@ -5,47 +5,55 @@ use offlens_model::{
     units::{count, counted},
 };
 
+use super::LeadAndNote;
 use crate::{
     rules::wording::phrases::{agree, if_some, paragraph, several, uncapitalized},
     summary::verdict::compiled::{CompilerOverview, KernelResources},
 };
 
 impl CompilerOverview {
-    pub fn describe(&self) -> Prose {
+    pub fn describe(&self) -> LeadAndNote {
         match *self {
-            Self::Kernels { kernels, serial_kernels } => describe_kernels(kernels, serial_kernels),
+            Self::Kernels { kernels, serial_kernels } => describe_kernels(kernels, serial_kernels).into(),
             Self::Resources(ref resources) => resources.describe(),
             Self::OpenMp { generic_kernels, is_spmd_prevented, spmd_kernels, globalized, moved } => {
                 let sentence = |number, singular, plural, rest: &str| {
                     (number > 0).then(|| format!("{} {rest}.", several(number, singular, plural)))
                 };
-                let prevented = "At least one kernel stays in the slower generic mode.";
+                let lead = if generic_kernels > 0 {
+                    format!(
+                        "{} in Clang's slower generic mode",
+                        several(generic_kernels, "kernel stays", "kernels stay")
+                    )
+                } else if is_spmd_prevented {
+                    "At least one kernel stays in Clang's slower generic mode".into()
+                } else {
+                    "These are Clang's remarks on OpenMP code for the GPU".into()
+                };
                 let sentences = [
-                    Some("These are Clang's remarks on OpenMP code for the GPU.".into()),
-                    sentence(generic_kernels, "kernel stays", "kernels stay", "in the slower generic mode"),
-                    (is_spmd_prevented && generic_kernels == 0).then(|| prevented.into()),
-                    sentence(globalized, "variable stays", "variables stay", "globalised"),
+                    sentence(globalized, "variable stays", "variables stay", "in slow global memory (globalised)"),
                     sentence(spmd_kernels, "kernel was", "kernels were", "changed to the faster SPMD mode"),
                     sentence(moved, "variable was", "variables were", "moved to the stack or to shared memory"),
                     (generic_kernels + globalized == 0 && !is_spmd_prevented)
                         .then(|| "The remarks do not say whether each loop is parallel.".into()),
                 ];
-                paragraph(sentences.into_iter().flatten())
+                LeadAndNote { lead, note: paragraph(sentences.into_iter().flatten()) }
             }
             Self::Loops { loops, sequential_loops } => format!(
-                "GCC scheduled {}{}.",
+                "GCC scheduled {}{}",
                 uncapitalized(&several(loops, "OpenACC loop or region", "OpenACC loops or regions")),
                 describe_serial_part(loops, sequential_loops, "sequential")
-            ),
+            )
+            .into(),
         }
     }
 }
 
 fn describe_kernels(kernels: usize, serial_kernels: usize) -> Prose {
     if kernels == 0 {
-        return "This compiler feedback shows no kernel.".into();
+        return "This compiler feedback shows no kernel".into();
     }
-    format!("{}{}.", describe_generated(kernels), describe_serial_part(kernels, serial_kernels, "serial"))
+    describe_generated(kernels) + &describe_serial_part(kernels, serial_kernels, "serial")
 }
 
 fn describe_generated(kernels: usize) -> Prose {
@@ -66,19 +74,19 @@ fn describe_serial_part(all: usize, serial: usize, word_for_serial: &str) -> Pro
 }
 
 impl KernelResources {
-    fn describe(&self) -> Prose {
+    fn describe(&self) -> LeadAndNote {
         let registers = if_some(self.registers, |[fewest, most]| {
             let from = if fewest < most { format!("{fewest} to ") } else { Prose::new() };
-            format!(", with {from}{most} registers a thread")
+            format!(", with {from}{most} registers per thread")
         });
         let spills = if_some(self.spilling_kernels, |spilling| match spilling {
             0 => format!(
-                " {} no registers in {} own code.",
-                agree(self.kernels, "It spills", "They spill"),
+                "{} no registers in {} own code.",
+                agree(self.kernels, "The kernel spills", "The kernels spill"),
                 agree(self.kernels, "its", "their")
             ),
-            _ if self.kernels == 1 => " It spills registers to memory.".into(),
-            _ => format!(" {} registers to memory.", several(spilling, "of them spills", "of them spill")),
+            _ if self.kernels == 1 => "The kernel spills registers to memory.".into(),
+            _ => format!("{} registers to memory.", several(spilling, "kernel spills", "kernels spill")),
         });
         let occupancy = if_some(self.lowest_occupancy.as_ref(), |(label, allowed)| {
             let whose = match self.kernels {
@@ -95,6 +103,6 @@ impl KernelResources {
                 counted(waves.into(), "wave", "waves")
             )
         });
-        format!("{}{registers}.{spills}{occupancy}", describe_generated(self.kernels))
+        LeadAndNote { lead: describe_generated(self.kernels) + &registers, note: (spills + &occupancy).trim().into() }
     }
 }

@@ -1,4 +1,4 @@
-//! What the verdict says.
+//! What the verdict says: one sentence on what dominates, one on what to do, and notes with all that qualifies them.
 
 mod compiled;
 mod doubt;
@@ -7,19 +7,75 @@ mod next_step;
 mod overview;
 
 use offlens_model::{
-    Finding, HostWork, Prose,
-    units::{percent, seconds},
+    Finding, Prose, SourceFinding, code, pieces,
+    units::{count, percent, seconds},
 };
 
 use super::{
     Stage, Verdict,
-    health::Health,
-    savings::{Gains, SavingBase},
+    doubt::Doubt,
+    health::{Health, MIN_LEADING_SHARE},
+    overview::Overview,
+    savings::{AllFixes, Gains, has_safe_patch, is_conditional},
 };
-use crate::rules::wording::phrases::{agree, if_some, several, uncapitalized};
+use crate::rules::wording::phrases::{if_some, uncapitalized};
+
+/// A longer name loses its middle in the verdict. Judged: two such names still leave room for a sentence.
+const MAX_QUOTED_CHARS: usize = 40;
+/// So much of its start stays. Judged: the end of a path or of a qualified name says more than the start.
+const KEPT_CHARS_OF_START: usize = 12;
+
+/// A sentence for the verdict, and what else there is to say of the same thing.
+pub struct LeadAndNote {
+    /// Without its full stop.
+    pub lead: Prose,
+    /// Whole sentences, or empty.
+    pub note: Prose,
+}
+
+impl From<Prose> for LeadAndNote {
+    fn from(lead: Prose) -> Self {
+        Self { lead, note: Prose::new() }
+    }
+}
+
+impl LeadAndNote {
+    fn into_note(self) -> Prose {
+        format!("{}. {}", self.lead, self.note).trim_end().into()
+    }
+}
+
+/// Makes the verdict of two sentences that lack their full stops. The findings and the tables have the whole names.
+pub fn two_sentences(what_dominates: &str, what_to_do: &str) -> Prose {
+    let verdict = format!("{what_dominates}. {what_to_do}.");
+    pieces(&verdict).map(|(text, is_code)| if is_code { code(&shortened(text)) } else { text.into() }).collect()
+}
+
+fn shortened(name: &str) -> String {
+    let length = name.chars().count();
+    if length <= MAX_QUOTED_CHARS {
+        return name.into();
+    }
+    let end = name.chars().skip(length + KEPT_CHARS_OF_START + 1 - MAX_QUOTED_CHARS);
+    name.chars().take(KEPT_CHARS_OF_START).chain(['…']).chain(end).collect()
+}
+
+/// The finding's advice in a few words. Its condition comes first, since it decides whether to act at all.
+pub fn what_to_do(finding: &Finding) -> Prose {
+    let action = match &finding.action {
+        _ if has_safe_patch(finding) => "Apply the safe patch",
+        Some(action) => action,
+        None => "Follow the advice of the first finding",
+    };
+    if is_conditional(finding) {
+        return format!("If the condition below is true, {}", uncapitalized(action));
+    }
+    action.into()
+}
 
 impl Verdict<'_> {
-    pub fn describe(&self) -> Prose {
+    /// Adds to `notes` what does not fit into the two sentences. Some of those may be empty.
+    pub fn describe(&self, notes: &mut Vec<Prose>) -> Prose {
         match self {
             Self::Failed { stage, error } => {
                 let what = match stage {
@@ -27,78 +83,95 @@ impl Verdict<'_> {
                     Stage::Run => "run",
                     Stage::Profile => "profile",
                 };
-                format!("The {what} failed: {}.", uncapitalized(&error.title))
+                two_sentences(&format!("The {what} failed: {}", uncapitalized(&error.title)), &what_to_do(error))
             }
             Self::Fixable { overview, gains, larger_doubt, is_log_incomplete } => {
-                let warning = if *is_log_incomplete { " The log is incomplete, so there may be more." } else { "" };
-                let doubt = if_some(larger_doubt.as_ref(), |doubt| format!(" {}", doubt.describe()));
-                format!("{}{doubt} {}{warning}", overview.describe(), gains.describe())
+                notes.extend(larger_doubt.as_ref().map(|doubt| doubt.describe()));
+                notes.extend(is_log_incomplete.then(|| "The log is incomplete, so there may be more to fix.".into()));
+                gains.describe(overview, notes)
             }
-            Self::Inconclusive(overview, doubt) => format!("{} {}", overview.describe(), doubt.describe()),
-            Self::Healthy(overview, health) => format!("{} {}", overview.describe(), health.describe()),
+            Self::Inconclusive(overview, doubt, step) => {
+                let LeadAndNote { mut lead, mut note } = overview.describe();
+                if let Doubt::IdleGpu { share, .. } = *doubt
+                    && share >= MIN_LEADING_SHARE
+                    && overview.lacks_idle_time()
+                {
+                    note = LeadAndNote { lead, note }.into_note();
+                    lead = format!("The GPU is idle during {} of its timeline", percent(share));
+                }
+                notes.extend([note, doubt.describe()]);
+                two_sentences(&lead, &step.action())
+            }
+            Self::Healthy(overview, health) => {
+                let (LeadAndNote { lead, note }, action) = health.describe();
+                notes.extend([note, overview.describe().into_note()]);
+                two_sentences(&lead, action)
+            }
         }
     }
-}
-
-fn look_first_at(finding: &Finding) -> Prose {
-    format!("Look first at this: {}.", uncapitalized(&finding.title))
 }
 
 impl Gains<'_> {
-    fn describe(&self) -> Prose {
-        match self {
-            Self::Priced { fixes, seconds: saved, compared_with, are_all_safe: true } => format!(
-                "{} about {}{}.",
-                several(*fixes, "safe patch saves", "safe patches save"),
-                seconds(*saved),
-                if_some(compared_with.as_ref(), describe_saving_base)
-            ),
-            Self::Priced { fixes, seconds: saved, compared_with, are_all_safe: false } => format!(
-                "{} could save about {}{}, if {}.",
-                several(*fixes, "fix", "fixes"),
-                seconds(*saved),
-                if_some(compared_with.as_ref(), describe_saving_base),
-                agree(*fixes, "its condition holds", "their conditions hold")
-            ),
-            Self::Unpriced { first_warning } => look_first_at(first_warning),
-            Self::OutsideProgram(HostWork::Communication) => "Reduce the communication first.".into(),
-            Self::OutsideProgram(HostWork::ThreadRuntime) => "First find out why the threads wait.".into(),
-            Self::OutsideProgram(_) => "Reduce the reading and writing first.".into(),
-            Self::FromPorting(finding) => format!("{}.", finding.title),
+    fn describe(&self, overview: &Overview, notes: &mut Vec<Prose>) -> Prose {
+        let mut summary = overview.describe();
+        // A mistake in the source matters more than the time, and a fault says more than a count of kernels.
+        if let Self::Priced { first_warning, .. } | Self::Unpriced { first_warning } = self
+            && (first_warning.from_source == Some(SourceFinding::Mistake) || !overview.shows_time())
+        {
+            summary = LeadAndNote { lead: first_warning.title.clone(), note: summary.into_note() };
         }
+        let action = match self {
+            Self::Priced { first_warning, seconds: saved, all } => {
+                notes.push(if_some(all.as_ref(), AllFixes::describe));
+                format!("{} to save about {}", what_to_do(first_warning), seconds(*saved))
+            }
+            Self::Unpriced { first_warning } => what_to_do(first_warning),
+            Self::FromPorting(finding) => {
+                notes.push(format!("{}.", finding.title));
+                what_to_do(finding)
+            }
+        };
+        notes.push(summary.note);
+        two_sentences(&summary.lead, &action)
     }
 }
 
-fn describe_saving_base(base: &SavingBase) -> Prose {
-    match *base {
-        SavingBase::ShareOfRun(share) => format!(" ({})", percent(share)),
-        SavingBase::DeviceSeconds(total) => format!(" of the GPU's {}", seconds(total)),
-        SavingBase::WithHostCalls(total) => {
-            format!(" of {} (the GPU's time plus the CPU's calls to it)", seconds(total))
-        }
-        SavingBase::WithOverlap(total) => format!(" of {} (the GPU's time less what overlaps)", seconds(total)),
+impl AllFixes {
+    fn describe(&self) -> Prose {
+        let fixes = if self.fixes == 2 { "Both".into() } else { format!("All {}", count(self.fixes as u64)) };
+        let condition = if self.has_condition { ", if their conditions are true" } else { "" };
+        format!("{fixes} fixes together could save about {}{condition}.", seconds(self.seconds))
     }
 }
 
 impl Health {
-    fn describe(&self) -> Prose {
-        match *self {
-            Self::DataStaysOnGpu => {
-                "The data stays on the GPU, and no large kernel has too few threads. A trace cannot show how fast the kernels \
-                 are."
-                    .into()
-            }
-            Self::KernelsAtRoofs { share, is_rest_of_run_seen } => {
-                let limit = if is_rest_of_run_seen { "" } else { " This log does not show the time between kernels." };
-                format!("For {} of the kernel time, the GPU is near the limit of its memory or its arithmetic. To be faster, \
-                     the kernels must move fewer bytes or do less work.{limit}", percent(share))
-            }
-            Self::GpuIsBusy { busy_share } => format!(
-                "The GPU is busy for {} of the time, and no kernel stands out. Times cannot show whether each kernel \
-                 could be faster.",
-                percent(busy_share)
+    /// What is in order, with what the log could not check, and what is left to do.
+    fn describe(&self) -> (LeadAndNote, &'static str) {
+        let (lead, note, action) = match *self {
+            Self::DataStaysOnGpu => (
+                "The data stays on the GPU, and no large kernel has too few threads".into(),
+                "A trace cannot show how fast the kernels are.",
+                "Profile the run to learn whether the kernels are fast too",
             ),
-            Self::LoopsAreTuned => "No loop has a costly fault of vectorisation, memory access or balance.".into(),
-        }
+            Self::KernelsAtRoofs { share, is_rest_of_run_seen } => (
+                format!(
+                    "For {} of the kernel time, the GPU is near the limit of its memory or its arithmetic",
+                    percent(share)
+                ),
+                if is_rest_of_run_seen { "" } else { "This log does not show the time between kernels." },
+                "To be faster, make the kernels move fewer bytes or do less work",
+            ),
+            Self::GpuIsBusy { busy_share } => (
+                format!("The GPU is busy for {} of the time, and no single kernel dominates", percent(busy_share)),
+                "Times cannot show whether each kernel could be faster.",
+                "Record the hardware counters to learn what limits the kernels",
+            ),
+            Self::LoopsAreTuned => (
+                "No loop in the table has a costly fault of vectorisation, memory access or load imbalance".into(),
+                "",
+                "To be faster, make the longest loops do less work",
+            ),
+        };
+        (LeadAndNote { lead, note: note.into() }, action)
     }
 }

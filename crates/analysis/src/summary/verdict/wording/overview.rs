@@ -2,56 +2,57 @@
 
 use offlens_model::{
     Direction, Prose, TimePart, code,
-    units::{bytes, count, counted, factor, percent, rate, seconds},
+    units::{bytes, count, counted, factor, percent, seconds},
 };
 
+use super::LeadAndNote;
 use crate::{
     rules::wording::phrases::{capitalized, if_some, list},
-    summary::verdict::overview::{
-        CopyAmount, CopyTotal, DeviceTime, HostLead, KernelWork, LaunchCount, LongestTimer, Overview, SampledLoops,
+    summary::{
+        gpu_time::{TimeUse, Total},
+        verdict::{
+            largest_part::{LargestPart, LeadingKernel},
+            overview::{CopyAmount, CopyTotal, HostLead, LaunchCount, LongestTimer, Overview, SampledLoops},
+        },
     },
 };
 
 impl Overview {
-    pub fn describe(&self) -> Prose {
+    pub fn describe(&self) -> LeadAndNote {
         match self {
-            Self::Timed { slowest, host_lead, time } => {
-                let sentences = match host_lead {
-                    Some(lead) => format!("{}. {}", lead.describe(), capitalized(&time.describe())),
-                    None => time.describe(),
-                };
-                match slowest {
-                    Some(slowest) => format!("On {slowest}, {sentences}"),
-                    None => capitalized(&sentences),
+            Self::Timed { slowest, host_lead, largest } => {
+                let (mut lead, mut note) = (largest.describe(), largest.describe_rest());
+                if let Some(host_lead) = host_lead {
+                    note = format!("{}. {note}", capitalized(&lead));
+                    lead = host_lead.describe();
                 }
+                let process = if_some(slowest.as_ref(), |slowest| format!("on {slowest}, "));
+                LeadAndNote { lead: capitalized(&(process + &lead)), note: note.trim().into() }
             }
-            Self::Graphs { launches, waited_seconds, copy_seconds } => format!(
-                "The program makes {}.{}{}",
-                counted(*launches, "graph launch", "graph launches"),
-                if_some(*waited_seconds, |waited| format!(" The CPU waits {} for the GPU.", seconds(waited))),
-                if_some(*copy_seconds, |copies| format!(" Copies take {}.", seconds(copies)))
-            ),
+            Self::Graphs { launches, waited_seconds, copy_seconds } => LeadAndNote {
+                lead: format!(
+                    "The program makes {}{}",
+                    counted(*launches, "graph launch", "graph launches"),
+                    if_some(*waited_seconds, |waited| format!(", and the CPU waits {} for the GPU", seconds(waited)))
+                ),
+                note: if_some(*copy_seconds, |copies| format!("Copies take {}.", seconds(copies))),
+            },
             Self::LaunchesOnly { launches, is_free_of_copies } => {
                 let no_copy = if *is_free_of_copies { " and no copy" } else { "" };
-                format!("The log shows {}{no_copy}, without times.", launches.describe())
+                format!("The log shows {}{no_copy}, but no times", launches.describe()).into()
             }
             Self::CopiesWithoutSizes { copies, launches } => {
-                format!("The log shows {}, without sizes or times.", describe_copies_for_launches(copies, *launches))
+                let all = copies.iter().map(CopyTotal::describe).chain(launches.map(LaunchCount::describe));
+                format!("The log shows {}, but no sizes or times", list(all)).into()
             }
-            Self::CopiesWithSizes { copies, launches, modelled_seconds, slowest } => format!(
-                "The run moves {}. Copies, allocations and launches take an estimated {}{}.",
-                describe_copies_for_launches(copies, *launches),
-                seconds(*modelled_seconds),
-                if_some(slowest.as_ref(), |slowest| format!(" on {slowest}"))
-            ),
             Self::SampledLoops(loops) => loops.describe(),
             Self::Dispatches(dispatches) => dispatches.describe(),
             Self::Functions(functions) => functions.describe(),
             Self::Compiled(compiled) => compiled.describe(),
-            Self::HostOnly { wall_seconds, longest } => {
-                let run = if_some(*wall_seconds, |wall| format!("The run takes {}. ", seconds(wall)));
-                format!("{run}{}", describe_host(longest.as_ref()))
-            }
+            Self::HostOnly { wall_seconds, longest } => LeadAndNote {
+                lead: describe_host(longest.as_ref()),
+                note: if_some(*wall_seconds, |wall| format!("The run takes {}.", seconds(wall))),
+            },
         }
     }
 }
@@ -67,148 +68,113 @@ impl HostLead {
     }
 }
 
-impl DeviceTime {
-    /// The first sentence begins in lower case.
+impl LargestPart {
+    /// "copies take 95% of the run's 488 ms".
     fn describe(&self) -> Prose {
-        match self {
-            Self::OnlyCopies { seconds: time, copies } => {
-                format!("copies take {}{}.", seconds(*time), after_colon(copies))
+        let time = seconds(self.total_seconds);
+        let total = match self.total {
+            Total::Wall => format!("the run's {time}"),
+            Total::WithoutStartUp => format!("the run's {time} without start-up"),
+            Total::Explained => format!("the {time} that the log explains"),
+            Total::Replayed => format!("the {time} of profiled launches"),
+            Total::SummedWork => format!("the {time} of GPU work"),
+        };
+        let estimated = if self.is_estimated { " an estimated" } else { "" };
+        match self.leading_kernel.as_ref().filter(|kernel| self.names(kernel)) {
+            Some(kernel) => {
+                format!("the kernel {} takes {} of {total}", code(&kernel.label), percent(kernel.share_of_total))
             }
-            Self::ReplayedKernels(work) => {
-                format!("under the profiler, {}.{}", work.describe(), work.describe_leading())
-            }
-            Self::Steps { seconds: time, shares, work } => format!(
-                "without start-up, the profile covers {}: {}.{}",
-                seconds(*time),
-                list(shares.iter().map(|&(part, share)| format!("{} {}", percent(share), spent_on(part)))),
-                work.describe_leading()
-            ),
-            Self::KernelsInRun { work, wall_seconds, kernel_share_of_run, idle_share_of_run } => format!(
-                "the run takes {}: {} ({}), and the GPU is idle for {} of the time.{}",
-                seconds(*wall_seconds),
-                work.describe(),
-                percent(*kernel_share_of_run),
-                percent(*idle_share_of_run),
-                work.describe_leading()
-            ),
-            Self::CopiesInIdleRun { wall_seconds, idle_share_of_run, copy_seconds, kernel_seconds } => format!(
-                "the run takes {}, and the GPU is idle for {} of the time. Copies take {} and kernels {}.",
-                seconds(*wall_seconds),
-                percent(*idle_share_of_run),
-                seconds(*copy_seconds),
-                seconds(*kernel_seconds)
-            ),
-            Self::MostlyCopies { share, copies } => {
-                format!("copies take {} of the GPU's time{}.", percent(*share), after_colon(copies))
-            }
-            Self::MostlyDeviceMemory { share } => {
-                format!("fills and copies within the GPU take {} of its time.", percent(*share))
-            }
-            Self::OnlyKernels(work) => format!("{}.{}", work.describe(), work.describe_leading()),
-            Self::MostlyKernels { work, share } => {
-                format!(
-                    "{}, which is {} of the GPU's time.{}",
-                    work.describe(),
-                    percent(*share),
-                    work.describe_leading()
-                )
-            }
+            None if self.total == Total::Replayed => format!("no single kernel dominates {total}"),
+            None => format!("{}{estimated} {} of {total}", subject_and_verb(self.time_use), percent(self.share)),
         }
+    }
+
+    /// Whether the verdict names the kernel, and not a note. Profiled launches are all kernels, so their sum says nothing.
+    fn names(&self, kernel: &LeadingKernel) -> bool {
+        kernel.is_most_of_total || self.total == Total::Replayed
+    }
+
+    fn describe_rest(&self) -> Prose {
+        if self.are_kernels_untimed {
+            return "The log does not time the kernels, so the run may take much longer than the bar shows.".into();
+        }
+        if_some(self.leading_kernel.as_ref().filter(|kernel| !self.names(kernel)), |kernel| {
+            format!(
+                "The longest kernel, {}, takes {} of this total.",
+                code(&kernel.label),
+                percent(kernel.share_of_total)
+            )
+        })
     }
 }
 
-fn spent_on(part: TimePart) -> &'static str {
-    match part {
-        TimePart::Kernels => "in kernels",
-        TimePart::Uploads | TimePart::Downloads => "in copies",
-        TimePart::DeviceMemory => "in fills and copies within the GPU",
-        TimePart::PageFaults => "in page faults",
-        TimePart::Profiler => "in the profiler",
-        TimePart::Overhead => "in launching and synchronising",
-        TimePart::Cpu => "with the GPU waiting for the CPU",
+/// A share of the time follows these words.
+fn subject_and_verb(time_use: TimeUse) -> &'static str {
+    match time_use {
+        TimeUse::Copies(_) | TimeUse::Part(TimePart::Uploads | TimePart::Downloads) => "copies take",
+        TimeUse::Part(TimePart::Kernels) | TimeUse::FastestKernels => "kernels take",
+        TimeUse::Part(TimePart::DeviceMemory) => "fills and copies within the GPU take",
+        TimeUse::Part(TimePart::PageFaults) => "page faults take",
+        TimeUse::Part(TimePart::Profiler) => "the profiler takes",
+        TimeUse::Part(TimePart::Overhead) => "launches and synchronisation take",
+        TimeUse::Part(TimePart::Cpu) => "the GPU waits for the CPU during",
+        TimeUse::Calls => "the CPU's calls to the GPU take",
+        TimeUse::Allocations => "allocations take",
+        TimeUse::Launches => "launches take",
+        TimeUse::Idle | TimeUse::IdleOutsideTimeline(_) => "the GPU is idle during",
+        TimeUse::Untimed => "kernels and the CPU's work take",
     }
 }
 
 impl LaunchCount {
-    /// "one launch", or "9,487 launches of 34 kernels".
+    /// "1 launch", or "9,487 launches of 34 kernels".
     fn describe(self) -> Prose {
         if self.launches == 1 {
-            return "one launch".into();
+            return "1 launch".into();
         }
         let kernels = if self.kernels == 1 { "one kernel".into() } else { format!("{} kernels", count(self.kernels)) };
         format!("{} launches of {kernels}", count(self.launches))
     }
 }
 
-impl KernelWork {
+impl CopyTotal {
+    /// "1,000 uploads", or "3.22 GB of downloads".
     fn describe(&self) -> Prose {
-        let take = if self.count.launches == 1 { "takes" } else { "take" };
-        let launches = match &self.leading {
-            Some(only) if self.count.kernels == 1 && self.count.launches == 1 => {
-                format!("one launch of {}", code(&only.label))
-            }
-            Some(only) if self.count.kernels == 1 => {
-                format!("{} launches of {}", count(self.count.launches), code(&only.label))
-            }
-            _ => self.count.describe(),
-        };
-        format!("{launches} {take} {}", seconds(self.seconds))
+        let (one, many) =
+            if self.direction == Direction::ToDevice { ("upload", "uploads") } else { ("download", "downloads") };
+        match self.amount {
+            CopyAmount::Bytes(moved) => format!("{} of {many}", bytes(moved as f64)),
+            CopyAmount::Copies(copies) => counted(copies, one, many),
+        }
     }
-
-    /// A sentence with its leading space, or nothing.
-    fn describe_leading(&self) -> Prose {
-        let among_several = self.leading.as_ref().filter(|_| self.count.kernels > 1);
-        if_some(among_several, |kernel| {
-            format!(" {} takes {} of the kernel time.", code(&kernel.label), percent(kernel.share))
-        })
-    }
-}
-
-/// "3.22 GB up at 10.25 GB/s and 1.61 GB down at 12.92 GB/s".
-fn describe_copies(totals: &[CopyTotal]) -> Prose {
-    let describe = |total: &CopyTotal| {
-        let amount = match total.amount {
-            CopyAmount::Bytes(moved) => bytes(moved as f64),
-            CopyAmount::Copies(copies) => counted(copies, "copy", "copies"),
-        };
-        let direction = if total.direction == Direction::ToDevice { "up" } else { "down" };
-        format!("{amount} {direction}{}", if_some(total.rate, |achieved| format!(" at {}", rate(achieved))))
-    };
-    list(totals.iter().map(describe))
-}
-
-fn after_colon(totals: &[CopyTotal]) -> Prose {
-    if totals.is_empty() { Prose::new() } else { format!(": {}", describe_copies(totals)) }
-}
-
-fn describe_copies_for_launches(totals: &[CopyTotal], launches: Option<LaunchCount>) -> Prose {
-    format!("{}{}", describe_copies(totals), if_some(launches, |launches| format!(" for {}", launches.describe())))
 }
 
 impl SampledLoops {
-    fn describe(&self) -> Prose {
+    fn describe(&self) -> LeadAndNote {
         let loops =
             if self.loops == 1 { "One loop takes".into() } else { format!("{} loops take", count(self.loops as u64)) };
         let coverage = percent(self.coverage);
-        let time = match (&self.partly_sampled_run, self.sampled_seconds, self.seconds_in_loops) {
+        let lead = match (&self.partly_sampled_run, self.sampled_seconds, self.seconds_in_loops) {
             (Some(run), _, Some(in_loops)) => {
-                format!("The run takes {}. {loops} about {} of it.", seconds(run.wall_seconds), seconds(in_loops))
+                format!("{loops} about {} of the run's {}", seconds(in_loops), seconds(run.wall_seconds))
             }
-            (_, Some(sampled), _) => format!("{loops} {coverage} of the {} that were sampled.", seconds(sampled)),
-            _ => format!("{loops} {coverage} of the sampled time."),
+            (_, Some(sampled), _) => format!("{loops} {coverage} of the sampled {}", seconds(sampled)),
+            _ => format!("{loops} {coverage} of the sampled time"),
         };
-        let Some(speedup) = self.speedup_if_vectorized else { return time };
         let doubt =
             if self.is_likely_memory_bound { " The loops probably wait for memory, so expect much less." } else { "" };
-        format!("{time} Full vectorisation would gain at most {}.{doubt}", factor(speedup))
+        let note = if_some(self.speedup_if_vectorized, |speedup| {
+            format!("Full vectorisation would give a speedup of at most {}.{doubt}", factor(speedup))
+        });
+        LeadAndNote { lead, note }
     }
 }
 
 fn describe_host(longest: Option<&LongestTimer>) -> Prose {
-    let Some(timer) = longest else { return "The log shows no kernel and no copy.".into() };
+    let Some(timer) = longest else { return "The log shows no kernel and no copy".into() };
     let summed = if timer.is_summed_over_threads { ", summed over threads" } else { "" };
     format!(
-        "The log times only the host, where {} takes the most: {}{summed}.",
+        "The log times only the CPU, where {} takes the longest ({}{summed})",
         code(&timer.name),
         seconds(timer.seconds)
     )

@@ -13,7 +13,7 @@ use crate::{
 };
 
 const DAMAGED_ROW: &str =
-    "A kernel or a copy lacks its name or its times, so it is left out and the totals are too low.";
+    "A kernel or a copy lacks its name or its times. offlens leaves it out, so the totals are too low.";
 
 const WORK: &[&str] = &["start", "end", "pid", "stream_id", "event_id"];
 pub const DISPATCH_COLUMNS: &[&[&str]] = &[

@@ -13,7 +13,7 @@ use crate::{
     trace::{CopyDetails, HostEvent, HostRole},
 };
 
-const MIGRATIONS_NOT_READ: &str = "The page faults and migrations that rocprofv3 recorded are not read.";
+const MIGRATIONS_NOT_READ: &str = "offlens does not read the page faults and migrations that rocprofv3 recorded.";
 
 pub const TABLES: &[TableReader<Rocpd>] = &[
     TableReader { table: "rocpd_arg", columns: &[&["name", "event_id", "value"]], read: read_argument },

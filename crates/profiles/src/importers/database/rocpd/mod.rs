@@ -55,8 +55,8 @@ impl Rocpd {
             let version = recording::schema_version(database, suffix)?.unwrap_or_default();
             if version.split('.').next() != Some(KNOWN_MAJOR_VERSION) {
                 return Ok(Some(format!(
-                    "This is a rocprofv3 database of a version that offlens does not know: it reads schema \
-                     {KNOWN_MAJOR_VERSION}. Make text of it with `{}`.",
+                    "This is a rocprofv3 database of a version that offlens does not know. offlens reads schema \
+                     {KNOWN_MAJOR_VERSION}. Convert it to text with `{}`.",
                     commands::ROCPD_DATABASE_TO_TEXT
                 )));
             }

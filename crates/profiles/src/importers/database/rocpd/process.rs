@@ -12,7 +12,8 @@ use crate::{
     trace::{ProcessKey, Trace},
 };
 
-const UNTIMED_COPIES: &str = "rocprofv3 timed none of the copies, as when the CPU or a kernel of the runtime makes them. Their numbers and sizes come from the program's calls.";
+const UNTIMED_COPIES: &str = "rocprofv3 timed none of the copies. This happens when the CPU or a kernel of the \
+     runtime makes the copies. Their numbers and sizes come from the program's calls.";
 const SOME_COPIES_MISSING: &str = "The program asks for more copies than rocprofv3 timed. The CPU or a kernel of the runtime made the others, which are not in the totals.";
 const UNKNOWN_DIRECTION: &str = "Some copies are not timed and their calls give no direction, as with `hipMemcpyDefault`. They are not in the totals.";
 

@@ -69,7 +69,10 @@ export function pageTest(name, body, { url = site.url, expected, launch = launch
   });
 }
 
-/** Runs a `pageTest` in Chromium and again in Firefox. Firefox has no CDP session, and no list of a page's workers. */
+/**
+ * Runs a `pageTest` in Chromium and again in Firefox. Firefox has no CDP session, so no real drag. There `fill` leads to
+ * no `change` event, so type into such a field with `pressSequentially`.
+ */
 export function pageTestInBoth(name, body, settings) {
   pageTest(name, body, settings);
   pageTest(`Firefox: ${name}`, body, { ...settings, launch: launchFirefox });

@@ -141,7 +141,7 @@ pageTestInBoth(
     const site = await copyOfSite(t);
     await install(page, `${site.url}#view=study`);
     await choose(page, 'study', [file('a.log', trace(2)), file('b.log', trace(4))]);
-    await page.getByLabel('Parameter', { exact: true }).fill('cells');
+    await page.getByLabel('Parameter', { exact: true }).pressSequentially('cells');
     await page.keyboard.press('Enter');
     await page.getByLabel('cells of b.log').waitFor();
     release(site.folder);

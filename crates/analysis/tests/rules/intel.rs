@@ -71,7 +71,7 @@ fn counters_place_a_kernel_and_are_not_asked_for_again() {
     let timing = device_timing(&[("_ZTSZ4mainE5Relax", 5000, 420_000)]);
     let report = report_with(timing + &log("unitrace-counters.txt"), &on_device("aurora"));
     assert_eq!(report.totals.kernel_launches, Some(5000));
-    assert_says(finding(&report, "hot-kernel"), &["Move fewer bytes in a kernel that memory limits"]);
+    assert_says(finding(&report, "hot-kernel"), &["If memory limits a kernel, make it move fewer bytes"]);
     for report in [report, report_with(log("unitrace-counters.txt"), &Options::default())] {
         assert!(!all_advice(&report).contains(commands::UNITRACE_COUNTERS), "{}", all_advice(&report));
     }

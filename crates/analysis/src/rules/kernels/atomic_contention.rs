@@ -1,6 +1,6 @@
 //! Kernels whose threads queue for atomics on a few addresses.
 
-use offlens_model::{ProgrammingModel, Prose, RuleId, units::percent};
+use offlens_model::{ProgrammingModel, Prose, RuleId, commands, units::percent};
 
 use super::{
     checks::Results,
@@ -67,10 +67,11 @@ static HOT_ADDRESS: FaultWording = FaultWording {
     fault: Fault::HotAddress,
     title: "waits for a few addresses, probably because of atomics",
     symptom: |_| {
-        "The GPU is full of threads, but is nearly idle. One part of the L2 cache works much longer than the other \
-         parts. Atomics on one address have this effect. This log does not count atomics, but `ncu --set detailed \
-         --page raw ./app` does."
-            .into()
+        format!(
+            "The GPU is full of threads, but is nearly idle. One part of the L2 cache works much longer than the \
+             other parts. Atomics on one address have this effect. This log does not count atomics, but `{}` does.",
+            commands::NCU_COUNTERS
+        )
     },
     condition: concat!("The kernel must contain atomics. ", only_the_total_is_used!()),
     ..ATOMICS

@@ -33,24 +33,28 @@ impl Results {
 
 const SUMS_MAY_ROUND: &str = " Only the last digits of a sum may differ.";
 
-/// `expected` is a sentence on what the second run of `command` must show.
-pub fn check_by_running(command: &str, expected: &str, results: Results) -> Prose {
-    format!("Run `{command}` before and after the change. {expected} {}", results.how_to_compare())
+/// `expected` is a sentence on what the second run must show.
+fn check_by_timing(expected: &str, results: Results) -> Prose {
+    format!("Run `{}` before and after the change. {expected} {}", commands::WALL_TIME, results.how_to_compare())
 }
 
 /// The figure is the time of all kernels, since a fix may split a kernel or join several.
 pub fn check_kernel_time(vendor: Vendor, results: Results) -> Prose {
-    let expected = "Give each profile to offlens: the kernel time must fall.";
-    check_by_running(commands::gpu_trace(vendor), expected, results)
+    format!(
+        "Profile the program before and after the change, with `{}`. Give each profile to offlens: the kernel time \
+         must fall. {}",
+        commands::gpu_trace(vendor),
+        results.how_to_compare()
+    )
 }
 
 /// For time between the kernels, to which a profiler adds its own.
 pub fn check_wall_time(results: Results) -> Prose {
-    check_by_running(commands::WALL_TIME, "Use no profiler for these runs. The wall time must fall.", results)
+    check_by_timing("Use no profiler for these runs. The wall time must fall.", results)
 }
 
 /// `expected` is a sentence on what the compiler must say after the fix.
 pub fn check_by_compiling(expected: &str, results: Results) -> Prose {
-    let timing = check_by_running(commands::WALL_TIME, "The wall time should fall.", results);
+    let timing = check_by_timing("The wall time should fall.", results);
     format!("Compile again with the command that wrote this log. {expected} {timing}")
 }

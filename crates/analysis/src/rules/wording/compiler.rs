@@ -44,8 +44,8 @@ impl Obstacles {
             self.all.iter().any(|obstacle| matches!(obstacle.kind, Obstacle::NeedsPrivate | Obstacle::ArrayDependence));
         if self.all.len() > 1 && advises_independent {
             sentences.push(
-                "Remove all other obstacles and compile again before you add `independent`, because that clause turns \
-                 off the compiler's checks."
+                "Fix all other causes and compile again before you add `independent`, because that clause turns off \
+                 the compiler's checks."
                     .into(),
             );
         }
@@ -60,7 +60,7 @@ impl LoopObstacle {
             Obstacle::Aliasing => {
                 format!("the compiler cannot prove that {} point to separate memory", self.pointers())
             }
-            Obstacle::NeedsPrivate => format!("all iterations share {}", named_or("a work array")),
+            Obstacle::NeedsPrivate => format!("all iterations use the same memory for {}", named_or("a work array")),
             Obstacle::LiveOut => format!("the code after the loop reads the last value of {}", named_or("a scalar")),
             Obstacle::ScalarDependence => {
                 let later =

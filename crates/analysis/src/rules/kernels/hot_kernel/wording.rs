@@ -28,19 +28,19 @@ const ADVICE_BY_BOUND: [(Bound, &str); 7] = [
     ),
     (
         Bound::Memory,
-        "Move fewer bytes in a kernel that memory limits: reuse data, or fuse loops. Fuse loops only if no iteration \
-         of the fused loop reads or writes what another iteration writes. A lower precision also helps, but changes \
-         the results.",
+        "If memory limits a kernel, make it move fewer bytes: reuse data, or fuse loops. Fuse loops only if no \
+         iteration of the fused loop reads or writes what another iteration writes. A lower precision also helps, but \
+         changes the results.",
     ),
     (
         Bound::Compute,
-        "Do fewer operations in a kernel that its instructions limit. The compiler's options for fast mathematics \
-         change the results.",
+        "If instructions limit a kernel, make it do fewer operations. Compiler options such as `-ffast-math` change \
+         the results.",
     ),
     (
         Bound::Cache,
-        "Keep reused values in registers, in a kernel that its caches limit. Tiles in shared memory also help, if \
-         they have no bank conflicts.",
+        "If the caches limit a kernel, keep reused values in registers. Tiles in shared memory also help, if they \
+         have no bank conflicts.",
     ),
     (
         Bound::Brief,
@@ -112,7 +112,7 @@ impl Wording for HotKernels {
     fn advice(&self) -> Prose {
         let mut sentences = Vec::new();
         if self.kernels.iter().any(|kernel| !kernel.from_library && !kernel.is_left_to_tune) {
-            sentences.push("Fix first what the other findings say about these kernels.".into());
+            sentences.push("Begin with the other findings on these kernels.".into());
         }
         let command = &self.counters_command;
         if self.kernels_to_tune().any(|kernel| kernel.bound.is_none()) {

@@ -163,8 +163,8 @@ impl Wording for InitializedViews {
 
     fn check(&self) -> Option<Prose> {
         Some(format!(
-            "{} New memory is often zero by chance. So also fill the view with NaN in one test run, to find elements \
-             that are read too early.",
+            "{} New memory is often zero by chance. So in one test run, first fill the view with a very large number. \
+             The results must still be the same.",
             check_wall_time(Results::Same)
         ))
     }

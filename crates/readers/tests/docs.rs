@@ -11,7 +11,8 @@ const HEAD: &str = "\
 
 offlens recognises a log by its content, whatever its file name. One paste or folder may contain several logs,
 mixed with the program's own output. offlens combines the logs of one run: a runtime's trace gives the arrays and
-source lines, and a profiler gives the times. Any file may be packed with gzip or zstd.
+source lines, and a profiler gives the times. Any file may be packed with gzip or zstd. Lines may end in LF, CRLF
+or CR alone.
 
 ## The profilers' own files
 

@@ -19,14 +19,15 @@ pub fn notes(analysis: &Context, diagnosis: &Diagnosis, totals: &Totals, bar: Op
         } else {
             "The bar shows more, because work overlaps or the profiler slowed the run."
         };
-        notes.push(format!("The run takes {}, and savings are shares of this time. {how}", seconds(base)));
+        let savings = if diagnosis.saving.is_some() { ", and the savings are shares of this time" } else { "" };
+        notes.push(format!("The run takes {}{savings}. {how}", seconds(base)));
     }
     let is_other = |&wall: &f64| differs(wall, bar.total) && base_of_savings.is_none_or(|base| differs(wall, base));
     if let Some(wall) = totals.wall_seconds.filter(is_other) {
         let how = if analysis.given_wall_seconds.is_some() {
             "This report uses the wall time that you gave instead."
         } else if analysis.run.processes.len() > 1 && diagnosis.process.wall_seconds != Some(wall) {
-            "That is the time of another process than the one in the bar."
+            "That time includes other processes than the one in the bar."
         } else if costs.is_wall_of_steps {
             "The bar and the savings leave out the start and the end of the run."
         } else {

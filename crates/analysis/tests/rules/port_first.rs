@@ -25,7 +25,12 @@ fn each_step_has_the_bound_of_amdahls_law() {
     let report =
         report(gprof(&[("advect_", 30.0, 100), ("diffuse_", 10.0, 100), ("report_", 5.0, 2), ("dgemm_", 5.0, 9)]));
     assert_eq!((report.outcome, warnings(&report)), (Outcome::Fixable, vec!["port-first"]));
-    assert!(verdict_with_notes(&report).ends_with("Port `advect` to the GPU first, for a speedup of at most 2.50x."));
+    assert!(
+        report.verdict.ends_with("If the condition below is true, port `advect` to the GPU."),
+        "{}",
+        report.verdict
+    );
+    assert_eq!(report.findings[0].title, "Port `advect` to the GPU first, for a speedup of at most 2.50x");
     let order = finding(&report, "port-first");
     assert_says(
         order,

@@ -2,7 +2,7 @@
 
 use offlens_model::{Applicability, Finding, Severity};
 
-use crate::rules::{Diagnosis, cpu::port_first};
+use crate::rules::Diagnosis;
 
 pub enum Gains<'a> {
     /// The first warning has a saving. `all` is there if other findings have one too.
@@ -14,8 +14,6 @@ pub enum Gains<'a> {
     Unpriced {
         first_warning: &'a Finding,
     },
-    /// This finding says what to port, and its title gives the best speedup.
-    FromPorting(&'a Finding),
 }
 
 pub struct AllFixes {
@@ -38,9 +36,6 @@ pub fn is_conditional(finding: &Finding) -> bool {
 pub fn gains<'a>(diagnosis: &'a Diagnosis) -> Option<Gains<'a>> {
     // Warnings that have a saving are sorted first.
     let first_warning = diagnosis.findings.iter().find(|finding| finding.severity == Severity::Warning)?;
-    if first_warning.rule == port_first::RULE.id {
-        return Some(Gains::FromPorting(first_warning));
-    }
     let Some(saving) = &first_warning.saving else { return Some(Gains::Unpriced { first_warning }) };
     let priced = || diagnosis.findings.iter().filter(|finding| finding.saving.is_some());
     let all = AllFixes {

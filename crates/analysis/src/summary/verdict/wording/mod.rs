@@ -115,22 +115,18 @@ impl Gains<'_> {
     fn describe(&self, overview: &Overview, notes: &mut Vec<Prose>) -> Prose {
         let mut summary = overview.describe();
         // A mistake in the source matters more than the time, and a fault says more than a count of kernels.
-        if let Self::Priced { first_warning, .. } | Self::Unpriced { first_warning } = self
-            && (first_warning.from_source == Some(SourceFinding::Mistake) || !overview.shows_time())
-        {
+        let (Self::Priced { first_warning, .. } | Self::Unpriced { first_warning }) = self;
+        if first_warning.from_source == Some(SourceFinding::Mistake) || !overview.shows_time() {
             summary = LeadAndNote { lead: first_warning.title.clone(), note: summary.into_note() };
         }
-        let action = match self {
-            Self::Priced { first_warning, seconds: saved, all } => {
-                notes.push(if_some(all.as_ref(), AllFixes::describe));
-                format!("{} to save about {}", what_to_do(first_warning), seconds(*saved))
-            }
-            Self::Unpriced { first_warning } => what_to_do(first_warning),
-            Self::FromPorting(finding) => {
-                notes.push(format!("{}.", finding.title));
-                what_to_do(finding)
-            }
-        };
+        let mut action = what_to_do(first_warning);
+        if let Self::Priced { seconds: saved, all, .. } = self {
+            // Without a comma, the saving would seem to belong to the action's last clause.
+            let has_clauses = first_warning.action.as_ref().is_some_and(|own| own.contains(','));
+            let comma = if has_clauses && !has_safe_patch(first_warning) { "," } else { "" };
+            action += &format!("{comma} to save about {}", seconds(*saved));
+            notes.push(if_some(all.as_ref(), AllFixes::describe));
+        }
         notes.push(summary.note);
         two_sentences(&summary.lead, &action)
     }

@@ -17,6 +17,9 @@ use crate::{
     },
 };
 
+/// Judged: an estimate is too rough for the decimals of a larger share.
+const MAX_ESTIMATED_SHARE: f64 = 0.995;
+
 impl Overview {
     pub fn describe(&self) -> LeadAndNote {
         match self {
@@ -79,13 +82,17 @@ impl LargestPart {
             Total::Replayed => format!("the {time} of profiled launches"),
             Total::SummedWork => format!("the {time} of GPU work"),
         };
-        let estimated = if self.is_estimated { " an estimated" } else { "" };
+        let share = match self.is_estimated {
+            true if self.share > MAX_ESTIMATED_SHARE => "an estimated 99% or more".into(),
+            true => format!("an estimated {}", percent(self.share)),
+            false => percent(self.share),
+        };
         match self.leading_kernel.as_ref().filter(|kernel| self.names(kernel)) {
             Some(kernel) => {
                 format!("the kernel {} takes {} of {total}", code(&kernel.label), percent(kernel.share_of_total))
             }
             None if self.total == Total::Replayed => format!("no single kernel dominates {total}"),
-            None => format!("{}{estimated} {} of {total}", subject_and_verb(self.time_use), percent(self.share)),
+            None => format!("{} {share} of {total}", subject_and_verb(self.time_use)),
         }
     }
 

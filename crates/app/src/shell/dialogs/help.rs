@@ -24,15 +24,15 @@ pub fn HelpDialog() -> Html {
                 <section>
                     <h2>{"Figures"}</h2>
                     <p>
-                        {"A measured figure is printed in the log, or is a sum of such. A derived one is arithmetic on \
-                          those. An estimated one rests on a model, and comes with its range."}
+                        {"A measured figure is in the log, or is a sum of figures in the log. A derived figure is calculated \
+                          from measured ones. An estimated figure comes from a model, so it has a range."}
                     </p>
                 </section>
                 <section>
                     <h2>{"Privacy"}</h2>
                     <p>
-                        {"Logs and source are read in this tab. The page's Content-Security-Policy bars it from \
-                          reaching any other site, and it stores nothing but its own files, for use offline."}
+                        {"offlens reads your logs and source in this tab. The browser does not let this page contact \
+                          any other site. The page stores only its own files, so that it works offline."}
                     </p>
                 </section>
                 <HowToGetALog />

@@ -128,10 +128,10 @@ for (const [way, give] of Object.entries(WAYS_TO_GIVE_A_FOLDER)) {
     await give(page, join(written(t, PROJECT), 'heat'));
     await page.locator('.verdict, [role=alert]').waitFor();
     assert.deepEqual(await page.getByRole('alert').allInnerTexts(), []);
-    await assertText(page.locator('.safe-patch'), 'Run git apply offlens.patch in the folder that holds heat/.');
+    await assertText(page.locator('.patch'), /run git apply \S+\.patch in the folder that contains heat\/\./);
     const shown = Object.keys(PROJECT).filter((name) => !name.includes('/.'));
     assert.deepEqual((await page.locator('.sources .name').allInnerTexts()).sort(), shown.sort());
-    const patch = await download(page, button(page, 'Download all safe fixes'));
+    const patch = await download(page, button(page, 'Download the patch'));
     assert.match(applied(t, PROJECT, patch.buffer, 'heat/src/solver/relax.c').toString(), /target data.*field/);
   });
 }

@@ -106,6 +106,11 @@ pub const CRAYPAT_LITE: &str = "srun ./app > craypat.txt   # built with the modu
 pub const MAQAO_LOOPS: &str = "maqao oneview -R1 -- ./app   # on the Loops page, tick all columns, select all and copy";
 pub const WALL_TIME: &str = "time ./app";
 
+/// A command and the shell comment at its end, which may be empty. A sentence quotes the command without its comment.
+pub fn split_off_comment(command: &str) -> (&str, &str) {
+    command.split_once("   # ").unwrap_or((command, ""))
+}
+
 /// The time and the grid of each launch, and the time of each copy.
 pub fn gpu_trace(vendor: Vendor) -> &'static str {
     match vendor {

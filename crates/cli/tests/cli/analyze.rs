@@ -210,3 +210,18 @@ fn an_earlier_report_in_the_folder_of_a_job_is_not_read_as_a_log() {
         assert!(beside_report["caveats"].to_string().contains("a report that offlens wrote"), "{format}");
     }
 }
+
+#[test]
+fn the_json_keeps_the_released_names_of_the_kinds_of_time() {
+    let shell = Shell::with(&[]);
+    let path = |name: &str| fixture_path(&format!("examples/{name}.txt")).display().to_string();
+    for (example, name) in [
+        ("heat-cray-nsys", "GPU time with the host's overhead"),
+        ("kernels-ncu", "GPU time with the host's overhead"),
+        ("stencil-llvm", "modelled offload time"),
+        ("plasma-apex", "wall time"),
+    ] {
+        assert_eq!(shell.json(&format!("analyze {}", path(example)))["forecast"]["of"], name);
+    }
+    assert_eq!(shell.json(&format!("compare {0} {0}", path("stencil-llvm")))["time"]["of"], "Offload time");
+}

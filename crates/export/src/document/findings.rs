@@ -79,7 +79,7 @@ fn sentences(finding: &Finding) -> Vec<DocumentBlock> {
     body.extend(finding.why.clone().map(|why| DocumentBlock::Labelled(finding.why_heading(), why)));
     body.extend(finding.condition.iter().flat_map(|text| condition(text)));
     if !finding.advice.is_empty() {
-        body.push(DocumentBlock::Labelled("What to change", finding.advice.clone()));
+        body.push(DocumentBlock::Labelled(finding.advice_heading(), finding.advice.clone()));
     }
     body
 }

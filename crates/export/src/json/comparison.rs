@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::{
     SCHEMA,
     finding::{PublicFinding, public_findings},
+    released_names,
 };
 
 #[derive(Serialize)]
@@ -59,7 +60,12 @@ struct PublicTime<'a> {
 
 impl<'a> From<&'a Change> for PublicTime<'a> {
     fn from(time: &'a Change) -> Self {
-        Self { of: &time.label, basis: time.basis.word(), before_seconds: time.before, after_seconds: time.after }
+        Self {
+            of: released_names::kind_of_time(&time.label),
+            basis: time.basis.word(),
+            before_seconds: time.before,
+            after_seconds: time.after,
+        }
     }
 }
 

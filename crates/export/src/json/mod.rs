@@ -4,6 +4,7 @@
 
 mod comparison;
 mod finding;
+mod released_names;
 mod report;
 mod study;
 

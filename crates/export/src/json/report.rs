@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::{
     SCHEMA,
     finding::{PublicFinding, public_findings},
+    released_names,
 };
 
 #[derive(Serialize)]
@@ -83,7 +84,11 @@ struct PublicForecast {
 
 impl From<&Forecast> for PublicForecast {
     fn from(forecast: &Forecast) -> Self {
-        Self { of: forecast.of.clone(), before_seconds: forecast.before, after_seconds: forecast.after }
+        Self {
+            of: released_names::kind_of_time(&forecast.of).into(),
+            before_seconds: forecast.before,
+            after_seconds: forecast.after,
+        }
     }
 }
 

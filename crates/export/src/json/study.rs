@@ -6,6 +6,7 @@ use offlens_model::{
 use serde::{Serialize, Serializer};
 
 use super::SCHEMA;
+use super::released_names;
 
 #[derive(Serialize)]
 pub(super) struct PublicStudy<'a> {
@@ -32,7 +33,10 @@ impl<'a> From<&'a Study> for PublicStudy<'a> {
             schema: SCHEMA,
             verdict: &study.verdict,
             conclusions: &study.conclusions,
-            time: study.time.as_ref().map(|time| PublicTime { of: &time.label, basis: time.basis.word() }),
+            time: study
+                .time
+                .as_ref()
+                .map(|time| PublicTime { of: released_names::kind_of_time(&time.label), basis: time.basis.word() }),
             parameter: study.parameter.as_ref().map(|parameter| parameter.name.as_str()),
             scaling: study.scaling.map(Scaling::word),
             exponent: study.exponent,

@@ -51,7 +51,7 @@ pub fn note_on_unsupported_output(line: &str) -> Option<String> {
     let of_known_tools = FORMATS.iter().flat_map(|format| format.line_hints.unsupported);
     let output = OTHER_TOOLS.iter().chain(of_known_tools).find(|output| starts_with_any(line, output.line_starts))?;
     let UnsupportedOutput { tool, instead: Instead { gives, command }, .. } = output;
-    let (command, comment) = command.split_once("   # ").unwrap_or((command, ""));
+    let (command, comment) = commands::split_off_comment(command);
     let remark = if comment.is_empty() { String::new() } else { format!(" ({comment})") };
     Some(format!(
         "The input contains output of {tool}, which offlens does not read. For {gives}, run `{command}`{remark}."

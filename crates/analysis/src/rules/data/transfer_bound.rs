@@ -248,7 +248,8 @@ impl Wording for TransferBound {
                     .into(),
             );
         }
-        self.has_gain.then(|| {
+        // Without a gain, the advice still asks to keep arrays on the GPU, unless it only points to other findings.
+        (self.has_gain || !self.is_explained_by_other_findings).then(|| {
             checklist(vec![
                 "The program must copy the same arrays in every step. A profile does not name the arrays, but the \
                  trace of an offload runtime does."

@@ -43,7 +43,7 @@ pub fn check_kernel_time(vendor: Vendor, results: Results) -> Prose {
     format!(
         "Profile the program before and after the change, with `{}`. Give each profile to offlens: the kernel time \
          must fall. {}",
-        commands::gpu_trace(vendor),
+        commands::split_off_comment(commands::gpu_trace(vendor)).0,
         results.how_to_compare()
     )
 }

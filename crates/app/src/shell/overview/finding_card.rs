@@ -126,12 +126,12 @@ fn explanation(finding: &Finding) -> Html {
             if let Some(why) = &finding.why {
                 {titled(finding.why_heading(), terms.paragraph(why))}
             }
-            if !finding.advice.is_empty() {
-                <div class="fix">{titled(finding.advice_heading(), terms.paragraph(&finding.advice))}</div>
-            }
             // A patch shows its condition beside its buttons.
             if let (Some(condition), None) = (&finding.condition, &finding.fix) {
-                <div class="condition">{titled("Check this before you change it", terms.paragraph(condition))}</div>
+                <div class="condition">{titled("Condition: check this first", terms.paragraph(condition))}</div>
+            }
+            if !finding.advice.is_empty() {
+                <div class="fix">{titled(finding.advice_heading(), terms.paragraph(&finding.advice))}</div>
             }
             if let Some(check) = &finding.check {
                 {titled("How to check", terms.paragraph(check))}

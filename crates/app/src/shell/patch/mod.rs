@@ -42,7 +42,7 @@ pub fn FindingPatch(FindingPatchProps { finding }: &FindingPatchProps) -> Html {
             </div>
             if let Some(condition) = &finding.condition {
                 <div class="condition">
-                    <h3>{"Check this before you apply it"}</h3>
+                    <h3>{"Condition: check this first"}</h3>
                     {TermMarker::default().paragraph(condition)}
                 </div>
             }

@@ -34,7 +34,7 @@ async function shoot(name, selector) {
 try {
   await page.goto(site.url);
   await give('new', 'stencil-before.log', 'cases.c');
-  await page.getByLabel('Device', { exact: true }).selectOption('h100-sxm');
+  await page.getByLabel('GPU', { exact: true }).selectOption('h100-sxm');
   await shoot('report');
   await show('timeline');
   await shoot('timeline', '.card');

@@ -71,7 +71,7 @@ for (const [name, content] of Object.entries({ 'long.log': trace(20_000), 'run.o
     await host(page, t, reports([name, 'run.log']), { [name]: content });
     await report(page, name).waitFor({ state: 'detached' });
     await assertText(figure(page, 'Uploaded'), '2.00 GB');
-    await page.getByLabel('Device', { exact: true }).selectOption('gh200');
+    await page.getByLabel('GPU', { exact: true }).selectOption('gh200');
     await assertText(page.locator('.hardware .account'), /GH200/);
   });
 }

@@ -106,7 +106,7 @@ embedTest('two reports on one page keep their own logs, hardware, views and inpu
 
   // The worker that they share must still hold the log of the one that stays.
   await second.evaluate((element) => element.remove());
-  await first.getByLabel('Device', { exact: true }).selectOption('gh200');
+  await first.getByLabel('GPU', { exact: true }).selectOption('gh200');
   await assertText(first.locator('.hardware .account'), /GH200/);
   assert.equal(await figure(first, 'Uploaded').innerText(), '2.00 GB');
 });

@@ -102,6 +102,28 @@ loadingTest('an example that is clicked while the wasm loads opens', async (page
   await assertText(figure(page, 'Wall time'), '8.42 s');
 });
 
+loadingTest('several pastes are kept when an example is clicked after them', async (page) => {
+  const release = await openHoldingBack(page);
+  await pasteText(page, trace(3));
+  await pasteText(page, trace(300, { kernel: 'other' }));
+  await page.getByRole('button', { name: 'A task tree' }).click();
+  await release();
+  await assertText(figure(page, 'Wall time'), '8.42 s');
+  await button(page, 'Undo').click();
+  await assertText(figure(page, 'Launches'), '303');
+});
+
+loadingTest('junk that is pasted over the text while the wasm loads is refused', async (page) => {
+  const release = await openHoldingBack(page);
+  await pasteText(page, trace(3));
+  await page.locator('.box').selectText();
+  await pasteText(page, 'This is a sentence, and not a log.');
+  await release();
+  await assertText(page.getByRole('alert'), /No known log/);
+  await assertText(figure(page, 'Uploaded'), '300 MB');
+  assert.equal(await page.locator('.box').inputValue(), trace(3));
+});
+
 loadingTest('a paste goes before the example that the URL names', async (page) => {
   const release = await openHoldingBack(page, /\.wasm$/, '#example=plasma-apex.txt');
   await pasteText(page, trace(3));

@@ -34,7 +34,7 @@ pageTest('reading shows its rate and the time left, and cancelling keeps the ope
   await page.locator('.reading').waitFor({ state: 'detached' });
   await assertText(figure(page, 'Uploaded'), '300 MB');
   await analyse(page, trace(5));
-  await assertText(figure(page, 'Uploaded'), '500 MB');
+  await assertText(figure(page, 'Uploaded'), '800 MB');
 });
 
 pageTest('past 4 GiB the totals are exact and evidence reaches its line', async (page) => {
@@ -70,7 +70,7 @@ pageTest(
         );
     });
     await choose(page, 'add', file('more.log', trace(4)));
-    await assertText(page.getByRole('alert'), /The worker that reads logs stopped.*Your input is kept/);
+    await assertText(page.getByRole('alert'), /The part of offlens that reads logs has stopped.*Your input is kept/);
     assert.equal(await page.locator('.box').inputValue(), trace(3));
     await page.getByRole('button', { name: /^Read .* again/ }).click();
     await assertText(figure(page, 'Uploaded'), '700 MB');

@@ -113,7 +113,7 @@ pageTestInBoth(
     const site = await copyOfSite(t);
     await install(page, site.url);
     await analyse(page, trace(7));
-    await page.getByLabel('Device', { exact: true }).selectOption('mi250x-gcd');
+    await page.getByLabel('GPU', { exact: true }).selectOption('mi250x-gcd');
     await assertText(page.locator('.hardware .account'), /MI250X/);
     await show(page, 'bandwidth');
     release(site.folder);
@@ -129,7 +129,7 @@ pageTestInBoth(
     await assertText(figure(page, 'Uploaded'), '700 MB');
     assert.equal(await page.title(), 'second version');
     await page.locator('[data-view=bandwidth]').waitFor();
-    assert.equal(await page.getByLabel('Device', { exact: true }).inputValue(), 'mi250x-gcd');
+    assert.equal(await page.getByLabel('GPU', { exact: true }).inputValue(), 'mi250x-gcd');
     await analyse(other, trace(2));
   },
   INSTALLING,

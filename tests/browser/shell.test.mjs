@@ -41,14 +41,14 @@ pageTest('other hardware reprices the findings', async (page) => {
   const slow = await saving(page);
   await page.getByLabel('Link', { exact: true }).selectOption('pcie5-x16');
   assert.ok((await saving(page)) < slow);
-  await page.getByLabel('Device', { exact: true }).selectOption('mi250x-gcd');
+  await page.getByLabel('GPU', { exact: true }).selectOption('mi250x-gcd');
   await assertText(page.locator('.hardware .account'), /MI250X/);
 
   await page.getByText('Your own figures').click();
-  await type(page, 'Link, one way', '1');
+  await type(page, 'Link, one direction', '1');
   // 19 round trips of 100 MB each way, at no more than 1 GB/s.
   assert.ok((await saving(page)) >= 3.8);
-  await type(page, 'Link, one way', 'fast');
+  await type(page, 'Link, one direction', 'fast');
   await assertText(page.getByRole('alert'), /fast is not a positive number of GB\/s/);
   assert.ok((await saving(page)) >= 3.8);
 });
@@ -60,25 +60,25 @@ pageTest('a sweep calibrates, and any other file is refused', async (page) => {
   await choose(page, 'calibrate', file('notes.txt', 'nothing of use'));
   await assertText(page.getByRole('alert'), /cannot calibrate/);
   await choose(page, 'calibrate', file('sweep.csv', fixture('sweeps/h100.csv')));
-  await assertText(page.locator('.calibration'), /Calibrated on \d+ measurements/);
+  await assertText(page.locator('.calibrated').first(), /Your calibration is in use \(\d+ measurements/);
   assert.notEqual(await saving(page), before);
-  await button(page, 'Forget it').click();
+  await button(page, 'Remove the calibration').click();
   assert.equal(await saving(page), before);
 });
 
 pageTest('the forecast follows the wall time, the fixes ticked, pinning and the machine', async (page) => {
   await analyse(page, trace(20));
-  await page.getByLabel('Device', { exact: true }).selectOption('mi250x-gcd');
+  await page.getByLabel('GPU', { exact: true }).selectOption('mi250x-gcd');
   await type(page, 'Wall time', '2');
   await assertText(page.locator('.forecast .predicted').first(), /2\.00 s/);
   assert.ok(Math.abs((await predicted(page)) - (2 - (await saving(page)))) < 0.02);
   for (const fix of await page.getByLabel(/^Fix:/).all()) await fix.uncheck();
   assert.equal(await predicted(page), 2);
-  await page.getByLabel('Pin the host memory').check();
+  await page.getByLabel('Use pinned memory on the CPU').check();
   const pinned = await predicted(page);
   assert.ok(pinned < 2);
-  await page.getByLabel('Move to').selectOption({
-    label: await page.getByLabel('Move to').locator('option', { hasText: 'V100' }).first().textContent(),
+  await page.getByLabel('Run on').selectOption({
+    label: await page.getByLabel('Run on').locator('option', { hasText: 'V100' }).first().textContent(),
   });
   assert.notEqual(await predicted(page), pinned);
 });
@@ -99,8 +99,8 @@ pageTest('files are added, dropped and removed, and a bad one loses nothing', as
     return data;
   }, trace(9));
   await page.dispatchEvent('.verdict', 'drop', { dataTransfer });
-  await assertText(figure(page, 'Uploaded'), '900 MB');
-  assert.deepEqual(await page.locator('.sources .name').allInnerTexts(), ['dropped.log']);
+  await assertText(figure(page, 'Uploaded'), '1.30 GB');
+  assert.deepEqual(await page.locator('.sources .name').allInnerTexts(), ['two.log.gz', 'dropped.log']);
 });
 
 pageTest('a comparison shows what was fixed, and swaps', async (page) => {
@@ -155,7 +155,7 @@ pageTest("a finding leads to its rule's page and to its lines in the log", async
 
 pageTest('each export holds the report, and a saved analysis reopens with its options', async (page) => {
   await analyse(page, trace(20));
-  await page.getByLabel('Device', { exact: true }).selectOption('mi250x-gcd');
+  await page.getByLabel('GPU', { exact: true }).selectOption('mi250x-gcd');
   const before = await saving(page);
   await button(page, 'Export').click();
   const exported = (name) => download(page, button(page.getByRole('dialog'), name));

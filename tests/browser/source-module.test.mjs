@@ -61,7 +61,7 @@ pageTest('source is examined again only when it or its macros change', async (pa
   await page.getByLabel('n', { exact: true }).fill('1000');
   await page.keyboard.press('Enter');
   await settled(page);
-  await page.getByLabel('Device', { exact: true }).selectOption('mi250x-gcd');
+  await page.getByLabel('GPU', { exact: true }).selectOption('mi250x-gcd');
   await assertText(page.locator('.hardware .account'), /MI250X/);
   await choose(page, 'add', file('run.log', traceOfRelax(20)));
   await button(page, 'Export').click();

@@ -101,7 +101,7 @@ pageTest('files that may be separate runs become a study in one click, and Back 
   await move(page, -1);
   await click(page, 'They are ranks of one job');
   await assertText(page.locator('.question'), 'ranks of one job, as you asked');
-  await click(page, 'Undo');
+  await click(page, 'Change the answer');
   await button(page, 'They are separate runs').waitFor();
 });
 

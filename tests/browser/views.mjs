@@ -53,7 +53,7 @@ export async function press(target, ...keys) {
 }
 
 export async function pickDevice(page, id) {
-  await page.getByLabel('Device', { exact: true }).selectOption(id);
+  await page.getByLabel('GPU', { exact: true }).selectOption(id);
   await settled(page);
   await drawn(page);
 }

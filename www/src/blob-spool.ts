@@ -37,7 +37,7 @@ export class BlobSpool {
       this.#reader = new BlobReader(source(this.#name, blob), new Uint8Array());
       await this.#reader.prepareRandomAccess();
     } catch {
-      throw new Error(`There is no room here to unpack ${this.#name}. Unpack it first, and open the unpacked file.`);
+      throw new Error(`The browser has no room to unpack ${this.#name}. Unpack it first, and open the unpacked file.`);
     }
   }
 

@@ -136,7 +136,7 @@ export class Client {
 
   #died(cause: string) {
     this.#stop();
-    const message = `The worker that reads logs stopped (${cause}). Your input is kept.`;
+    const message = `The part of offlens that reads logs has stopped (${cause}). Your input is kept.`;
     const error = this.#pending.size > 1 ? new Interrupted() : new WorkerDied(message);
     for (const ticket of [...this.#pending.keys()]) this.#settle(ticket)?.reject(error);
   }

@@ -4,19 +4,23 @@ import { Root } from '#bindings/offlens';
 import type { Client } from './client.ts';
 import type { Job } from './engine.ts';
 import {
+  EMPTY_PASTE,
   type Source,
+  belongsInBox,
   chooseFolder,
-  fitsInBox,
   fromDrop,
   fromFiles,
   fromLongText,
   fromText,
   messageOf,
 } from './source.ts';
+import { isSweep, sweepsAmong } from './sweep.ts';
 import { explainTerms } from './term-tip.ts';
 
-/** What the user gave sources for. `text` is an edit of the paste box. */
-export type Purpose = 'new' | 'add' | 'text' | 'compare' | 'study' | 'run' | 'calibrate';
+/** What the user gave sources for. `SourceUse` in crates/app/src/host.rs explains each. */
+export type Purpose = 'new' | 'add' | 'join' | 'text' | 'over' | 'compare' | 'study' | 'run' | 'calibrate';
+
+const EMPTY_FOLDER = 'The folder has no files, apart from hidden ones. Choose the folder that has the logs.';
 
 export interface Settings {
   mode: 'page' | 'iframe' | 'report' | 'editable';
@@ -39,6 +43,8 @@ export class Host {
   };
   #reading?: AbortController;
   #offers = 0;
+  /** Resolves when the root has all that the user has given so far. */
+  #given = Promise.resolve();
   #destroyed = false;
   #explaining = new AbortController();
 
@@ -46,6 +52,8 @@ export class Host {
     this.element = element;
     this.#client = client;
     element.replaceChildren();
+    // A click on a report in another page gives it the focus, and with that the keys for paste and Undo.
+    if (mode === 'report' || mode === 'editable') element.tabIndex = -1;
     this.root = new Root(element, this, mode, device, link);
     explainTerms(element, this.#explaining.signal);
   }
@@ -72,32 +80,75 @@ export class Host {
     }
   }
 
-  offerText(purpose: Purpose, text: string) {
-    void this.offer(purpose, text.trim() ? [fromText(text)] : []);
+  /** Hands the user's own input to the root. It keeps its order, and none is dropped, however long a folder takes to list. */
+  give(purpose: Purpose, sources: Source[] | Promise<Source[]>) {
+    if (this.#destroyed) return;
+    this.#offers++;
+    const listed = Promise.resolve(sources);
+    // A failure is reported when its turn comes.
+    listed.catch(() => {});
+    this.root.set_receiving(true);
+    const given = this.#given
+      .then(async () => this.#handOver(purpose, await listed))
+      .catch((error) => {
+        if (!this.#destroyed) this.root.fail(messageOf(error));
+      })
+      .then(() => {
+        if (!this.#destroyed && this.#given === given) this.root.set_receiving(false);
+      });
+    this.#given = given;
   }
 
-  offerTextAsFile(purpose: Purpose, text: string) {
-    void this.offer(purpose, Promise.all([fromLongText(text)]));
+  async #handOver(purpose: Purpose, sources: Source[]) {
+    const isForRun = purpose !== 'text' && purpose !== 'calibrate';
+    if (isForRun && sources.length === 0) throw new Error(EMPTY_FOLDER);
+    const sweeps = isForRun ? await sweepsAmong(sources) : [];
+    if (this.#destroyed) return;
+    const others = sources.filter((source) => !sweeps.includes(source));
+    if (others.length > 0 || sweeps.length === 0) this.root.offer(purpose, others);
+    for (const sweep of sweeps) this.root.offer('calibrate', [sweep]);
+  }
+
+  offerText(purpose: Purpose, text: string) {
+    this.give(purpose, text.trim() ? [fromText(text)] : []);
+  }
+
+  offerTextAsFile(purpose: Purpose, text: string, name: string) {
+    this.give(purpose, Promise.all([fromLongText(text, name)]));
   }
 
   offerFiles(purpose: Purpose, files: FileList) {
-    void this.offer(purpose, fromFiles(files));
+    this.give(purpose, fromFiles(files));
   }
 
   offerChosenFolder(purpose: Purpose) {
-    chooseFolder((sources) => void this.offer(purpose, sources));
+    chooseFolder((sources) => this.give(purpose, sources));
   }
 
   offerDrop(purpose: Purpose, dropped: DataTransfer) {
-    void this.offer(purpose, fromDrop(dropped));
+    this.give(purpose, fromDrop(dropped));
+  }
+
+  refuseEmptyPaste() {
+    this.root.fail(EMPTY_PASTE);
+  }
+
+  /** For text in the box, which the root takes at once. An example that is still loading must not replace it. */
+  sourceOfText(text: string) {
+    this.#offers++;
+    return fromText(text);
+  }
+
+  takeLostFocus() {
+    if (document.activeElement === document.body) this.element.focus({ preventScroll: true });
   }
 
   async copy(text: string) {
     await navigator.clipboard.writeText(text);
   }
 
-  fitsInBox(text: string) {
-    return fitsInBox(text);
+  belongsInBox(text: string) {
+    return belongsInBox(text);
   }
 
   analyse(sources: Source[], request: Uint8Array) {
@@ -117,8 +168,10 @@ export class Host {
     return this.#run({ kind: 'study', main: { logs: this.#logs.study, sources: [] }, runs, options, request });
   }
 
-  calibrate(sources: Source[]) {
-    return this.#run({ kind: 'calibrate', main: { logs: this.#logs.calibration, sources } });
+  async calibrate(sources: Source[]) {
+    const job: Job = { kind: 'calibrate', main: { logs: this.#logs.calibration, sources } };
+    // A sweep is small, and the analysis of a log that comes with it must not cancel it.
+    return (await isSweep(sources[0])) ? this.#client.run(job) : this.#run(job);
   }
 
   async #run(job: Job) {

@@ -1,7 +1,17 @@
 // The plain HTML that shows while the wasm loads (www/landing/loading.html). It keeps what the user pastes, types, drops or
 // chooses in that time, and hands it to the app, which draws the same landing page in its place.
 
-import { PASTED, type Source, chooseFolder, fitsInBox, fromDrop, fromFiles, fromLongText, fromText } from './source.ts';
+import {
+  EMPTY_PASTE,
+  PASTED,
+  type Source,
+  belongsInBox,
+  chooseFolder,
+  fromDrop,
+  fromFiles,
+  fromLongText,
+  fromText,
+} from './source.ts';
 
 /** Finds the paste box, both in the plain HTML and in the app. */
 const BOX = 'textarea.box';
@@ -33,7 +43,7 @@ export function offerAnotherTry(root: HTMLElement, message: string) {
 
 /** What this module needs of the app's host. */
 interface InputTaker {
-  offer(purpose: 'new', sources: Promise<Source[]>): void;
+  give(purpose: 'new' | 'join', sources: Promise<Source[]>): void;
 }
 
 export class EarlyInput {
@@ -41,6 +51,10 @@ export class EarlyInput {
   #box: HTMLTextAreaElement;
   /** All input but the text in the box, in the order in which it was given. */
   #held: { name: string; sources: Promise<Source[]> }[] = [];
+  /** Texts of the box that a paste has replaced. The app keeps them for Undo, and for a paste that it refuses. */
+  #overwritten: string[] = [];
+  /** An example that was chosen after all other input. It is a run of its own, so the app opens it last. */
+  #example?: { name: string; sources: Promise<Source[]> };
   #listening = new AbortController();
   /** Set once the app has taken over. */
   #host?: InputTaker;
@@ -68,10 +82,9 @@ export class EarlyInput {
     for (const button of root.querySelectorAll<HTMLElement>('[data-example]')) {
       button.addEventListener('click', () => {
         const file = button.dataset.example as string;
-        // An example is a run of its own, so it replaces other input.
-        this.#held = [];
-        this.#box.value = '';
-        this.#hold(file, example(file));
+        this.#example = { name: file, sources: example(file) };
+        this.#example.sources.catch(() => {});
+        this.#showWhatWaits();
       });
     }
   }
@@ -89,26 +102,33 @@ export class EarlyInput {
     box.setSelectionRange(selectionStart, selectionEnd);
     if (hadFocus) box.focus();
 
+    for (const text of this.#overwritten) host.give('new', Promise.resolve([fromText(text)]));
     const given = this.#held.splice(0).map(({ sources }) => sources);
     if (value.trim()) given.unshift(Promise.resolve([fromText(value)]));
-    const hadInput = given.length > 0;
-    const sources = Promise.all(given).then((lists) => lists.flat());
-    if (hadInput) host.offer('new', sources);
-    return { host, hadInput };
+    const readable = await Promise.allSettled(given);
+    const sources = readable.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+    if (sources.length > 0) host.give(this.#overwritten.length > 0 ? 'new' : 'join', Promise.resolve(sources));
+    // A drop that cannot be listed gets its message, and does not take the other input with it.
+    for (const result of readable) if (result.status === 'rejected') host.give('join', Promise.reject(result.reason));
+    if (this.#example) host.give('new', this.#example.sources);
+    return { host, hadInput: given.length > 0 || this.#example !== undefined };
   }
 
   #paste(event: ClipboardEvent) {
     if (!event.clipboardData) return;
     event.preventDefault();
-    const text = event.clipboardData.getData('text/plain');
-    if (!fitsInBox(text)) this.#hold(PASTED, Promise.all([fromLongText(text)]));
-    else if (text) this.#insertInBox(text);
-    else this.#holdFiles([...event.clipboardData.files]);
+    const [text, files] = [event.clipboardData.getData('text/plain'), [...event.clipboardData.files]];
+    if (!belongsInBox(text)) this.#hold(PASTED, Promise.all([fromLongText(text)]));
+    else if (text.trim()) this.#insertInBox(text);
+    else if (files.length > 0) this.#holdFiles(files);
+    else this.#showStatus(EMPTY_PASTE);
   }
 
   #insertInBox(text: string) {
     const box = this.#box;
+    this.#example = undefined;
     if (document.activeElement !== box) box.setSelectionRange(box.value.length, box.value.length);
+    if (box.selectionEnd > box.selectionStart) this.#overwritten.push(box.value);
     // A log that follows another starts on a line of its own.
     const followsOpenLine = box.value !== '' && box.selectionStart === box.value.length && !box.value.endsWith('\n');
     box.setRangeText(followsOpenLine ? `\n${text}` : text, box.selectionStart, box.selectionEnd, 'end');
@@ -128,7 +148,8 @@ export class EarlyInput {
   }
 
   #hold(name: string, sources: Promise<Source[]>) {
-    if (this.#host) return this.#host.offer('new', sources);
+    if (this.#host) return this.#host.give('join', sources);
+    this.#example = undefined;
     // The app reports a failure once it has taken over. Until then, this keeps it from counting as unhandled.
     sources.catch(() => {});
     this.#held.push({ name, sources });
@@ -138,9 +159,14 @@ export class EarlyInput {
   #showWhatWaits() {
     const names = this.#held.map(({ name }) => name);
     if (this.#box.value.trim()) names.unshift('the text in the box');
+    const waiting = this.#example?.name ?? names.join(', ');
+    this.#showStatus(`offlens is still loading. Then it will read: ${waiting}.`);
+  }
+
+  #showStatus(text: string) {
     const status = this.#root.querySelector('[data-waiting]') as HTMLElement;
-    status.textContent = `offlens is still loading. Then it will read: ${names.join(', ')}.`;
-    status.hidden = names.length === 0;
+    status.textContent = text;
+    status.hidden = false;
   }
 }
 

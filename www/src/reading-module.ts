@@ -37,7 +37,7 @@ export class ReadingModule<Instance extends Bindings> {
       if (!isCrash(error)) throw error;
       throw new Error(
         `\`${source.name}\` was not opened, because offlens failed on it or ran out of memory (${messageOf(error)}). ` +
-          'Try the command line.',
+          'Try the command line: `offlens analyze FILE`.',
         { cause: error },
       );
     }

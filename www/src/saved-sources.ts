@@ -47,8 +47,8 @@ export async function openSavedAnalyses(logs: Logs, glances: Glance[], progress:
   );
   try {
     saved.sort((one, other) => other.source.blob.size - one.source.blob.size);
-    for await (const { source, start } of withStarts(saved, largest_whole_file() + 1)) {
-      logs.add_saved(analyses.open(source.name, start, source.link ?? false));
+    for await (const { source, index, start } of withStarts(saved, largest_whole_file() + 1)) {
+      logs.add_saved(analyses.open(source.name, start, source.link ?? false), index);
       await progress.advance(source.blob.size);
     }
     const heldBytes = files.reduce((sum, { source }, file) => sum + (analyses.holds(file) ? source.blob.size : 0), 0);

@@ -55,7 +55,7 @@ export class SourceModule {
     } catch (error) {
       // After a trap or a stack overflow, the instance's memory is not to be trusted.
       this.#instance = undefined;
-      throw `The source was not read, because offlens failed on it (${messageOf(error)}). Try fewer files, or the command line.`;
+      throw `The source was not read, because offlens failed on it (${messageOf(error)}). Give fewer files, or use the command line.`;
     }
   }
 }

@@ -1,5 +1,7 @@
 // An input as the user gave it. Its bytes stay in the Blob, and are read in slices when needed.
 
+import { isSweepText } from './sweep.ts';
+
 export interface Source {
   /** Tells the worker which inputs it has read already. */
   id: string;
@@ -7,6 +9,8 @@ export interface Source {
   blob: Blob;
   /** The text, where it is what the paste box shows. */
   text?: string;
+  /** It is pasted or typed text, and not a file. */
+  isPaste?: boolean;
   /** The URL fragment that opens it, where one does. */
   address?: string;
   /** The Blob holds the text of a share link. */
@@ -18,7 +22,9 @@ export const PASTED = 'pasted text';
 /** Judged: laying out a longer paste in the box would freeze the page, so such a paste becomes a file. */
 const BOX_CHARACTERS = 100_000;
 
-export const fitsInBox = (text: string) => text.length <= BOX_CHARACTERS;
+export const belongsInBox = (text: string) => text.length <= BOX_CHARACTERS && !isSweepText(text);
+
+export const EMPTY_PASTE = 'The clipboard has no text and no file. Copy a log first, and then paste it here.';
 
 export function source(name: string, content: Blob | string, more: Partial<Source> = {}): Source {
   const blob = typeof content === 'string' ? new Blob([content]) : content;
@@ -26,11 +32,11 @@ export function source(name: string, content: Blob | string, more: Partial<Sourc
 }
 
 export function fromText(text: string): Source {
-  return source(PASTED, text, { text });
+  return source(PASTED, text, { text, isPaste: true });
 }
 
 /** Encodes a long text in pieces, with the page live between them. */
-export async function fromLongText(text: string): Promise<Source> {
+export async function fromLongText(text: string, name = PASTED): Promise<Source> {
   const PIECE = 1 << 20;
   const pieces = [];
   for (let from = 0; from < text.length;) {
@@ -40,7 +46,7 @@ export async function fromLongText(text: string): Promise<Source> {
     pieces.push(new Blob([text.slice(from, to)]));
     from = to;
   }
-  return source(PASTED, new Blob(pieces));
+  return source(name, new Blob(pieces), { isPaste: true });
 }
 
 const byName = (one: { name: string }, other: { name: string }) =>
@@ -53,7 +59,7 @@ export function chooseFolder(take: (sources: Source[]) => void) {
   const chooser = Object.assign(document.createElement('input'), { type: 'file', webkitdirectory: true });
   chooser.addEventListener('change', () => {
     const files = [...(chooser.files ?? [])].filter((file) => !file.webkitRelativePath.includes('/.'));
-    if (files.length > 0) take(files.map((file) => source(file.webkitRelativePath, file)).sort(byName));
+    take(files.map((file) => source(file.webkitRelativePath, file)).sort(byName));
   });
   chooser.click();
 }
@@ -84,7 +90,7 @@ export async function fromDrop(data: DataTransfer): Promise<Source[]> {
 export async function fromUrl(address: string): Promise<Source> {
   const refuse = (why: string) => new Error(`Cannot load ${address}: ${why}.`);
   const response = await fetch(address).catch(() => {
-    throw refuse('it is out of reach, or on a site that this page may not read');
+    throw refuse('the server does not answer, or this page may not read from that site');
   });
   if (!response.ok) throw refuse(`the server answered ${response.status}`);
   return source(new URL(response.url).pathname.split('/').pop() || address, await response.blob());

@@ -29,6 +29,7 @@ use offlens_model::{Options, Profile, Report, program::ProgramFacts};
 pub use program::remarks::caveats as source_caveats;
 pub use rules::{program::rule_pages as program_rule_pages, rule_pages};
 pub use study::{RunToStudy, study_reports};
+pub use summary::inputs::why_nothing_to_analyze;
 use views::WantedViews;
 pub use views::study::study_charts;
 pub use views::tracks::job_tracks;

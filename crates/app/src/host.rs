@@ -26,6 +26,8 @@ extern "C" {
     fn name(this: &SourceObject) -> String;
     #[wasm_bindgen(method, getter)]
     fn text(this: &SourceObject) -> JsValue;
+    #[wasm_bindgen(method, getter, js_name = isPaste)]
+    fn is_paste(this: &SourceObject) -> Option<bool>;
     #[wasm_bindgen(method, getter)]
     fn address(this: &SourceObject) -> Option<String>;
 
@@ -55,7 +57,7 @@ extern "C" {
     #[wasm_bindgen(method, js_name = offerText)]
     pub fn offer_text(this: &Host, purpose: &str, text: &str);
     #[wasm_bindgen(method, js_name = offerTextAsFile)]
-    pub fn offer_text_as_file(this: &Host, purpose: &str, text: &JsString);
+    pub fn offer_text_as_file(this: &Host, purpose: &str, text: &JsString, name: &str);
     #[wasm_bindgen(method, js_name = offerFiles)]
     pub fn offer_files(this: &Host, purpose: &str, files: &FileList);
     /// Opens the browser's dialog for a folder.
@@ -63,8 +65,17 @@ extern "C" {
     pub fn offer_chosen_folder(this: &Host, purpose: &str);
     #[wasm_bindgen(method, js_name = offerDrop)]
     pub fn offer_drop(this: &Host, purpose: &str, dropped: &DataTransfer);
-    #[wasm_bindgen(method, js_name = fitsInBox)]
-    pub fn fits_in_box(this: &Host, text: &JsString) -> bool;
+    #[wasm_bindgen(method, js_name = refuseEmptyPaste)]
+    pub fn refuse_empty_paste(this: &Host);
+
+    /// False for a long text and for a sweep.
+    #[wasm_bindgen(method, js_name = belongsInBox)]
+    pub fn belongs_in_box(this: &Host, text: &JsString) -> bool;
+    #[wasm_bindgen(method, js_name = sourceOfText)]
+    pub fn source_of_text(this: &Host, text: &str) -> SourceObject;
+    /// Gives the focus to the app's element, unless something else on the page has it.
+    #[wasm_bindgen(method, js_name = takeLostFocus)]
+    pub fn take_lost_focus(this: &Host);
 
     // Only the host of the page has the rest.
     /// HTML of the site's own, as is `examples_html`.
@@ -98,8 +109,12 @@ extern "C" {
 pub enum SourceUse {
     New,
     Add,
-    /// They are what the paste box holds after an edit.
+    /// They were pasted or dropped without a stated use.
+    Join,
+    /// They are what the paste box has after typing.
     BoxText,
+    /// They were pasted over all the text of the box.
+    OverBoxText,
     Compare,
     /// Each file or folder is a run of the study.
     StudyRuns,
@@ -113,7 +128,9 @@ impl SourceUse {
         match self {
             Self::New => "new",
             Self::Add => "add",
+            Self::Join => "join",
             Self::BoxText => "text",
+            Self::OverBoxText => "over",
             Self::Compare => "compare",
             Self::StudyRuns => "study",
             Self::StudyRun => "run",
@@ -122,9 +139,19 @@ impl SourceUse {
     }
 
     pub fn from_id(id: &str) -> Option<Self> {
-        [Self::New, Self::Add, Self::BoxText, Self::Compare, Self::StudyRuns, Self::StudyRun, Self::Calibrate]
-            .into_iter()
-            .find(|known| known.id() == id)
+        [
+            Self::New,
+            Self::Add,
+            Self::Join,
+            Self::BoxText,
+            Self::OverBoxText,
+            Self::Compare,
+            Self::StudyRuns,
+            Self::StudyRun,
+            Self::Calibrate,
+        ]
+        .into_iter()
+        .find(|known| known.id() == id)
     }
 }
 
@@ -132,7 +159,11 @@ impl Host {
     /// Also cancels whatever the worker was reading for this app.
     pub async fn analyse(&self, pending: &PendingMove) -> Result<AnalysisAnswer, RequestFailure> {
         let inputs = &pending.place.inputs;
-        let request = AnalysisRequest { options: Options::clone(&inputs.options), opening: pending.is_new_analysis };
+        let request = AnalysisRequest {
+            options: Options::clone(&inputs.options),
+            opening: pending.is_new_analysis(),
+            is_addition: pending.change.kind.joins_run(),
+        };
         unpack_answer(self.send_analysis_job(handles(&inputs.sources), pack(&request)).await?)
     }
 
@@ -260,6 +291,7 @@ impl From<SourceObject> for InputSource {
             id: object.id(),
             name: object.name(),
             is_in_box: !object.text().is_undefined(),
+            is_paste: object.is_paste().is_some(),
             address: object.address(),
             handle: object.into(),
         })

@@ -47,7 +47,9 @@ impl Root {
         let purpose = match SourceUse::from_id(purpose).unwrap_or(SourceUse::New) {
             SourceUse::New => Purpose::NewAnalysis(Tab::from_id(&view.unwrap_or_default())),
             SourceUse::Add => Purpose::AddToAnalysis,
+            SourceUse::Join => Purpose::JoinRun,
             SourceUse::BoxText => Purpose::BoxEdited,
+            SourceUse::OverBoxText => Purpose::BoxReplaced,
             SourceUse::Compare => Purpose::Compare,
             SourceUse::StudyRuns => return self.dispatch.emit(AppAction::EditStudy(StudyEdit::AddRuns(sources))),
             SourceUse::StudyRun => return self.dispatch.emit(AppAction::EditStudy(StudyEdit::AddRun(sources))),
@@ -80,6 +82,10 @@ impl Root {
 
     pub fn show(&self, view: &str) {
         self.dispatch.emit(AppAction::ShowTab(Tab::from_id(view)));
+    }
+
+    pub fn set_receiving(&self, is_receiving: bool) {
+        self.dispatch.emit(AppAction::SetReceiving(is_receiving));
     }
 
     /// The progress bar goes away when all bytes have been read.

@@ -9,7 +9,8 @@ pub fn samples_of_logs(logs: &Logs) -> Result<Vec<u8>, JsError> {
     let samples = offlens_analysis::samples(logs.profile());
     if samples.is_empty() {
         return Err(JsError::new(
-            "That file cannot calibrate: it is neither a sweep CSV nor a log with both the sizes and the times of copies.",
+            "offlens cannot calibrate with that file. Give the CSV of `tools/sweep`, or a log that has both the sizes and the \
+             times of copies.",
         ));
     }
     Ok(pack(&samples))

@@ -9,4 +9,4 @@ mod messages;
 mod report;
 mod study;
 
-pub use messages::{AnalysisAnswer, AnalysisRequest, DocumentRequest, ExportFormat, pack, unpack};
+pub use messages::{AnalysisAnswer, AnalysisRequest, DocumentRequest, ExportFormat, UnrecognisedSource, pack, unpack};

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use offlens_analysis::{AnalysisError, fold::Merger};
+use offlens_analysis::{AnalysisError, fold::Merger, run::has_several_runs, why_nothing_to_analyze};
 use offlens_export::{json::PublicReport, saved};
 use offlens_model::{GivenSize, HardwareChoice, MacroDefinition, Options, Profile, limits};
 use offlens_readers::Import;
@@ -11,7 +11,7 @@ use serde::Serialize;
 use wasm_bindgen::{JsError, JsValue, prelude::wasm_bindgen};
 
 use crate::{
-    AnalysisAnswer, AnalysisRequest, pack,
+    AnalysisAnswer, AnalysisRequest, UnrecognisedSource, pack,
     report::{MadeReport, ReportUse, Reporter, SourceModule},
     unpack,
 };
@@ -23,6 +23,7 @@ pub struct Logs {
     inputs_before_source: Vec<usize>,
     /// For each input of the profile, the source that holds its text.
     texts: Vec<Option<u32>>,
+    unrecognised: Vec<UnrecognisedSource>,
     /// The options of the first saved analysis that has any.
     saved: Option<Options>,
     /// Is replaced whenever the source files of the profile change.
@@ -108,6 +109,7 @@ impl Logs {
         }
         self.inputs_before_source.truncate(count);
         self.texts.truncate(inputs);
+        self.unrecognised.retain(|source| (source.index as usize) < count);
         if self.profile().sources.len() < source_files {
             self.reporter = Reporter::default();
         }
@@ -121,22 +123,22 @@ impl Logs {
 
     /// `source` is the file's place among the sources of the run.
     pub fn add_imported(&mut self, mut finished: FileImport, source: u32) {
-        self.append(finished.take_profile(), &[Some(source)]);
+        self.append(finished.take_profile(), source, &[Some(source)]);
     }
 
     /// Adds a profile that another wasm module has read.
     pub fn add_packed(&mut self, profile: &[u8], source: u32) -> Result<(), JsError> {
-        self.append(unpack(profile)?, &[Some(source)]);
+        self.append(unpack(profile)?, source, &[Some(source)]);
         Ok(())
     }
 
     /// Adds a saved analysis, as `offlens-saved-wasm` has opened it.
-    pub fn add_saved(&mut self, analysis: &[u8]) -> Result<(), JsError> {
+    pub fn add_saved(&mut self, analysis: &[u8], source: u32) -> Result<(), JsError> {
         let (profile, options, texts): (Profile, Option<Options>, Vec<Option<u32>>) = unpack(analysis)?;
         if self.saved.as_ref().is_none_or(|saved| *saved == Options::default()) {
             self.saved = options;
         }
-        self.append(profile, &texts);
+        self.append(profile, source, &texts);
         Ok(())
     }
 
@@ -147,7 +149,7 @@ impl Logs {
 
     /// Answers an [`AnalysisRequest`] with [`AnalysisAnswer`].
     pub fn analyse(&self, request: &[u8], source_module: &SourceModule) -> Result<Vec<u8>, JsError> {
-        let AnalysisRequest { options, opening } = unpack(request)?;
+        let AnalysisRequest { options, opening, is_addition } = unpack(request)?;
         let options = if opening { self.over_saved(options) } else { options };
         let texts = self.texts.clone();
         let MadeReport { report, source_failure } = self.report(&options, ReportUse::Screen, source_module)?;
@@ -159,6 +161,8 @@ impl Logs {
             has_program: self.has_program(),
             table_runs,
             source_failure,
+            unrecognised: self.unrecognised.clone(),
+            has_several_runs: is_addition && has_several_runs(self.profile()),
         }))
     }
 
@@ -185,8 +189,14 @@ impl Logs {
         self.reporter.report(self.profile(), options, report_use, source_module)
     }
 
-    /// `sources` says which source each input of the profile was read from.
-    fn append(&mut self, profile: Profile, sources: &[Option<u32>]) {
+    /// The profile is that of the source `index`. `sources` says which source has the text of each of its inputs.
+    fn append(&mut self, profile: Profile, index: u32, sources: &[Option<u32>]) {
+        // A saved analysis without inputs is one whose logs are in the run already.
+        let has_read_nothing = profile.inputs.iter().all(|input| input.lines_read == 0) && !profile.inputs.is_empty();
+        if has_read_nothing && profile.sections.is_empty() && profile.sources.is_empty() {
+            let is_text = profile.inputs.iter().any(|input| input.lines() > 0);
+            self.unrecognised.push(UnrecognisedSource { index, reason: why_nothing_to_analyze(&profile), is_text });
+        }
         for (index, input) in profile.inputs.iter().enumerate() {
             // Only text has an index of lines.
             self.texts.push(if input.index.is_empty() { None } else { sources.get(index).copied().flatten() });

@@ -11,6 +11,8 @@ pub struct AnalysisRequest {
     pub options: Options,
     /// The logs are being opened, so a saved analysis brings its own options.
     pub opening: bool,
+    /// The user has added to the run, and may have meant another one.
+    pub is_addition: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -26,6 +28,19 @@ pub struct AnalysisAnswer {
     pub source_failure: Option<Prose>,
     /// How many runs the table of loops holds, where it has several.
     pub table_runs: usize,
+    pub unrecognised: Vec<UnrecognisedSource>,
+    /// Whether the logs seem to be of more than one run. Only an addition is checked for that.
+    pub has_several_runs: bool,
+}
+
+/// A source with neither a log nor source code in it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct UnrecognisedSource {
+    /// Its place among the sources of the run.
+    pub index: u32,
+    pub reason: Prose,
+    /// False for a binary file and for an empty one.
+    pub is_text: bool,
 }
 
 /// Asks the worker for a document: anything but the report on the screen.

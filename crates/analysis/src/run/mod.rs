@@ -17,6 +17,7 @@ mod kernel_identity;
 mod process;
 mod ranks;
 mod rows;
+mod several_runs;
 mod sums;
 mod totals;
 
@@ -39,6 +40,7 @@ pub use self::{
         IdleRanks, MissingRanks, ProcessName, ProcessSet, Relation, Sign, length_of_shared_folders, split_into_runs,
     },
     rows::Rows,
+    several_runs::has_several_runs,
 };
 
 pub struct Run<'a> {

@@ -6,6 +6,7 @@ use offlens_model::{
 };
 use rustc_hash::FxHashSet;
 
+use super::table_rows::{HEADER_IS_MISSING, looks_like_table_row};
 use crate::{
     rules::{Diagnosis, shared::lists::saturating_sum, wording::phrases::paragraph},
     run::sections_in_use,
@@ -146,5 +147,6 @@ pub fn why_nothing_to_analyze(profile: &Profile) -> Prose {
     };
     let lines = counted(saturating_sum(profile.inputs.iter().map(Input::lines)), "line", "lines");
     let beginning: String = stretch.first.text.chars().take(MAX_QUOTED_CHARS).collect();
-    format!("No known log was found in {lines} of text. The text begins with {}.", code(&beginning))
+    let hint = if looks_like_table_row(&stretch.first.text) { HEADER_IS_MISSING } else { "" };
+    format!("No known log was found in {lines} of text. The text begins with {}.{hint}", code(&beginning))
 }

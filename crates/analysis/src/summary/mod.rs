@@ -9,6 +9,7 @@ pub mod next_logs;
 pub mod question;
 pub mod second_total;
 pub mod steps;
+mod table_rows;
 pub mod table_runs;
 pub mod verdict;
 pub mod wall_time;

@@ -56,6 +56,22 @@ fn unknown_text_is_quoted_without_a_list_of_formats() {
 }
 
 #[test]
+fn the_last_rows_of_a_table_get_a_hint_about_its_header() {
+    for name in [
+        "examples/ocean-maqao.txt",
+        "logs/maqao/loops.md",
+        "logs/nsys/trace.csv",
+        "logs/nvprof/trace.txt",
+        "logs/rocprof/kernel_stats.csv",
+        "logs/tau/cuda.txt",
+    ] {
+        let table = String::from_utf8(fixture(name)).unwrap();
+        let last_rows: Vec<&str> = table.trim_end().lines().rev().take(2).collect();
+        assert_refused("rows", last_rows.join("\n").as_bytes(), &["without its header"]);
+    }
+}
+
+#[test]
 fn a_report_that_is_not_read_leaves_the_rest_of_the_input_alone() {
     let log = [fixture("logs/intel/plugin.txt"), b" Performance counter stats for './heat':\n".into()].concat();
     let report = report(log);

@@ -8,8 +8,8 @@ use yew::{ContextProvider, Html, Properties, classes, component, html, use_memo,
 use super::{
     context::AppContext,
     dialogs::CurrentDialog,
-    hooks::{ActionInbox, use_browser_history, use_inbox, use_shortcuts, use_worker_requests},
-    intake::{DropZones, Intake},
+    hooks::{ActionInbox, use_browser_history, use_inbox, use_shortcuts, use_undo_keys, use_worker_requests},
+    intake::{DropZones, PasteTarget, intake},
     landing::{FirstSteps, Pitch},
     notices::Notices,
     panel::TabPanel,
@@ -42,6 +42,7 @@ pub fn App(AppProps { host, mode, first_options, inbox }: &AppProps) -> Html {
     use_worker_requests(&app, &state);
     use_browser_history(&app, &state);
     use_shortcuts(&app, &search_field, state.dialog.is_some());
+    use_undo_keys(&app, &state);
 
     let place = state.place();
     let is_page = *mode == Mode::Page;
@@ -65,14 +66,15 @@ pub fn App(AppProps { host, mode, first_options, inbox }: &AppProps) -> Html {
                         <Pitch />
                     }
                     if mode.takes_input() {
-                        <Intake sources={place.inputs.sources.clone()} {has_report} box_resets={state.box_resets} />
+                        {intake(&app, &state, has_report)}
                     }
                     <Notices
                         {place}
                         {has_report}
                         problem={state.problem.clone()}
+                        change={state.shown_notice()}
                         progress={state.progress}
-                        is_waiting={state.pending.is_some() || state.study.asked.is_some()}
+                        is_waiting={state.is_receiving || state.pending.is_some() || state.study.asked.is_some()}
                         update_is_ready={state.update_is_ready}
                     />
                     if let Some(analysis) = analysis {
@@ -110,7 +112,7 @@ pub fn App(AppProps { host, mode, first_options, inbox }: &AppProps) -> Html {
                 }
             </div>
             if mode.takes_input() {
-                <DropZones {has_report} {shows_study} />
+                <DropZones {has_report} {shows_study} target={PasteTarget::of(&state)} />
             }
         </ContextProvider<AppContext>>
     }

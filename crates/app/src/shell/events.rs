@@ -16,6 +16,14 @@ pub fn original_target(event: &Event) -> Option<Element> {
 
 /// Whether the event comes from a control that takes typing.
 pub fn is_in_field(event: &Event) -> bool {
-    let is_field = |target: Element| target.matches("textarea, select, input:not([type=checkbox])").unwrap_or(false);
-    original_target(event).is_some_and(is_field)
+    is_in_text_field(event) || comes_from(event, "select")
+}
+
+/// Whether the event comes from a field in which the browser itself pastes and undoes.
+pub fn is_in_text_field(event: &Event) -> bool {
+    comes_from(event, "textarea, input:not([type=checkbox], [type=radio], [type=file])")
+}
+
+fn comes_from(event: &Event, selector: &str) -> bool {
+    original_target(event).is_some_and(|target| target.matches(selector).unwrap_or(false))
 }

@@ -4,6 +4,7 @@
 //! action through the context. The `hooks` turn changes of the state into requests to the worker and to the browser.
 
 mod app;
+mod change_notice;
 mod compare;
 mod context;
 mod dialogs;
@@ -24,6 +25,7 @@ mod summary;
 mod tab_bar;
 mod tab_rows;
 mod top_bar;
+mod typed_input;
 mod widgets;
 
 pub use app::{App, AppProps};

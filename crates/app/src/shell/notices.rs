@@ -1,4 +1,4 @@
-//! What is being read, what went wrong, and the offer of a new version.
+//! What is being read, what has changed, what went wrong, and the offer of a new version.
 
 use std::rc::Rc;
 
@@ -7,11 +7,12 @@ use offlens_model::units;
 use yew::{Callback, Html, Properties, component, html, use_effect_with, use_state};
 
 use super::{
+    change_notice::LastChange,
     context::use_app,
     widgets::{RemoveButton, first_source_names},
 };
 use crate::{
-    state::{AppAction, Place, ReadingProgress, ShownProblem},
+    state::{AppAction, ChangeNotice, Place, ReadingProgress, ShownProblem},
     ui::prose,
 };
 
@@ -23,6 +24,7 @@ pub struct NoticesProps {
     pub place: Rc<Place>,
     pub has_report: bool,
     pub problem: Option<ShownProblem>,
+    pub change: Option<Rc<ChangeNotice>>,
     pub progress: Option<ReadingProgress>,
     /// Whether a report is being made.
     pub is_waiting: bool,
@@ -31,7 +33,7 @@ pub struct NoticesProps {
 
 #[component]
 pub fn Notices(props: &NoticesProps) -> Html {
-    let NoticesProps { place, has_report, problem, progress, is_waiting, update_is_ready } = props;
+    let NoticesProps { place, has_report, problem, change, progress, is_waiting, update_is_ready } = props;
     let app = use_app();
     // Without a report or a paste box, the message is all that there is to see.
     let can_dismiss = *has_report || app.mode.takes_input();
@@ -42,6 +44,9 @@ pub fn Notices(props: &NoticesProps) -> Html {
             }
             if let Some(problem) = problem {
                 <ProblemNotice problem={problem.clone()} {can_dismiss} />
+            }
+            if let Some(notice) = change {
+                <LastChange {notice} />
             }
             if let Some(progress) = *progress {
                 <ReadingNotice {progress} />
@@ -67,7 +72,7 @@ fn UpdateNotice(UpdateNoticeProps { place }: &UpdateNoticeProps) -> Html {
     });
     html! {
         <div class="notice update" role="status">
-            <p>{"A new version of offlens is ready. The open analysis comes along."}</p>
+            <p>{"A new version of offlens is ready. The update keeps the open analysis, but not the steps for Undo."}</p>
             <button type="button" {onclick}>{"Update"}</button>
         </div>
     }

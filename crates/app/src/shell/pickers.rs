@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use offlens_model::{HardwareUsed, Options};
+use offlens_model::{HardwareUsed, Options, units};
 use offlens_roofline::{devices, links, presets};
 use web_sys::{Event, HtmlSelectElement};
 use yew::{AttrValue, Callback, Html, Properties, TargetCast, component, html, use_effect_with, use_node_ref};
@@ -25,7 +25,7 @@ pub fn HardwarePickers(HardwarePickersProps { used, wanted_options }: &HardwareP
     html! {
         <div class="pickers">
             <HardwarePicker
-                label="Device"
+                label="GPU"
                 catalogue={HardwareCatalogue::Machines}
                 no_choice_label={automatic_label(device_choices(), &wanted.device, &used.device)}
                 chosen_id={wanted.device.clone()}
@@ -38,6 +38,16 @@ pub fn HardwarePickers(HardwarePickersProps { used, wanted_options }: &HardwareP
                 chosen_id={wanted.link.clone()}
                 on_choose={app.dispatcher.reform(|id| AppAction::EditOptions(OptionsEdit::ChooseLink(id)))}
             />
+            if !wanted.calibration.is_empty() {
+                <p class="calibrated">
+                    {format!(
+                        "Your calibration is in use ({}). It replaces the built-in figures for all that it measures, \
+                         whichever GPU and link you choose. ",
+                        units::counted(wanted.calibration.len() as u64, "measurement", "measurements")
+                    )}
+                    {app.button("Remove the calibration", AppAction::EditOptions(OptionsEdit::SetCalibration(Vec::new())))}
+                </p>
+            }
         </div>
     }
 }
@@ -87,7 +97,7 @@ pub fn HardwarePicker(props: &HardwarePickerProps) -> Html {
             <select ref={select} aria-label={label} {onchange}>
                 <option value="">{no_choice_label}</option>
                 if *catalogue == HardwareCatalogue::Machines {
-                    {option_group("Devices", device_choices())}
+                    {option_group("GPUs", device_choices())}
                     {option_group("Machines", preset_choices())}
                 } else {
                     {option_group("Links", link_choices())}

@@ -3,13 +3,12 @@
 use std::rc::Rc;
 
 use offlens_model::{MacroDefinition, Options, Prose, SizeSymbol, code};
-use web_sys::Event;
-use yew::{Html, Properties, component, html};
+use yew::{Callback, Html, Properties, component, html};
 
-use super::context::use_app;
+use super::typed_input::TypedInput;
 use crate::{
-    state::{AppAction, OpenAnalysis, OptionsEdit, RequestFailure},
-    ui::{input_value, typed_number},
+    state::{AppAction, OpenAnalysis, OptionsEdit},
+    ui::typed_number,
 };
 
 /// Up to here, a typed number is read exactly.
@@ -32,44 +31,30 @@ pub fn ProgramFields(ProgramFieldsProps { analysis, options }: &ProgramFieldsPro
         <section class="program-fields">
             <h2>{"The program"}</h2>
             if symbols.iter().any(|symbol| symbol.value.is_none()) {
-                <p class="muted">{"Type the sizes of your run to get bytes and seconds."}</p>
+                <p class="muted">{"Type the values that these variables have in your run. offlens then estimates bytes and seconds."}</p>
             }
             if !symbols.is_empty() {
                 <div class="sizes">
                     for symbol in symbols {
-                        <SizeField key={&*symbol.name} symbol={symbol.clone()} />
+                        {size_field(symbol)}
                     }
                 </div>
             }
-            <MacroField defines={options.defines.clone()} />
+            {macro_field(&options.defines)}
         </section>
     }
 }
 
-fn edit_or_refusal(edit: Result<OptionsEdit, Prose>) -> AppAction {
-    match edit {
-        Ok(edit) => AppAction::EditOptions(edit),
-        Err(reason) => AppAction::Failed(RequestFailure::Refused(reason)),
-    }
-}
-
-#[derive(Properties, PartialEq)]
-struct SizeFieldProps {
-    symbol: SizeSymbol,
-}
-
-#[component]
-fn SizeField(SizeFieldProps { symbol }: &SizeFieldProps) -> Html {
+fn size_field(symbol: &SizeSymbol) -> Html {
     let name = symbol.name.clone();
-    let onchange = use_app().dispatcher.reform(move |event: Event| {
-        edit_or_refusal(read_size(&name, &input_value(&event)).map(|value| OptionsEdit::SetSize(name.clone(), value)))
+    let read = Callback::from(move |typed: String| {
+        Ok(AppAction::EditOptions(OptionsEdit::SetSize(name.clone(), read_size(&name, &typed)?)))
     });
-    // This is only the default value, so what the user types stays in the field, also when it is refused.
     let text = symbol.value.map(|value| value.to_string()).unwrap_or_default();
     html! {
-        <label class="field size">
+        <label key={&*symbol.name} class="field size">
             <code>{&*symbol.name}</code>
-            <input type="text" inputmode="numeric" autocomplete="off" ~defaultValue={text} {onchange} />
+            <TypedInput {text} {read} inputmode="numeric" />
         </label>
     }
 }
@@ -81,39 +66,23 @@ fn read_size(name: &str, text: &str) -> Result<Option<u64>, Prose> {
     }
     match typed_number(text) {
         Some(size) if size.fract() == 0.0 && (0.0..=LARGEST_SIZE).contains(&size) => Ok(Some(size as u64)),
-        _ => Err(format!("{} needs a whole number, such as `4096` or `1e6`, and not {}.", code(name), code(text))),
+        _ => Err(format!("{} needs a whole number, such as `4096` or `1e6`. You typed {}.", code(name), code(text))),
     }
 }
 
-#[derive(Properties, PartialEq)]
-struct MacroFieldProps {
-    defines: Vec<MacroDefinition>,
-}
-
-#[component]
-fn MacroField(MacroFieldProps { defines }: &MacroFieldProps) -> Html {
-    let onchange = use_app()
-        .dispatcher
-        .reform(|event: Event| edit_or_refusal(read_macros(&input_value(&event)).map(OptionsEdit::SetMacros)));
+fn macro_field(defines: &[MacroDefinition]) -> Html {
+    let read = Callback::from(|typed: String| Ok(AppAction::EditOptions(OptionsEdit::SetMacros(read_macros(&typed)?))));
     html! {
         <label class="field macros">
             <span>{"Macros"}</span>
-            <input
-                type="text"
-                placeholder="such as -DUSE_GPU -DN=512"
-                autocomplete="off"
-                autocapitalize="off"
-                spellcheck="false"
-                ~defaultValue={write_macros(defines)}
-                {onchange}
-            />
+            <TypedInput text={write_macros(defines)} {read} placeholder="such as -DUSE_GPU -DN=512" />
         </label>
     }
 }
 
 /// Reads words as a shell does. The `-D` before each may be left out.
 fn read_macros(text: &str) -> Result<Vec<MacroDefinition>, Prose> {
-    let words = shlex::split(text).ok_or("The macros have a quotation that does not end.")?;
+    let words = shlex::split(text).ok_or_else(|| format!("A closing quotation mark is missing in {}.", code(text)))?;
     let mut defines = Vec::new();
     for word in words.iter().filter(|word| *word != "-D") {
         let Some(define) = MacroDefinition::parse(word.strip_prefix("-D").unwrap_or(word)) else {

@@ -7,18 +7,29 @@ use yew::AttrValue;
 
 use super::{
     analysis::{ArrivedAnalysis, ComparedRuns, ShownStudy, Ticket},
+    change::Alternative,
     failure::RequestFailure,
     options_edit::OptionsEdit,
     place::Place,
     source::InputSource,
     study_inputs::StudyEdit,
     tab::Tab,
+    undo::UndoDirection,
 };
 
 #[derive(Clone)]
 pub enum AppAction {
     // The user changes the inputs.
     GiveSources(Purpose, Vec<InputSource>),
+    /// A paste into the text of the box, which leaves some of that text.
+    PasteIntoText {
+        /// All that the box has now.
+        box_text: InputSource,
+        /// The paste alone, where it follows all the earlier text.
+        appended: Option<InputSource>,
+        /// How many lines of the paste are not blank.
+        lines: u64,
+    },
     RemoveSource(InputSource),
     SwapRuns,
     EditOptions(OptionsEdit),
@@ -31,6 +42,9 @@ pub enum AppAction {
     StartAgain,
     /// Reopens what an earlier version of the page had open.
     Restore(Place),
+    TakeUndoStep(UndoDirection),
+    /// Gives the sources of the last change another use.
+    ChooseAlternative(Alternative),
 
     // The user moves about.
     ShowTab(Tab),
@@ -48,6 +62,7 @@ pub enum AppAction {
     CancelReading,
     ReadAgain,
     DismissProblem,
+    DismissNotice,
     ShowDialog(OpenDialog),
     CloseDialog,
     SetAnonymise(bool),
@@ -59,6 +74,8 @@ pub enum AppAction {
     ComparisonArrived(Ticket, Rc<ComparedRuns>),
     ComparisonFailed(Ticket, RequestFailure),
     StudyAnswered(Ticket, Result<Rc<ShownStudy>, RequestFailure>),
+    /// Whether the script is still preparing what the user has given, as when it lists a folder.
+    SetReceiving(bool),
     /// `None` when the reading has ended.
     ReadingProgressed(Option<ReadingProgress>),
     /// Anything else has failed, such as an export or a download.
@@ -72,8 +89,12 @@ pub enum Purpose {
     /// They start a new analysis, which opens on this tab. On the Study tab, several are the runs of a new study.
     NewAnalysis(Tab),
     AddToAnalysis,
-    /// They are what the paste box holds after an edit: its text, or nothing.
+    /// They were pasted or dropped without a stated use. They are added, but take the place of an example.
+    JoinRun,
+    /// They are what the paste box has after typing: its text, or nothing.
     BoxEdited,
+    /// They were pasted over all the text of the box.
+    BoxReplaced,
     /// They are the run after a change.
     Compare,
 }

@@ -4,8 +4,18 @@ use std::rc::Rc;
 
 use offlens_export::study_page::StudyPage;
 use offlens_model::{Comparison, Options, Prose, Report, Table};
+use offlens_wasm::UnrecognisedSource;
 
-use super::{place::Place, source::InputSource, study_inputs::StudyInputs, tab::Tab, visited::HistoryStep};
+use super::{
+    change::{ChangeKind, InputChange},
+    mode::Mode,
+    place::Place,
+    source::InputSource,
+    study_inputs::StudyInputs,
+    tab::Tab,
+    undo::UndoHistory,
+    visited::HistoryStep,
+};
 
 /// The number of a request. An answer whose ticket is no longer awaited is dropped.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -18,13 +28,49 @@ impl Ticket {
 }
 
 /// A move to a place whose report has not come yet.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct PendingMove {
     pub ticket: Ticket,
     pub place: Place,
     pub step: HistoryStep,
+    pub change: InputChange,
+    /// The history for Undo once the move is made.
+    pub history: UndoHistory,
+    /// The move that was still waiting when this one was asked for. It goes on if this one is refused.
+    pub earlier_move: Option<Rc<PendingMove>>,
+    /// Whether the user may still be typing, so that the paste box must be left alone.
+    pub keeps_box: bool,
+    /// Whether the options are those of the report on the screen, and have yet to be fitted to other sources.
+    pub carries_options_over: bool,
+}
+
+impl PendingMove {
+    pub fn new(ticket: Ticket, place: Place, step: HistoryStep, change: InputChange, history: UndoHistory) -> Self {
+        let keeps_box = change.kind == ChangeKind::Typed;
+        let carries_options_over = keeps_box || change.kind.joins_run() || change.kind == ChangeKind::Removed;
+        Self { ticket, place, step, change, history, earlier_move: None, keeps_box, carries_options_over }
+    }
+
+    /// Takes the place of a move that is still waiting.
+    pub fn follow(&mut self, earlier: Self) {
+        if self.step == HistoryStep::Replace {
+            self.step = earlier.step;
+        }
+        // Text that the user has typed over is not worth reading any more.
+        let is_typed_over = self.keeps_box && earlier.keeps_box;
+        self.earlier_move = if is_typed_over { earlier.earlier_move } else { Some(Rc::new(earlier)) };
+    }
+
     /// Whether the sources start a new analysis. A saved analysis then brings its own options.
-    pub is_new_analysis: bool,
+    pub fn is_new_analysis(&self) -> bool {
+        self.change.kind == ChangeKind::Opened
+    }
+}
+
+impl PartialEq for PendingMove {
+    fn eq(&self, other: &Self) -> bool {
+        self.ticket == other.ticket
+    }
 }
 
 /// The worker's answer to a [`PendingMove`].
@@ -39,6 +85,16 @@ pub struct ArrivedAnalysis {
     /// Why the report leaves out the program's source.
     pub source_failure: Option<Prose>,
     pub table_runs: usize,
+    pub unrecognised: Vec<UnrecognisedSource>,
+    /// Whether the logs seem to be of more than one run. The worker checks that only after an addition.
+    pub has_several_runs: bool,
+}
+
+/// A source in which nothing was recognised.
+pub struct UnusedSource {
+    pub source: InputSource,
+    pub reason: Prose,
+    pub is_text: bool,
 }
 
 /// The report on the screen.
@@ -52,13 +108,33 @@ pub struct OpenAnalysis {
     pub has_program: bool,
     /// How many runs the table of loops holds, where it has several.
     pub table_runs: usize,
+    pub unused_sources: Rc<[UnusedSource]>,
 }
 
 impl OpenAnalysis {
+    /// `sources` are those that the report was made of.
+    pub fn new(arrived: &ArrivedAnalysis, sources: &[InputSource], mode: Mode) -> Self {
+        let source_at = |index: u32| sources.get(index as usize).cloned();
+        let unused = |UnrecognisedSource { index, reason, is_text }: &UnrecognisedSource| {
+            Some(UnusedSource { source: source_at(*index)?, reason: reason.clone(), is_text: *is_text })
+        };
+        Self {
+            report: arrived.report.clone(),
+            source_of_input: arrived.source_indexes.iter().map(|index| index.and_then(source_at)).collect(),
+            tabs: Tab::offered(&arrived.report, mode).into(),
+            has_program: arrived.has_program,
+            table_runs: arrived.table_runs,
+            unused_sources: arrived.unrecognised.iter().filter_map(unused).collect(),
+        }
+    }
+
+    pub fn unused(&self, source: &InputSource) -> Option<&UnusedSource> {
+        self.unused_sources.iter().find(|unused| unused.source == *source)
+    }
+
     /// Stands in for a report while a study is shown and none of its runs is open.
     pub fn of_no_run() -> Self {
-        let tabs = Rc::new([Tab::Study]);
-        Self { report: Rc::default(), source_of_input: Rc::new([]), tabs, has_program: false, table_runs: 0 }
+        Self { tabs: Rc::new([Tab::Study]), ..Self::new(&ArrivedAnalysis::default(), &[], Mode::Page) }
     }
 }
 

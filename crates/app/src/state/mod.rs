@@ -5,6 +5,7 @@
 
 mod action;
 mod analysis;
+mod change;
 mod failure;
 mod mode;
 mod options_edit;
@@ -16,6 +17,7 @@ mod tab;
 mod tab_group;
 #[cfg(test)]
 mod tests;
+mod undo;
 mod visited;
 
 pub use action::{AppAction, OpenDialog, Purpose, ReadingProgress};
@@ -23,6 +25,7 @@ pub use analysis::{
     ArrivedAnalysis, AskedStudy, ComparedRuns, ComparisonRequest, ComparisonStatus, OpenAnalysis, PendingMove,
     ShownStudy, StudyStatus,
 };
+pub use change::{Alternative, ChangeKind, ChangeNotice};
 pub use failure::RequestFailure;
 pub use mode::Mode;
 pub use options_edit::{OptionsEdit, TypedFigure, options_for_every_run};
@@ -32,3 +35,4 @@ pub use source::{InputSource, SourceDetails};
 pub use study_inputs::{RunSources, StudyEdit, StudyInputs};
 pub use tab::Tab;
 pub use tab_group::TabGroup;
+pub use undo::UndoDirection;

@@ -32,6 +32,27 @@ pub enum OptionsEdit {
 }
 
 impl OptionsEdit {
+    /// Completes the sentence "You …".
+    pub fn deed(&self) -> &'static str {
+        match self {
+            Self::ChooseDevice(_) => "changed the GPU",
+            Self::ChooseLink(_) => "changed the link",
+            Self::SetFigure(TypedFigure::WallTime, _) => "changed the wall time",
+            Self::SetFigure(..) => "changed a figure of the hardware",
+            Self::SetCalibration(samples) if samples.is_empty() => "removed the calibration",
+            Self::SetCalibration(_) => "calibrated offlens with measurements of your machine",
+            Self::SetSize(..) => "changed a size",
+            Self::SetMacros(_) => "changed the macros",
+            Self::SetFixed { .. } | Self::SetPinMemory(_) | Self::MoveToMachine(_) => {
+                "changed a choice under “What if”"
+            }
+            Self::SetAreRanks(_) => "changed whether the files are ranks of one job",
+            // That is a way of looking at the run, and no change of the input.
+            Self::ChooseRank(_) => "",
+            Self::ReplaceAll(_) => "changed the settings of this view",
+        }
+    }
+
     pub fn apply(self, options: &mut Options) {
         match self {
             Self::ChooseDevice(device) => {

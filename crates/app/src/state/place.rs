@@ -45,16 +45,23 @@ pub struct Place {
 }
 
 impl Place {
-    /// The same place with other sources. It forgets the selection, the line of the log, the fixes that were unticked
-    /// and that the files are ranks, because these are about the old sources.
+    /// The same place with other sources. It forgets the selection, the line of the log and that the files are ranks,
+    /// because these are about the old sources.
     pub fn with_sources(mut self, sources: Vec<InputSource>) -> Self {
         self.inputs.sources = sources;
         let options = Rc::make_mut(&mut self.inputs.options);
-        options.what_if.unfixed.clear();
         options.are_ranks = false;
         options.chosen_rank = None;
         self.viewpoint = Viewpoint::on_tab(self.viewpoint.tab);
         self
+    }
+
+    /// As [`Self::with_sources`], for the sources of another run. It also forgets the wall time and the unticked fixes.
+    pub fn with_other_run(mut self, sources: Vec<InputSource>) -> Self {
+        let options = Rc::make_mut(&mut self.inputs.options);
+        options.wall_seconds = None;
+        options.what_if.unfixed.clear();
+        self.with_sources(sources)
     }
 
     /// The URL fragment, without its `#`. It names a view and a public source, and never holds the text of a log.

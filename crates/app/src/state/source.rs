@@ -14,10 +14,18 @@ pub struct SourceDetails {
     pub name: String,
     /// Whether it is the text that the paste box shows.
     pub is_in_box: bool,
+    /// Whether it is pasted or typed text, and not a file.
+    pub is_paste: bool,
     /// The URL fragment that opens it. Only an example, a share link and a fetched log have one.
     pub address: Option<String>,
     /// The script's own object, which holds the bytes.
     pub handle: JsValue,
+}
+
+impl SourceDetails {
+    pub fn is_example(&self) -> bool {
+        self.address.as_ref().is_some_and(|address| address.starts_with("example="))
+    }
 }
 
 impl From<SourceDetails> for InputSource {

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use offlens_export::study_page::TypedField;
-use offlens_model::{Options, Prose, limits};
+use offlens_model::{Options, Prose, code, limits};
 
-use super::source::InputSource;
+use super::{change::name_sources, source::InputSource};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StudyInputs {
@@ -35,6 +35,18 @@ pub enum StudyEdit {
     /// Makes a run of each file or folder of this run.
     Split(String),
     Type(TypedField),
+}
+
+impl StudyEdit {
+    /// Completes the sentence "You …".
+    pub fn deed(&self) -> Prose {
+        match self {
+            Self::AddRuns(sources) | Self::AddRun(sources) => format!("added {} to the study", name_sources(sources)),
+            Self::Remove(label) => format!("removed {} from the study", code(label)),
+            Self::Split(label) => format!("split {} into runs", code(label)),
+            Self::Type(_) => "changed the parameter of the study".into(),
+        }
+    }
 }
 
 impl StudyInputs {
@@ -93,7 +105,10 @@ impl StudyInputs {
 
     fn add_named_run(&mut self, name: &str, sources: Vec<InputSource>) -> Result<(), Prose> {
         if self.runs.len() >= limits::STUDY_RUNS {
-            return Err(format!("A study has at most {} runs. The ranks of one job are one run.", limits::STUDY_RUNS));
+            return Err(format!(
+                "A study has at most {} runs. If the files are the ranks of one job, add their folder as one run.",
+                limits::STUDY_RUNS
+            ));
         }
         let mut label = name.to_owned();
         let mut number = 1;

@@ -18,12 +18,14 @@ pub struct KeyHelp {
     pub effect: &'static str,
 }
 
-pub const KEY_HELP: [KeyHelp; 6] = [
+pub const KEY_HELP: [KeyHelp; 8] = [
     KeyHelp { keys: "1 to 9, 0", effect: "Switch view" },
     KeyHelp { keys: "/", effect: "Search the view" },
     KeyHelp { keys: "Esc", effect: "Clear the selection and the search" },
     KeyHelp { keys: "Arrows", effect: "Move among tabs, rows and the marks of a chart" },
-    KeyHelp { keys: "Ctrl+V", effect: "Start a new analysis of the clipboard, from anywhere on the page" },
+    KeyHelp { keys: "Ctrl+V", effect: "Add the clipboard to this run. On Compare or Study, give it as another run" },
+    KeyHelp { keys: "Ctrl+Z", effect: "Undo the last change of the input" },
+    KeyHelp { keys: "Shift+Ctrl+Z", effect: "Redo that change" },
     KeyHelp { keys: "?", effect: "Show this help" },
 ];
 

@@ -51,16 +51,16 @@ fn use_analysis_request(app: &AppContext, pending: Option<PendingMove>) {
     });
 }
 
-fn arrived(
-    AnalysisAnswer { report, options, texts, has_program, table_runs, source_failure }: AnalysisAnswer,
-) -> ArrivedAnalysis {
+fn arrived(answer: AnalysisAnswer) -> ArrivedAnalysis {
     ArrivedAnalysis {
-        report: Rc::new(report),
-        options: Rc::new(options),
-        source_indexes: texts,
-        has_program,
-        source_failure,
-        table_runs,
+        report: Rc::new(answer.report),
+        options: Rc::new(answer.options),
+        source_indexes: answer.texts,
+        has_program: answer.has_program,
+        source_failure: answer.source_failure,
+        table_runs: answer.table_runs,
+        unrecognised: answer.unrecognised,
+        has_several_runs: answer.has_several_runs,
     }
 }
 

@@ -7,6 +7,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{DataTransfer, DragEvent, Event};
 use yew::{Html, Properties, classes, component, html, use_effect_with, use_state_eq};
 
+use super::paste_target::PasteTarget;
 use crate::{
     host::SourceUse,
     shell::{
@@ -31,14 +32,17 @@ enum Drag {
 pub struct DropZonesProps {
     pub has_report: bool,
     pub shows_study: bool,
+    pub target: PasteTarget,
 }
 
 /// The file buttons do the same without a pointer.
 #[component]
-pub fn DropZones(&DropZonesProps { has_report, shows_study }: &DropZonesProps) -> Html {
+pub fn DropZones(&DropZonesProps { has_report, shows_study, target }: &DropZonesProps) -> Html {
     let app = use_app();
     let drag = use_state_eq(|| Drag::None);
-    use_effect_with((app.clone(), drag.setter(), shows_study), |(app, set_drag, shows_study)| {
+    // Several files that are dropped on a study are more often its runs than the parts of one run.
+    let usual_purpose = if target.purpose == SourceUse::StudyRun { SourceUse::StudyRuns } else { target.purpose };
+    use_effect_with((app.clone(), drag.setter(), usual_purpose), move |(app, set_drag, _)| {
         let on_drag = {
             let set_drag = set_drag.clone();
             let end_of_drag = Cell::new(None);
@@ -53,7 +57,6 @@ pub fn DropZones(&DropZonesProps { has_report, shows_study }: &DropZonesProps) -
             })
         };
         let (host, set_drag) = (app.host.clone(), set_drag.clone());
-        let usual_purpose = if *shows_study { SourceUse::StudyRuns } else { SourceUse::New };
         let on_drop = listen(&app.input_scope(), "drop", move |event| {
             let Some(files) = dragged_files(event) else { return };
             event.prevent_default();
@@ -65,34 +68,31 @@ pub fn DropZones(&DropZonesProps { has_report, shows_study }: &DropZonesProps) -
 
     let zone = |purpose: SourceUse, label: &'static str| {
         let is_under_pointer = *drag == Drag::Over(purpose);
-        html! { <div data-drop={purpose.id()} class={classes!(is_under_pointer.then_some("over"))}>{label}</div> }
+        html! { <div data-drop={purpose.id()} class={classes!(is_under_pointer.then_some("over"), (purpose == usual_purpose).then_some("usual"))}>{label}</div> }
     };
     html! {
         <div class={classes!("drop-zones", (*drag != Drag::None).then_some("dragging"))} aria-hidden="true">
-            for (purpose, label) in zones(app.mode, has_report, shows_study) {
+            for (purpose, label) in zones(app.mode, has_report, shows_study, target.starts_analysis) {
                 {zone(purpose, label)}
             }
         </div>
     }
 }
 
-fn zones(mode: Mode, has_report: bool, shows_study: bool) -> Vec<(SourceUse, &'static str)> {
+fn zones(mode: Mode, has_report: bool, shows_study: bool, starts_analysis: bool) -> Vec<(SourceUse, &'static str)> {
     let start_anew = (SourceUse::New, "Start a new analysis");
     if shows_study {
         let separate_runs = (SourceUse::StudyRuns, "Add to the study, as separate runs");
-        return vec![(SourceUse::StudyRun, "Add to the study, as one run"), separate_runs, start_anew];
+        return vec![separate_runs, (SourceUse::StudyRun, "Add to the study, as one run"), start_anew];
     }
-    let mut zones = vec![(SourceUse::New, "Drop to analyse")];
-    if has_report {
-        zones = vec![(SourceUse::Add, "Add to this analysis"), start_anew];
-    }
-    if mode == Mode::Page && has_report {
-        zones.extend([
-            (SourceUse::Compare, "Compare, as the run after"),
-            (SourceUse::StudyRuns, "Study, as further runs"),
-        ]);
-    } else if mode == Mode::Page {
-        zones.push((SourceUse::StudyRuns, "Study, as separate runs"));
+    let mut zones = if starts_analysis {
+        vec![(SourceUse::Join, "Analyse these files")]
+    } else {
+        vec![(SourceUse::Join, "Add to this run"), start_anew]
+    };
+    if mode == Mode::Page {
+        zones.extend(has_report.then_some((SourceUse::Compare, "Compare with this run")));
+        zones.push((SourceUse::StudyRuns, "Study as separate runs"));
     }
     zones
 }

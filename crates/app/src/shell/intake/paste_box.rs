@@ -2,21 +2,24 @@
 
 use std::cell::Cell;
 
-use gloo::{events::EventListener, timers::callback::Timeout};
+use gloo::timers::callback::Timeout;
 use js_sys::JsString;
-use web_sys::{FocusEvent, HtmlTextAreaElement, InputEvent, MouseEvent};
+use web_sys::{Event, FocusEvent, HtmlTextAreaElement, InputEvent, MouseEvent};
 use yew::{
     AttrValue, Callback, Html, Properties, TargetCast, component, html, use_callback, use_effect_with, use_node_ref,
 };
 
-use super::paste::{Pasted, listen_for_logs};
+use super::{
+    paste::{Pasted, listen_for_logs},
+    paste_target::PasteTarget,
+};
 use crate::{
-    host::{Host, SourceUse, text_of},
+    host::{SourceUse, text_of},
     shell::{
         context::{AppContext, use_app},
-        events::{is_in_field, listen},
+        events::{is_in_text_field, listen},
     },
-    state::InputSource,
+    state::{AppAction, InputSource, Purpose},
 };
 
 /// Judged: longer than the gap between two keys, and short enough to seem at once.
@@ -28,21 +31,25 @@ pub struct PasteBoxProps {
     /// The source whose text the box takes each time that `resets` goes up. In between, the text is the user's own.
     pub source: Option<InputSource>,
     pub resets: u32,
+    pub target: PasteTarget,
 }
 
 #[component]
-pub fn PasteBox(PasteBoxProps { placeholder, source, resets }: &PasteBoxProps) -> Html {
+pub fn PasteBox(PasteBoxProps { placeholder, source, resets, target }: &PasteBoxProps) -> Html {
     let app = use_app();
     let node = use_node_ref();
     let drawn_box = {
         let node = node.clone();
         move || node.cast::<HtmlTextAreaElement>().expect("an effect runs after its element is drawn")
     };
-    use_effect_with(app.clone(), {
+    use_effect_with((app.clone(), *target), {
         let drawn_box = drawn_box.clone();
-        move |app| {
-            let listeners = (listen_in_box(app, drawn_box()), listen_outside_fields(app, drawn_box()));
-            move || drop(listeners)
+        move |(app, target)| {
+            let taker = PasteTaker { app: app.clone(), paste_box: drawn_box(), target: *target };
+            let in_box = taker.clone();
+            let in_box = listen_for_logs(&drawn_box(), Callback::from(move |pasted| in_box.take_in_box(pasted)));
+            let on_page = listen(&app.input_scope(), "paste", move |event| taker.take_on_page(event));
+            move || drop((in_box, on_page))
         }
     });
     let source = source.clone();
@@ -92,52 +99,61 @@ fn unfold_at_end(event: MouseEvent) {
     paste_box.set_scroll_top(paste_box.scroll_height());
 }
 
-fn listen_in_box(app: &AppContext, paste_box: HtmlTextAreaElement) -> [EventListener; 2] {
-    let host = app.host.clone();
-    let field = paste_box.clone();
-    let on_log = Callback::from(move |pasted| match pasted {
-        Pasted::Text(text) => paste_at_caret(&host, &paste_box, &text),
-        Pasted::Files(files) => host.offer_files(SourceUse::New.id(), &files),
-    });
-    listen_for_logs(&field, on_log)
+#[derive(Clone)]
+struct PasteTaker {
+    app: AppContext,
+    paste_box: HtmlTextAreaElement,
+    target: PasteTarget,
 }
 
-fn paste_at_caret(host: &Host, paste_box: &HtmlTextAreaElement, text: &JsString) {
-    let length = paste_box.text_length();
-    let start = paste_box.selection_start().ok().flatten().unwrap_or(length);
-    let end = paste_box.selection_end().ok().flatten().unwrap_or(length);
-    let keeps_text = end - start < length;
-    if host.fits_in_box(text) {
-        // A log that follows another starts on a line of its own.
-        let follows_open_line = keeps_text && start == length && !paste_box.value().ends_with('\n');
-        let inserted = if follows_open_line { JsString::from("\n").concat(text) } else { text.clone() };
-        let _ = paste_box.set_range_text_with_start_and_end_and_mode(&String::from(inserted), start, end, "end");
-        host.offer_text(SourceUse::BoxText.id(), &paste_box.value());
-    } else {
-        host.offer_text_as_file(if keeps_text { SourceUse::Add } else { SourceUse::New }.id(), text);
+impl PasteTaker {
+    fn take_in_box(&self, pasted: Pasted) {
+        let length = self.paste_box.text_length();
+        let start = self.paste_box.selection_start().ok().flatten().unwrap_or(length);
+        let end = self.paste_box.selection_end().ok().flatten().unwrap_or(length);
+        let replaces_text = length > 0 && end - start == length;
+        let purpose = if replaces_text { SourceUse::OverBoxText } else { SourceUse::Join };
+        match pasted {
+            Pasted::Text(text) if self.app.host.belongs_in_box(&text) => self.insert(&text, start, end),
+            Pasted::Text(_) => pasted.offer(&self.app, purpose, self.target.name),
+            _ => pasted.offer(&self.app, SourceUse::Join, self.target.name),
+        }
+        // The keys are the page's again, and the box folds away from the report.
+        let _ = self.paste_box.blur();
     }
-    // The keys are the page's again, and the box folds away from the report.
-    let _ = paste_box.blur();
-}
 
-/// A paste outside all fields starts a new analysis.
-fn listen_outside_fields(app: &AppContext, paste_box: HtmlTextAreaElement) -> EventListener {
-    let host = app.host.clone();
-    let purpose = SourceUse::New.id();
-    listen(&app.input_scope(), "paste", move |event| {
-        if is_in_field(event) {
+    fn take_on_page(&self, event: &Event) {
+        if is_in_text_field(event) {
             return;
         }
         event.prevent_default();
+        let length = self.paste_box.text_length();
         match Pasted::from_clipboard(event) {
-            Some(Pasted::Text(text)) if host.fits_in_box(&text) => {
-                let text = String::from(text);
-                paste_box.set_value(&text);
-                host.offer_text(purpose, &text);
+            Pasted::Text(text) if self.target.is_box && self.app.host.belongs_in_box(&text) => {
+                self.insert(&text, length, length);
             }
-            Some(Pasted::Text(text)) => host.offer_text_as_file(purpose, &text),
-            Some(Pasted::Files(files)) => host.offer_files(purpose, &files),
-            None => {}
+            pasted => pasted.offer(&self.app, self.target.purpose, self.target.name),
         }
-    })
+    }
+
+    /// Puts `text` in the place of the characters from `start` to `end`, and has the box analysed.
+    fn insert(&self, text: &JsString, start: u32, end: u32) {
+        let Self { app, paste_box, target } = self;
+        let text = String::from(text);
+        let length = paste_box.text_length();
+        let is_appended = length > 0 && start == length;
+        // A log that follows another starts on a line of its own.
+        let line_break = if is_appended && !paste_box.value().ends_with('\n') { "\n" } else { "" };
+        let _ = paste_box.set_range_text_with_start_and_end_and_mode(&[line_break, &text].concat(), start, end, "end");
+        let box_text = app.host.source_of_text(&paste_box.value()).into();
+        app.dispatch(if !target.has_box_text {
+            AppAction::GiveSources(Purpose::JoinRun, vec![box_text])
+        } else if end - start == length {
+            AppAction::GiveSources(Purpose::BoxReplaced, vec![box_text])
+        } else {
+            let appended = is_appended.then(|| app.host.source_of_text(&text).into());
+            let lines = text.lines().filter(|line| !line.trim().is_empty()).count() as u64;
+            AppAction::PasteIntoText { box_text, appended, lines }
+        });
+    }
 }

@@ -5,7 +5,7 @@ use yew::{Callback, Html, Properties, component, html, use_state_eq};
 
 use crate::{
     shell::{context::use_app, widgets::RemoveButton},
-    state::{AppAction, InputSource},
+    state::{AppAction, InputSource, OpenAnalysis},
 };
 
 /// Judged: a job can have thousands of files, and the first few show what they are.
@@ -14,10 +14,11 @@ const LISTED_AT_FIRST: usize = 8;
 #[derive(Properties, PartialEq)]
 pub struct SourceListProps {
     pub sources: Vec<InputSource>,
+    pub analysis: Option<OpenAnalysis>,
 }
 
 #[component]
-pub fn SourceList(SourceListProps { sources }: &SourceListProps) -> Html {
+pub fn SourceList(SourceListProps { sources, analysis }: &SourceListProps) -> Html {
     let app = use_app();
     let lists_all = use_state_eq(|| false);
     let listed = if *lists_all { sources.len() } else { sources.len().min(LISTED_AT_FIRST) };
@@ -35,6 +36,9 @@ pub fn SourceList(SourceListProps { sources }: &SourceListProps) -> Html {
             for source in &sources[..listed] {
                 <li>
                     <span class="name">{&source.name}</span>
+                    if let Some(unused) = analysis.as_ref().and_then(|analysis| analysis.unused(source)) {
+                        <span class="unused" title={unused.reason.replace('`', "")}>{"no log found"}</span>
+                    }
                     <RemoveButton
                         label={format!("Remove {}", source.name)}
                         onclick={app.dispatching(AppAction::RemoveSource(source.clone()))}

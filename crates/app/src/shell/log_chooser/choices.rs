@@ -78,7 +78,7 @@ impl Question {
             Self::PortFirst => "What should I port first?",
             Self::Copies => "Which copies are needless?",
             Self::SlowKernel => "Why is a kernel slow?",
-            Self::Compiler => "What did the compiler make of my code?",
+            Self::Compiler => "What did the compiler do with my code?",
             Self::Crash => "Why does it crash?",
         }
     }
@@ -87,29 +87,34 @@ impl Question {
         let answer = |command: &str, note| Answer { command: command.into(), note };
         let gpu_trace = commands::gpu_trace(setup.vendor);
         match self {
-            Self::Time => answer(setup.own_timers.unwrap_or(gpu_trace), "Give offlens all the files that it writes."),
+            Self::Time => answer(
+                setup.own_timers.unwrap_or(gpu_trace),
+                "Run this command. Then give offlens all the files that the command writes.",
+            ),
             Self::PortFirst => answer(
                 commands::PERF_REPORT,
-                "Run the CPU version, built with `-O2 -g`. Give offlens `perf.txt` together with the source files.",
+                "Build the CPU version with `-O2 -g`, and run it with this command. Then give offlens `perf.txt` together with the source files.",
             ),
             Self::Copies => answer(
                 setup.named_copies.unwrap_or(gpu_trace),
-                "Give offlens the result. Add the source files of an OpenACC or OpenMP program to get a patch.",
+                "Give offlens the output of this command. To get a patch for an OpenACC or OpenMP program, add its source files.",
             ),
             Self::SlowKernel => answer(
                 &commands::kernel_counters(setup.vendor, None),
-                "This reads the GPU's hardware counters, so use a short run.",
+                "This command reads the hardware counters of the GPU. That slows the program down, so use a short run.",
             ),
             Self::Compiler => answer(
                 setup.feedback,
-                "Put in your own files and flags. Add a profile, so that only the kernels that take time get a warning.",
+                "Use your own files and flags in this command. If you also add a profile, offlens warns only about kernels \
+                 that take time.",
             ),
-            Self::Crash if setup.vendor == Vendor::Nvidia => {
-                answer(commands::CHECK_GPU_MEMORY, "Build with line information, and paste all that it prints.")
-            }
+            Self::Crash if setup.vendor == Vendor::Nvidia => answer(
+                commands::CHECK_GPU_MEMORY,
+                "Build the program with line information. Then paste all the output of this command.",
+            ),
             Self::Crash => answer(
                 setup.named_copies.filter(|_| setup.own_timers.is_none()).unwrap_or(commands::RUNTIME_ERRORS),
-                "Give offlens the whole file, with the lines before the error.",
+                "Give offlens the whole file, including the lines before the error.",
             ),
         }
     }

@@ -2,15 +2,14 @@
 
 use std::rc::Rc;
 
-use offlens_model::{HardwareUsed, Options, Prose, code, units};
-use web_sys::Event;
-use yew::{Html, Properties, component, html};
+use offlens_model::{HardwareUsed, Options, Prose, code};
+use yew::{Callback, Html, Properties, component, html};
 
 use crate::{
     host::SourceUse,
-    shell::{context::use_app, intake::FileButton, pickers::HardwarePickers},
-    state::{AppAction, OptionsEdit, RequestFailure, TypedFigure},
-    ui::{input_value, prose, typed_number},
+    shell::{intake::FileButton, pickers::HardwarePickers, typed_input::TypedInput},
+    state::{AppAction, OptionsEdit, TypedFigure},
+    ui::{prose, typed_number},
 };
 
 /// How a figure is presented to the user.
@@ -24,11 +23,11 @@ struct FigureSpec {
 }
 
 const WALL_TIME: FigureSpec =
-    FigureSpec { figure: TypedFigure::WallTime, label: "Wall time, untraced", unit: "s", unit_size: 1.0 };
+    FigureSpec { figure: TypedFigure::WallTime, label: "Wall time without tracing", unit: "s", unit_size: 1.0 };
 
 const CUSTOM_FIGURES: [FigureSpec; 4] = [
-    FigureSpec { figure: TypedFigure::LinkRate, label: "Link, one way", unit: "GB/s", unit_size: 1e9 },
-    FigureSpec { figure: TypedFigure::MemoryRate, label: "Device memory", unit: "GB/s", unit_size: 1e9 },
+    FigureSpec { figure: TypedFigure::LinkRate, label: "Link, one direction", unit: "GB/s", unit_size: 1e9 },
+    FigureSpec { figure: TypedFigure::MemoryRate, label: "GPU memory bandwidth", unit: "GB/s", unit_size: 1e9 },
     FigureSpec { figure: TypedFigure::Fp64Rate, label: "FP64 peak", unit: "TFLOP/s", unit_size: 1e12 },
     FigureSpec { figure: TypedFigure::Fp32Rate, label: "FP32 peak", unit: "TFLOP/s", unit_size: 1e12 },
 ];
@@ -68,7 +67,7 @@ pub struct HardwareSectionProps {
 
 #[component]
 pub fn HardwareSection(HardwareSectionProps { used, options, wanted_options }: &HardwareSectionProps) -> Html {
-    let figure_field = |spec: FigureSpec| html! { <FigureField {spec} value={spec.figure.get(options)} /> };
+    let figure_field = |spec| figure_field(spec, wanted_options);
     html! {
         <section class="hardware">
             if let Some(used) = used {
@@ -81,7 +80,7 @@ pub fn HardwareSection(HardwareSectionProps { used, options, wanted_options }: &
                     for spec in CUSTOM_FIGURES {
                         {figure_field(spec)}
                     }
-                    <CalibrationControls sample_count={options.hardware.calibration.len()} />
+                    {calibration_controls(options)}
                 </details>
             } else {
                 <h2>{"The run"}</h2>
@@ -91,51 +90,28 @@ pub fn HardwareSection(HardwareSectionProps { used, options, wanted_options }: &
     }
 }
 
-#[derive(Properties, PartialEq)]
-struct FigureFieldProps {
-    spec: FigureSpec,
-    value: Option<f64>,
-}
-
-#[component]
-fn FigureField(&FigureFieldProps { spec, value }: &FigureFieldProps) -> Html {
-    let app = use_app();
-    let onchange = app.dispatcher.reform(move |event: Event| match spec.read(&input_value(&event)) {
-        Ok(value) => AppAction::EditOptions(OptionsEdit::SetFigure(spec.figure, value)),
-        Err(reason) => AppAction::Failed(RequestFailure::Refused(reason)),
+fn figure_field(spec: FigureSpec, options: &Options) -> Html {
+    let read = Callback::from(move |typed: String| {
+        Ok(AppAction::EditOptions(OptionsEdit::SetFigure(spec.figure, spec.read(&typed)?)))
     });
-    // This is only the default value, so what the user types stays in the field, also when it is refused.
-    let text = value.map(|value| spec.write(value)).unwrap_or_default();
+    let text = spec.figure.get(options).map(|value| spec.write(value)).unwrap_or_default();
     html! {
         <label class="field number">
             <span>{spec.label}</span>
-            <input type="text" inputmode="decimal" autocomplete="off" ~defaultValue={text} {onchange} />
+            <TypedInput {text} {read} inputmode="decimal" />
             <span class="muted">{spec.unit}</span>
         </label>
     }
 }
 
-#[derive(Properties, PartialEq)]
-struct CalibrationControlsProps {
-    sample_count: usize,
-}
-
-#[component]
-fn CalibrationControls(&CalibrationControlsProps { sample_count }: &CalibrationControlsProps) -> Html {
-    let app = use_app();
-    let forget = app.dispatching(AppAction::EditOptions(OptionsEdit::SetCalibration(Vec::new())));
-    let status = if sample_count == 0 {
-        "A sweep CSV, or a log with sizes and times from this machine, beats the table.".to_owned()
-    } else {
-        format!("Calibrated on {}.", units::counted(sample_count as u64, "measurement", "measurements"))
-    };
+fn calibration_controls(options: &Options) -> Html {
+    let is_calibrated = !options.hardware.calibration.is_empty();
+    let label = if is_calibrated { "Calibrate from another file" } else { "Calibrate from a file" };
     html! {
         <div class="calibration">
-            <p class="muted">{status}</p>
-            <FileButton label="Calibrate from a file" purpose={SourceUse::Calibrate} />
-            if sample_count > 0 {
-                <button type="button" class="quiet" onclick={forget}>{"Forget it"}</button>
-            }
+            {prose("muted", "Measurements of your machine give better estimates than the built-in figures. Give the CSV \
+                             that `tools/sweep` writes, or a log with the sizes and the times of copies.")}
+            <FileButton {label} purpose={SourceUse::Calibrate} />
         </div>
     }
 }

@@ -44,12 +44,12 @@ pub fn WhatIfPanel(WhatIfPanelProps { analysis, wanted_options }: &WhatIfPanelPr
                     }
                     if forecast.can_pin {
                         <Checkbox checked={what_if.pin_memory} on_toggle={edit_options.reform(OptionsEdit::SetPinMemory)}>
-                            {"Pin the host memory"}
+                            {"Use pinned memory on the CPU"}
                         </Checkbox>
                     }
                     if forecast.can_move {
                         <HardwarePicker
-                            label="Move to"
+                            label="Run on"
                             catalogue={HardwareCatalogue::Machines}
                             no_choice_label="The same machine"
                             chosen_id={what_if.device.clone()}
@@ -80,13 +80,13 @@ fn PredictedTimes(PredictedTimesProps { forecast }: &PredictedTimesProps) -> Htm
         <div class="forecast">
             <p class="speedup" role="status">
                 <strong>{units::factor(forecast.speedup.estimate)}</strong>
-                {format!(" speedup of {}", forecast.of)}
+                {format!(" speedup of the {}", forecast.of)}
                 if lowest_speedup != highest_speedup {
-                    {format!(" ({lowest_speedup} to {highest_speedup})")}
+                    {format!(" (between {lowest_speedup} and {highest_speedup})")}
                 }
             </p>
             {time_row("Now", forecast.before)}
-            {time_row("Then", forecast.after)}
+            {time_row("After", forecast.after)}
             for assumption in &forecast.assumptions {
                 {prose("muted", assumption)}
             }

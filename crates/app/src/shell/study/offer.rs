@@ -19,7 +19,7 @@ pub fn study_offer(app: &AppContext, analysis: &OpenAnalysis, inputs: &Inputs) -
         answers.push(app.button("They are ranks of one job", take_for_ranks(true)));
         question.text.as_str()
     } else if inputs.options.are_ranks {
-        answers.push(app.button("Undo", take_for_ranks(false)));
+        answers.push(app.button("Change the answer", take_for_ranks(false)));
         "offlens treats these files as the ranks of one job, as you asked."
     } else if analysis.table_runs > 1 && can_study {
         answers.push(app.button("Study all its runs", AppAction::ShowTab(Tab::Study)));

@@ -5,16 +5,17 @@ use std::rc::Rc;
 use gloo::utils::document;
 use offlens_export::study_page::{RunRow, StudyDocument, StudyField, TypedField};
 use wasm_bindgen::JsCast;
-use web_sys::{Event, HtmlElement, MouseEvent};
+use web_sys::{HtmlElement, MouseEvent};
 use yew::{Callback, Html, NodeRef, Properties, component, html, use_effect, use_node_ref};
 
 use crate::{
     shell::{
         context::{AppContext, use_app},
+        typed_input::TypedInput,
         widgets::RemoveButton,
     },
     state::{AppAction, Place, ShownStudy, StudyEdit},
-    ui::{inline_prose, input_value},
+    ui::inline_prose,
 };
 
 #[derive(Properties, PartialEq)]
@@ -34,7 +35,7 @@ pub fn RunTable(RunTableProps { study, place }: &RunTableProps) -> Html {
             <div class="view-bar">
                 <h2>{"Runs"}</h2>
                 <span class="aside">{"Click the name of a run to open its report."}</span>
-                <label>{"Parameter "}{text_field(&app, &page.parameter_name)}</label>
+                <label>{"Parameter "}{text_field(&page.parameter_name)}</label>
             </div>
             <p class="refusal" role="status">{inline_prose(&page.refusal)}</p>
             <div ref={scroller} class="run-table" tabindex="0" role="group" aria-label="Runs">
@@ -83,7 +84,7 @@ fn run_row(app: &AppContext, study: &Rc<ShownStudy>, row: &RunRow, place: &Place
                 }
             </th>
             for field in &row.fields {
-                <td key={field.id.as_str()}>{text_field(app, field)}</td>
+                <td key={field.id.as_str()}>{text_field(field)}</td>
             }
             for figure in &row.figures {
                 <td>{figure}</td>
@@ -125,20 +126,9 @@ fn opening(app: &AppContext, study: &Rc<ShownStudy>, row: &RunRow) -> Callback<M
     })
 }
 
-/// The text is only the default value, so an answer that arrives does not undo what the user is typing.
-fn text_field(app: &AppContext, field: &StudyField) -> Html {
+fn text_field(field: &StudyField) -> Html {
     let id = field.id.clone();
-    let onchange = app.dispatcher.reform(move |event: Event| {
-        AppAction::EditStudy(StudyEdit::Type(TypedField { id: id.clone(), text: input_value(&event) }))
-    });
-    html! {
-        <input
-            type="text"
-            autocomplete="off"
-            aria-label={field.label.clone()}
-            placeholder={field.found_text.clone()}
-            ~defaultValue={field.text.clone()}
-            {onchange}
-        />
-    }
+    let read =
+        Callback::from(move |text| Ok(AppAction::EditStudy(StudyEdit::Type(TypedField { id: id.clone(), text }))));
+    html! { <TypedInput text={field.text.clone()} {read} label={field.label.clone()} placeholder={field.found_text.clone()} /> }
 }

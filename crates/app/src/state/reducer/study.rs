@@ -11,6 +11,7 @@ use super::AppState;
 use crate::state::{
     InputSource, Inputs, Place, RequestFailure, ShownStudy, StudyEdit, StudyInputs, Tab, Viewpoint,
     analysis::{AskedStudy, Ticket},
+    change::{ChangeKind, InputChange},
     options_for_every_run,
     visited::HistoryStep,
 };
@@ -45,8 +46,9 @@ impl AppState {
     fn go_to_edited_study(&mut self, mut place: Place, edit: StudyEdit) {
         let step = if matches!(edit, StudyEdit::Type(_)) { HistoryStep::Replace } else { HistoryStep::Push };
         place.viewpoint = Viewpoint::on_tab(Tab::Study);
+        let change = InputChange::new(ChangeKind::Other, &edit.deed());
         match Rc::make_mut(&mut place.inputs.study).edit(edit) {
-            Ok(()) => self.go_to(place, step),
+            Ok(()) => self.change_inputs(place, step, change),
             Err(reason) => self.show_failure(RequestFailure::Refused(reason)),
         }
     }
@@ -55,8 +57,9 @@ impl AppState {
     pub(super) fn open_run_of_study(&mut self, sources: Vec<InputSource>, sources_after_change: Vec<InputSource>) {
         let tab = if sources_after_change.is_empty() { Tab::Findings } else { Tab::Compare };
         let study = self.place().inputs.study.clone();
+        let change = InputChange::giving(ChangeKind::Opened, "opened {} from the study", sources.clone());
         let inputs = Inputs { sources, sources_after_change, options: study.options.clone(), study };
-        self.go_to_new_analysis(Place { inputs, viewpoint: Viewpoint::on_tab(tab) });
+        self.change_inputs(Place { inputs, viewpoint: Viewpoint::on_tab(tab) }, HistoryStep::Push, change);
     }
 
     /// Where the open report is plainly about several runs, the Study tab needs no further word from the user.
@@ -98,6 +101,7 @@ impl AppState {
     pub(super) fn keep_shown_study(&mut self) {
         let mut place = Place::clone(self.place());
         place.inputs.study = self.study.shown.as_ref().map(|shown| shown.inputs.clone()).unwrap_or_default();
+        self.notice = None;
         self.enter(place, HistoryStep::Replace);
     }
 }

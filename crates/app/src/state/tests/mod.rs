@@ -11,12 +11,21 @@ use super::{
     analysis::Ticket,
 };
 
+mod joining;
 mod study;
+mod undo;
 
 const LOG_TAB: Tab = Tab::Detail(View::Log);
 
 fn details(name: &str) -> SourceDetails {
-    SourceDetails { id: name.into(), name: name.into(), is_in_box: false, address: None, handle: JsValue::NULL }
+    SourceDetails {
+        id: name.into(),
+        name: name.into(),
+        is_in_box: false,
+        is_paste: false,
+        address: None,
+        handle: JsValue::NULL,
+    }
 }
 
 fn file(name: &str) -> InputSource {
@@ -24,7 +33,7 @@ fn file(name: &str) -> InputSource {
 }
 
 fn box_text(name: &str) -> InputSource {
-    SourceDetails { is_in_box: true, ..details(name) }.into()
+    SourceDetails { is_in_box: true, is_paste: true, ..details(name) }.into()
 }
 
 fn example(name: &str) -> InputSource {
@@ -104,7 +113,7 @@ fn a_refused_file_loses_nothing() {
     fail_reading(&mut state, RequestFailure::Refused("Not a log.".into()));
     assert_eq!(shown_sources(&state), ["good"]);
     assert!(state.analysis.is_some());
-    assert_eq!(state.problem.unwrap().text, "Not a log.");
+    assert_eq!(state.problem.unwrap().text, "offlens cannot use `bad`. Not a log. Your earlier input is unchanged.");
 }
 
 #[test]
@@ -149,10 +158,10 @@ fn a_reading_that_the_worker_did_not_survive_can_be_repeated() {
 fn only_a_new_analysis_takes_the_options_of_a_saved_one() {
     let mut state = AppState::new(Mode::Page, Rc::default());
     give(&mut state, Purpose::AddToAnalysis, file("saved"));
-    assert!(state.pending.as_ref().unwrap().is_new_analysis);
+    assert!(state.pending.as_ref().unwrap().is_new_analysis());
     finish_reading(&mut state);
     give(&mut state, Purpose::AddToAnalysis, file("more"));
-    assert!(!state.pending.unwrap().is_new_analysis);
+    assert!(!state.pending.unwrap().is_new_analysis());
 }
 
 #[test]
@@ -207,7 +216,7 @@ fn choosing_a_device_forgets_the_link() {
 }
 
 #[test]
-fn other_sources_forget_the_selection_and_the_unticked_fixes() {
+fn more_sources_forget_the_selection_but_not_the_unticked_fixes() {
     let mut state = page_with(file("one"));
     state.apply(AppAction::Select(Some(Subject::Loop(3))));
     edit_options(&mut state, OptionsEdit::SetFixed { finding_id: "round-trip-1".into(), is_fixed: false });
@@ -215,7 +224,7 @@ fn other_sources_forget_the_selection_and_the_unticked_fixes() {
     assert_eq!(state.place().viewpoint.selection, Some(Subject::Loop(3)));
     give(&mut state, Purpose::AddToAnalysis, file("two"));
     finish_reading(&mut state);
-    assert!(state.place().inputs.options.what_if.unfixed.is_empty());
+    assert_eq!(state.place().inputs.options.what_if.unfixed, ["round-trip-1"]);
     assert_eq!(state.place().viewpoint.selection, None);
 }
 
@@ -257,7 +266,7 @@ fn a_revisit_survives_the_loss_of_its_entry() {
 }
 
 #[test]
-fn an_element_keeps_no_history_and_offers_no_comparison() {
+fn an_element_keeps_no_history_of_the_browser_and_offers_no_comparison() {
     let mut state = opened_in(Mode::EditableElement, file("one"));
     state.apply(AppAction::ShowTab(LOG_TAB));
     state.apply(AppAction::ShowTab(Tab::Compare));

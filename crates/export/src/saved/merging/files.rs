@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 const PACKED_ENDINGS: [&str; 2] = [".gz", ".zst"];
 /// What the command line and the page call a log that is no file.
 const STREAM_NAMES: [&str; 2] = ["stdin", "pasted text"];
+/// The page calls later pastes "second pasted text", and so on.
+const LATER_PASTE_ENDING: &str = " pasted text";
 
 /// What is known of a file before it is read.
 pub struct GivenFile {
@@ -117,5 +119,5 @@ fn end_of_path(path: &str, parts: usize) -> String {
 }
 
 pub fn has_no_name(input: &Input) -> bool {
-    is_alias(&input.name) || STREAM_NAMES.contains(&&*input.name)
+    is_alias(&input.name) || STREAM_NAMES.contains(&&*input.name) || input.name.ends_with(LATER_PASTE_ENDING)
 }

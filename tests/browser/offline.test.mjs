@@ -50,6 +50,13 @@ async function checkManifestAndClearCache(page) {
   await session.send('Network.clearBrowserCache');
 }
 
+async function openExample(page, id) {
+  const example = page.locator(`.frame [data-example="${id}"]`);
+  await example.waitFor({ state: 'attached' });
+  if (!(await example.isVisible())) await page.getByText('More examples').click();
+  await example.click();
+}
+
 async function copyOfSite(t) {
   const folder = scratch(t);
   cpSync(path('dist'), folder, { recursive: true });
@@ -65,7 +72,7 @@ pageTestInBoth(
     site.stop();
 
     await page.reload();
-    await page.getByRole('button', { name: 'A task tree' }).click();
+    await openExample(page, 'plasma-apex.txt');
     await assertText(figure(page, 'Wall time'), '8.42 s');
     await button(page, 'New').click();
     await choose(page, 'new', path('fixtures/examples/wave.f90'));
@@ -80,7 +87,7 @@ pageTestInBoth(
     await analyse(page, example('heat-cray-nsys'));
     await assertText(figure(page, 'Uploaded'), '6.44 GB');
     await page.locator('.closer [data-view=bandwidth] svg').first().waitFor();
-    await button(page, 'About round-trip').first().click();
+    await button(page, 'About the rule round-trip').first().click();
     await assertText(page.getByRole('dialog'), 'Why it matters');
     await button(page, 'Close').click();
     await button(page, 'Export').click();
@@ -141,7 +148,8 @@ pageTestInBoth(
     const site = await copyOfSite(t);
     await install(page, `${site.url}#view=study`);
     await choose(page, 'study', [file('a.log', trace(2)), file('b.log', trace(4))]);
-    await page.getByLabel('Parameter', { exact: true }).pressSequentially('cells');
+    await page.getByLabel('Parameter', { exact: true }).selectText();
+    await page.keyboard.type('cells');
     await page.keyboard.press('Enter');
     await page.getByLabel('cells of b.log').waitFor();
     release(site.folder);
@@ -183,7 +191,7 @@ pageTestInBoth(
       await visit(page, pathToFileURL(join(folder, name)).href);
     };
     await open('offlens.html', readFileSync(path('dist/offlens.html')));
-    await page.getByRole('button', { name: 'A missing data region' }).click();
+    await openExample(page, 'heat-cray-nsys.txt');
     await button(page, 'Export').click();
     await open('saved.html', (await download(page, button(page, 'Save as HTML'))).buffer);
     await assertText(figure(page, 'Uploaded'), '6.44 GB');
@@ -192,7 +200,7 @@ pageTestInBoth(
     await page.locator('.box').fill(trace(2, { kernel: 'other' }));
     await assertText(page.locator('.sources'), 'pasted text');
     await button(page, 'New').click();
-    await page.getByRole('button', { name: 'Source and its patch' }).click();
+    await openExample(page, 'wave.f90');
     await assertText(page.locator('.patch.safe .added'), '!$acc end data');
     await button(page, 'New').click();
     await choose(page, 'new', path('fixtures/profiles/nsys/planted.sqlite.gz'));

@@ -29,6 +29,11 @@ pub fn printable_with_tabs(line: &str) -> String {
     line.replace(|character| character != '\t' && is_unprintable(character), " ")
 }
 
+/// A finding's condition for a format that has no lists: its checks follow each other as sentences.
+fn condition_in_one_line(finding: &offlens_model::Finding) -> Option<String> {
+    Some(finding.condition.as_ref()?.trim_start_matches("- ").replace("\n- ", " "))
+}
+
 fn is_unprintable(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -27,8 +27,6 @@ fn finding_row(finding: &Finding) -> Row {
     let number = |value: Option<f64>| value.map_or(Cell::Unknown, Cell::Number);
     let location = finding.location.as_ref();
     let saving = finding.saving.as_ref().map(|saving| saving.seconds);
-    // A cell has one line, so a list of checks becomes a paragraph.
-    let condition = finding.condition.as_ref().map(|checks| checks.trim_start_matches("- ").replace("\n- ", " "));
     let fix = [finding.advice.as_str()].into_iter().chain(finding.check.as_deref()).collect::<Vec<_>>().join(" ");
     let cells = vec![
         text(Some(finding.rule.as_str())),
@@ -39,7 +37,7 @@ fn finding_row(finding: &Finding) -> Row {
         number(saving.map(|seconds| seconds.low)),
         number(saving.map(|seconds| seconds.high)),
         text(Some(&finding.title)),
-        text(condition.as_deref()),
+        text(crate::condition_in_one_line(finding).as_deref()),
         text(Some(&fix)),
     ];
     Row { cells, ..Row::default() }

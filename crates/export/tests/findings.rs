@@ -214,6 +214,8 @@ fn a_finding_reads_in_order_with_its_checks_as_a_list_and_its_estimate_folded() 
                     The estimate counts `u`.\n\n</details>";
     let written = markdown::report(&report);
     assert!(written.contains(expected), "{written}");
+    let in_sarif = "It is slow. The CPU must not read `u`. No `goto` may leave. Add a data region. Run it again.";
+    assert!(sarif::report(&report, &[]).contains(in_sarif));
     let written = csv::table(&tables::findings(&report));
     assert!(
         written.contains(r#""The CPU must not read `u`. No `goto` may leave.","Add a data region. Run it again.""#)

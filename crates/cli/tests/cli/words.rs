@@ -55,7 +55,7 @@ fn faults_of(finding: &Finding) -> Vec<String> {
     let mut faults = Vec::new();
     // A part of another finding stands under that one, which gives the reason and the check for both.
     if finding.severity > Severity::Note && finding.part_of.is_none() {
-        for (name, part) in [("why", &finding.why), ("check", &finding.check)] {
+        for (name, part) in [("why", &finding.why), ("action", &finding.action), ("check", &finding.check)] {
             if part.as_deref().is_none_or(str::is_empty) {
                 faults.push(format!("no `{name}` in \"{}\"", finding.title));
             }

@@ -56,8 +56,10 @@ fn result(finding: &Finding, fingerprint: String, report: &Report) -> SarifResul
 fn as_paragraph(finding: &Finding) -> String {
     let mut sentences = vec![format!("{}.", finding.title.trim_end_matches('.'))];
     sentences.extend(finding.detail.iter().cloned());
-    sentences.extend(finding.condition.clone());
+    sentences.extend(finding.why.clone());
+    sentences.extend(crate::condition_in_one_line(finding));
     sentences.push(finding.advice.clone());
+    sentences.extend(finding.check.clone());
     if let Some(saving) = &finding.saving {
         sentences.push(format!("Saves {}.", units::seconds_range(saving.seconds)));
     }
@@ -124,7 +126,7 @@ fn fix(finding: &Finding, inputs: &[Input]) -> Option<SarifFix> {
         let replacements = edits_of_file.iter().copied().map(replacement).collect();
         artifact_changes.push(SarifArtifactChange { artifact_location: artifact(&input.name), replacements });
     }
-    let description = match (fix.applicability, &finding.condition) {
+    let description = match (fix.applicability, crate::condition_in_one_line(finding)) {
         (Applicability::Conditional, Some(condition)) => message(&format!("{condition} {}", finding.advice)),
         _ => message(&finding.advice),
     };

@@ -1,7 +1,7 @@
 // Moving through the views with Search, the keys and the links to the log.
 
 import assert from 'node:assert/strict';
-import { analyse, assertText, choose, pageTest, settled } from './harness.mjs';
+import { analyse, assertText, choose, fixture, pageTest, settled, site, visit } from './harness.mjs';
 import { file, step, trace } from './logs.mjs';
 import { chart, open, press, selection, table, turnTo } from './views.mjs';
 
@@ -57,6 +57,18 @@ pageTest('Search finds a line at the end of a long source, and Enter goes from m
   assert.deepEqual(await inView(), [true, false]);
 });
 
+pageTest('Enter in Search opens one matching finding after another', async (page) => {
+  await analyse(page, fixture('examples/heat-cray-nsys.txt'));
+  await search(page).fill('heat.f90');
+  const titles = await page.locator('.finding-list > .finding > summary .title').allTextContents();
+  assert.ok(titles.length > 1);
+  for (const title of [...titles, titles[0]]) {
+    await press(search(page), 'Enter');
+    assert.deepEqual(await selection(page), [title]);
+    await assertText(page.locator('.finding.marked[open] > summary .title'), title);
+  }
+});
+
 pageTest('Enter in Search goes to the next match in the log, in a table and in a chart', async (page) => {
   await analyse(page, trace(2));
   await turnTo(page, 'log');
@@ -66,7 +78,7 @@ pageTest('Enter in Search goes to the next match in the log, in a table and in a
     await assertText(page.locator('.log [aria-current]'), new RegExp(`^${line}ACC: Wait`));
   }
 
-  await page.reload();
+  await visit(page, site.url);
   await open(page, 'views/task-tree.txt', 'tree');
   await search(page).fill('Synchronize');
   for (const time of ['4.50 s', '1.00 s', '4.50 s']) {
@@ -84,7 +96,7 @@ pageTest(
       ['v', /To (the GPU|device)/, /from host to device.*Name=v/],
       ['u', /To (the GPU|device)/, /from host to device.*Name=u/],
     ]) {
-      await page.reload();
+      await visit(page, site.url);
       await open(page, STENCIL, 'arrays');
       await table(page, 'arrays').getByText(array, { exact: true }).click();
       await turnTo(page, 'source');

@@ -68,6 +68,7 @@ pub fn TabPanel(props: &TabPanelProps) -> Html {
                     analysis={analysis.clone()}
                     selection={place.viewpoint.selection.clone()}
                     {search}
+                    {find_requests}
                     all_unfolded={findings_unfolded}
                 />
                 <AboutTheAnswer analysis={analysis.clone()} options={&place.inputs.options} {wanted_options} />

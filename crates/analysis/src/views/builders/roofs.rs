@@ -22,8 +22,8 @@ pub fn missing_roof_note(analysis: &Context, needed_roofs: &[Option<f64>]) -> &'
     if analysis.machine.device().is_none() {
         return " A roof is missing, because offlens does not know your GPU. Choose the GPU above.";
     }
-    " A roof is missing, because offlens does not know that peak of this GPU. Type the peak under Hardware, beside the \
-     findings."
+    " A roof is missing, because offlens does not know that peak of this GPU. Type the peak in the section Hardware, \
+     under the findings."
 }
 
 pub fn roofline_drawing(roofs: &Roofs, dots: Vec<Dot>) -> Drawing {

@@ -2,13 +2,14 @@
 
 use offlens_model::{Basis, Finding, Outcome, Report, Subject, units};
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlDetailsElement, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
+use web_sys::{Element, HtmlDetailsElement, HtmlElement};
 use yew::{AttrValue, Html, NodeRef, Properties, component, html, use_effect_with, use_node_ref};
 
 use super::finding_card::{FindingCard, parts_of};
 use crate::{
     shell::{context::use_app, patch::SafePatch},
     state::{AppAction, OpenAnalysis},
+    ui::{bring_into_view, use_on_change},
 };
 
 #[derive(Properties, PartialEq)]
@@ -16,18 +17,26 @@ pub struct FindingListProps {
     pub analysis: OpenAnalysis,
     pub selection: Option<Subject>,
     pub search: AttrValue,
+    /// How often the user has asked for the next match.
+    pub find_requests: u32,
     pub all_unfolded: bool,
 }
 
 #[component]
-pub fn FindingList(FindingListProps { analysis, selection, search, all_unfolded }: &FindingListProps) -> Html {
+pub fn FindingList(props: &FindingListProps) -> Html {
+    let FindingListProps { analysis, selection, search, find_requests, all_unfolded } = props;
     let app = use_app();
     let section = use_node_ref();
     // The list is mounted when the user comes from another tab, where they may have selected something.
-    use_effect_with(section.clone(), reveal_marked_finding);
+    use_effect_with((section.clone(), *find_requests), |(section, _)| reveal_marked_finding(section));
 
     let report = &analysis.report;
     let shown = matching_findings(report, search);
+    use_on_change(*find_requests, |_| {
+        if !search.trim().is_empty() {
+            app.dispatch(AppAction::Select(next_finding(&shown, selection.as_ref())));
+        }
+    });
     let has_log = report.recognised.iter().any(|part| part.kind.is_some());
     let input = if has_log { "log" } else { "source" };
     let fixes_with_saving = report.findings.iter().filter(|finding| finding.saving.is_some()).count();
@@ -103,6 +112,13 @@ fn matching_findings<'a>(report: &'a Report, search: &str) -> Vec<&'a Finding> {
     report.findings.iter().filter(|finding| finding.part_of.is_none()).filter(is_match).collect()
 }
 
+/// After the last finding comes the first again.
+fn next_finding(shown: &[&Finding], selection: Option<&Subject>) -> Option<Subject> {
+    let subject_of = |finding: &&Finding| Subject::Finding(finding.id.clone());
+    let current = shown.iter().position(|finding| Some(&subject_of(finding)) == selection);
+    current.and_then(|index| shown.get(index + 1)).or(shown.first()).map(subject_of)
+}
+
 fn mentions(finding: &Finding, lower_case_search: &str) -> bool {
     let has_it = |text: &str| text.to_ascii_lowercase().contains(lower_case_search);
     has_it(&finding.title)
@@ -121,9 +137,7 @@ fn mentions(finding: &Finding, lower_case_search: &str) -> bool {
 fn reveal_marked_finding(section: &NodeRef) {
     let Some(card) = cards(section, "details.finding.marked").into_iter().next() else { return };
     card.set_open(true);
-    let options = ScrollIntoViewOptions::new();
-    options.set_block(ScrollLogicalPosition::Nearest);
-    card.scroll_into_view_with_scroll_into_view_options(&options);
+    bring_into_view(&card);
 }
 
 fn cards(section: &NodeRef, selector: &str) -> Vec<HtmlDetailsElement> {

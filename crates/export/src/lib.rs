@@ -10,6 +10,7 @@ pub mod document;
 pub mod html;
 pub mod json;
 pub mod markdown;
+mod part_names;
 mod position;
 pub mod sarif;
 pub mod saved;

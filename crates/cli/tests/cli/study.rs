@@ -181,3 +181,13 @@ fn unusable_arguments_are_refused() {
     shell.refuses("study a.log b.log --device nothing", "nothing");
     shell.refuses(&format!("study{}", " a.log".repeat(501)), "at most 500");
 }
+
+#[test]
+fn the_parts_keep_their_released_names_in_json_and_csv() {
+    let shell = with_sizes();
+    let (json, csv) = (shell.out("study sizes --format json"), shell.out("study sizes --format csv"));
+    for name in ["Exposed uploads", "Exposed downloads", "Launching and synchronising"] {
+        assert!(json.contains(&format!("\"{name}\"")) && csv.contains(&format!("{name} [part]")), "{name}");
+    }
+    assert!(!csv.contains("without overlap"), "{csv}");
+}

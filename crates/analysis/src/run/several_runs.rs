@@ -2,12 +2,13 @@
 
 use offlens_model::{Profile, Section};
 
-use super::Run;
+use super::{Run, Sign};
 
 pub fn has_several_runs(profile: &Profile) -> bool {
     let run = Run::new(profile);
     if let Some(relation) = run.relation {
-        return !relation.assumes_ranks();
+        // A log without a rank beside the ranks of a job is seldom one of them.
+        return !relation.assumes_ranks() || relation.sign == Sign::StrayFile;
     }
     // Hardware counters always come from runs of their own, and still belong with a trace.
     let has_unmatched_log = run.set_aside.iter().any(|process| !process.scope.replayed);

@@ -37,6 +37,7 @@ mod refusals;
 mod sampled_profiles;
 mod sanitizer;
 mod savings;
+mod several_runs;
 mod study;
 mod support;
 mod timeline;

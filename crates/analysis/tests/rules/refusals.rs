@@ -61,7 +61,7 @@ fn the_last_rows_of_a_table_get_a_hint_about_its_header() {
         "examples/ocean-maqao.txt",
         "logs/maqao/loops.md",
         "logs/nsys/trace.csv",
-        "logs/nvprof/trace.txt",
+        "logs/nvprof/trace.csv",
         "logs/rocprof/kernel_stats.csv",
         "logs/tau/cuda.txt",
     ] {

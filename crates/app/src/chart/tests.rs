@@ -39,7 +39,6 @@ fn timeline() -> ChartHandle {
         id: "timeline".into(),
         title: "Timeline".into(),
         choice: None,
-        subject: None,
         caption: Default::default(),
         legend: Vec::new(),
         marks,

@@ -16,13 +16,16 @@ async function settled() {
 
 /** @param {string} purpose @param {string[]} names */
 async function give(purpose, ...names) {
-  const files = names.map((name) => `fixtures/measured/${name}`);
+  const files = names.map((name) => `fixtures/${name}`);
   await page.locator(`input[data-files=${purpose}]`).setInputFiles(files);
   await page.locator(purpose === 'compare' ? '.compared' : '.verdict').waitFor();
 }
 
 /** @param {string} view */
-const show = (view) => page.locator(`[data-tab=${view}]`).click();
+async function show(view) {
+  await page.locator(`.questions [data-tabs~=${view}]`).click();
+  await page.locator(`[data-tab=${view}]`).click();
+}
 
 /** Of an element, or of the window. @param {string} name @param {string} [selector] */
 async function shoot(name, selector) {
@@ -33,9 +36,18 @@ async function shoot(name, selector) {
 
 try {
   await page.goto(site.url);
-  await give('new', 'stencil-before.log', 'cases.c');
-  await page.getByLabel('GPU', { exact: true }).selectOption('h100-sxm');
+  await give('new', 'guide/before.log', 'guide/heat.c');
+  await page.locator('.notice.changed').waitFor({ state: 'detached' });
   await shoot('report');
+  await page.getByRole('button', { name: 'Remove heat.c' }).click();
+  await settled();
+  await show('compare');
+  await give('compare', 'guide/after.log');
+  await shoot('compare', '.card');
+
+  await page.goto(site.url);
+  await give('new', 'measured/stencil-before.log', 'measured/cases.c');
+  await page.getByLabel('GPU', { exact: true }).selectOption('h100-sxm');
   await show('timeline');
   await shoot('timeline', '.card');
   await show('arrays');
@@ -48,12 +60,6 @@ try {
     .first()
     .scrollIntoViewIfNeeded();
   await shoot('source', '.card');
-  await page.getByRole('button', { name: 'Remove cases.c' }).click();
-  await settled();
-  await show('compare');
-  await give('compare', 'stencil-after.log');
-  await page.locator('.card').evaluate((card) => card.scrollIntoView());
-  await shoot('compare');
 } finally {
   await browser.close();
   site.stop();

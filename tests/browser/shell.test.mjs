@@ -118,10 +118,10 @@ pageTest('a comparison shows what was fixed, and swaps', async (page) => {
 pageTest('keys switch views, search and help; back and forward retrace them', async (page) => {
   await paste(page, example('heat-cray-nsys'), page.locator('.box'));
   await page.locator('.verdict').waitFor();
-  await page.keyboard.press('3');
-  await assertText(currentTab(page), 'Arrays');
+  await page.keyboard.press('2');
+  await assertText(currentTab(page), 'Timeline');
   await page.goBack();
-  await assertText(currentTab(page), 'Findings');
+  await assertText(currentTab(page), 'What to fix');
   await page.goBack();
   await page.locator('.pitch').waitFor();
   await page.goForward();
@@ -134,17 +134,17 @@ pageTest('keys switch views, search and help; back and forward retrace them', as
     'one-off-cost',
   ]);
   await currentTab(page).press('ArrowRight');
-  await assertText(currentTab(page), 'Timeline');
+  await assertText(currentTab(page), 'Where the time went');
   await page.keyboard.press('?');
-  await assertText(page.getByRole('dialog'), /Switch view/);
+  await assertText(page.getByRole('dialog'), /Open a question/);
   await page.keyboard.press('Escape');
   await page.locator('dialog').waitFor({ state: 'detached' });
-  await assertText(page.locator(':focus'), 'Timeline');
+  await assertText(page.locator(':focus'), 'Where the time went');
 });
 
 pageTest("a finding leads to its rule's page and to its lines in the log", async (page) => {
   await analyse(page, trace(20));
-  await button(page, 'About round-trip').click();
+  await button(page, 'About the rule round-trip').click();
   await assertText(page.getByRole('dialog'), /Why it matters.*Fortran, before.*C, after.*When to ignore it/s);
   await button(page, 'All rules').click();
   await assertText(page.locator('.rule-list'), /slow-link.*low-coverage/s);
@@ -225,7 +225,7 @@ for (const [colorScheme, width] of [
       await button(page, 'Unfold all').click();
       await page.getByText('Your own figures').click();
       await check();
-      for (const name of ['Export', 'Rules', 'About round-trip', 'Help']) {
+      for (const name of ['Export', 'Rules', 'About the rule round-trip', 'Help']) {
         await button(page, name).first().click();
         await page.getByRole('dialog').waitFor();
         await check();

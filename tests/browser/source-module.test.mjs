@@ -37,7 +37,7 @@ pageTest('the module is fetched for source, once, and for nothing else', async (
   await page.reload();
   await page.locator('.frame').waitFor();
   await analyse(page, traceOfRelax(20));
-  await button(page, 'About round-trip').click();
+  await button(page, 'About the rule round-trip').click();
   await button(page, 'Close').click();
   await show(page, 'compare');
   await choose(page, 'compare', file('after.log', traceOfRelax(2)));

@@ -14,6 +14,7 @@ use super::{
     source::InputSource,
     study_inputs::StudyEdit,
     tab::Tab,
+    tab_group::TabGroup,
     undo::UndoDirection,
 };
 
@@ -49,7 +50,7 @@ pub enum AppAction {
     // The user moves about.
     ShowTab(Tab),
     /// Counts the tabs from 0.
-    ShowTabAt(usize),
+    ShowNextTabOf(TabGroup),
     ShowLogAt(Position),
     Select(Option<Subject>),
     Search(AttrValue),

@@ -196,7 +196,7 @@ fn explain_knows_the_terms_in_any_spelling() {
     assert!(meaning.starts_with("pinned memory: CPU memory that"), "{meaning}");
     assert_eq!(shell.out("explain Pinned-Memory"), meaning);
     assert_eq!(shell.out("explain pinned"), meaning);
-    shell.refuses("explain ocupancy", "Did you mean occupancy");
+    shell.refuses("explain ocupancy", "occupancy?");
 }
 
 #[test]

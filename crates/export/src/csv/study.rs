@@ -1,8 +1,7 @@
 //! A study as one wide table for a spreadsheet, with a row for each run.
 
+use crate::released_names;
 use offlens_model::{Cell, Column, Parameter, ParameterKind, Row, Study, StudyRun, Table, Unit};
-
-use crate::part_names::released_name;
 
 /// A column, and its cell in the row of each run.
 type FilledColumn = (Column, Vec<Cell>);
@@ -14,7 +13,8 @@ pub fn wide_table(study: &Study) -> Table {
     filled.extend(figures(study));
     filled.extend(parts(study));
     for item in &study.items {
-        let title = format!("{} [{}, {}]", released_name(&item.name), item.kind.word(), item.basis.word());
+        let title =
+            format!("{} [{}, {}]", released_names::part_of_time(&item.name), item.kind.word(), item.basis.word());
         filled.push((Column::figures(&title, Unit::Seconds), item.seconds.iter().copied().map(number).collect()));
     }
     filled.push(text_column(study, "Left out", |run| run.left_out.as_deref()));
@@ -80,7 +80,7 @@ fn figures(study: &Study) -> Vec<FilledColumn> {
 fn parts(study: &Study) -> Vec<FilledColumn> {
     let all_parts = study.runs.iter().filter_map(|run| run.breakdown.as_ref()).flat_map(|breakdown| &breakdown.parts);
     let column = |label: &String| {
-        figure_column(study, &format!("{} [part]", released_name(label)), Unit::Seconds, &|run| {
+        figure_column(study, &format!("{} [part]", released_names::part_of_time(label)), Unit::Seconds, &|run| {
             Some(run.breakdown.as_ref()?.parts.iter().find(|part| part.label == *label).map_or(0.0, |part| part.value))
         })
     };

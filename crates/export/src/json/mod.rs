@@ -4,7 +4,6 @@
 
 mod comparison;
 mod finding;
-mod released_names;
 mod report;
 mod study;
 

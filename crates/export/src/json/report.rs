@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::{
     SCHEMA,
     finding::{PublicFinding, public_findings},
-    released_names,
 };
+use crate::released_names;
 
 #[derive(Serialize)]
 pub struct PublicReport {

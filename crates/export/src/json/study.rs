@@ -6,8 +6,7 @@ use offlens_model::{
 use serde::{Serialize, Serializer};
 
 use super::SCHEMA;
-use super::released_names;
-use crate::part_names::released_name;
+use crate::released_names;
 
 #[derive(Serialize)]
 pub(super) struct PublicStudy<'a> {
@@ -41,7 +40,7 @@ impl<'a> From<&'a Study> for PublicStudy<'a> {
             parameter: study.parameter.as_ref().map(|parameter| parameter.name.as_str()),
             scaling: study.scaling.map(Scaling::word),
             exponent: study.exponent,
-            limiting_item: study.limiting_item.map(|index| released_name(&study.items[index].name)),
+            limiting_item: study.limiting_item.map(|index| released_names::part_of_time(&study.items[index].name)),
             noise: study.noise,
             forecast: forecast
                 .map(|forecast| PublicForecast { at: PublicValue(&forecast.at), seconds: forecast.seconds }),
@@ -111,7 +110,9 @@ impl<'a> From<&'a StudyRun> for PublicRun<'a> {
             seconds: run.seconds,
             speedup: run.speedup,
             efficiency: run.efficiency,
-            parts: parts.map(|part| PublicPart { name: released_name(&part.label), seconds: part.value }).collect(),
+            parts: parts
+                .map(|part| PublicPart { name: released_names::part_of_time(&part.label), seconds: part.value })
+                .collect(),
             left_out: run.left_out.as_deref(),
         }
     }
@@ -135,7 +136,13 @@ struct PublicItem<'a> {
 impl<'a> From<&'a StudyItem> for PublicItem<'a> {
     fn from(item: &'a StudyItem) -> Self {
         let StudyItem { name, kind, basis, seconds, exponent } = item;
-        Self { name: released_name(name), kind: kind.word(), basis: basis.word(), seconds, exponent: *exponent }
+        Self {
+            name: released_names::part_of_time(name),
+            kind: kind.word(),
+            basis: basis.word(),
+            seconds,
+            exponent: *exponent,
+        }
     }
 }
 

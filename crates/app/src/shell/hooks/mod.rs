@@ -9,7 +9,7 @@ mod worker;
 
 pub use history::use_browser_history;
 pub use inbox::{ActionInbox, action_channel, use_inbox};
-pub use shortcuts::{KEY_HELP, digit_of_tab, use_shortcuts};
+pub use shortcuts::{KEY_HELP, use_shortcuts};
 pub use undo_keys::use_undo_keys;
 pub use view_actions::use_view_actions;
 pub use worker::use_worker_requests;

@@ -10,7 +10,7 @@ use crate::{
         context::AppContext,
         events::{is_in_field, listen},
     },
-    state::{AppAction, OpenDialog},
+    state::{AppAction, OpenDialog, TabGroup},
 };
 
 pub struct KeyHelp {
@@ -19,8 +19,8 @@ pub struct KeyHelp {
 }
 
 pub const KEY_HELP: [KeyHelp; 8] = [
-    KeyHelp { keys: "1 to 9, 0", effect: "Switch view" },
-    KeyHelp { keys: "/", effect: "Search the view" },
+    KeyHelp { keys: "1 to 4", effect: "Open a question. Press the key again for its next view" },
+    KeyHelp { keys: "/", effect: "Search the view. Enter goes to the next match" },
     KeyHelp { keys: "Esc", effect: "Clear the selection and the search" },
     KeyHelp { keys: "Arrows", effect: "Move among tabs, rows and the marks of a chart" },
     KeyHelp { keys: "Ctrl+V", effect: "Add the clipboard to this run. On Compare or Study, give it as another run" },
@@ -28,13 +28,6 @@ pub const KEY_HELP: [KeyHelp; 8] = [
     KeyHelp { keys: "Shift+Ctrl+Z", effect: "Redo that change" },
     KeyHelp { keys: "?", effect: "Show this help" },
 ];
-
-/// The keys of the first ten tabs, in the order of the keyboard.
-const TAB_DIGITS: [&str; 10] = ["1", "2", "3", "4", "5", "6", "7", "8", "9", "0"];
-
-pub fn digit_of_tab(index: usize) -> Option<&'static str> {
-    TAB_DIGITS.get(index).copied()
-}
 
 #[hook]
 pub fn use_shortcuts(app: &AppContext, search_field: &NodeRef, dialog_is_open: bool) {
@@ -62,8 +55,8 @@ fn handle_key(event: &KeyboardEvent, app: &AppContext, search_field: &NodeRef) {
         "?" => app.dispatch(AppAction::ShowDialog(OpenDialog::Help)),
         "Escape" => app.dispatch(AppAction::ClearSelectionAndSearch),
         key => {
-            let Some(index) = TAB_DIGITS.iter().position(|digit| *digit == key) else { return };
-            app.dispatch(AppAction::ShowTabAt(index));
+            let Some(group) = TabGroup::ALL.into_iter().find(|group| group.key() == key) else { return };
+            app.dispatch(AppAction::ShowNextTabOf(group));
         }
     }
     event.prevent_default();

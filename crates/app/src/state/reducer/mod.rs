@@ -145,7 +145,7 @@ impl AppState {
             AppAction::ChooseAlternative(alternative) => self.choose_alternative(alternative),
 
             AppAction::ShowTab(tab) => self.show_tab(tab),
-            AppAction::ShowTabAt(index) => self.show_tab_at(index),
+            AppAction::ShowNextTabOf(group) => self.show_next_tab_of(group),
             AppAction::ShowLogAt(position) => self.show_log_at(position),
             AppAction::Select(selection) => self.select(selection),
             AppAction::Search(text) => self.search = text,

@@ -4,15 +4,16 @@ use offlens_model::{Position, PositionKind, Subject, views::View};
 use yew::AttrValue;
 
 use super::AppState;
-use crate::state::{ComparisonStatus, Mode, Place, Tab, Viewpoint, visited::HistoryStep};
+use crate::state::{ComparisonStatus, Mode, Place, Tab, TabGroup, Viewpoint, visited::HistoryStep};
 
 impl AppState {
     pub(super) fn show_tab(&mut self, tab: Tab) {
         self.look_at(Viewpoint { tab, ..self.place().viewpoint.clone() });
     }
 
-    pub(super) fn show_tab_at(&mut self, index: usize) {
-        if let Some(&tab) = self.analysis.as_ref().and_then(|analysis| analysis.tabs.get(index)) {
+    pub(super) fn show_next_tab_of(&mut self, group: TabGroup) {
+        let current = self.place().viewpoint.tab;
+        if let Some(tab) = self.analysis.as_ref().and_then(|analysis| group.tab_after(current, &analysis.tabs)) {
             self.show_tab(tab);
         }
     }

@@ -7,7 +7,7 @@ use wasm_bindgen::JsValue;
 
 use super::{
     AppAction, AppState, ArrivedAnalysis, ComparedRuns, ComparisonRequest, ComparisonStatus, InputSource, Mode,
-    OpenDialog, OptionsEdit, Purpose, ReadingProgress, RequestFailure, SourceDetails, Tab, TypedFigure,
+    OpenDialog, OptionsEdit, Purpose, ReadingProgress, RequestFailure, SourceDetails, Tab, TabGroup, TypedFigure,
     analysis::Ticket,
 };
 
@@ -286,7 +286,7 @@ fn a_tab_without_data_leads_to_the_findings() {
 fn a_tab_chosen_while_the_options_change_stays_chosen() {
     let mut state = page_with(file("one"));
     state.apply(AppAction::EditOptions(OptionsEdit::SetPinMemory(true)));
-    state.apply(AppAction::ShowTabAt(1));
+    state.apply(AppAction::ShowNextTabOf(TabGroup::Code));
     finish_reading(&mut state);
     assert_eq!(state.place().viewpoint.tab, LOG_TAB);
 }

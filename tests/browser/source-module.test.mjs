@@ -85,7 +85,7 @@ pageTest(
     await choose(page, 'new', file('relax.c', RELAX));
     await assertText(page.getByRole('alert'), /^The source was not read\. .*did not load/);
     await choose(page, 'new', LOG_AND_SOURCE);
-    await assertText(page.getByRole('alert'), /The source was not read\. .*did not load.*rests on the log alone/);
+    await assertText(page.getByRole('alert'), /The source was not read\. .*did not load.*uses only the log/);
     await assertText(figure(page, 'Uploaded'), '2.00 GB');
     await assertText(page.locator('.caveats'), 'The source was not read.');
     assert.equal(await page.locator('.patch').count(), 0);
@@ -102,7 +102,7 @@ pageTest('after a trap, the report of the log shows, and a new instance reads th
   const worker = await spyOnModule(page);
   await worker.evaluate(() => (globalThis.spy.traps = true));
   await choose(page, 'new', LOG_AND_SOURCE);
-  await assertText(page.getByRole('alert'), /offlens failed on it \(unreachable\).*rests on the log alone/);
+  await assertText(page.getByRole('alert'), /offlens failed on it \(unreachable\).*uses only the log/);
   await assertText(figure(page, 'Uploaded'), '2.00 GB');
 
   await worker.evaluate(() => (globalThis.spy.traps = false));

@@ -69,7 +69,7 @@ impl Reporter {
         if profile.sections.is_empty() {
             return Err(AnalysisError(reason));
         }
-        let failure = format!("{reason} This report rests on the log alone.");
+        let failure = format!("{reason} This report uses only the log.");
         let mut report = analyze_logs(profile, options)?;
         report.caveats.insert(0, Caveat { text: failure.clone(), evidence: None });
         Ok(MadeReport { report, source_failure: Some(failure) })

@@ -18,7 +18,8 @@ use crate::{
         },
         wording::{
             copies::{check_with_new_log, keep_on_gpu},
-            phrases::{at_places, copies_noun, if_some, names},
+            phrases::{at_places, checklist, copies_noun, if_some, names},
+            region::WRITES_COME_BACK,
         },
     },
     run::Process,
@@ -257,6 +258,10 @@ impl Wording for SmallTransfers {
     }
 
     fn condition(&self) -> Option<Prose> {
+        if self.main_cause == Cause::Bookkeeping {
+            let unused = "The CPU must not read or change the arrays between the kernels.";
+            return Some(checklist(vec![unused.into(), format!("{WRITES_COME_BACK}.")]));
+        }
         Some("It must be possible to make the copies between two kernels at the same moment, as one copy.".into())
     }
 

@@ -254,7 +254,8 @@ impl Wording for TransferBound {
                 "The program must copy the same arrays in every step. A profile does not name the arrays, but the \
                  trace of an offload runtime does."
                     .into(),
-                "These arrays must be able to stay on the GPU: the CPU must not need them between the kernels.".into(),
+                "The CPU must not read or change these arrays between the kernels.".into(),
+                "No upload may be meant to reset values that a kernel wrote.".into(),
             ])
         })
     }
@@ -281,7 +282,7 @@ impl Wording for TransferBound {
 
     fn action(&self) -> Option<Prose> {
         if self.is_explained_by_other_findings {
-            return Some("Remove the needless copies first".into());
+            return Some("Begin with the other findings about copies".into());
         }
         Some(if self.is_pytorch { "Copy unchanging data to the GPU only once".into() } else { keep_on_gpu(&[]) })
     }

@@ -19,8 +19,8 @@ pub const ONE_THREAD_IS_SLOW: &str =
 pub const INDEPENDENT_ITERATIONS: &str = "The iterations must be independent: no iteration reads or writes what \
                                           another iteration writes. A sum needs a `reduction` clause, and a work \
                                           array needs a `private` clause.";
-/// It names no clause, because the right one depends on conditions that only the whole advice gives.
-pub const REMOVE_OBSTACLES: &str = "Remove what stops the compiler from making the loop parallel";
+/// It orders no change, because the dependence may be real. Only the whole advice gives the condition of each change.
+pub const CHECK_IF_PARALLEL: &str = "Check whether the loop can safely run in parallel";
 /// What the compiler says once such a fix has worked.
 pub const LOOP_IS_NOW_PARALLEL: &str =
     "The compiler must now report the loop as parallel (in OpenACC, `gang` or `vector`).";
@@ -124,8 +124,8 @@ impl LoopObstacle {
             ),
             Obstacle::ReferenceArgument => format!(
                 "Pass {} by value (the `value` attribute in Fortran), if the routine only reads the variable. Or list \
-                 the variable in a `private` clause. Then each iteration must set the variable before reading it, and \
-                 no code after the loop may read it.",
+                 the variable in a `private` clause, but only if each iteration sets the variable before reading it. \
+                 No code after the loop may read a private variable.",
                 named_or("the scalar")
             ),
             Obstacle::Call => {

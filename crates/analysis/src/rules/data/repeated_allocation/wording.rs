@@ -11,7 +11,7 @@ use crate::rules::{
     wording::{
         copies::{MAX_ARRAYS_IN_TITLE, arrays_in_title, check_with_new_log},
         directives::Dialect,
-        phrases::{at_places, if_some, names, times},
+        phrases::{at_places, checklist, if_some, names, times},
     },
 };
 
@@ -76,7 +76,12 @@ impl Wording for TracedAllocations {
                  save only the allocations."
                     .into()
             }
-            _ => "The GPU must have enough free memory to keep the array.".into(),
+            _ => checklist(vec![
+                "The GPU must have enough free memory to keep the array.".into(),
+                "An `update` directive must replace each copy that a clause in the loop makes now. Otherwise the \
+                 results change."
+                    .into(),
+            ]),
         })
     }
 

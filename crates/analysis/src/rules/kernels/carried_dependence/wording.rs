@@ -10,7 +10,7 @@ use crate::rules::{
     Wording,
     kernels::checks::{Results, check_by_compiling},
     wording::{
-        compiler::{LOOP_IS_NOW_PARALLEL, OTHER_USES_OF_LAST_VALUE, REMOVE_OBSTACLES, schedules},
+        compiler::{CHECK_IF_PARALLEL, LOOP_IS_NOW_PARALLEL, OTHER_USES_OF_LAST_VALUE, schedules},
         phrases::{
             agree, agree_with_names, at_places, at_places_near, names, names_or, paragraph, place, several,
             uncapitalized,
@@ -112,7 +112,7 @@ impl Wording for SequentialWithoutKernel {
     }
 
     fn action(&self) -> Option<Prose> {
-        Some(REMOVE_OBSTACLES.into())
+        Some(CHECK_IF_PARALLEL.into())
     }
 
     fn check(&self) -> Option<Prose> {
@@ -175,7 +175,7 @@ impl Wording for SequentialOuterLoop {
     }
 
     fn action(&self) -> Option<Prose> {
-        Some(REMOVE_OBSTACLES.into())
+        Some(CHECK_IF_PARALLEL.into())
     }
 
     fn check(&self) -> Option<Prose> {

@@ -10,7 +10,7 @@ use crate::rules::{
         kernels_by_name,
     },
     wording::{
-        compiler::{INDEPENDENT_ITERATIONS, LOOP_IS_NOW_PARALLEL, ONE_THREAD_IS_SLOW, REMOVE_OBSTACLES},
+        compiler::{CHECK_IF_PARALLEL, INDEPENDENT_ITERATIONS, LOOP_IS_NOW_PARALLEL, ONE_THREAD_IS_SLOW},
         directives::Dialect,
         phrases::{MAX_NAMED, at_places, describe_first, if_some, kernels_with_verb, names_or, place, times},
     },
@@ -65,7 +65,7 @@ impl Wording for CompiledSerial {
     fn action(&self) -> Option<Prose> {
         let action = match (&self.obstacles, &self.copied_arguments) {
             (None, Some(_)) => "Pass a contiguous array section to the call",
-            _ => REMOVE_OBSTACLES,
+            _ => CHECK_IF_PARALLEL,
         };
         Some(action.into())
     }

@@ -92,9 +92,15 @@ impl Wording for ReadbackLoop {
             LoopWork::Timed { .. } => "",
             LoopWork::Untimed { .. } => " The fix helps only if each kernel takes just a few microseconds.",
         };
+        let extra_steps = if self.fits_one_block {
+            ""
+        } else {
+            " A few extra steps after the end must do no harm, although they change the last digits of a solver's \
+             result."
+        };
         Some(format!(
             "The CPU must use the value only to end the loop. The CPU must do no other work in the loop, such as MPI \
-             calls or output.{are_short}"
+             calls or output.{extra_steps}{are_short}"
         ))
     }
 

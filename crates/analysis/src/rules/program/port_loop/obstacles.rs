@@ -240,8 +240,8 @@ pub fn advise(obstacle: &LoopObstacle) -> Prose {
         Kind::LibraryCall => format!("Move the call of {name} out of the loop, or use the library's version for GPUs."),
         Kind::InputOutput => "Store the values in an array, and read or write the file outside the loop.".into(),
         Kind::EarlyExit => {
-            "Let all iterations run, and collect the exit condition with a `reduction` clause. Test that condition \
-             after the loop."
+            "Let all iterations run, but only if those after the exit are safe to run and change no result. Collect \
+             the exit condition with a `reduction` clause, and test that condition after the loop."
                 .into()
         }
         Kind::NoTripCount => {

@@ -80,7 +80,7 @@ fn a_call_without_acc_routine_names_the_routine_and_the_cure() {
 fn every_compilers_error_has_its_place_its_cause_and_who_is_at_fault() {
     let gfortran = String::from_utf8(fixture("logs/failure/gfortran.txt")).unwrap();
     let linker = String::from_utf8(fixture("logs/failure/linker.txt")).unwrap();
-    let suspect = "This is a bug in the compiler.";
+    let suspect = "This is probably a bug in the compiler.";
     for (log, line, phrases) in [
         (&*gfortran, Some(3), ["USE statement", "only if another compiler"]),
         (&linker, None, ["does not find `f`", "link command"]),

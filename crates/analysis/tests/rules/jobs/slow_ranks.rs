@@ -151,7 +151,7 @@ fn a_rank_that_never_waits_is_the_one_that_is_waited_for() {
     };
     let late = job([0.01, 0.01, 0.01, 0.001]);
     assert_eq!(severity(&late), Some(Severity::Warning));
-    assert_says(finding(&late, RULE), &["The other ranks wait for rank 3 (`out.3`)", "its CPU must be the cause"]);
+    assert_says(finding(&late, RULE), &["The other ranks wait for rank 3 (`out.3`)", "its CPU is probably the cause"]);
     assert!(late.verdict.starts_with("On rank 3 (`out.3`), the slowest"), "{}", late.verdict);
     let [fewer_neighbours, one_idle] = [[0.01, 0.01, 0.01, 0.005], [0.001, 0.001, 0.001, 0.01]].map(job);
     assert_eq!([severity(&fewer_neighbours), severity(&one_idle)], [None, None]);

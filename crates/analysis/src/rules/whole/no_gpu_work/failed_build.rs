@@ -131,7 +131,7 @@ impl FailedBuild {
     fn blame(&self) -> &'static str {
         match self.cause {
             BuildCause::Stated(BuildFault::CompilerCrash, _) => {
-                "This is a bug in the compiler. A compiler must not crash, even on wrong code."
+                "This is probably a bug in the compiler. A compiler must not crash, even on wrong code."
             }
             BuildCause::Stated(BuildFault::RegionNotTranslated, _) => {
                 "Suspect the compiler if its remarks name no obstacle in this region."

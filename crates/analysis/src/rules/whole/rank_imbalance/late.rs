@@ -64,7 +64,7 @@ impl Wording for RanksWait {
             ),
             format!(
                 "The rank that waits least is the last to reach each exchange. Its GPU work does not explain the \
-                 delay, so its CPU must be the cause.{}",
+                 delay, so its CPU is probably the cause.{}",
                 if_some(self.hosts.as_ref(), |hosts| format!(" {}", hosts.describe()))
             ),
         ]

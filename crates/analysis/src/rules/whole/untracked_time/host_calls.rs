@@ -151,7 +151,7 @@ impl CallSuspect {
     pub fn describe(self) -> &'static str {
         match self {
             Self::StartupOrCopies => {
-                "The CPU spends this time on starting the GPU, or on copies. This log does not show which."
+                "In these calls, the CPU starts the GPU or waits for copies. This log does not show which."
             }
             Self::UnseenWork => {
                 "The GPU work in this log cannot explain such a long wait. The log may lack some GPU work, or other \
@@ -160,7 +160,7 @@ impl CallSuspect {
             Self::StartupOrEveryCall => {
                 "The first of these calls may start the GPU, or all of them may be slow. This log does not show which."
             }
-            Self::EveryCall => "No single call explains this time, so the cause is not the start of the GPU.",
+            Self::EveryCall => "No single call explains the CPU's time, so the cause is not the start of the GPU.",
         }
     }
 }

@@ -24,6 +24,8 @@ use crate::rules::wording::phrases::{if_some, uncapitalized};
 const MAX_QUOTED_CHARS: usize = 40;
 /// So much of its start stays. Judged: the end of a path or of a qualified name says more than the start.
 const KEPT_CHARS_OF_START: usize = 12;
+/// An action that contains one of these ends in a clause of its own.
+const SIGNS_OF_CLAUSE: [&str; 6] = [",", " that ", " what ", " whether ", " while ", " why "];
 
 /// A sentence for the verdict, and what else there is to say of the same thing.
 pub struct LeadAndNote {
@@ -122,7 +124,8 @@ impl Gains<'_> {
         let mut action = what_to_do(first_warning);
         if let Self::Priced { seconds: saved, all, .. } = self {
             // Without a comma, the saving would seem to belong to the action's last clause.
-            let has_clauses = first_warning.action.as_ref().is_some_and(|own| own.contains(','));
+            let has_clauses =
+                first_warning.action.as_ref().is_some_and(|own| SIGNS_OF_CLAUSE.iter().any(|sign| own.contains(*sign)));
             let comma = if has_clauses && !has_safe_patch(first_warning) { "," } else { "" };
             action += &format!("{comma} to save about {}", seconds(*saved));
             notes.push(if_some(all.as_ref(), AllFixes::describe));

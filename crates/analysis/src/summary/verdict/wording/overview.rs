@@ -72,16 +72,21 @@ impl HostLead {
 }
 
 impl LargestPart {
-    /// "copies take 95% of the run's 488 ms".
-    fn describe(&self) -> Prose {
+    /// "the run's 488 ms".
+    fn describe_total(&self) -> Prose {
         let time = seconds(self.total_seconds);
-        let total = match self.total {
+        match self.total {
             Total::Wall => format!("the run's {time}"),
             Total::WithoutStartUp => format!("the run's {time} without start-up"),
             Total::Explained => format!("the {time} that the log explains"),
             Total::Replayed => format!("the {time} of profiled launches"),
             Total::SummedWork => format!("the {time} of GPU work"),
-        };
+        }
+    }
+
+    /// "copies take 95% of the run's 488 ms".
+    fn describe(&self) -> Prose {
+        let total = self.describe_total();
         let share = match self.is_estimated {
             true if self.share > MAX_ESTIMATED_SHARE => "an estimated 99% or more".into(),
             true => format!("an estimated {}", percent(self.share)),
@@ -107,9 +112,10 @@ impl LargestPart {
         }
         if_some(self.leading_kernel.as_ref().filter(|kernel| !self.names(kernel)), |kernel| {
             format!(
-                "The longest kernel, {}, takes {} of this total.",
+                "The longest kernel, {}, takes {} of {}.",
                 code(&kernel.label),
-                percent(kernel.share_of_total)
+                percent(kernel.share_of_total),
+                self.describe_total()
             )
         })
     }

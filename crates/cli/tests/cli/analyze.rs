@@ -212,6 +212,14 @@ fn an_earlier_report_in_the_folder_of_a_job_is_not_read_as_a_log() {
 }
 
 #[test]
+fn an_earlier_report_in_the_folder_leaves_a_healthy_job_healthy() {
+    let shell = Shell::with(&[("job/job.out", &healthy())]);
+    assert_eq!(shell.json("analyze job")["outcome"], "healthy");
+    shell.write("job/report.txt", shell.out("analyze job").as_bytes());
+    assert_eq!(shell.json("analyze job")["outcome"], "healthy");
+}
+
+#[test]
 fn the_json_keeps_the_released_names_of_the_kinds_of_time() {
     let shell = Shell::with(&[]);
     let path = |name: &str| fixture_path(&format!("examples/{name}.txt")).display().to_string();

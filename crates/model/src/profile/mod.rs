@@ -140,6 +140,12 @@ pub struct Note {
     pub evidence: Option<Evidence>,
 }
 
+impl Note {
+    /// The one note on an input that leaves no doubt, since such a file has nothing that its logs lack.
+    pub const OWN_REPORT: &'static str =
+        "This file is a report that offlens wrote, so offlens skips it. Give the logs that it was made from.";
+}
+
 /// A line of the user's program. Compiler feedback and kernel names often leave the file out.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Location {

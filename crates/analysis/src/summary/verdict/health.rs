@@ -3,7 +3,7 @@
 //! Each kind of evidence has a function that goes through what could hide a fault, the largest thing first, and
 //! returns the first doubt. A run is healthy only if none is left.
 
-use offlens_model::{Cause, Counters, Kernel};
+use offlens_model::{Cause, Counters, Kernel, Note};
 
 use super::{
     dispatches,
@@ -121,7 +121,7 @@ pub fn judge<'a>(analysis: &'a Context, diagnosis: &'a Diagnosis) -> Result<Heal
     if seconds_set_aside > diagnosis.costs.whole() {
         return Err(Doubt::LargerLogSetAside { seconds: seconds_set_aside });
     }
-    if run.profile.inputs.iter().any(|input| !input.notes.is_empty()) {
+    if run.profile.inputs.iter().flat_map(|input| &input.notes).any(|note| note.text != Note::OWN_REPORT) {
         return Err(Doubt::PartlyUnread);
     }
     if run.lacks_launched_ranks() || run.idle_ranks.is_some() {

@@ -41,8 +41,7 @@ const UNKNOWN_BINARY: Advice = ("This is binary data, not a log.", None);
 const UNKNOWN_DATABASE: Advice =
     ("offlens cannot open this database. It opens only Nsight Systems' `.sqlite` and rocprofv3's `.db`.", None);
 
-const OWN_REPORT: Advice =
-    ("This file is a report that offlens wrote, so offlens skips it. Give the logs that it was made from.", None);
+const OWN_REPORT: Advice = (Note::OWN_REPORT, None);
 
 const GMON: Advice = ("These are the raw samples of gprof.", Some(commands::GMON_TO_TEXT));
 const PERF_DATA: Advice = ("These are the raw samples of perf.", Some(commands::PERF_DATA_TO_TEXT));

@@ -42,7 +42,7 @@ fn a_host_call_that_dwarfs_the_kernels_leads() {
     assert_verdict(
         &slow,
         Outcome::Inconclusive,
-        &["222 times as long as the kernels", "starting the GPU, or on copies"],
+        &["222 times as long as the kernels", "starts the GPU or waits for copies"],
     );
     assert!(slow.verdict.starts_with("`hipMemcpy` takes 400"));
     assert_says(&slow.findings[0], &["`hipMemcpy` takes 400 ms", "rocprofv3"]);

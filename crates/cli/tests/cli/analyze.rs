@@ -213,7 +213,8 @@ fn an_earlier_report_in_the_folder_of_a_job_is_not_read_as_a_log() {
 
 #[test]
 fn an_earlier_report_in_the_folder_leaves_a_healthy_job_healthy() {
-    let shell = Shell::with(&[("job/job.out", &healthy())]);
+    let trace = fs::read_to_string(fixture_path("measured/stencil-after.log")).unwrap();
+    let shell = Shell::with(&[("job/job.out", &trace)]);
     assert_eq!(shell.json("analyze job")["outcome"], "healthy");
     shell.write("job/report.txt", shell.out("analyze job").as_bytes());
     assert_eq!(shell.json("analyze job")["outcome"], "healthy");

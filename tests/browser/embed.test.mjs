@@ -140,7 +140,7 @@ embedTest('an iframe serves a host that allows no scripts', async (page, t) => {
     `<link rel="icon" href="data:,"><iframe src="${frame}" width="900" height="600"></iframe>`,
   );
   await page.goto((await served(t, docs, { headers: { 'content-security-policy': "script-src 'none'" } })).url);
-  await assertText(figure(page.frameLocator('iframe'), 'Uploaded'), '2.00 GB');
+  await assertText(page.frameLocator('iframe').locator('.verdict'), /keep field on the GPU/i);
   await assertText(page.frameLocator('iframe').locator('[data-view=kernels]'), 'sweep');
   assert.equal(await style(page.frameLocator('iframe').locator('.verdict'), 'color'), 'rgb(228, 233, 239)');
 });

@@ -65,7 +65,7 @@ fn a_scalar_that_may_be_wrong_now_is_checked_against_the_cpu() {
 fn the_check_uses_the_profiler_of_the_gpus_vendor() {
     let log = log_of("scale-before");
     let check = |report: offlens_model::Report| finding(&report, "underfilled-gpu").check.clone().unwrap();
-    assert!(check(report(&log)).contains(commands::gpu_trace(Vendor::Nvidia)));
+    assert!(check(report(&log)).contains("`nsys profile -f true -o run ./app`"));
     let on_amd = check(report_with(&log, &on_device("mi300x")));
     assert!(on_amd.contains(commands::gpu_trace(Vendor::Amd)) && on_amd.contains("must fall"), "{on_amd}");
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     table::DataTable,
-    ui::{EvidenceLink, Highlight, ViewRequest, download, prose, use_on_change},
+    ui::{EvidenceLink, Highlight, ViewRequest, download, prose, use_on_change, with_terms},
 };
 
 const ZOOM_HELP: &str = "Drag to move the chart. Double-click or use Ctrl+wheel to zoom. Keys: the arrows go to a \
@@ -64,7 +64,7 @@ pub fn ChartFigure(ChartFigureProps { chart, highlight, on_request }: &ChartFigu
             </div>
             <ChartStage state={state.clone()} node={stage} {on_pick} />
             {readout(&state, on_request)}
-            {prose("caption", &chart.caption)}
+            <p class="caption">{with_terms(&chart.caption)}</p>
             if state.can_zoom() {
                 {prose("caption help", ZOOM_HELP)}
             }

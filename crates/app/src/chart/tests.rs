@@ -24,6 +24,10 @@ fn mark(label: &str, style: Style) -> Mark {
 
 /// Ten seconds. The upper lane has "early" and "late" on a backdrop, and the lower lane has "left" and "right".
 fn timeline() -> ChartHandle {
+    timeline_named("Timeline")
+}
+
+fn timeline_named(title: &str) -> ChartHandle {
     let block = |mark, x| Block { x, y: [0.0, 1.0], mark };
     let lane = |blocks| Lane { blocks, ..Lane::default() };
     let lanes = vec![
@@ -37,7 +41,7 @@ fn timeline() -> ChartHandle {
     report.views.charts.push(Chart {
         view: View::Timeline,
         id: "timeline".into(),
-        title: "Timeline".into(),
+        title: title.into(),
         choice: None,
         caption: Default::default(),
         legend: Vec::new(),
@@ -130,7 +134,7 @@ fn a_selection_dims_the_other_marks() {
 fn a_new_chart_forgets_the_zoom_and_the_pick_but_keeps_its_table() {
     let state = drawn_timeline().reduce(FigureAction::ToggleTable).reduce(FigureAction::ZoomIn);
     let state = state.reduce(FigureAction::PointAtNeighbour(ArrowKey::Right)).reduce(FigureAction::PickPointed);
-    let state = state.reduce(FigureAction::ChartReplaced(timeline()));
+    let state = state.reduce(FigureAction::ChartReplaced(timeline_named("Another rank")));
     assert!(state.window.is_whole() && state.picked_mark().is_none() && state.picture.is_some());
     assert_eq!(state.table.as_ref().unwrap().rows.len(), 5);
     assert!(state.reduce(FigureAction::ToggleTable).table.is_none());
@@ -139,6 +143,12 @@ fn a_new_chart_forgets_the_zoom_and_the_pick_but_keeps_its_table() {
 #[test]
 fn a_chart_that_is_replaced_while_hidden_leaves_nothing_to_point_at() {
     let state = drawn_timeline().reduce(FigureAction::Resized { width: 0.0 });
-    let state = state.reduce(FigureAction::ChartReplaced(timeline()));
+    let state = state.reduce(FigureAction::ChartReplaced(timeline_named("Another rank")));
     assert_eq!(state.reduce(FigureAction::PointAtNeighbour(ArrowKey::Right)).pointed, None);
+}
+
+#[test]
+fn the_same_chart_of_a_new_report_keeps_the_zoom() {
+    let state = drawn_timeline().reduce(FigureAction::ZoomIn).reduce(FigureAction::ChartReplaced(timeline()));
+    assert_eq!(state.window.shown, [2.5, 7.5]);
 }

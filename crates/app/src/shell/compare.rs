@@ -16,7 +16,7 @@ use crate::{
     host::SourceUse,
     state::{AppAction, ComparedRuns, ComparisonStatus, OpenAnalysis, Place},
     table::DataTable,
-    ui::{Highlight, download, inline_prose, prose},
+    ui::{Highlight, download, inline_prose, prose, with_terms},
 };
 
 #[derive(Properties, PartialEq)]
@@ -80,7 +80,7 @@ fn ComparisonResult(ComparisonResultProps { analysis, compared, highlight }: &Co
     html! {
         <div class="compared">
             <h2 class="hidden-text">{"What changed"}</h2>
-            <p class="outcome" role="status">{inline_prose(&comparison.verdict)}</p>
+            <p class="outcome" role="status">{with_terms(&comparison.verdict)}</p>
             if !comparison.is_comparable() {
                 <div class="mismatches">
                     <h3>{"Not comparable"}</h3>

@@ -16,8 +16,13 @@ pub struct Term {
 impl Term {
     /// Whatever the case of the letters, and with hyphens in place of spaces too.
     pub fn named(name: &str) -> Option<&'static Self> {
-        let is_name = |text: &str| term_at_start(text).filter(|&(_, length)| length == text.len());
-        is_name(name).or_else(|| is_name(&name.replace('-', " "))).map(|(term, _)| term)
+        let name = name.replace('-', " ");
+        let is_name = |form: &str| !name.is_empty() && length_of_form(&name, &form.replace('-', " ")) == name.len();
+        TERMS.iter().find(|term| term.forms().any(is_name))
+    }
+
+    fn forms(&self) -> impl Iterator<Item = &'static str> {
+        [self.name].into_iter().chain(self.other_forms.iter().copied())
     }
 }
 
@@ -46,7 +51,7 @@ pub fn find_terms(text: &str) -> Vec<(&str, Option<&'static Term>)> {
 fn term_at_start(text: &str) -> Option<(&'static Term, usize)> {
     let mut longest = None;
     for term in TERMS {
-        for form in [&term.name].into_iter().chain(term.other_forms) {
+        for form in term.forms() {
             let length = length_of_form(text, form);
             if length > longest.map_or(0, |(_, length)| length) {
                 longest = Some((term, length));
@@ -98,7 +103,7 @@ mod tests {
     #[test]
     fn each_form_names_its_own_term() {
         for term in TERMS {
-            for form in [&term.name].into_iter().chain(term.other_forms) {
+            for form in term.forms() {
                 assert_eq!(Term::named(form), Some(term), "{form}");
                 assert_eq!(Term::named(&form.replace(' ', "-").to_uppercase()), Some(term), "{form}");
             }

@@ -37,7 +37,7 @@ pub static TERMS: &[Term] = &[
         "block",
         &["thread block"],
         "A group of GPU threads that run on one SM and can share memory. OpenMP calls it a team, and OpenACC a \
-         gang.",
+         gang. A block of memory is something else: one piece of memory.",
     ),
     term("cache", &[], "A small, fast memory that keeps recently used data."),
     term(
@@ -139,7 +139,8 @@ pub static TERMS: &[Term] = &[
     term(
         "link",
         &[],
-        "The connection between the CPU and the GPU, such as PCIe or NVLink. Every upload and download uses it.",
+        "The connection between the CPU and the GPU, such as PCIe or NVLink. Every upload and download uses it. \
+         To link a program is something else: the last step of a build.",
     ),
     term(
         "load imbalance",

@@ -271,7 +271,7 @@ fn a_profile_is_told_from_a_log_also_in_gzip() {
 fn a_limit_that_is_passed_names_the_event() {
     let trace = json_trace((0..=limits::NAMES).map(|index| format!("k{index}")));
     let error = read_stream(&trace, 1 << 16).unwrap_err();
-    assert!(error.0.starts_with("By event 250,001 "), "{error}");
+    assert!(error.0.starts_with("Up to event 250,001, "), "{error}");
 }
 
 #[test]

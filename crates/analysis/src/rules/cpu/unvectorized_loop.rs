@@ -215,7 +215,7 @@ impl Wording for ScalarLoops {
     fn action(&self) -> Option<Prose> {
         Some(match self.loops.as_slice() {
             [only] => format!("Vectorise {}", loop_name(&only.row)),
-            loops => format!("Vectorise {} loops (first {})", loops.len(), loop_name(&loops[0].row)),
+            loops => format!("Vectorise {} loops, starting with {}", loops.len(), loop_name(&loops[0].row)),
         })
     }
 

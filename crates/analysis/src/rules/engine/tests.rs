@@ -145,5 +145,5 @@ fn a_saving_that_two_limits_cut_says_so_once() {
     let findings = findings_on(process, |_| vec![warning_that_saves(3.0 * RUN_SECONDS)]);
     let saving = findings[0].saving.as_ref().unwrap();
     assert_eq!(saving.seconds.estimate, RUN_SECONDS / 2.0);
-    assert_eq!(saving.assumption.matches("It is cut").count(), 1, "{}", saving.assumption);
+    assert_eq!(saving.assumption.matches("The estimate is reduced").count(), 1, "{}", saving.assumption);
 }

@@ -158,8 +158,8 @@ impl CopiesInDirection<'_> {
         );
         caption += &match self.clock {
             Clock::Device => format!(
-                " The curves count only the GPU's time, as the log does. With the CPU's time for each copy, half the \
-                 bandwidth needs a size of {}.",
+                " The curves count only the GPU's time, as the log does. If the CPU's time is counted too, a copy \
+                 must have {} to reach half of the full bandwidth.",
                 units::bytes(self.machine.half_bandwidth_bytes(self.direction, HostMemory::Pinned)),
             ),
             Clock::Wall => " The curves use the wall time of each copy.".into(),

@@ -51,7 +51,7 @@ pub fn FindingList(props: &FindingListProps) -> Html {
                 <h2>{"What to fix first"}</h2>
                 if let Some(saving) = report.saving.filter(|saving| fixes_with_saving > 1 && saving.high > 0.0) {
                     <span class="together">
-                        {"All fixes together save "}<strong>{units::seconds_range(saving)}</strong>
+                        {"All fixes together could save "}<strong>{units::seconds_range(saving)}</strong>
                     </span>
                 }
                 if savings_depend_on_unknown_gpu(report) {

@@ -24,7 +24,7 @@ use crate::{
     chart::ChartHandle,
     state::{AppAction, OpenAnalysis, Place, ShownStudy, StudyStatus, Tab},
     table::DataTable,
-    ui::{Highlight, inline_prose, prose},
+    ui::{Highlight, prose, with_terms},
     views::ViewFigures,
 };
 
@@ -35,7 +35,7 @@ pub fn study_summary(status: &StudyStatus) -> Html {
         <div class="summary study-summary">
             <h2 class="outcome-label">{"Study"}</h2>
             <p class="verdict" role="status">
-                {inline_prose(page.map_or("How does the time change from run to run?", |page| &page.verdict))}
+                {with_terms(page.map_or("How does the time change from run to run?", |page| &page.verdict))}
             </p>
             {prose_list(page.map_or(&[], |page| &page.conclusions))}
         </div>
@@ -139,7 +139,7 @@ fn prose_list(items: &[Prose]) -> Html {
     html! {
         <ul class="study-notes">
             for item in items {
-                <li>{inline_prose(item)}</li>
+                <li>{with_terms(item)}</li>
             }
         </ul>
     }

@@ -97,6 +97,7 @@ loadingTest('typing goes on where it was when the app starts', async (page) => {
 
 loadingTest('an example that is clicked while the wasm loads opens', async (page) => {
   const release = await openHoldingBack(page);
+  await page.getByText('More examples').click();
   await page.getByRole('button', { name: 'A task tree' }).click();
   await release();
   await assertText(figure(page, 'Wall time'), '8.42 s');
@@ -106,6 +107,7 @@ loadingTest('several pastes are kept when an example is clicked after them', asy
   const release = await openHoldingBack(page);
   await pasteText(page, trace(3));
   await pasteText(page, trace(300, { kernel: 'other' }));
+  await page.getByText('More examples').click();
   await page.getByRole('button', { name: 'A task tree' }).click();
   await release();
   await assertText(figure(page, 'Wall time'), '8.42 s');
@@ -197,3 +199,20 @@ loadingTest(
   },
   { expected: /ERR_FAILED/ },
 );
+
+loadingTest('a paste is read that comes when the app is drawn but does not listen yet', async (page) => {
+  await page.addInitScript((text) => {
+    // Yew lets events in whenever 16 ms have passed.
+    let now = Date.now();
+    Date.now = () => (now += 20);
+    new MutationObserver((_, observer) => {
+      if (!document.querySelector('.frame')) return;
+      observer.disconnect();
+      const clipboardData = new DataTransfer();
+      clipboardData.setData('text/plain', text);
+      document.body.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+    }).observe(document, { childList: true, subtree: true });
+  }, trace(3));
+  await page.goto(site.url);
+  await assertText(figure(page, 'Uploaded'), '300 MB');
+});

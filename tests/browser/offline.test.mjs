@@ -133,9 +133,8 @@ pageTestInBoth(
     assert.notEqual(await other.title(), 'second version');
 
     await Promise.all([page.waitForEvent('load'), button(page, 'Update').click()]);
-    await assertText(figure(page, 'Uploaded'), '700 MB');
+    await assertText(page.locator('[data-view=bandwidth]'), '700 MB');
     assert.equal(await page.title(), 'second version');
-    await page.locator('[data-view=bandwidth]').waitFor();
     assert.equal(await page.getByLabel('GPU', { exact: true }).inputValue(), 'mi250x-gcd');
     await analyse(other, trace(2));
   },

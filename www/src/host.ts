@@ -33,6 +33,9 @@ let hosts = 0;
 export class Host {
   readonly root: Root;
   readonly element: HTMLElement;
+  #resolveStarted = () => {};
+  /** Resolves once the app is drawn and listens for input. Yew may let events in between those two. */
+  readonly started = new Promise<void>((resolve) => (this.#resolveStarted = resolve));
   #client: Client;
   /** The profiles that the worker holds for it. */
   #logs = {
@@ -137,6 +140,10 @@ export class Host {
   sourceOfText(text: string) {
     this.#offers++;
     return fromText(text);
+  }
+
+  noteStarted() {
+    this.#resolveStarted();
   }
 
   takeLostFocus() {

@@ -16,21 +16,6 @@ import {
 /** Finds the paste box, both in the plain HTML and in the app. */
 const BOX = 'textarea.box';
 
-/** Resolves to the app's paste box once that is drawn. */
-function boxOfApp(root: HTMLElement) {
-  return new Promise<HTMLTextAreaElement>((resolve) => {
-    const observer = new MutationObserver(look);
-    function look() {
-      const box = root.querySelector<HTMLTextAreaElement>(`.frame ${BOX}`);
-      if (!box) return;
-      observer.disconnect();
-      resolve(box);
-    }
-    observer.observe(root, { childList: true, subtree: true });
-    look();
-  });
-}
-
 /** Shows why the wasm did not load, below any text that the user has given. Resolves when they ask to try again. */
 export function offerAnotherTry(root: HTMLElement, message: string) {
   const notice = Object.assign(document.createElement('div'), { className: 'notice problem', role: 'alert' });
@@ -43,6 +28,7 @@ export function offerAnotherTry(root: HTMLElement, message: string) {
 
 /** What this module needs of the app's host. */
 interface InputTaker {
+  started: Promise<void>;
   give(purpose: 'new' | 'join', sources: Promise<Source[]>): void;
 }
 
@@ -63,9 +49,11 @@ export class EarlyInput {
     this.#root = root;
     this.#box = root.querySelector(BOX) as HTMLTextAreaElement;
     const { signal } = this.#listening;
-    document.addEventListener('paste', (event) => this.#paste(event), { signal });
-    document.addEventListener('dragover', (event) => carriesFiles(event) && event.preventDefault(), { signal });
-    document.addEventListener('drop', (event) => this.#drop(event), { signal });
+    // These come before the app's own listeners, and keep an event from them until the app has all of its listeners.
+    const takeFirst = { signal, capture: true };
+    addEventListener('paste', (event) => this.#paste(event), takeFirst);
+    addEventListener('dragover', (event) => carriesFiles(event) && event.preventDefault(), takeFirst);
+    addEventListener('drop', (event) => this.#drop(event), takeFirst);
 
     // This listener stays, because the file dialog may still be open when the app takes over.
     const chooser = root.querySelector('input[type=file]') as HTMLInputElement;
@@ -91,13 +79,14 @@ export class EarlyInput {
 
   /** Calls `mountApp`, which replaces the plain HTML, and has the app analyse the input if there is any. */
   async handOver<Host extends InputTaker>(mountApp: () => Host): Promise<{ host: Host; hadInput: boolean }> {
-    this.#listening.abort();
-    const { value, selectionStart, selectionEnd } = this.#box;
     const hadFocus = document.activeElement === this.#box;
     const host = mountApp();
+    await host.started;
+    this.#listening.abort();
     this.#host = host;
 
-    const box = await boxOfApp(this.#root);
+    const { value, selectionStart, selectionEnd } = this.#box;
+    const box = this.#root.querySelector(BOX) as HTMLTextAreaElement;
     box.value = value;
     box.setSelectionRange(selectionStart, selectionEnd);
     if (hadFocus) box.focus();
@@ -117,6 +106,7 @@ export class EarlyInput {
   #paste(event: ClipboardEvent) {
     if (!event.clipboardData) return;
     event.preventDefault();
+    event.stopPropagation();
     const [text, files] = [event.clipboardData.getData('text/plain'), [...event.clipboardData.files]];
     if (!belongsInBox(text)) this.#hold(PASTED, Promise.all([fromLongText(text)]));
     else if (text.trim()) this.#insertInBox(text);
@@ -140,6 +130,7 @@ export class EarlyInput {
   #drop(event: DragEvent) {
     if (!event.dataTransfer || !carriesFiles(event)) return;
     event.preventDefault();
+    event.stopPropagation();
     this.#hold(namesOf([...event.dataTransfer.files]), fromDrop(event.dataTransfer));
   }
 
@@ -164,7 +155,9 @@ export class EarlyInput {
   }
 
   #showStatus(text: string) {
-    const status = this.#root.querySelector('[data-waiting]') as HTMLElement;
+    const status = this.#root.querySelector<HTMLElement>('[data-waiting]');
+    // The app has just replaced the plain HTML.
+    if (!status) return;
     status.textContent = text;
     status.hidden = false;
   }

@@ -73,6 +73,9 @@ extern "C" {
     pub fn belongs_in_box(this: &Host, text: &JsString) -> bool;
     #[wasm_bindgen(method, js_name = sourceOfText)]
     pub fn source_of_text(this: &Host, text: &str) -> SourceObject;
+    /// Says that the app is drawn and listens for input.
+    #[wasm_bindgen(method, js_name = noteStarted)]
+    pub fn note_started(this: &Host);
     /// Gives the focus to the app's element, unless something else on the page has it.
     #[wasm_bindgen(method, js_name = takeLostFocus)]
     pub fn take_lost_focus(this: &Host);

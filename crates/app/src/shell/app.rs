@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use offlens_model::Options;
-use yew::{ContextProvider, Html, Properties, classes, component, html, use_memo, use_node_ref, use_reducer};
+use yew::{
+    ContextProvider, Html, Properties, classes, component, html, use_effect_with, use_memo, use_node_ref, use_reducer,
+};
 
 use super::{
     context::AppContext,
@@ -43,6 +45,8 @@ pub fn App(AppProps { host, mode, first_options, inbox }: &AppProps) -> Html {
     use_browser_history(&app, &state);
     use_shortcuts(&app, &search_field, state.dialog.is_some());
     use_undo_keys(&app, &state);
+    // This effect runs after those of all children, which add the listeners for input.
+    use_effect_with(host.clone(), Host::note_started);
 
     let place = state.place();
     let is_page = *mode == Mode::Page;

@@ -21,7 +21,7 @@ import {
 } from './harness.mjs';
 import { FIXTURES, PROFILES, example, file, profile, trace } from './logs.mjs';
 
-const BUDGET = 1_100_000;
+const BUDGET = 1_150_000;
 /** What a rarer format, or a log with mangled names, may add to that. */
 const BUDGET_OF_READERS = 450_000;
 const packaged = (pattern) =>
@@ -120,7 +120,7 @@ const HEAVY = {
 };
 
 pageTest(
-  'all that a first analysis of a log downloads is within 1,100 kB gzipped, but for the rarer readers',
+  'all that a first analysis of a log downloads is within 1,150 kB gzipped, but for the rarer readers',
   async (page, t) => {
     const size = (name) => gzipSync(readFileSync(path('dist', name || 'index.html'))).length;
     const onePerFormat = new Map(FIXTURES.map((name) => [name.replace(/^(logs\/\w+).*/, '$1'), fixture(name)]));

@@ -22,7 +22,7 @@ const KINDS = {
   'a Cray trace with Nsight Systems tables': [
     'examples/heat-cray-nsys.txt',
     { Uploaded: '6.44 GB', 'Upload rate': '20.6 GB/s', Downloaded: '3.22 GB', Launches: '24' },
-    { 'round-trip': /heat\.f90:11.*safe patch/s, 'transfer-bound': /99%/ },
+    { 'round-trip': /heat\.f90:11.*safe patch/s, 'transfer-bound': /Copies take 464 ms/ },
     'arrays',
   ],
   'an LLVM OpenMP trace': [
@@ -44,7 +44,7 @@ const KINDS = {
   'an nvprof summary': [
     'logs/nvprof/summary.txt',
     { Launches: '6', 'Kernel time': '6.75 ms' },
-    { 'transfer-bound': /76%/ },
+    { 'transfer-bound': /Copies take 22\.0 ms/ },
     'kernels',
   ],
   'a rocprof summary': [

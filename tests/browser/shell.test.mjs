@@ -186,7 +186,7 @@ pageTest('the timeline is exported for Perfetto, unless the log has only sums', 
     uploads.map(({ name, args }) => [name, args.bytes]),
     Array(20).fill(['copy field to device', 1e8]),
   );
-  assert.match(otherData.notes.join(' '), /modelled, not measured/);
+  assert.match(otherData.notes.join(' '), /estimates, not measurements/);
 
   await page.reload();
   await analyse(page, fixture('logs/nvprof/summary.txt'));

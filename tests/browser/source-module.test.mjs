@@ -83,7 +83,7 @@ pageTest(
   async (page) => {
     await page.route(MODULE, (route) => route.abort());
     await choose(page, 'new', file('relax.c', RELAX));
-    await assertText(page.getByRole('alert'), /^The source was not read\. .*did not load/);
+    await assertText(page.getByRole('alert'), /cannot use relax\.c\. The source was not read\. .*did not load/);
     await choose(page, 'new', LOG_AND_SOURCE);
     await assertText(page.getByRole('alert'), /The source was not read\. .*did not load.*uses only the log/);
     await assertText(figure(page, 'Uploaded'), '2.00 GB');

@@ -38,7 +38,7 @@ pageTest('source alone gives a safe patch, which applies and leaves nothing to f
   await assertText(page.locator('.diff-line.added'), /^\+\s*#pragma omp target data map\(tofrom: ?u\[0:n\]\)$/);
   await assertText(page.locator('.diff-line.kept'), /^7\s*for \(int step/);
   const patch = await download(page, button(page, 'Download the patch'));
-  await assertText(page.locator('.patch'), `Run git apply ${patch.name} in the folder that holds relax.c.`);
+  await assertText(page.locator('.patch'), `run git apply ${patch.name} in the folder that contains relax.c.`);
   await button(page, 'Copy the patch').click();
   await assertText(page.locator('.patch'), 'Copied');
   assert.equal(await clipboard(page), patch.text);
@@ -89,7 +89,7 @@ pageTest('with a log, the patch stands in the finding that the log prices', asyn
 
 pageTest('pasted source gives its copies in symbols, and sizes turn them into bytes and seconds', async (page) => {
   await analyse(page, RELAX);
-  await assertText(page.locator('.patch'), /The diff is of the pasted text.*target data/s);
+  await assertText(page.locator('.patch'), /Make these changes by hand.*target data/s);
   const copies = page.locator('[data-view=copies]');
   await assertText(copies, /8\W+n/);
   assert.doesNotMatch(await copies.innerText(), /800.MB/);

@@ -69,7 +69,10 @@ impl Place {
         let mut parts = Vec::new();
         match self.inputs.sources.as_slice() {
             [] => parts.extend(self.inputs.study.address()),
-            [only_source] => parts.extend(only_source.address.clone()),
+            // The files of an example share its address.
+            [first, others @ ..] if others.iter().all(|other| other.address == first.address) => {
+                parts.extend(first.address.clone());
+            }
             _ => {}
         }
         if self.viewpoint.tab != Tab::Findings {

@@ -29,6 +29,7 @@ async function show(view) {
 
 /** Of an element, or of the window. @param {string} name @param {string} [selector] */
 async function shoot(name, selector) {
+  await page.locator('.notice.changed').waitFor({ state: 'detached' });
   await page.mouse.move(0, 0);
   await settled();
   await (selector ? page.locator(selector).first() : page).screenshot({ path: `docs/images/${name}.png` });
@@ -37,7 +38,6 @@ async function shoot(name, selector) {
 try {
   await page.goto(site.url);
   await give('new', 'guide/before.log', 'guide/heat.c');
-  await page.locator('.notice.changed').waitFor({ state: 'detached' });
   await shoot('report');
   await page.getByRole('button', { name: 'Remove heat.c' }).click();
   await settled();

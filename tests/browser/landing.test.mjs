@@ -98,7 +98,7 @@ loadingTest('typing goes on where it was when the app starts', async (page) => {
 loadingTest('an example that is clicked while the wasm loads opens', async (page) => {
   const release = await openHoldingBack(page);
   await page.getByText('More examples').click();
-  await page.getByRole('button', { name: 'A task tree' }).click();
+  await page.getByRole('button', { name: 'A tree of timers' }).click();
   await release();
   await assertText(figure(page, 'Wall time'), '8.42 s');
 });
@@ -108,7 +108,7 @@ loadingTest('several pastes are kept when an example is clicked after them', asy
   await pasteText(page, trace(3));
   await pasteText(page, trace(300, { kernel: 'other' }));
   await page.getByText('More examples').click();
-  await page.getByRole('button', { name: 'A task tree' }).click();
+  await page.getByRole('button', { name: 'A tree of timers' }).click();
   await release();
   await assertText(figure(page, 'Wall time'), '8.42 s');
   await button(page, 'Undo').click();

@@ -18,4 +18,5 @@ pageTest('the sweep sees a NaN, an overlap and a clipped label', async (page) =>
 });
 
 // The many programs under patches/ all give the same views, which source.test.mjs looks at.
-sweep(logsIn(path('fixtures')).filter((file) => !/\.(link|c)$|\/(sweeps|patches)\//.test(file)));
+// A sweep calibrates, and gives no report.
+sweep(logsIn(path('fixtures')).filter((file) => !/\.(link|c)$|sweep\.csv$|\/(sweeps|patches)\//.test(file)));

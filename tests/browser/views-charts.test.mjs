@@ -1,7 +1,7 @@
 // The views that are charts: what each shows, and what pointer and keys do to it.
 
 import assert from 'node:assert/strict';
-import { analyse, assertText, download, fixture, pageTest, settled, views } from './harness.mjs';
+import { analyse, assertText, download, fixture, pageTest, settled, views, button } from './harness.mjs';
 import {
   chart,
   clickLabel,
@@ -98,6 +98,7 @@ pageTest('the lanes of arrays mark the wasteful crossings, and none once they ar
   await clickLabel(figure, '↓12');
   assert.deepEqual(await marked(table(page, 'arrays')), ['v']);
 
+  await button(page, 'New').click();
   await open(page, 'measured/stencil-after.log', 'arrays');
   await assertLabels(figure, ['↑10', 'step × 10']);
   assert.equal(await figure.locator('.flag').count(), 0);
@@ -135,7 +136,7 @@ pageTest('the roofline puts counted kernels under labelled roofs', async (page) 
   await assertLabels(figure, ['memory, 3.35 TB/s', 'triad', 'horner', 'strided', 'one_block']);
   const readings = Object.fromEntries(await columns(table(page, 'roofline'), 'Kernel', 'What this means'));
   assert.match(readings.triad, /^at the memory limit, 3.1\d TB\/s/);
-  assert.match(readings.horner, /^at the FP64 roof, 32.4 TFLOP\/s/);
+  assert.match(readings.horner, /^at the FP64 limit, 32.4 TFLOP\/s/);
   await clickLabel(figure, 'strided', -18);
   await turnTo(page, 'kernels');
   assert.deepEqual(await marked(table(page, 'kernels')), ['strided']);

@@ -66,7 +66,7 @@ pageTest('a finding marks its sites, and a site its line of the source', async (
 
 pageTest('remarks land on their statements in a source that has lost two lines', async (page) => {
   await open(page, 'views/short-source.txt', 'source');
-  await assertText(page.locator('.listing .caption'), /2 lines short .* from its line 11 on/);
+  await assertText(page.locator('.listing .caption'), /2 lines shorter .* from its line 11 on/);
   const line = page.locator('.listing .line', { hasText: 'Loop carried dependence of b' });
   await assertText(line, /^15 *do j = 1, 800/);
   await line.getByRole('button', { name: /^Loop carried/ }).click();

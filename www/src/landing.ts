@@ -51,9 +51,9 @@ export class EarlyInput {
     const { signal } = this.#listening;
     // These come before the app's own listeners, and keep an event from them until the app has all of its listeners.
     const takeFirst = { signal, capture: true };
-    addEventListener('paste', (event) => this.#paste(event), takeFirst);
-    addEventListener('dragover', (event) => carriesFiles(event) && event.preventDefault(), takeFirst);
-    addEventListener('drop', (event) => this.#drop(event), takeFirst);
+    window.addEventListener('paste', (event) => this.#paste(event), takeFirst);
+    window.addEventListener('dragover', (event) => carriesFiles(event) && event.preventDefault(), takeFirst);
+    window.addEventListener('drop', (event) => this.#drop(event), takeFirst);
 
     // This listener stays, because the file dialog may still be open when the app takes over.
     const chooser = root.querySelector('input[type=file]') as HTMLInputElement;

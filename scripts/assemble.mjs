@@ -167,7 +167,21 @@ const urls = modules.map(({ module, file }) => `'${module}': () => new URL('./${
 writeFileSync(join(BINDINGS, 'wasm-urls.js'), `export const WASM_URLS = { ${urls.join(', ')} };`);
 
 const constants = { WORKER_SOURCE: await bundle('worker.ts', 'iife') };
-const shared = ['theme', 'shell', 'landing', 'dialogs', 'report', 'findings', 'patches', 'views', 'listings', 'charts'];
+const shared = [
+  'theme',
+  'shell',
+  'intake',
+  'notices',
+  'tabs',
+  'landing',
+  'dialogs',
+  'report',
+  'findings',
+  'patches',
+  'views',
+  'listings',
+  'charts',
+];
 write('offlens.js', await bundle('offlens.ts', 'esm', { ...constants, ELEMENT_STYLE: await style(shared) }));
 copyFileSync('www/offlens.d.ts', join(site, 'offlens.d.ts'));
 
